@@ -1,0 +1,3 @@
+#include "base/hooks.h"
+
+cg_hook_table cg_hooks;

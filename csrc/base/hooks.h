@@ -1,0 +1,30 @@
+/* What the core needs from Python. csrc/python/ fills this table before anything else runs. */
+#ifndef CG_BASE_HOOKS_H
+#define CG_BASE_HOOKS_H
+
+#include "base/device.h"
+
+typedef struct cg_hook_table {
+    /* The GIL guards the whole core: between these two, touch nothing that is shared. */
+    void *(*release_gil)(void);
+    void (*acquire_gil)(void *token);
+
+    /* The hooks below need the GIL and may run any Python code, so other threads may run too. */
+
+    /* Runs signal handlers. CG_ERR_RAISED if one raised. */
+    cg_status (*check_signals)(void);
+
+    /* Issues a RuntimeWarning. CG_ERR_RAISED if warnings are errors. */
+    cg_status (*warn)(const char *message);
+
+    /* Loads one of NVIDIA's libraries ("nvrtc", "cublas", ...) and those it needs, and gives its
+     * dlopen handle. The error says how to install it. See cgpuarray/_libraries.py. */
+    cg_status (*open_library)(const char *name, void **handle);
+
+    /* A matrix product on host memory, by NumPy. */
+    cg_status (*host_gemm)(const cg_gemm *gemm);
+} cg_hook_table;
+
+extern cg_hook_table cg_hooks;
+
+#endif

@@ -1,0 +1,3 @@
+#include "base/stats.h"
+
+cg_counters cg_stats;

@@ -1,0 +1,20 @@
+/* The `cuda` devices, on the driver API and NVRTC. Nothing is loaded before its first use. */
+#ifndef CG_CUDA_CUDA_H
+#define CG_CUDA_CUDA_H
+
+#include "base/device.h"
+
+/* The number of usable GPUs, at least 1. With none, the error says why, and what to do. */
+cg_status cg_cuda_count(int *count);
+
+/* The CUDA version that the driver supports, as 13000. Starts no GPU. */
+cg_status cg_cuda_driver_version(int *version);
+
+/* Fills in `device`, all but its `runtime`. */
+cg_status cg_cuda_open(int ordinal, cg_device *device);
+
+/* Compiles `source` for sm_`capability`, as a device would. Needs NVRTC but no GPU. Called with
+ * the GIL, which it releases. */
+cg_status cg_cuda_cross_compile(const char *source, int capability, cg_text *image);
+
+#endif

@@ -1,0 +1,29 @@
+/* From source to a loaded kernel, through the caches in memory and on disk.
+ * Callers hold the GIL. Kernels live until the process ends. */
+#ifndef CG_JIT_KERNEL_H
+#define CG_JIT_KERNEL_H
+
+#include "runtime/stream.h"
+
+typedef struct cg_kernel cg_kernel;
+
+/* Looks in memory for the kernel with this key, which is any bytes that decide its source.
+ * NULL on a miss. */
+const cg_kernel *cg_kernel_find(const cg_device *device, const void *key, size_t key_bytes);
+
+/* Loads the kernel `entry` from the disk cache, or compiles it, and files it under `key`.
+ * `source` may include the files under kernels/ and templates/ by their paths from the project's
+ * root. Releases the GIL, after it has copied all that it needs from its arguments. */
+cg_status cg_kernel_build(cg_device *device, const void *key, size_t key_bytes, const char *source,
+                          const char *entry, const cg_kernel **kernel);
+
+/* The kernel in `file` (as "kernels/rim.cu"), after the lines in `defines`. Returns CG_RETRY,
+ * with *kernel set all the same, if it had to release the GIL. */
+cg_status cg_kernel_from_file(cg_device *device, const char *file, const char *entry,
+                              const char *defines, const cg_kernel **kernel);
+
+/* Queues the kernel and counts the launch. Keeps the GIL. */
+cg_status cg_kernel_launch(const cg_kernel *kernel, cg_stream *stream, cg_grid grid,
+                           const void *params, size_t bytes);
+
+#endif

@@ -1,0 +1,15 @@
+/* Whole arrays to and from the host. Callers hold the GIL, which these may release. */
+#ifndef CG_OPS_HOST_H
+#define CG_OPS_HOST_H
+
+#include "expr/array.h"
+
+/* A new array on this thread's device with the bytes at `host`, which the dense `layout`
+ * describes. `host` may be changed as soon as this returns. */
+cg_status cg_from_host(const cg_layout *layout, const void *host, cg_array *result);
+
+/* Fills `host`, which `layout` describes: dense, with the array's shape and dtype. Only the
+ * array's own elements are copied, and this returns when they have arrived. */
+cg_status cg_to_host(const cg_array *array, const cg_layout *layout, void *host);
+
+#endif

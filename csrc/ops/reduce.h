@@ -1,0 +1,31 @@
+/* Reductions. Callers hold the GIL, which these may release. */
+#ifndef CG_OPS_REDUCE_H
+#define CG_OPS_REDUCE_H
+
+#include "expr/array.h"
+#include "expr/op.h"
+
+typedef enum cg_reducer {
+    CG_REDUCE_FOLD, /* ufunc.reduce */
+    CG_REDUCE_MEAN,
+    CG_REDUCE_VAR,
+    CG_REDUCE_STD,
+    CG_REDUCE_ARGMIN, /* Over several axes, these two count in C order. */
+    CG_REDUCE_ARGMAX,
+} cg_reducer;
+
+typedef struct cg_reduce_options {
+    cg_reducer reducer;
+    cg_op op;       /* For CG_REDUCE_FOLD: any operation of two operands. */
+    uint32_t axes;  /* Bit d is set to reduce dimension d. */
+    cg_dtype dtype; /* NumPy's `dtype=`, or CG_NO_DTYPE for its default. */
+    bool keepdims;
+    double ddof;
+} cg_reduce_options;
+
+/* Gives NumPy's dtype, layout and errors (an empty reduction with no identity; several axes for
+ * an operation that is not reorderable). A pending operand is computed inside the kernel.
+ * `out=`, `where=`, `initial=` and `mean=` are composed by the caller. */
+cg_status cg_reduce(const cg_array *array, const cg_reduce_options *options, cg_array *result);
+
+#endif

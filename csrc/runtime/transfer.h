@@ -1,0 +1,24 @@
+/* Copies between host and device. Callers hold the GIL and a reference to the buffer; these may
+ * release the GIL. They order themselves with cg_buffer_use, and count their bytes. */
+#ifndef CG_RUNTIME_TRANSFER_H
+#define CG_RUNTIME_TRANSFER_H
+
+#include "runtime/buffer.h"
+
+/* `host` may be changed as soon as this returns. A small upload does not wait for the stream. */
+cg_status cg_upload(cg_stream *stream, cg_buffer *to, size_t offset, const void *host,
+                    size_t bytes);
+
+/* Returns when `host` is filled. Raises the stream's fault, as cg_stream_wait does. */
+cg_status cg_download(cg_stream *stream, void *host, cg_buffer *from, size_t offset, size_t bytes);
+
+enum { CG_MAILBOX_BYTES = 64 };
+
+/* Borrows CG_MAILBOX_BYTES of aligned, mapped host memory: a kernel writes a small result there,
+ * and the host reads it after cg_stream_wait, with no copy. Keeps the GIL. */
+cg_status cg_mailbox_take(cg_device *device, void **mailbox);
+
+/* Gives it back. `busy` says that a queued kernel may still write to it. */
+void cg_mailbox_return(cg_device *device, void *mailbox, bool busy);
+
+#endif

@@ -1,0 +1,15 @@
+/* How a kernel reports bad data without killing the CUDA context. Host and device both read this
+ * file. The record is in mapped host memory, and the host looks at it after each wait. */
+#ifndef CG_KERNELS_FAULT_H
+#define CG_KERNELS_FAULT_H
+
+enum {
+    CG_FAULT_NONE,
+    CG_FAULT_NEGATIVE_POWER, /* An integer was raised to the power `value`. */
+};
+
+typedef struct cg_fault {
+    long long kind, value;
+} cg_fault;
+
+#endif
