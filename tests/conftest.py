@@ -1,0 +1,23 @@
+"""Settings shared by every test. The tests run on whichever device CGPUARRAY_DEVICE selects."""
+
+import warnings
+
+import numpy as np
+import pytest
+
+import cgpuarray as cg
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _open_device():
+    """Keep the warning about falling back to the cpu device out of whichever test runs first."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        cg.empty(1)
+
+
+@pytest.fixture(autouse=True)
+def _quiet_oracle():
+    """NumPy warns of overflow and division by zero; cgpuarray never does."""
+    with np.errstate(all="ignore"):
+        yield
