@@ -74,6 +74,26 @@ cg_real_dtype(cg_dtype dtype)
     return dtype == CG_COMPLEX64 ? CG_FLOAT32 : dtype == CG_COMPLEX128 ? CG_FLOAT64 : dtype;
 }
 
+/* 0 for bool, 1 for integers, 2 for floats, 3 for complex numbers. */
+static inline int
+cg_category(cg_dtype dtype)
+{
+    return (dtype >= CG_INT8) + (dtype >= CG_FLOAT16) + (dtype >= CG_COMPLEX64);
+}
+
+typedef uint32_t cg_dtype_set;
+#define CG_DTYPE_BIT(dtype) (1u << (dtype))
+
+/* The dtypes that each one casts to safely. */
+extern const cg_dtype_set cg_safe_casts[CG_DTYPE_COUNT];
+
+/* The member that comes first in CG_DTYPES, or CG_NO_DTYPE if the set is empty. */
+static inline cg_dtype
+cg_smallest_dtype(cg_dtype_set set)
+{
+    return (cg_dtype)__builtin_ctz(set | CG_DTYPE_BIT(CG_NO_DTYPE));
+}
+
 typedef enum cg_casting {
     CG_CAST_NO,
     CG_CAST_EQUIV,
