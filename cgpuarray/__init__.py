@@ -1,0 +1,43 @@
+"""NumPy on the GPU: plain, mutable NumPy code runs as fused kernels.
+
+>>> import cgpuarray as cg
+>>> x = cg.linspace(0, 1, 5)
+>>> float((2 * x + 1).sum())
+10.0
+"""
+
+# Each private module lists its public names in `__all__`, so one line here adds a subject.
+import importlib as _importlib
+import typing as _typing
+
+from . import _methods as _methods
+from ._creation import *
+from ._dtypes import *
+from ._evaluation import *
+from ._joining import *
+from ._primitives import *
+from ._printing import *
+from ._products import *
+from ._reductions import *
+from ._rounding import *
+from ._shapes import *
+from ._ufuncs import *
+
+__version__ = "0.1.0"
+
+_SUBPACKAGES = ("linalg", "special")
+
+__all__ = sorted(name for name in globals() if not name.startswith("_"))
+
+
+def __getattr__(name: str) -> _typing.Any:
+    """Load, at first use, what would make every import slower."""
+    if name in _SUBPACKAGES:
+        return _importlib.import_module(f"{__name__}.{name}")
+    if name == "bfloat16":
+        return globals().setdefault(name, _importlib.import_module("ml_dtypes").bfloat16)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_SUBPACKAGES, "bfloat16"})

@@ -1,0 +1,161 @@
+"""Copies that join arrays, or move their elements about."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from . import _core
+from ._core import asarray, ndarray
+from ._support import ArrayLike, DTypeLike, deliver
+
+__all__ = ["concat", "concatenate", "roll", "stack"]
+
+
+def _members(arrays: Sequence[ArrayLike], verb: str) -> list[ndarray]:
+    if not hasattr(arrays, "__getitem__"):
+        raise TypeError(f"arrays to {verb} must come in a sequence, not a {type(arrays).__name__}")
+    members = [asarray(a) for a in arrays]
+    if not members:
+        raise ValueError(f"need at least one array to {verb}")
+    return members
+
+
+def _join(
+    members: list[ndarray], axis: int, out: ndarray | None, dtype: DTypeLike, casting: str
+) -> ndarray:
+    if out is not None:
+        if dtype is not None:
+            raise TypeError("give either `out` or `dtype`, not both")
+        dtype = getattr(out, "dtype", None)
+    if dtype is not None or casting != "same_kind":
+        sources = dict.fromkeys(x.dtype for x in members)
+        dtype = _core.result_type(*sources) if dtype is None else _core._dtype(dtype)
+        for source in sources:
+            if not _core.can_cast(source, dtype, casting):
+                raise TypeError(f"cannot cast from {source} to {dtype} by the rule {casting!r}")
+    return deliver(_core._concatenate(members, axis, dtype), out)
+
+
+def concatenate(
+    arrays: Sequence[ArrayLike],
+    /,
+    axis: int | None = 0,
+    out: ndarray | None = None,
+    *,
+    dtype: DTypeLike = None,
+    casting: str = "same_kind",
+) -> ndarray:
+    """Join arrays along an axis that they have.
+
+    Parameters
+    ----------
+    arrays : sequence of array_like
+        Their shapes agree except along `axis`.
+    axis : int or None
+        With None, the arrays are flattened first.
+    out : ndarray, optional
+        Destination with the result's shape.
+    dtype : dtype, optional
+        Of the result, if there is no `out`. By default the arrays' dtypes are promoted.
+    casting : str
+        Which conversions to the result's dtype are allowed.
+
+    Returns
+    -------
+    ndarray
+    """
+    members = _members(arrays, "concatenate")
+    if axis is not None:
+        return _join(members, axis, out, dtype, casting)
+    if out is None and dtype is None:
+        # Only here can a member be a Python scalar, which promotes weakly.
+        weak = [type(a) in (int, float, complex) for a in arrays]
+        if any(weak):
+            mixed = [a if w else x for a, x, w in zip(arrays, members, weak, strict=True)]
+            common = _core.result_type(*mixed)
+            members = [a if isinstance(a, ndarray) else asarray(a, common) for a in mixed]
+    return _join([x.ravel() for x in members], 0, out, dtype, casting)
+
+
+concat = concatenate
+
+
+def _with_new_axis(members: list[ndarray], axis: int) -> list[ndarray]:
+    shape = members[0].shape
+    for x in members:
+        if x.shape != shape:
+            raise ValueError(
+                f"all input arrays must have the same shape, not {shape} and {x.shape}"
+            )
+    index = (slice(None),) * axis + (None,)
+    return [x[index] for x in members]
+
+
+def stack(
+    arrays: Sequence[ArrayLike],
+    axis: int = 0,
+    out: ndarray | None = None,
+    *,
+    dtype: DTypeLike = None,
+    casting: str = "same_kind",
+) -> ndarray:
+    """Join arrays of one shape along a new axis.
+
+    Parameters
+    ----------
+    arrays : sequence of array_like
+    axis : int
+        The position of the new axis in the result.
+    out, dtype, casting
+        As for `concatenate`.
+
+    Returns
+    -------
+    ndarray
+    """
+    members = _members(arrays, "stack")
+    axis = normalize_axis_index(axis, members[0].ndim + 1)
+    return _join(_with_new_axis(members, axis), axis, out, dtype, casting)
+
+
+def from_nested(sequence: Sequence[ArrayLike], dtype: DTypeLike) -> ndarray:
+    """`array` of a sequence that holds device arrays. `asarray` comes back here for each level."""
+    members = [asarray(item, dtype) for item in sequence]
+    return asarray(_core._concatenate(_with_new_axis(members, 0), 0, dtype), order="C")
+
+
+def roll(a: ArrayLike, shift: Any, axis: Any = None) -> ndarray:
+    """Shift elements along axes; those that leave at one end come back at the other.
+
+    Parameters
+    ----------
+    a : array_like
+    shift : int or sequence of int
+        How far to move, towards higher indices.
+    axis : int or sequence of int, optional
+        Broadcast against `shift`. By default the flattened array is rolled.
+
+    Returns
+    -------
+    ndarray
+
+    Notes
+    -----
+    The result is deferred, so a stencil written with `roll` fuses.
+    """
+    x = asarray(a)
+    if axis is None:
+        return roll(x.ravel(), shift, 0).reshape(x.shape)
+    pairs: Any = [(shift, axis)]
+    if type(shift) is not int or type(axis) is not int:
+        pairs = np.broadcast(shift, axis)
+        if pairs.ndim > 1:
+            raise ValueError(f"shift and axis must be scalars or 1-d, not of shape {pairs.shape}")
+    shifts = [0] * x.ndim
+    for distance, d in pairs:
+        d = normalize_axis_index(operator.index(d), x.ndim)
+        shifts[d] = (shifts[d] + int(distance)) % (x.shape[d] or 1)
+    return _core._roll(x, shifts)

@@ -1,0 +1,62 @@
+"""Completes the C array type with the hooks and methods that are written in Python."""
+
+from collections.abc import Callable
+from typing import Any
+
+from . import _core, _flags, _joining, _printing, _products, _reductions, _rounding
+from . import _ufuncs as uf
+from ._core import ndarray
+from ._support import ArrayLike
+
+
+def _conjugate(self: ndarray, out: ndarray | None = None, /) -> ndarray:
+    """Negate the imaginary parts. A real array is returned itself."""
+    if out is None and self.dtype.kind != "c":
+        return self
+    return uf.conjugate(self, out=out)
+
+
+def _clip(
+    self: ndarray,
+    min: ArrayLike = None,
+    max: ArrayLike = None,
+    out: ndarray | None = None,
+    **kwargs: Any,
+) -> ndarray:
+    """Limit the values to an interval; see `cgpuarray.clip`."""
+    return _core.clip(self, min, max, out, **kwargs)
+
+
+def _copy(self: ndarray, memo: object = None) -> ndarray:
+    return _core._as_scalar(self) if _core._is_scalar(self) else self.copy("K")
+
+
+def _reduce(self: ndarray) -> tuple[Any, ...]:
+    return _core.asarray, (self.get(),)
+
+
+_HOOKS: dict[str, Callable[..., Any]] = {
+    "flags": _flags.Flags,
+    "fold": _reductions.fold,
+    "moment": _reductions.moment,
+    "repr": _printing.to_repr,
+    "stack": _joining.from_nested,
+    "str": _printing.to_str,
+}
+
+_METHODS: dict[str, Callable[..., Any]] = {
+    "__copy__": _copy,
+    "__deepcopy__": _copy,
+    "__format__": _printing.to_format,
+    "__reduce__": _reduce,
+    "clip": _clip,
+    "conj": _conjugate,
+    "conjugate": _conjugate,
+    "dot": _products.dot,
+    "round": _rounding.round,
+}
+
+for _name, _function in _HOOKS.items():
+    _core._set_hook(_name, _function)
+for _name, _function in _METHODS.items():
+    setattr(ndarray, _name, _function)

@@ -1,0 +1,54 @@
+"""Type aliases and small steps that the modules of the package share."""
+
+from collections.abc import Sequence
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+
+from . import _core
+from ._core import ndarray
+
+# A device array, a NumPy array, a scalar, or nested sequences of those.
+ArrayLike: TypeAlias = Any
+DTypeLike: TypeAlias = Any
+Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+
+
+def is_exact(dtype: np.dtype[Any]) -> bool:
+    """Whether `dtype` is bool or an integer. (The kind of bfloat16 is "V", not "f".)"""
+    return dtype.kind in "biu"
+
+
+def working_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The dtype in which to accumulate values of `dtype`: float32 for halves, else itself."""
+    return np.dtype(np.float32) if dtype.itemsize == 2 and not is_exact(dtype) else dtype
+
+
+def squared_magnitude(x: ndarray) -> ndarray:
+    """``abs(x) ** 2``, with no square root on the way."""
+    if x.dtype.kind == "c":
+        return x.real * x.real + x.imag * x.imag
+    return x * x
+
+
+def reduced_shape(shape: Sequence[int], axes: Sequence[int], keepdims: bool) -> tuple[int, ...]:
+    """The shape that a reduction over the non-negative `axes` leaves."""
+    return tuple(1 if d in axes else n for d, n in enumerate(shape) if keepdims or d not in axes)
+
+
+def check_out(out: object, shape: tuple[int, ...]) -> None:
+    """Raise unless `out` is a device array of exactly `shape`."""
+    if not isinstance(out, ndarray):
+        kind = type(out)
+        raise TypeError(f"out must be a cgpuarray array, not {kind.__module__}.{kind.__name__}")
+    if out.shape != shape:
+        raise ValueError(f"out has shape {out.shape}, but the result has shape {shape}")
+
+
+def deliver(result: ndarray, out: ndarray | None, casting: str = "same_kind") -> ndarray:
+    """Return `result` as NumPy would: in `out` if there is one, and scalar-like if it is 0-d."""
+    if out is None:
+        return _core._as_scalar(result)
+    check_out(out, result.shape)
+    _core.copyto(out, result, casting)
+    return out

@@ -1,0 +1,92 @@
+"""Norms of vectors and matrices."""
+
+import math
+from typing import Any
+
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from .. import _core
+from .. import _ufuncs as uf
+from .._core import asarray, ndarray
+from .._support import ArrayLike, is_exact, squared_magnitude, working_dtype
+
+__all__ = ["norm"]
+
+
+def _euclidean(x: ndarray, axes: tuple[int, ...] | None, keepdims: bool) -> ndarray:
+    return uf.sqrt(squared_magnitude(x).sum(axes, keepdims=keepdims))
+
+
+def _extreme(sizes: ndarray, ord: float, axes: tuple[int, ...], keepdims: bool) -> ndarray:
+    """The least of `sizes` for a negative `ord`; else the greatest, which is 0 among none."""
+    if ord < 0:
+        return sizes.min(axes, keepdims=keepdims)
+    return (sizes.max if sizes.size else sizes.sum)(axes, keepdims=keepdims)
+
+
+def _vector_norm(x: ndarray, ord: Any, axes: tuple[int, ...], keepdims: bool) -> ndarray:
+    if isinstance(ord, str):
+        raise ValueError(f"Invalid norm order {ord!r} for vectors")
+    if ord is None or ord == 2:
+        return _euclidean(x, axes, keepdims)
+    sizes = abs(x)
+    if ord in (math.inf, -math.inf):
+        return _extreme(sizes, ord, axes, keepdims)
+    if ord == 0:
+        return asarray((x != 0).sum(axes, keepdims=keepdims), sizes.dtype)
+    if ord == 1:
+        return sizes.sum(axes, keepdims=keepdims)
+    return (sizes ** float(ord)).sum(axes, keepdims=keepdims) ** (1 / float(ord))
+
+
+def _matrix_norm(x: ndarray, ord: Any, axes: tuple[int, ...], keepdims: bool) -> ndarray:
+    if ord in (None, "fro", "f"):
+        return _euclidean(x, axes, keepdims)
+    if ord in (2, -2, "nuc"):
+        raise NotImplementedError(f"the matrix norm of order {ord!r} needs singular values")
+    if ord not in (1, -1, math.inf, -math.inf):
+        raise ValueError(f"Invalid norm order {ord!r} for matrices")
+    summed, compared = axes if abs(ord) == 1 else axes[::-1]
+    result = _extreme(abs(x).sum(summed, keepdims=True), ord, (compared,), True)
+    return result if keepdims else result.squeeze(axes)
+
+
+def norm(x: ArrayLike, ord: Any = None, axis: Any = None, keepdims: bool = False) -> ndarray:
+    """Measure vectors or matrices.
+
+    Parameters
+    ----------
+    x : array_like
+    ord : float or 'fro', optional
+        Any number for vectors; 'fro', 1, -1, inf or -inf for matrices. By default, the root of
+        the sum of squares.
+    axis : int or pair of int, optional
+        The axis of the vectors, or the axes of the matrices. Without it `x` is one vector or one
+        matrix, or has any shape if `ord` is not given either.
+    keepdims : bool
+        Whether the measured axes stay, with length 1.
+
+    Returns
+    -------
+    ndarray
+        Real and floating. Halves are measured in float32 and rounded once.
+
+    Raises
+    ------
+    NotImplementedError
+        For the matrix norms that need singular values: 2, -2 and 'nuc'.
+    """
+    x = asarray(x)
+    if is_exact(x.dtype):
+        x = x.astype(float)
+    wide = asarray(x, working_dtype(x.dtype))
+    if axis is None and ord is None:
+        result = _euclidean(wide, None, keepdims)
+    else:
+        if isinstance(axis, list):
+            raise TypeError(f"axis must be None, an integer or a tuple of integers, not {axis}")
+        axes = normalize_axis_tuple(tuple(range(x.ndim)) if axis is None else axis, x.ndim)
+        if len(axes) not in (1, 2):
+            raise ValueError(f"a norm is taken over one axis or two, not {len(axes)}")
+        result = (_vector_norm if len(axes) == 1 else _matrix_norm)(wide, ord, axes, keepdims)
+    return _core._as_scalar(result if wide is x else result.astype(x.dtype))
