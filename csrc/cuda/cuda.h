@@ -10,6 +10,9 @@ cg_status cg_cuda_count(int *count);
 /* The CUDA version that the driver supports, as 13000. Starts no GPU. */
 cg_status cg_cuda_driver_version(int *version);
 
+/* Whether this process was forked from one that had started CUDA, and so cannot use it. */
+bool cg_cuda_lost_by_fork(void);
+
 /* Fills in `device`, all but its `runtime`. */
 cg_status cg_cuda_open(int ordinal, cg_device *device);
 

@@ -5,16 +5,45 @@
 
 #include "runtime/stream.h"
 
+/* The latest use of a buffer by one stream. */
+typedef struct cg_use {
+    cg_stream *stream; /* Owned. */
+    uint64_t epoch;
+    void *event; /* Once the buffer is released: passes when this use is over. */
+    struct cg_use *next;
+} cg_use;
+
 typedef struct cg_buffer {
     char *data; /* From the pool: aligned to 256 bytes, and NULL only if `bytes` is 0. */
     size_t bytes;
     cg_device *device;
     bool exposed; /* Foreign code can read and write it behind our back. */
+
+    /* The rest belongs to csrc/runtime/. */
+    int64_t references;
+    cg_use writer; /* Then, by `next`, the other streams that have read it since. */
+    struct cg_block *block;
+    void (*deleter)(void *owner);
+    void *owner;
+    cg_list link;
 } cg_buffer;
 
 /* Takes memory from the pool, for first use on `stream`. The caller owns *buffer. The
  * CG_ERR_MEMORY message names the bytes asked for and in use. */
 cg_status cg_buffer_new(cg_stream *stream, size_t bytes, cg_buffer **buffer);
+
+/* Wraps foreign memory, whose contents are ready in the order of `stream`. The caller owns
+ * *buffer, which is exposed. After its release, and once the work queued on it is over,
+ * cg_buffer_collect calls `deleter`. A failure leaves `owner` with the caller. */
+cg_status cg_buffer_wrap(cg_stream *stream, void *data, size_t bytes, void (*deleter)(void *owner),
+                         void *owner, cg_buffer **buffer);
+
+/* Runs the deleters that are due, and so any Python code: call it where no plan is in progress.
+ * Two comparisons when there are none. */
+void cg_buffer_collect(void);
+
+/* Gives the driver the cached memory of `stream`, or with NULL of every stream on `device`. */
+void cg_buffer_free_cached(cg_device *device, cg_stream *stream);
 
 void cg_buffer_retain(cg_buffer *buffer);
 
@@ -22,7 +51,8 @@ void cg_buffer_retain(cg_buffer *buffer);
 void cg_buffer_release(cg_buffer *buffer);
 
 /* Call before queueing work on `stream` that reads or writes `buffer`: makes the stream wait for
- * conflicting work on other streams. A comparison, when only one stream has used it. */
+ * conflicting work on other streams. A comparison, when only one stream has used it. Call it
+ * again if the GIL was released before the work was queued. */
 cg_status cg_buffer_use(cg_buffer *buffer, cg_stream *stream, bool writes);
 
 #endif

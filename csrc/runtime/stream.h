@@ -17,6 +17,17 @@ typedef struct cg_stream {
     /* CG_STREAM_TICKETS counters on the device, by which the blocks of a kernel learn which of
      * them finished last. They are zero between kernels. */
     uint32_t *tickets;
+
+    /* The rest belongs to csrc/runtime/. */
+    cg_list link;
+    int64_t references;
+    int threads; /* How many have it as their current stream. */
+    int pins;    /* How many calls are using `handle` without the GIL. */
+    bool borrowed, destroyed;
+    /* Each wait begins a new epoch. Work queued in an epoch before `settled` is over. */
+    uint64_t epoch, settled;
+    struct cg_arena *arena;
+    struct cg_ring *ring;
 } cg_stream;
 
 /* This thread's stream on this thread's device; borrowed. The first call in a process chooses
@@ -26,6 +37,25 @@ cg_status cg_stream_current(cg_stream **stream);
 /* This thread's stream on `device`; borrowed. Never releases the GIL. */
 cg_status cg_stream_on(cg_device *device, cg_stream **stream);
 
+/* Makes `stream` this thread's on its device, and holds a reference meanwhile. A thread goes back
+ * to the null stream before it ends. */
+cg_status cg_stream_use(cg_stream *stream);
+
+/* The default stream of `device`; borrowed. */
+cg_stream *cg_stream_null(cg_device *device);
+
+/* The caller owns *stream. A borrowed handle must outlive the stream, and is never freed here. */
+cg_status cg_stream_new(cg_device *device, bool non_blocking, int priority, cg_stream **stream);
+cg_status cg_stream_borrow(cg_device *device, void *handle, cg_stream **stream);
+
+/* Waits, and frees the handle and the cached memory; the caller's reference remains. Does nothing
+ * twice, or to a null stream. Refuses a stream that is current in any thread. */
+cg_status cg_stream_destroy(cg_stream *stream);
+
+/* CG_ERR_VALUE if the stream was destroyed. */
+cg_status cg_stream_check(const cg_stream *stream);
+
+/* Buffers hold references too. Dropping the last one destroys the stream, keeping the GIL. */
 void cg_stream_retain(cg_stream *stream);
 void cg_stream_release(cg_stream *stream);
 
@@ -35,5 +65,18 @@ cg_stream *cg_stream_next(const cg_stream *previous);
 /* Waits for the work that is queued, without the GIL and answering Ctrl-C. Then raises the fault
  * that a kernel reported, if one did. */
 cg_status cg_stream_wait(cg_stream *stream);
+
+/* Whether all that is queued is over. */
+cg_status cg_stream_done(cg_stream *stream, bool *done);
+
+/* Makes later work on `stream` wait for what `leader`, on the same device, has queued so far. */
+cg_status cg_stream_follow(cg_stream *stream, cg_stream *leader);
+
+/* The same between two of the device's own handles, such as another library's. */
+cg_status cg_handle_follow(cg_device *device, void *handle, void *leader);
+
+/* Between these two, `handle` stays valid even if another thread destroys the stream. */
+void cg_stream_pin(cg_stream *stream);
+void cg_stream_unpin(cg_stream *stream);
 
 #endif

@@ -1,0 +1,149 @@
+/* The parts of NVIDIA's interfaces that we use, so that building needs no CUDA headers.
+ * tests/test_cuda_prototypes.py expands these tables against the real ones. */
+#ifndef CG_CUDA_API_H
+#define CG_CUDA_API_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Columns: name, the struct that it points to. */
+#define CG_CUDA_HANDLES(X)         \
+    X(CUcontext, CUctx_st)         \
+    X(CUstream, CUstream_st)       \
+    X(CUevent, CUevent_st)         \
+    X(CUmodule, CUmod_st)          \
+    X(CUfunction, CUfunc_st)       \
+    X(nvrtcProgram, _nvrtcProgram) \
+    X(cublasHandle_t, cublasContext)
+
+/* Columns: name, an integer type that is passed in the same way. */
+#define CG_CUDA_INTEGERS(X)                \
+    X(CUresult, int)                       \
+    X(CUdevice, int)                       \
+    X(CUdevice_attribute, int)             \
+    X(CUdriverProcAddressQueryResult, int) \
+    X(CUdeviceptr, unsigned long long)     \
+    X(cuuint64_t, uint64_t)                \
+    X(nvrtcResult, int)                    \
+    X(cublasStatus_t, int)                 \
+    X(cublasOperation_t, int)              \
+    X(cublasMath_t, int)                   \
+    X(cublasComputeType_t, int)            \
+    X(cublasGemmAlgo_t, int)               \
+    X(cudaDataType, int)
+
+#define CG_CUDA_CONSTANTS(X)                                \
+    X(CUDA_SUCCESS, 0)                                      \
+    X(CUDA_ERROR_OUT_OF_MEMORY, 2)                          \
+    X(CUDA_ERROR_NOT_INITIALIZED, 3)                        \
+    X(CUDA_ERROR_STUB_LIBRARY, 34)                          \
+    X(CUDA_ERROR_NO_DEVICE, 100)                            \
+    X(CUDA_ERROR_NOT_READY, 600)                            \
+    X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)         \
+    X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)     \
+    X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)     \
+    X(CU_GET_PROC_ADDRESS_LEGACY_STREAM, 1)                 \
+    X(CU_MEMHOSTALLOC_PORTABLE, 1)                          \
+    X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                         \
+    X(CU_STREAM_NON_BLOCKING, 1)                            \
+    X(CU_EVENT_DISABLE_TIMING, 2)                           \
+    X(NVRTC_SUCCESS, 0)                                     \
+    X(CUBLAS_STATUS_SUCCESS, 0)                             \
+    X(CUBLAS_STATUS_ALLOC_FAILED, 3)                        \
+    X(CUBLAS_OP_N, 0)                                       \
+    X(CUBLAS_OP_T, 1)                                       \
+    X(CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION, 16) \
+    X(CUBLAS_COMPUTE_32F, 68)                               \
+    X(CUBLAS_COMPUTE_64F, 70)                               \
+    X(CUBLAS_GEMM_DEFAULT, -1)                              \
+    X(CUDA_R_32F, 0)                                        \
+    X(CUDA_R_64F, 1)                                        \
+    X(CUDA_R_16F, 2)                                        \
+    X(CUDA_C_32F, 4)                                        \
+    X(CUDA_C_64F, 5)                                        \
+    X(CUDA_R_16BF, 14)
+
+/* Columns of the function tables: result, name, parameters. */
+
+/* Exported by these names from the driver. */
+#define CG_DRIVER_ENTRIES(X)                                                 \
+    X(CUresult, cuDriverGetVersion, int *)                                   \
+    X(CUresult, cuGetProcAddress_v2, const char *, void **, int, cuuint64_t, \
+      CUdriverProcAddressQueryResult *)
+
+/* Asked of cuGetProcAddress_v2, as they were in CUDA 12.0. */
+#define CG_DRIVER_FUNCTIONS(X)                                                                \
+    X(CUresult, cuInit, unsigned)                                                             \
+    X(CUresult, cuGetErrorName, CUresult, const char **)                                      \
+    X(CUresult, cuGetErrorString, CUresult, const char **)                                    \
+    X(CUresult, cuDeviceGetCount, int *)                                                      \
+    X(CUresult, cuDeviceGet, CUdevice *, int)                                                 \
+    X(CUresult, cuDeviceGetName, char *, int, CUdevice)                                       \
+    X(CUresult, cuDeviceGetAttribute, int *, CUdevice_attribute, CUdevice)                    \
+    X(CUresult, cuDeviceTotalMem, size_t *, CUdevice)                                         \
+    X(CUresult, cuDevicePrimaryCtxRetain, CUcontext *, CUdevice)                              \
+    X(CUresult, cuCtxGetCurrent, CUcontext *)                                                 \
+    X(CUresult, cuCtxSetCurrent, CUcontext)                                                   \
+    X(CUresult, cuCtxSynchronize, void)                                                       \
+    X(CUresult, cuMemAlloc, CUdeviceptr *, size_t)                                            \
+    X(CUresult, cuMemFree, CUdeviceptr)                                                       \
+    X(CUresult, cuMemGetInfo, size_t *, size_t *)                                             \
+    X(CUresult, cuMemHostAlloc, void **, size_t, unsigned)                                    \
+    X(CUresult, cuMemFreeHost, void *)                                                        \
+    X(CUresult, cuMemcpyAsync, CUdeviceptr, CUdeviceptr, size_t, CUstream)                    \
+    X(CUresult, cuMemsetD8Async, CUdeviceptr, unsigned char, size_t, CUstream)                \
+    X(CUresult, cuStreamCreateWithPriority, CUstream *, unsigned, int)                        \
+    X(CUresult, cuStreamDestroy, CUstream)                                                    \
+    X(CUresult, cuStreamQuery, CUstream)                                                      \
+    X(CUresult, cuStreamSynchronize, CUstream)                                                \
+    X(CUresult, cuStreamWaitEvent, CUstream, CUevent, unsigned)                               \
+    X(CUresult, cuEventCreate, CUevent *, unsigned)                                           \
+    X(CUresult, cuEventDestroy, CUevent)                                                      \
+    X(CUresult, cuEventRecord, CUevent, CUstream)                                             \
+    X(CUresult, cuEventQuery, CUevent)                                                        \
+    X(CUresult, cuEventSynchronize, CUevent)                                                  \
+    X(CUresult, cuEventElapsedTime, float *, CUevent, CUevent)                                \
+    X(CUresult, cuModuleLoadData, CUmodule *, const void *)                                   \
+    X(CUresult, cuModuleUnload, CUmodule)                                                     \
+    X(CUresult, cuModuleGetFunction, CUfunction *, CUmodule, const char *)                    \
+    X(CUresult, cuLaunchKernel, CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, \
+      unsigned, unsigned, CUstream, void **, void **)
+
+#define CG_NVRTC_FUNCTIONS(X)                                                           \
+    X(const char *, nvrtcGetErrorString, nvrtcResult)                                   \
+    X(nvrtcResult, nvrtcVersion, int *, int *)                                          \
+    X(nvrtcResult, nvrtcGetNumSupportedArchs, int *)                                    \
+    X(nvrtcResult, nvrtcGetSupportedArchs, int *)                                       \
+    X(nvrtcResult, nvrtcCreateProgram, nvrtcProgram *, const char *, const char *, int, \
+      const char *const *, const char *const *)                                         \
+    X(nvrtcResult, nvrtcDestroyProgram, nvrtcProgram *)                                 \
+    X(nvrtcResult, nvrtcCompileProgram, nvrtcProgram, int, const char *const *)         \
+    X(nvrtcResult, nvrtcGetProgramLogSize, nvrtcProgram, size_t *)                      \
+    X(nvrtcResult, nvrtcGetProgramLog, nvrtcProgram, char *)                            \
+    X(nvrtcResult, nvrtcGetCUBINSize, nvrtcProgram, size_t *)                           \
+    X(nvrtcResult, nvrtcGetCUBIN, nvrtcProgram, char *)
+
+#define CG_CUBLAS_FUNCTIONS(X)                                                                    \
+    X(const char *, cublasGetStatusString, cublasStatus_t)                                        \
+    X(cublasStatus_t, cublasCreate_v2, cublasHandle_t *)                                          \
+    X(cublasStatus_t, cublasSetStream_v2, cublasHandle_t, CUstream)                               \
+    X(cublasStatus_t, cublasSetMathMode, cublasHandle_t, cublasMath_t)                            \
+    X(cublasStatus_t, cublasGemmEx_64, cublasHandle_t, cublasOperation_t, cublasOperation_t,      \
+      int64_t, int64_t, int64_t, const void *, const void *, cudaDataType, int64_t, const void *, \
+      cudaDataType, int64_t, const void *, void *, cudaDataType, int64_t, cublasComputeType_t,    \
+      cublasGemmAlgo_t)                                                                           \
+    X(cublasStatus_t, cublasGemmStridedBatchedEx_64, cublasHandle_t, cublasOperation_t,           \
+      cublasOperation_t, int64_t, int64_t, int64_t, const void *, const void *, cudaDataType,     \
+      int64_t, long long, const void *, cudaDataType, int64_t, long long, const void *, void *,   \
+      cudaDataType, int64_t, long long, int64_t, cublasComputeType_t, cublasGemmAlgo_t)
+
+#ifndef CG_CUDA_TABLES_ONLY
+#define CG_AS_HANDLE(name, tag) typedef struct tag *name;
+#define CG_AS_INTEGER(name, type) typedef type name;
+#define CG_AS_CONSTANT(name, value) name = value,
+CG_CUDA_HANDLES(CG_AS_HANDLE)
+CG_CUDA_INTEGERS(CG_AS_INTEGER)
+enum { CG_CUDA_CONSTANTS(CG_AS_CONSTANT) };
+#endif
+
+#endif

@@ -1,0 +1,160 @@
+#include "cuda/compiler.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/hooks.h"
+#include "cuda/cuda.h"
+#include "cuda/library.h"
+
+enum { MOST_OPTIONS = 8, MOST_TARGETS = 128 };
+
+static struct {
+    CG_NVRTC_FUNCTIONS(CG_AS_POINTER)
+} nvrtc;
+
+static int version;                             /* 1209 for 12.9; 0 until the library is ready. */
+static int targets[MOST_TARGETS], target_count; /* In ascending order. */
+
+typedef struct options {
+    char target[32];
+    const char *list[MOST_OPTIONS];
+    int count;
+} options;
+
+static cg_status
+check(nvrtcResult result, const char *name)
+{
+    if (result == NVRTC_SUCCESS)
+        return CG_OK;
+    return cg_fail(CG_ERR_DEVICE, "%s failed with %s", name, nvrtc.nvrtcGetErrorString(result));
+}
+
+#define NVRTC(name, ...) check(nvrtc.name(__VA_ARGS__), #name)
+
+cg_status
+cg_nvrtc_require(void)
+{
+    static const char *const symbols[] = {CG_NVRTC_FUNCTIONS(CG_AS_SYMBOL) NULL};
+    int major, minor;
+
+    if (version != 0)
+        return CG_OK;
+    CG_TRY(cg_library_open("nvrtc", symbols, &nvrtc));
+    if (version != 0) /* Another thread came first, and may be compiling. */
+        return CG_OK;
+    CG_TRY(NVRTC(nvrtcVersion, &major, &minor));
+    CG_TRY(NVRTC(nvrtcGetNumSupportedArchs, &target_count));
+    if (target_count < 1 || target_count > MOST_TARGETS)
+        return cg_fail(CG_ERR_DEVICE, "NVRTC claims to support %d kinds of GPU", target_count);
+    CG_TRY(NVRTC(nvrtcGetSupportedArchs, targets));
+    version = 100 * major + minor;
+    return CG_OK;
+}
+
+/* A binary also runs on the later GPUs of its major version. 0 if none would run. */
+static int
+target_for(int capability)
+{
+    for (int i = target_count - 1; i >= 0; i--) {
+        if (targets[i] <= capability && targets[i] / 10 == capability / 10)
+            return targets[i];
+    }
+    return 0;
+}
+
+static void
+choose_options(int capability, options *chosen)
+{
+    snprintf(chosen->target, sizeof chosen->target, "-arch=sm_%d", target_for(capability));
+    chosen->count = 0;
+    chosen->list[chosen->count++] = chosen->target;
+    chosen->list[chosen->count++] = "--std=c++17";
+    /* Contraction would make a fused formula round differently from its separate steps. */
+    chosen->list[chosen->count++] = "--fmad=false";
+    chosen->list[chosen->count++] = "--ftz=false";
+    if (version >= 1204)
+        chosen->list[chosen->count++] = "--minimal";
+    /* NVRTC's own cache repeats ours, and starts the driver, after which a fork loses the GPU. */
+    if (version >= 1209)
+        chosen->list[chosen->count++] = "--no-cache";
+}
+
+void
+cg_nvrtc_identity(cg_device *device, cg_text *text)
+{
+    options chosen;
+
+    choose_options(device->capability, &chosen);
+    cg_text_printf(text, "nvrtc %d.%d", version / 100, version % 100);
+    for (int i = 0; i < chosen.count; i++)
+        cg_text_printf(text, " %s", chosen.list[i]);
+}
+
+/* Adds the program's log or its binary to `text`. */
+static cg_status
+read_output(nvrtcProgram program, nvrtcResult (*measure)(nvrtcProgram, size_t *),
+            nvrtcResult (*read)(nvrtcProgram, char *), cg_text *text)
+{
+    size_t bytes;
+
+    CG_TRY(check(measure(program, &bytes), "measuring NVRTC's output"));
+    char *data = malloc(bytes + 1);
+    if (data == NULL)
+        return cg_fail_host_memory();
+    const cg_status status = check(read(program, data), "reading NVRTC's output");
+    if (status == CG_OK)
+        cg_text_append(text, data, bytes);
+    free(data);
+    return text->failed ? cg_fail_host_memory() : status;
+}
+
+static cg_status
+fail_with_log(nvrtcProgram program, nvrtcResult result)
+{
+    cg_text log = {0};
+
+    read_output(program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog, &log);
+    const cg_status status =
+        cg_fail(CG_ERR_DEVICE, "a kernel did not compile (%s):\n%s",
+                nvrtc.nvrtcGetErrorString(result), log.data != NULL ? log.data : "");
+    cg_text_free(&log);
+    return status;
+}
+
+static cg_status
+compile(const char *source, int capability, cg_text *image)
+{
+    nvrtcProgram program;
+    options chosen;
+
+    if (target_for(capability) == 0)
+        return cg_fail(CG_ERR_DEVICE, "NVRTC %d.%d cannot compile for this sm_%d GPU; %s",
+                       version / 100, version % 100, capability,
+                       capability < targets[0] ? "use CUDA 12: pip install 'cgpuarray[cuda12]'"
+                                               : "upgrade it: pip install -U nvidia-cuda-nvrtc");
+    choose_options(capability, &chosen);
+    CG_TRY(NVRTC(nvrtcCreateProgram, &program, source, "kernel.cu", 0, NULL, NULL));
+    const nvrtcResult result = nvrtc.nvrtcCompileProgram(program, chosen.count, chosen.list);
+    const cg_status status = result == NVRTC_SUCCESS ? read_output(program, nvrtc.nvrtcGetCUBINSize,
+                                                                   nvrtc.nvrtcGetCUBIN, image)
+                                                     : fail_with_log(program, result);
+    nvrtc.nvrtcDestroyProgram(&program);
+    return status;
+}
+
+cg_status
+cg_nvrtc_compile(cg_device *device, const char *source, cg_text *image)
+{
+    return compile(source, device->capability, image);
+}
+
+cg_status
+cg_cuda_cross_compile(const char *source, int capability, cg_text *image)
+{
+    CG_TRY(cg_nvrtc_require());
+    void *token = cg_hooks.release_gil();
+    const cg_status status = compile(source, capability, image);
+    cg_hooks.acquire_gil(token);
+    return status;
+}

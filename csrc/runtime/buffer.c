@@ -1,0 +1,304 @@
+#include "runtime/buffer.h"
+
+#include <stdlib.h>
+
+#include "base/stats.h"
+#include "runtime/pool.h"
+
+/* Released buffers that queued work may still be using, oldest first. Making the home stream wait
+ * for that work instead would be simpler, but would end its overlap with the others. */
+static cg_list draining_pooled = {&draining_pooled, &draining_pooled};
+static cg_list draining_foreign = {&draining_foreign, &draining_foreign};
+
+static bool
+is_over(const cg_use *use)
+{
+    return use->epoch < use->stream->settled || use->stream->device->is_host;
+}
+
+static void
+forget_readers(cg_buffer *buffer)
+{
+    while (buffer->writer.next != NULL) {
+        cg_use *reader = buffer->writer.next;
+        buffer->writer.next = reader->next;
+        cg_stream_release(reader->stream);
+        free(reader);
+    }
+}
+
+static void
+dispose(cg_buffer *buffer)
+{
+    void (*deleter)(void *) = buffer->deleter;
+    void *owner = buffer->owner;
+
+    if (buffer->block != NULL)
+        cg_block_free(buffer->block);
+    forget_readers(buffer);
+    cg_stream_release(buffer->writer.stream);
+    free(buffer);
+    if (deleter != NULL)
+        deleter(owner);
+}
+
+/* Whether the events of a released buffer have passed. A device that fails runs nothing more. */
+static bool
+has_drained(cg_buffer *buffer, bool wait)
+{
+    cg_device *device = buffer->device;
+
+    for (cg_use *use = &buffer->writer; use != NULL; use = use->next) {
+        bool done = true;
+        if (use->event == NULL)
+            continue;
+        if (wait)
+            device->backend->event_wait(device, use->event);
+        else if (device->backend->event_done(device, use->event, &done) == CG_OK && !done)
+            return false;
+        device->backend->event_free(device, use->event);
+        use->event = NULL;
+    }
+    return true;
+}
+
+/* Stops at the first that is still busy, so that a long list costs one query. */
+static void
+dispose_drained(cg_list *list, bool wait)
+{
+    while (!cg_list_empty(list)) {
+        cg_buffer *buffer = CG_LIST_ITEM(list->next, cg_buffer, link);
+        if (!has_drained(buffer, wait))
+            return;
+        cg_list_remove(&buffer->link);
+        dispose(buffer);
+    }
+}
+
+void
+cg_buffer_collect(void)
+{
+    dispose_drained(&draining_pooled, false);
+    dispose_drained(&draining_foreign, false);
+}
+
+static void
+trim_arenas(cg_device *device, const cg_stream *only)
+{
+    for (cg_stream *each = cg_stream_next(NULL); each != NULL; each = cg_stream_next(each)) {
+        if (each->device == device && (only == NULL || each == only))
+            cg_arena_trim(each);
+    }
+}
+
+void
+cg_buffer_free_cached(cg_device *device, cg_stream *stream)
+{
+    cg_pool *pool = cg_pool_of(device);
+
+    dispose_drained(&draining_pooled, true);
+    trim_arenas(device, stream);
+    pool->peak = pool->used;
+}
+
+static cg_status
+fail_for_memory(cg_device *device, size_t bytes)
+{
+    const cg_pool *pool = cg_pool_of(device);
+    const bool limited = pool->limit != 0 && pool->limit < device->total_bytes;
+
+    return cg_fail(CG_ERR_MEMORY,
+                   "out of memory on %s: asked for %zu bytes, with %zu bytes in use and %s of %zu",
+                   device->label, bytes, pool->used, limited ? "a limit" : "a capacity",
+                   limited ? pool->limit : device->total_bytes);
+}
+
+static cg_block *
+reuse_drained(cg_stream *stream, size_t bytes, bool wait)
+{
+    dispose_drained(&draining_pooled, wait);
+    return cg_block_reuse(stream, bytes);
+}
+
+static cg_status
+take_block(cg_stream *stream, size_t bytes, cg_block **block)
+{
+    cg_device *device = stream->device;
+
+    if (bytes > device->total_bytes)
+        return fail_for_memory(device, bytes);
+    if ((*block = cg_block_reuse(stream, bytes)) != NULL ||
+        (*block = reuse_drained(stream, bytes, false)) != NULL)
+        return CG_OK;
+
+    cg_status status = cg_block_new(stream, bytes, block);
+    if (status != CG_ERR_MEMORY)
+        return status;
+    if ((*block = reuse_drained(stream, bytes, true)) != NULL)
+        return CG_OK;
+    trim_arenas(device, NULL);
+    status = cg_block_new(stream, bytes, block);
+    return status == CG_ERR_MEMORY ? fail_for_memory(device, bytes) : status;
+}
+
+/* The stream counts as the first writer: earlier work on it may still be using the memory. */
+static cg_status
+new_buffer(cg_stream *stream, size_t bytes, cg_buffer **out)
+{
+    *out = NULL;
+    if (stream->destroyed)
+        return cg_stream_check(stream);
+    cg_buffer *buffer = malloc(sizeof *buffer);
+    if (buffer == NULL)
+        return cg_fail_host_memory();
+    *buffer = (cg_buffer){.bytes = bytes,
+                          .device = stream->device,
+                          .references = 1,
+                          .writer = {.stream = stream, .epoch = stream->epoch}};
+    cg_stream_retain(stream);
+    *out = buffer;
+    return CG_OK;
+}
+
+cg_status
+cg_buffer_new(cg_stream *stream, size_t bytes, cg_buffer **buffer)
+{
+    cg_block *block = NULL;
+
+    CG_TRY(new_buffer(stream, bytes, buffer));
+    if (bytes == 0)
+        return CG_OK;
+    const cg_status status = take_block(stream, bytes, &block);
+    if (status != CG_OK) {
+        dispose(*buffer);
+        *buffer = NULL;
+        return status;
+    }
+    (*buffer)->block = block;
+    (*buffer)->data = block->data;
+    cg_stats.bytes_in_use += (int64_t)block->bytes;
+    if (cg_stats.bytes_peak < cg_stats.bytes_in_use)
+        cg_stats.bytes_peak = cg_stats.bytes_in_use;
+    return CG_OK;
+}
+
+cg_status
+cg_buffer_wrap(cg_stream *stream, void *data, size_t bytes, void (*deleter)(void *), void *owner,
+               cg_buffer **buffer)
+{
+    CG_TRY(new_buffer(stream, bytes, buffer));
+    (*buffer)->data = data;
+    (*buffer)->exposed = true;
+    (*buffer)->deleter = deleter;
+    (*buffer)->owner = owner;
+    return CG_OK;
+}
+
+void
+cg_buffer_retain(cg_buffer *buffer)
+{
+    buffer->references++;
+}
+
+/* Leaves `use->event` NULL if it had to wait instead. */
+static void
+mark_end(cg_use *use)
+{
+    cg_device *device = use->stream->device;
+    void *event;
+
+    if (device->backend->event_new(device, false, &event) == CG_OK) {
+        if (device->backend->event_record(device, event, use->stream->handle) == CG_OK) {
+            use->event = event;
+            return;
+        }
+        device->backend->event_free(device, event);
+    }
+    device->backend->stream_wait(device, use->stream->handle);
+}
+
+void
+cg_buffer_release(cg_buffer *buffer)
+{
+    const cg_stream *home = NULL;
+    bool busy = false;
+
+    if (buffer == NULL || --buffer->references > 0)
+        return;
+    if (buffer->block != NULL) {
+        home = cg_block_home(buffer->block);
+        cg_stats.bytes_in_use -= (int64_t)buffer->block->bytes;
+    }
+    for (cg_use *use = &buffer->writer; use != NULL && buffer->bytes > 0; use = use->next) {
+        if (use->stream != home && !is_over(use)) {
+            mark_end(use);
+            busy = true;
+        }
+    }
+    if (buffer->deleter != NULL)
+        cg_list_append(&draining_foreign, &buffer->link);
+    else if (busy)
+        cg_list_append(&draining_pooled, &buffer->link);
+    else
+        dispose(buffer);
+}
+
+static cg_status
+follow(cg_stream *stream, const cg_use *use)
+{
+    return use->stream == stream || is_over(use) ? CG_OK : cg_stream_follow(stream, use->stream);
+}
+
+static cg_status
+use_to_write(cg_buffer *buffer, cg_stream *stream)
+{
+    cg_stream *previous = buffer->writer.stream;
+
+    for (const cg_use *use = &buffer->writer; use != NULL; use = use->next)
+        CG_TRY(follow(stream, use));
+    cg_stream_retain(stream);
+    forget_readers(buffer);
+    buffer->writer = (cg_use){.stream = stream, .epoch = stream->epoch};
+    cg_stream_release(previous);
+    return CG_OK;
+}
+
+static cg_status
+use_to_read(cg_buffer *buffer, cg_stream *stream)
+{
+    for (cg_use **at = &buffer->writer.next; *at != NULL;) {
+        cg_use *reader = *at;
+        if (reader->stream == stream) {
+            reader->epoch = stream->epoch;
+            return CG_OK;
+        }
+        if (is_over(reader) && reader->stream->destroyed) {
+            *at = reader->next;
+            cg_stream_release(reader->stream);
+            free(reader);
+        } else {
+            at = &reader->next;
+        }
+    }
+    CG_TRY(follow(stream, &buffer->writer));
+    cg_use *reader = malloc(sizeof *reader);
+    if (reader == NULL)
+        return cg_fail_host_memory();
+    *reader = (cg_use){.stream = stream, .epoch = stream->epoch, .next = buffer->writer.next};
+    cg_stream_retain(stream);
+    buffer->writer.next = reader;
+    return CG_OK;
+}
+
+cg_status
+cg_buffer_use(cg_buffer *buffer, cg_stream *stream, bool writes)
+{
+    if (buffer->writer.stream == stream && (!writes || buffer->writer.next == NULL)) {
+        buffer->writer.epoch = stream->epoch;
+        return CG_OK;
+    }
+    if (buffer->device != stream->device)
+        return cg_fail(CG_ERR_VALUE, "an array on %s cannot be used in an operation on %s",
+                       buffer->device->label, stream->device->label);
+    return writes ? use_to_write(buffer, stream) : use_to_read(buffer, stream);
+}

@@ -1,0 +1,105 @@
+#include "runtime/crew.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "base/integers.h"
+
+typedef struct shift {
+    void (*work)(void *job, int lane);
+    void *job;
+    int lanes, joined;
+    atomic_int working; /* Helpers inside `work`. */
+} shift;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t called = PTHREAD_COND_INITIALIZER;
+static shift *hiring; /* The shift that has lanes left, if any. */
+static int helpers;
+
+static void *
+help(void *unused)
+{
+    (void)unused;
+    for (;;) {
+        pthread_mutex_lock(&lock);
+        while (hiring == NULL)
+            pthread_cond_wait(&called, &lock);
+        shift *mine = hiring;
+        const int lane = mine->joined++;
+        if (mine->joined == mine->lanes)
+            hiring = NULL;
+        mine->working++;
+        pthread_mutex_unlock(&lock);
+
+        mine->work(mine->job, lane);
+        mine->working--;
+    }
+    return NULL;
+}
+
+static void
+forget_helpers(void)
+{
+    pthread_mutex_init(&lock, NULL);
+    pthread_cond_init(&called, NULL);
+    hiring = NULL;
+    helpers = 0;
+}
+
+/* Helpers block every signal, so that Ctrl-C reaches a thread of Python's. */
+static void
+start_helpers(int wanted)
+{
+    sigset_t all, before;
+    pthread_t thread;
+
+    if (helpers == 0)
+        pthread_atfork(NULL, NULL, forget_helpers);
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    for (; helpers < wanted && pthread_create(&thread, NULL, help, NULL) == 0; helpers++)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+int
+cg_crew_size(void)
+{
+    static atomic_int size;
+    cpu_set_t cores;
+
+    if (size == 0) {
+        const bool known = sched_getaffinity(0, sizeof cores, &cores) == 0;
+        size = known ? (int)cg_clamp(CPU_COUNT(&cores), 1, CG_CREW_MOST) : CG_CREW_MOST;
+    }
+    return size;
+}
+
+void
+cg_crew_run(void (*work)(void *, int), void *job, int lanes)
+{
+    shift mine = {.work = work, .job = job, .lanes = lanes, .joined = 1};
+
+    if (lanes > 1) {
+        pthread_mutex_lock(&lock);
+        if (helpers < lanes - 1)
+            start_helpers(lanes - 1);
+        hiring = &mine;
+        pthread_mutex_unlock(&lock);
+        pthread_cond_broadcast(&called);
+    }
+    work(job, 0);
+    if (lanes > 1) {
+        pthread_mutex_lock(&lock);
+        if (hiring == &mine)
+            hiring = NULL;
+        pthread_mutex_unlock(&lock);
+        /* The supply is empty, so each helper is within one task of its end. */
+        while (mine.working > 0)
+            sched_yield();
+    }
+}

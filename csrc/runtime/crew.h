@@ -1,0 +1,15 @@
+/* Helper threads for large copies, started at first need and kept. Any thread. */
+#ifndef CG_RUNTIME_CREW_H
+#define CG_RUNTIME_CREW_H
+
+enum { CG_CREW_MOST = 8 };
+
+/* How many threads, the caller among them, are worth using on this machine. */
+int cg_crew_size(void);
+
+/* Calls work(job, 0) here, and work(job, lane) on helpers for lanes below `lanes`. A helper that
+ * is busy or late is left out, so the lanes must take their tasks from a common supply. Returns
+ * when every call has. */
+void cg_crew_run(void (*work)(void *job, int lane), void *job, int lanes);
+
+#endif

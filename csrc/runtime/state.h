@@ -1,0 +1,17 @@
+/* What the runtime keeps for each device. Private to csrc/runtime/, and guarded by the GIL. */
+#ifndef CG_RUNTIME_STATE_H
+#define CG_RUNTIME_STATE_H
+
+#include "runtime/pool.h"
+#include "runtime/stream.h"
+
+typedef struct cg_device_runtime {
+    int index; /* Below CG_MAX_DEVICES. */
+    cg_stream *null_stream;
+    void *order_event; /* Recorded and followed in one step, so one serves every stream. */
+    cg_pool pool;
+    void *mailboxes;             /* The free ones; each begins with the address of the next. */
+    struct cg_staging *stagings; /* Those that no transfer is using. */
+} cg_device_runtime;
+
+#endif

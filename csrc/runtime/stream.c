@@ -1,0 +1,271 @@
+#include "runtime/stream.h"
+
+#include <stdlib.h>
+
+#include "runtime/device.h"
+#include "runtime/ring.h"
+#include "runtime/state.h"
+#include "runtime/transfer.h"
+#include "runtime/wait.h"
+
+enum { TICKET_BYTES = CG_STREAM_TICKETS * sizeof(uint32_t) };
+
+_Static_assert(sizeof(cg_fault) <= CG_MAILBOX_BYTES, "a fault is kept in a mailbox");
+
+static cg_list streams = {&streams, &streams};
+static _Thread_local cg_stream *current[CG_MAX_DEVICES]; /* NULL for the null stream. */
+
+cg_stream *
+cg_stream_null(cg_device *device)
+{
+    return device->runtime->null_stream;
+}
+
+cg_status
+cg_stream_on(cg_device *device, cg_stream **stream)
+{
+    cg_stream *chosen = current[device->runtime->index];
+
+    *stream = chosen != NULL ? chosen : cg_stream_null(device);
+    return CG_OK;
+}
+
+cg_status
+cg_stream_current(cg_stream **stream)
+{
+    cg_device *device;
+
+    CG_TRY(cg_device_current(&device));
+    return cg_stream_on(device, stream);
+}
+
+cg_status
+cg_stream_check(const cg_stream *stream)
+{
+    return stream->destroyed ? cg_fail(CG_ERR_VALUE, "this stream was destroyed") : CG_OK;
+}
+
+cg_status
+cg_stream_use(cg_stream *stream)
+{
+    cg_stream **slot = &current[stream->device->runtime->index];
+    cg_stream *previous = *slot;
+
+    CG_TRY(cg_stream_check(stream));
+    cg_stream_retain(stream);
+    stream->threads++;
+    *slot = stream;
+    if (previous != NULL) {
+        previous->threads--;
+        cg_stream_release(previous);
+    }
+    return CG_OK;
+}
+
+/* For a destroyed stream that nobody has pinned. */
+static void
+free_resources(cg_stream *stream)
+{
+    cg_device *device = stream->device;
+
+    /* This fails only when the device is lost, and then nothing is running. */
+    device->backend->stream_wait(device, stream->handle);
+    stream->settled = UINT64_MAX;
+    cg_arena_close(stream);
+    cg_ring_free(stream);
+    if (stream->tickets != NULL)
+        device->backend->free(device, stream->tickets, TICKET_BYTES);
+    stream->tickets = NULL;
+    if (!stream->borrowed)
+        device->backend->stream_free(device, stream->handle);
+}
+
+static void
+close_stream(cg_stream *stream)
+{
+    if (stream->destroyed)
+        return;
+    stream->destroyed = true;
+    if (stream->pins == 0)
+        free_resources(stream);
+}
+
+static cg_status
+equip(cg_stream *stream)
+{
+    cg_device *device = stream->device;
+    void *memory;
+
+    CG_TRY(cg_arena_open(stream));
+    CG_TRY(cg_mailbox_take(device, &memory));
+    stream->fault = memory;
+    *stream->fault = (cg_fault){0};
+    CG_TRY(device->backend->alloc(device, TICKET_BYTES, &memory));
+    stream->tickets = memory;
+    return device->backend->zero(device, stream->handle, memory, TICKET_BYTES);
+}
+
+cg_status
+cg_stream_borrow(cg_device *device, void *handle, cg_stream **out)
+{
+    cg_stream *stream = malloc(sizeof *stream);
+
+    *out = NULL;
+    if (stream == NULL)
+        return cg_fail_host_memory();
+    *stream = (cg_stream){.device = device, .handle = handle, .references = 1, .borrowed = true};
+    cg_list_init(&stream->pending);
+    cg_list_init(&stream->unchecked);
+    cg_list_append(&streams, &stream->link);
+
+    const cg_status status = equip(stream);
+    if (status == CG_OK)
+        *out = stream;
+    else
+        cg_stream_release(stream);
+    return status;
+}
+
+cg_status
+cg_stream_new(cg_device *device, bool non_blocking, int priority, cg_stream **stream)
+{
+    void *handle;
+
+    *stream = NULL;
+    CG_TRY(device->backend->stream_new(device, non_blocking, priority, &handle));
+    const cg_status status = cg_stream_borrow(device, handle, stream);
+    if (status == CG_OK)
+        (*stream)->borrowed = false;
+    else
+        device->backend->stream_free(device, handle);
+    return status;
+}
+
+static cg_status
+refuse_if_current(const cg_stream *stream)
+{
+    if (stream->threads == 0)
+        return CG_OK;
+    return cg_fail(CG_ERR_DEVICE, "a stream cannot be destroyed while it is current in a thread");
+}
+
+cg_status
+cg_stream_destroy(cg_stream *stream)
+{
+    if (stream->destroyed || stream == cg_stream_null(stream->device))
+        return CG_OK;
+    CG_TRY(refuse_if_current(stream));
+    CG_TRY(cg_stream_wait(stream));
+    CG_TRY(refuse_if_current(stream)); /* Other threads ran during the wait. */
+    close_stream(stream);
+    return CG_OK;
+}
+
+void
+cg_stream_retain(cg_stream *stream)
+{
+    stream->references++;
+}
+
+void
+cg_stream_release(cg_stream *stream)
+{
+    if (stream == NULL || --stream->references > 0)
+        return;
+    close_stream(stream);
+    if (stream->fault != NULL)
+        cg_mailbox_return(stream->device, stream->fault, false);
+    cg_list_remove(&stream->link);
+    free(stream);
+}
+
+void
+cg_stream_pin(cg_stream *stream)
+{
+    cg_stream_retain(stream);
+    stream->pins++;
+}
+
+void
+cg_stream_unpin(cg_stream *stream)
+{
+    if (--stream->pins == 0 && stream->destroyed && stream->settled != UINT64_MAX)
+        free_resources(stream);
+    cg_stream_release(stream);
+}
+
+cg_stream *
+cg_stream_next(const cg_stream *previous)
+{
+    const cg_list *after = previous != NULL ? &previous->link : &streams;
+
+    for (cg_list *link = after->next; link != &streams; link = link->next) {
+        cg_stream *stream = CG_LIST_ITEM(link, cg_stream, link);
+        if (!stream->destroyed)
+            return stream;
+    }
+    return NULL;
+}
+
+static cg_status
+raise_fault(cg_stream *stream)
+{
+    volatile cg_fault *fault = stream->fault;
+    const long long kind = fault->kind;
+
+    if (kind == CG_FAULT_NONE)
+        return CG_OK;
+    fault->kind = CG_FAULT_NONE;
+    if (kind == CG_FAULT_NEGATIVE_POWER)
+        return cg_fail(CG_ERR_VALUE, "Integers to negative integer powers are not allowed.");
+    return cg_fail(CG_ERR_DEVICE, "a kernel reported the unknown fault %lld", kind);
+}
+
+cg_status
+cg_stream_wait(cg_stream *stream)
+{
+    cg_device *device = stream->device;
+
+    if (device->is_host || stream->settled == UINT64_MAX)
+        return raise_fault(stream);
+
+    const uint64_t epoch = ++stream->epoch;
+    cg_stream_pin(stream);
+    cg_status status = cg_wait(device, device->backend->stream_done, stream->handle);
+    if (status == CG_OK) {
+        if (stream->settled < epoch)
+            stream->settled = epoch;
+        status = raise_fault(stream);
+    }
+    cg_stream_unpin(stream);
+    return status;
+}
+
+cg_status
+cg_stream_done(cg_stream *stream, bool *done)
+{
+    CG_TRY(cg_stream_check(stream));
+    return stream->device->backend->stream_done(stream->device, stream->handle, done);
+}
+
+cg_status
+cg_handle_follow(cg_device *device, void *handle, void *leader)
+{
+    void **event = &device->runtime->order_event;
+
+    if (device->is_host || handle == leader)
+        return CG_OK;
+    if (*event == NULL)
+        CG_TRY(device->backend->event_new(device, false, event));
+    CG_TRY(device->backend->event_record(device, *event, leader));
+    return device->backend->stream_follow(device, handle, *event);
+}
+
+cg_status
+cg_stream_follow(cg_stream *stream, cg_stream *leader)
+{
+    CG_TRY(cg_stream_check(stream));
+    if (leader->settled == UINT64_MAX)
+        return CG_OK;
+    return cg_handle_follow(stream->device, stream->handle, leader->handle);
+}

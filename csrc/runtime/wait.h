@@ -1,0 +1,23 @@
+/* Waiting for a device: promptly when the wait is short, interruptibly when it is long. */
+#ifndef CG_RUNTIME_WAIT_H
+#define CG_RUNTIME_WAIT_H
+
+#include "base/device.h"
+
+enum { CG_SIGNAL_INTERVAL_NS = 50 * 1000 * 1000 }; /* How long Ctrl-C may go unanswered. */
+
+/* A backend's `stream_done` or `event_done`. */
+typedef cg_status (*cg_query)(cg_device *device, void *handle, bool *done);
+
+/* Monotonic nanoseconds. Any thread. */
+int64_t cg_now(void);
+
+/* Asks until the answer is yes or `deadline` passes; `naps` trades promptness for an idle core.
+ * Any thread. */
+cg_status cg_poll(cg_device *device, cg_query query, void *handle, int64_t deadline, bool naps,
+                  bool *done);
+
+/* Asks until the answer is yes. Called with the GIL; may release it and run signal handlers. */
+cg_status cg_wait(cg_device *device, cg_query query, void *handle);
+
+#endif
