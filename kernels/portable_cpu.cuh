@@ -4,7 +4,7 @@
 
 #include "kernels/cpu_block.h"
 
-#define CG_FN static inline __attribute__((always_inline))
+#define CG_FN static inline __attribute__((unused))
 #define CG_COLD_FN static __attribute__((noinline, unused))
 #define CG_UNROLL
 #define CG_NO_UNROLL

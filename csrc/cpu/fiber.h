@@ -1,0 +1,27 @@
+/* Switching between stacks on one host thread. */
+#ifndef CG_CPU_FIBER_H
+#define CG_CPU_FIBER_H
+
+#include <stddef.h>
+
+#if (defined(__x86_64__) || defined(__aarch64__)) && !defined(CG_FIBER_UCONTEXT)
+typedef struct cg_fiber {
+    void *stack_pointer;
+} cg_fiber;
+#else
+#undef CG_FIBER_UCONTEXT
+#define CG_FIBER_UCONTEXT 1
+#include <ucontext.h>
+typedef struct cg_fiber {
+    ucontext_t context;
+} cg_fiber;
+#endif
+
+/* Prepares `fiber` to call run(argument), which must never return, at the first switch to it.
+ * Borrows the stack, whose two ends are aligned to 16 bytes. The fiber must not move. */
+void cg_fiber_init(cg_fiber *fiber, char *stack, size_t bytes, void (*run)(void *), void *argument);
+
+/* Saves the running code in `from`, and goes on with `to`, which is another fiber. */
+void cg_fiber_switch(cg_fiber *from, cg_fiber *to);
+
+#endif

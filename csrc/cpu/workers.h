@@ -1,0 +1,14 @@
+/* Shares a grid's blocks among the host's cores. */
+#ifndef CG_CPU_WORKERS_H
+#define CG_CPU_WORKERS_H
+
+#include "cpu/runner.h"
+
+/* Runs every block, on at most `cores` threads, of which the caller is one. Blocks start in the
+ * order of their indices, so one may wait for an earlier one. Any thread. */
+cg_status cg_workers_run(const cg_cpu_launch *launch, int cores);
+
+/* A steady clock. */
+int64_t cg_cpu_nanoseconds(void);
+
+#endif
