@@ -1,0 +1,111 @@
+"""Builds cgpuarray._core, in parallel and only as far as the sources have changed."""
+
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+FLAGS = [
+    "-std=c11",
+    "-O2",
+    "-Wall",
+    "-Wextra",
+    "-fvisibility=hidden",
+    "-ffp-contract=off",
+    "-pthread",
+]
+MACROS = [
+    ("_GNU_SOURCE", "1"),
+    ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
+    ("NPY_TARGET_VERSION", "NPY_2_0_API_VERSION"),
+]
+
+
+def embedded_sources() -> str:
+    """Return the C table of device sources that csrc/jit/sources.h declares."""
+    paths = sorted(
+        path
+        for folder in ("kernels", "templates")
+        for path in Path(folder).rglob("*")
+        if path.suffix in {".cu", ".cuh", ".h"}
+    )
+    lines = ['#include "jit/sources.h"', "const cg_source_file cg_source_files[] = {"]
+    for path in paths:
+        lines.append(f'{{"{path.as_posix()}", ""')
+        for line in path.read_bytes().splitlines(keepends=True):
+            escaped = re.sub(rb'[^ -~]|["\\?]', lambda found: b"\\%03o" % found[0][0], line)
+            lines.append(f'"{escaped.decode()}"')
+        lines.append("},")
+    return "\n".join([*lines, "{0, 0}};", ""])
+
+
+def write_if_changed(path: Path, text: str) -> None:
+    """Write `text`, leaving the file's date alone if it says that already."""
+    if not path.exists() or path.read_text() != text:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+
+def is_fresh(target: Path, inputs: list[Path]) -> bool:
+    """Say whether `target` was made after the last change to any of `inputs`."""
+    try:
+        return all(path.stat().st_mtime_ns < target.stat().st_mtime_ns for path in inputs)
+    except FileNotFoundError:
+        return False
+
+
+def recorded_inputs(rule: Path) -> list[Path]:
+    """Return the prerequisites in a make rule that the compiler wrote."""
+    words = re.findall(r"(?:\\ |\S)+", rule.read_text().replace("\\\n", " "))
+    return [Path(word.replace("\\ ", " ")) for word in words[1:]]
+
+
+class IncrementalBuild(build_ext):
+    """Compiles each stale object on its own core, then links."""
+
+    def build_extension(self, ext: Extension) -> None:
+        """Bring the objects and the extension up to date."""
+        temp = Path(self.build_temp)
+        table, settings = temp / "source_table.c", temp / "settings.txt"
+        write_if_changed(table, embedded_sources())
+        # An isolated build has NumPy in a new folder each time, so its version stands for it.
+        flags = [*FLAGS, "-isystem", numpy.get_include(), "-MMD"]
+        commands = [self.compiler.compiler_so, self.compiler.linker_so]
+        write_if_changed(settings, repr([commands, FLAGS, MACROS, numpy.__version__]))
+
+        def compile_if_stale(source: str) -> Path:
+            target = Path(self.compiler.object_filenames([source], output_dir=str(temp))[0])
+            rule = target.with_suffix(".d")
+            known = rule.exists() and not self.force
+            if not (known and is_fresh(target, [settings, Path(source), *recorded_inputs(rule)])):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                self.compiler.compile(
+                    [source],
+                    output_dir=str(temp),
+                    macros=MACROS,
+                    include_dirs=["csrc", "."],
+                    extra_postargs=flags,
+                )
+            return target
+
+        with ThreadPoolExecutor(self.parallel or len(os.sched_getaffinity(0))) as pool:
+            objects = list(pool.map(compile_if_stale, [*ext.sources, str(table)]))
+
+        # Linking takes no time, and doing it always notices a source that has been removed.
+        self.compiler.force = True
+        self.compiler.link_shared_object(
+            [str(path) for path in objects],
+            self.get_ext_fullpath(ext.name),
+            libraries=["m", "dl"],
+            extra_postargs=["-pthread"],
+        )
+
+
+setup(
+    ext_modules=[Extension("cgpuarray._core", sorted(map(str, Path("csrc").rglob("*.c"))))],
+    cmdclass={"build_ext": IncrementalBuild},
+)
