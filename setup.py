@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -69,7 +70,9 @@ class IncrementalBuild(build_ext):
 
     def build_extension(self, ext: Extension) -> None:
         """Bring the objects and the extension up to date."""
-        temp = Path(self.build_temp)
+        # pip gives each editable install a new folder, in which nothing would be fresh.
+        usual = f"build/temp.{self.plat_name}-{sys.implementation.cache_tag}"
+        temp = Path(usual if self.editable_mode else self.build_temp)
         table, settings = temp / "source_table.c", temp / "settings.txt"
         write_if_changed(table, embedded_sources())
         # An isolated build has NumPy in a new folder each time, so its version stands for it.

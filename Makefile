@@ -1,0 +1,53 @@
+# `make demo` and `make test` do all the set-up on a fresh clone, in .venv.
+PYTHON ?= python3
+PYTEST_FLAGS ?= -n auto
+BIN := .venv/bin
+
+# With a GPU and no CUDA toolkit, NVIDIA's wheels for the driver's version stand in for one.
+DRIVER = $(shell nvidia-smi 2>/dev/null | sed -nE 's/.*CUDA[A-Z ]* Version *: *([0-9]+).*/\1/p')
+TOOLKIT = $(wildcard $(or $(CUDA_HOME),$(CUDA_PATH),/usr/local/cuda)/lib64/libnvrtc.so* \
+	$(CONDA_PREFIX)/lib/libnvrtc.so*)
+CUDA_EXTRA = $(if $(TOOLKIT),,$(if $(DRIVER),[cuda$(if $(filter 12,$(DRIVER)),12,13)]))
+
+SOURCES = $(shell find csrc kernels templates)
+C_FILES = $(shell find .ci csrc kernels templates tests -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
+C_FLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra -Icsrc -I. $(shell $(BIN)/python -c \
+	"import numpy, sysconfig; print('-isystem', numpy.get_include(), '-isystem', sysconfig.get_path('include'))")
+
+.PHONY: demo test lint format clean
+
+demo: .venv/built
+	$(BIN)/python -m cgpuarray demo
+
+test: .venv/built .venv/extra-test
+	$(BIN)/python -m pytest $(PYTEST_FLAGS)
+
+lint: .venv/extra-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	clang-format --dry-run --Werror $(C_FILES)
+	clang-tidy --quiet csrc/base/status.c -- $(C_FLAGS)
+	find csrc -name '*.c' ! -path csrc/base/status.c | xargs -P "$$(nproc)" -I {} \
+		clang-tidy --quiet {} -- $(C_FLAGS) -include .ci/tidy.h
+
+format: .venv/extra-lint
+	$(BIN)/ruff format .
+	clang-format -i $(C_FILES)
+
+clean:
+	rm -rf .venv build dist *.egg-info cgpuarray/*.so .*_cache
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet 'setuptools>=70.1' 'numpy>=2'
+	$(BIN)/pip install --quiet --no-build-isolation --editable '.$(CUDA_EXTRA)'
+	touch $@
+
+.venv/extra-%: .venv/installed
+	$(BIN)/pip install --quiet --no-build-isolation --editable '.[$*]'
+	touch $@
+
+.venv/built: .venv/installed setup.py $(SOURCES)
+	$(BIN)/python setup.py --quiet build_ext --inplace
+	touch $@
