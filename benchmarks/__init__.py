@@ -1,0 +1,1 @@
+"""Times cgpuarray beside CuPy and PyTorch. Run `python -m benchmarks --help`."""

@@ -1,0 +1,119 @@
+"""One small interface over the array libraries that are timed."""
+
+import importlib
+import platform
+from typing import Any
+
+import numpy as np
+
+
+class Library:
+    """NumPy, and the interface that the others adapt."""
+
+    name = "NumPy"
+    module = "numpy"
+
+    def __init__(self) -> None:
+        self.xp: Any = importlib.import_module(self.module)
+
+    def usable(self) -> bool:
+        """Whether the library finds its device."""
+        return True
+
+    def upload(self, host: np.ndarray) -> Any:
+        """Put a host array on the device."""
+        return self.xp.asarray(host)
+
+    def download(self, x: Any) -> np.ndarray:
+        """Bring a result to the host."""
+        return np.asarray(x)
+
+    def ramp(self, count: int) -> Any:
+        """Make `count` rising int32 values on the device."""
+        return self.xp.arange(count, dtype=self.xp.int32)
+
+    def finish(self) -> None:
+        """Wait until everything that was asked for has been computed."""
+
+    def release(self) -> None:
+        """Give cached device memory back, to leave room for the other libraries."""
+
+
+class Ours(Library):
+    """cgpuarray."""
+
+    name = module = "cgpuarray"
+
+    def finish(self) -> None:
+        self.xp.synchronize()
+
+    def device(self) -> str:
+        """Name the device in use."""
+        label = self.xp._core._device_label()
+        if label.startswith("cpu"):
+            return f"the cpu device ({platform.machine()})"
+        names = [gpu["name"] for gpu in self.xp._core._gpus() if gpu["label"] == label]
+        return names[0] if names else label
+
+
+class CuPy(Library):
+    """CuPy."""
+
+    name = "CuPy"
+    module = "cupy"
+
+    def usable(self) -> bool:
+        return self.xp.cuda.is_available()
+
+    def download(self, x: Any) -> np.ndarray:
+        return self.xp.asnumpy(x)
+
+    def finish(self) -> None:
+        self.xp.cuda.Device().synchronize()
+
+    def release(self) -> None:
+        self.xp.get_default_memory_pool().free_all_blocks()
+
+
+class PyTorch(Library):
+    """PyTorch, in eager mode."""
+
+    name = "PyTorch"
+    module = "torch"
+
+    def usable(self) -> bool:
+        return self.xp.cuda.is_available()
+
+    def upload(self, host: np.ndarray) -> Any:
+        return self.xp.from_numpy(host).cuda()
+
+    def download(self, x: Any) -> np.ndarray:
+        return x.cpu().numpy() if isinstance(x, self.xp.Tensor) else np.asarray(x)
+
+    def ramp(self, count: int) -> Any:
+        return self.xp.arange(count, dtype=self.xp.int32, device="cuda")
+
+    def finish(self) -> None:
+        self.xp.cuda.synchronize()
+
+    def release(self) -> None:
+        self.xp.cuda.empty_cache()
+
+
+def available(*kinds: type[Library]) -> list[Library]:
+    """Open those of the libraries that are installed and find a GPU."""
+    found = []
+    for kind in kinds:
+        try:
+            library = kind()
+            if library.usable():
+                found.append(library)
+        except (ImportError, OSError, RuntimeError):
+            continue
+    return found
+
+
+def describe(ours: Ours, peers: list[Library]) -> str:
+    """Name the device and the version of everything that takes part."""
+    versions = [f"{each.name} {each.xp.__version__}" for each in (ours, *peers)]
+    return f"{ours.device()}; {', '.join(versions)}, Python {platform.python_version()}"

@@ -1,0 +1,126 @@
+"""Turns measurements into Markdown tables, and puts them into a page of the docs."""
+
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+BEGIN = "<!-- benchmarks: begin -->"
+END = "<!-- benchmarks: end -->"
+OURS = "cgpuarray"
+
+# One suite's results, as saved: title, kind ("programs" or "operations"), setting, libraries
+# (ours first), rows, and for a memory-bound suite copy_bandwidth and copy_source.
+Table = dict[str, Any]
+Row = dict[str, Any]
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"
+
+
+def _time(result: dict[str, Any], unit: float) -> str:
+    if "missing" in result:
+        return f"needs {result['missing']}"
+    if "fault" in result:
+        return " ".join(result["fault"].replace("|", "/").split())[:200]
+    return _number(result["seconds"] / unit) if result else ""
+
+
+def _extent(n: int) -> str:
+    return f"2^{n.bit_length() - 1}" if n >= 2**16 and n.bit_count() == 1 else str(n)
+
+
+def _speedup(table: Table, row: Row) -> float | None:
+    ours, peer = (row["results"].get(name, {}).get("seconds") for name in table["libraries"])
+    return peer / ours if ours and peer else None
+
+
+def _program_cells(table: Table, row: Row) -> list[str]:
+    times = [_time(row["results"].get(name, {}), 1e-3) for name in table["libraries"]]
+    speedup = _speedup(table, row)
+    first = row["results"][OURS].get("first_seconds")
+    extras = [f"{speedup:.1f}x" if speedup else "", _number(first * 1e3) if first else ""]
+    return [f"`{row['name']}`", *times, *extras]
+
+
+def _operation_cells(table: Table, row: Row) -> list[str]:
+    shapes = dict.fromkeys(" x ".join(map(_extent, shape)) for shape in row["shapes"])
+    ours = row["results"][OURS]
+    cells = [f"`{row['name']}`", row["dtype"], ", ".join(shapes)]
+    cells += [_time(row["results"][name], 1e-6) for name in table["libraries"]]
+    cells.append(str(ours.get("launches", "")))
+    if bandwidth := table.get("copy_bandwidth"):
+        cells.append(
+            f"{row['bytes'] / ours['seconds'] / bandwidth:.0%}" if "seconds" in ours else ""
+        )
+    return cells
+
+
+def _line(cells: list[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def head(table: Table) -> str:
+    """Render everything above a table's rows."""
+    note = f"Measured on {table['setting']}."
+    if table["kind"] == "programs":
+        note += " Times are in milliseconds."
+        left, right = ["Program"], [*table["libraries"], "Speed-up", "First run"]
+    else:
+        note += " Times are in microseconds."
+        left, right = ["Operation", "dtype", "Shapes"], [*table["libraries"], "Launches"]
+    if bandwidth := table.get("copy_bandwidth"):
+        note += f" Copy bandwidth: {bandwidth / 1e9:,.0f} GB/s ({table['copy_source']})."
+        right.append("Share of copy bandwidth")
+    rule = _line(["---"] * len(left) + ["--:"] * len(right))
+    return f"### {table['title']}\n\n{note}\n\n{_line(left + right)}\n{rule}"
+
+
+def line(table: Table, row: Row) -> str:
+    """Render one row."""
+    return _line((_program_cells if table["kind"] == "programs" else _operation_cells)(table, row))
+
+
+def foot(table: Table) -> str:
+    """Render what follows a table's rows."""
+    if table["kind"] != "programs":
+        return ""
+    speedups = [speedup for row in table["rows"] if (speedup := _speedup(table, row))]
+    if not speedups:
+        return ""
+    return (
+        f"\nGeometric mean of {len(speedups)} speed-ups over {table['libraries'][1]}: "
+        f"**{statistics.geometric_mean(speedups):.1f}x**; the least is {min(speedups):.1f}x.\n"
+    )
+
+
+def render(tables: dict[str, Table]) -> str:
+    """Render every table."""
+    lines = []
+    for table in tables.values():
+        lines += [head(table), *(line(table, row) for row in table["rows"]), foot(table)]
+    return "\n".join(lines)
+
+
+def faults(tables: dict[str, Table]) -> Iterator[str]:
+    """Describe each case in which cgpuarray was wrong or raised."""
+    for name, table in tables.items():
+        for row in table["rows"]:
+            if fault := row["results"][OURS].get("fault"):
+                yield f"{name}: {row['name']}: {fault}"
+
+
+def split_page(page: Path) -> tuple[str, str]:
+    """Give a page's text before and after its tables."""
+    before, _, rest = page.read_text(encoding="utf-8").partition(BEGIN)
+    _, found, after = rest.partition(END)
+    if not found:
+        raise ValueError(f"{page} needs the line {BEGIN} and, after it, the line {END}")
+    return before, after
+
+
+def write(page: Path, tables: dict[str, Table]) -> None:
+    """Replace what stands between the markers of a page."""
+    before, after = split_page(page)
+    page.write_text(f"{before}{BEGIN}\n\n{render(tables)}\n{END}{after}", encoding="utf-8")

@@ -1,0 +1,1 @@
+"""Tables of single operations. A module here that defines `SUITES` is found by itself."""
