@@ -1,0 +1,109 @@
+"""A script that makes the library build a broad sample of kernels, for test_nvrtc.py."""
+
+import numpy as np
+
+import cgpuarray as cg
+
+CHAIN_LENGTH = 12
+DTYPES = [*map(np.dtype, "?bBhHiIlLefdFD"), np.dtype(cg.bfloat16)]
+
+
+def stored(shape, dtype="float32"):
+    return cg.asarray(np.ones(shape, dtype))
+
+
+def ufuncs():
+    found = {
+        function.__name__: function
+        for module in (cg, cg.special)
+        for function in vars(module).values()
+        if isinstance(function, cg.ufunc) and function.signature is None
+    }
+    return [found[name] for name in sorted(found)]
+
+
+def every_ufunc(dtype):
+    """Fuse every ufunc that takes this dtype into a few chains."""
+    x = stored(64, dtype)
+    results = []
+    for function in ufuncs():
+        second = stored(64, "int32") if function.__name__ == "ldexp" else x
+        try:
+            result = function(*(x, second)[: function.nin])
+        except TypeError:
+            continue
+        results += result if isinstance(result, tuple) else [result]
+    del result
+    while results:
+        total = x
+        for _ in range(min(CHAIN_LENGTH, len(results))):
+            total = total + results.pop()
+        cg.evaluate(total)
+
+
+def conversions():
+    for source in DTYPES:
+        x = stored(64, source)
+        total = x.astype("complex128")
+        for target in DTYPES:
+            part = x.real if source.kind == "c" and target.kind != "c" else x
+            total = total + part.astype(target).astype("complex128")
+        cg.evaluate(total)
+
+
+def reductions():
+    square = stored((300, 300))
+    for method in ("sum", "prod", "min", "any", "mean", "var", "std", "argmax"):
+        for axis in (0, 1):
+            cg.evaluate(getattr(square, method)(axis))
+    for shape, axis in (((300_000,), 0), ((70_000, 4), 0), ((70_000, 4), 1), ((9, 50, 7), (0, 2))):
+        cg.evaluate(stored(shape).var(axis))
+    for dtype, method in (
+        ("bool", "all"),
+        ("int8", "sum"),
+        ("uint16", "argmin"),
+        ("int64", "max"),
+        ("float16", "var"),
+        (cg.bfloat16, "sum"),
+        ("float64", "argmin"),
+        ("complex64", "max"),
+        ("complex128", "var"),
+    ):
+        cg.evaluate(getattr(stored((40, 300), dtype), method)(1))
+    cg.evaluate(cg.subtract.reduce(square), (square * square.T).sum(1))
+
+
+def layouts():
+    a, b = stored((300, 300)), stored((300, 300))
+    bytes_ = stored(4001, "uint8")
+    cg.evaluate(a + b.T)
+    cg.evaluate(a[::2, ::-3] * b[0, :100] + b[:150, :1])
+    cg.evaluate(bytes_[1:] - bytes_[:-1])
+    cg.evaluate(bytes_[1:].view("float64") * 2)
+    cg.evaluate(cg.roll(a, 1, axis=0) + cg.roll(a, -1, axis=1))
+    cg.evaluate(cg.where(a > b, cg.clip(a, 0, 1), cg.arange(300, dtype="float32")))
+    cg.evaluate(cg.concatenate([a, b], axis=1))
+    a[1:-1, 1:-1] = a[2:, 1:-1] + a[:-2, 1:-1] + a[1:-1, 2:] + a[1:-1, :-2]
+    a[:, 0] += b[0]
+
+
+def wide_indices():
+    cg._core._set_wide_threshold(0)
+    a = stored((300, 300))
+    cg.evaluate(a + 1)
+    cg.evaluate(a + a.T)
+    cg.evaluate(cg.roll(a, 1, axis=1)[::2])
+    cg.evaluate(a.sum(0), a.argmax(1), a.var())
+
+
+if __name__ == "__main__":
+    for name in ("bool", "int16", "uint64", "float16", "float32", "float64", "complex64"):
+        every_ufunc(name)
+    every_ufunc("complex128")
+    every_ufunc(cg.bfloat16)
+    conversions()
+    reductions()
+    layouts()
+    cg.evaluate(stored((20, 30), "int32") @ stored((30, 10), "int32"))
+    wide_indices()
+    cg.synchronize()

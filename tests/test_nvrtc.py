@@ -1,0 +1,53 @@
+"""The kernels that the library builds, on whichever device, also compile for a GPU."""
+
+from pathlib import Path
+
+import pytest
+from helpers import run_python
+
+from cgpuarray import _core
+
+EMPTY_KERNEL = 'extern "C" __global__ void nothing() {}'
+SAMPLE = Path(__file__).with_name("kernel_sample.py")
+
+
+@pytest.fixture(scope="module")
+def nvrtc():
+    try:
+        _core._cross_compile(EMPTY_KERNEL, 90)
+    except RuntimeError as error:
+        # Only a missing library is mended by installing it; any other error is a failure.
+        if "pip install" not in str(error):
+            raise
+        pytest.skip(f"NVRTC is not installed: {error}")
+
+
+@pytest.fixture(scope="module")
+def sources(nvrtc, tmp_path_factory):
+    cache, dump = tmp_path_factory.mktemp("cache"), tmp_path_factory.mktemp("dump")
+    run_python(
+        SAMPLE.read_text(encoding="utf-8"),
+        CGPUARRAY_CACHE_DIR=cache,
+        CGPUARRAY_DUMP_DIR=dump,
+        CGPUARRAY_FUSION=None,
+    )
+    return sorted(dump.glob("*.cu"))
+
+
+@pytest.mark.parametrize(("capability", "step"), [(90, 1), (75, 5)])
+def test_sample_compiles(sources, capability, step):
+    assert len(sources) >= 90
+    errors = []
+    for path in sources[::step]:
+        try:
+            cubin = _core._cross_compile(path.read_text(encoding="utf-8"), capability)
+        except RuntimeError as error:
+            errors.append(f"{path}: {error}")
+        else:
+            assert cubin.startswith(b"\x7fELF"), path
+    assert not errors, f"{len(errors)} kernels fail; the first:\n" + "\n\n".join(errors[:3])
+
+
+def test_a_compile_error_carries_the_log(nvrtc):
+    with pytest.raises(RuntimeError, match="no_such_name"):
+        _core._cross_compile('extern "C" __global__ void broken() { no_such_name(); }', 90)
