@@ -68,7 +68,8 @@ next_fiber(cg_runner *runner)
         } else if (block->next < block->threads) {
             block->limit = block->next + CG_CPU_WARP;
         } else if (runner->warps_at_barrier != 0) {
-            runner->warp = (runner->warp + 1) % (block->threads / CG_CPU_WARP);
+            if (++runner->warp == block->threads / CG_CPU_WARP)
+                runner->warp = 0;
             runner->ready = runner->at_barrier[runner->warp];
             runner->at_barrier[runner->warp] = 0;
             runner->warps_at_barrier &= ~(1U << runner->warp);
