@@ -7,6 +7,7 @@
 """
 
 # Each private module lists its public names in `__all__`, so one line here adds a subject.
+# ruff: noqa: F403
 import importlib as _importlib
 import typing as _typing
 
@@ -27,7 +28,7 @@ __version__ = "0.1.0"
 
 _SUBPACKAGES = ("linalg", "special")
 
-__all__ = sorted(name for name in globals() if not name.startswith("_"))
+__all__ = [name for name in dir() if not name.startswith("_")]
 
 
 def __getattr__(name: str) -> _typing.Any:

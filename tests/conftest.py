@@ -21,3 +21,10 @@ def _quiet_oracle():
     """NumPy warns of overflow and division by zero; cgpuarray never does."""
     with np.errstate(all="ignore"):
         yield
+
+
+def pytest_make_parametrize_id(val):
+    """Name a lambda in a table of cases by its line, so that a failure points at it."""
+    if getattr(val, "__name__", None) == "<lambda>":
+        return f"line{val.__code__.co_firstlineno}"
+    return None

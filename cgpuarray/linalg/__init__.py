@@ -1,7 +1,8 @@
 """Linear algebra, as in `numpy.linalg`."""
 
+# ruff: noqa: F403
 from numpy.linalg import LinAlgError as LinAlgError
 
 from ._norms import *
 
-__all__ = sorted(name for name in globals() if not name.startswith("_"))
+__all__ = [name for name in dir() if not name.startswith("_")]

@@ -26,7 +26,7 @@ def _extreme(sizes: ndarray, ord: float, axes: tuple[int, ...], keepdims: bool) 
 
 def _vector_norm(x: ndarray, ord: Any, axes: tuple[int, ...], keepdims: bool) -> ndarray:
     if isinstance(ord, str):
-        raise ValueError(f"Invalid norm order {ord!r} for vectors")
+        raise ValueError(f"Invalid norm order {ord!r} for vectors")  # noqa: TRY004
     if ord is None or ord == 2:
         return _euclidean(x, axes, keepdims)
     sizes = abs(x)
