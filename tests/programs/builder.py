@@ -251,7 +251,9 @@ class Builder:
 
     def storable(self, source, dtype):
         """Convert a value explicitly, unless writing it into `dtype` is a same-kind cast."""
-        fits = np.can_cast(self.value(source).dtype, dtype, "same_kind")
+        value = self.value(source)
+        # NumPy refuses to store an integer scalar that is out of range, though it wraps an array.
+        fits = np.can_cast(value.dtype, dtype, "same_kind" if value.ndim else "safe")
         return source if fits else self.cast(source, dtype)
 
     def computed(self, suits=lambda value: True):
