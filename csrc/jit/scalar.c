@@ -91,6 +91,10 @@ suffix(cg_dtype dtype)
 static cg_dtype
 last_stop(cg_dtype from, cg_dtype to)
 {
+    if (cg_is_inexact(from) && cg_is_integer(to) && cg_itemsize(to) < 4)
+        return CG_INT32;
+    if (cg_is_inexact(from) && to == CG_UINT32)
+        return CG_INT64;
     if (cg_is_half(from) && to != CG_FLOAT32)
         return CG_FLOAT32;
     if (cg_is_half(to) && !cg_is_inexact(from)) {
@@ -99,9 +103,7 @@ last_stop(cg_dtype from, cg_dtype to)
             return CG_FLOAT32;
         return cg_itemsize(from) == 4 ? CG_FLOAT64 : from;
     }
-    if (cg_is_inexact(from) && cg_is_integer(to) && cg_itemsize(to) < 4)
-        return CG_INT32;
-    return cg_is_inexact(from) && to == CG_UINT32 ? CG_INT64 : from;
+    return from;
 }
 
 /* Converts the variable `arg` followed by `member`. Neither dtype is complex. */

@@ -10,7 +10,12 @@
 #define cg_f64_of_bits(x) __longlong_as_double((cg_i64)(x))
 #else
 #define CG_BUILTIN(name) CG_PASTE(__builtin_, name)
-#define CG_REINTERPRET(from, to, x) (((union { from given; to read; }){x}).read)
+#define CG_REINTERPRET(from, to, x) \
+    (((union {                      \
+         from given;                \
+         to read;                   \
+     }){x})                         \
+         .read)
 #define cg_bits_of_f32(x) CG_REINTERPRET(cg_f32, cg_u32, x)
 #define cg_f32_of_bits(x) CG_REINTERPRET(cg_u32, cg_f32, x)
 #define cg_bits_of_f64(x) CG_REINTERPRET(cg_f64, cg_u64, x)

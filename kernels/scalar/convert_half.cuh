@@ -1,4 +1,6 @@
 /* Conversions to and from float16 and bfloat16. Each rounds once, to nearest and ties to even. */
+#ifndef CG_KERNELS_SCALAR_CONVERT_HALF_CUH
+#define CG_KERNELS_SCALAR_CONVERT_HALF_CUH
 
 /* Truncates, and sets the last bit if that lost anything. Rounding the result to a narrower type
  * then gives what rounding `x` itself would. */
@@ -116,3 +118,5 @@ cg_bf16_from_i64(cg_i64 x)
 {
     return (cg_bf16)(cg_bf16_from_u64(x < 0 ? 0 - (cg_u64)x : (cg_u64)x) | (x < 0 ? 0x8000 : 0));
 }
+
+#endif

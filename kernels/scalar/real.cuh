@@ -1,0 +1,87 @@
+/* Arithmetic and signs of float32 and float64. */
+
+CG_BINARY(add)
+{
+    return x + y;
+}
+
+CG_BINARY(subtract)
+{
+    return x - y;
+}
+
+CG_BINARY(multiply)
+{
+    return x * y;
+}
+
+CG_BINARY(divide)
+{
+    return x / y;
+}
+
+CG_UNARY(square)
+{
+    return x * x;
+}
+
+CG_UNARY(reciprocal)
+{
+    return 1 / x;
+}
+
+CG_UNARY(negative)
+{
+    return -x;
+}
+
+CG_UNARY(positive)
+{
+    return x;
+}
+
+CG_UNARY(conjugate)
+{
+    return x;
+}
+
+CG_UNARY(real)
+{
+    return x;
+}
+
+CG_UNARY(imag)
+{
+    (void)x;
+    return 0;
+}
+
+CG_UNARY(absolute)
+{
+    return CG_LIBM(fabs)(x);
+}
+
+CG_UNARY(fabs)
+{
+    return CG_LIBM(fabs)(x);
+}
+
+CG_BINARY(copysign)
+{
+    return CG_COPYSIGN(x, y);
+}
+
+CG_TEST(signbit)
+{
+    return (cg_b8)(CG_BITS_OF(x) >> (CG_NUM_BITS - 1));
+}
+
+CG_UNARY(sign)
+{
+    return x > 0 ? 1 : x < 0 ? -1 : x == 0 ? 0 : x;
+}
+
+CG_BINARY(heaviside)
+{
+    return x > 0 ? 1 : x < 0 ? 0 : x == 0 ? y : x;
+}
