@@ -154,6 +154,7 @@ new_buffer(cg_stream *stream, size_t bytes, cg_buffer **out)
     *buffer = (cg_buffer){.bytes = bytes,
                           .device = stream->device,
                           .references = 1,
+                          .written = stream->epoch,
                           .writer = {.stream = stream, .epoch = stream->epoch}};
     cg_stream_retain(stream);
     *out = buffer;
@@ -259,6 +260,7 @@ use_to_write(cg_buffer *buffer, cg_stream *stream)
     cg_stream_retain(stream);
     forget_readers(buffer);
     buffer->writer = (cg_use){.stream = stream, .epoch = stream->epoch};
+    buffer->written = stream->epoch;
     cg_stream_release(previous);
     return CG_OK;
 }
@@ -280,7 +282,7 @@ use_to_read(cg_buffer *buffer, cg_stream *stream)
             at = &reader->next;
         }
     }
-    CG_TRY(follow(stream, &buffer->writer));
+    CG_TRY(follow(stream, &(cg_use){.stream = buffer->writer.stream, .epoch = buffer->written}));
     cg_use *reader = malloc(sizeof *reader);
     if (reader == NULL)
         return cg_fail_host_memory();
@@ -295,6 +297,8 @@ cg_buffer_use(cg_buffer *buffer, cg_stream *stream, bool writes)
 {
     if (buffer->writer.stream == stream && (!writes || buffer->writer.next == NULL)) {
         buffer->writer.epoch = stream->epoch;
+        if (writes)
+            buffer->written = stream->epoch;
         return CG_OK;
     }
     if (buffer->device != stream->device)

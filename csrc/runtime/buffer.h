@@ -21,7 +21,8 @@ typedef struct cg_buffer {
 
     /* The rest belongs to csrc/runtime/. */
     int64_t references;
-    cg_use writer; /* Then, by `next`, the other streams that have read it since. */
+    cg_use writer;    /* Then, by `next`, the other streams that have read it since. */
+    uint64_t written; /* The writer's epoch when it last wrote; its use counts its reads too. */
     struct cg_block *block;
     void (*deleter)(void *owner);
     void *owner;
