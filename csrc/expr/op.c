@@ -20,7 +20,8 @@ typedef enum start {
 
 enum { HOME_UFUNC = CG_OP_IS_UFUNC, HOME_SPECIAL = CG_OP_IS_SPECIAL, HOME_HIDDEN = 0 };
 
-/* The comparisons are adjacent rows. */
+_Static_assert(CG_OP_GREATER_EQUAL - CG_OP_EQUAL == 5, "the comparisons must be adjacent rows");
+
 #define FLAGS(op, home, start)                                 \
     ((home) | ((start) != START_NONE) * CG_OP_IS_REORDERABLE | \
      ((op) >= CG_OP_EQUAL && (op) <= CG_OP_GREATER_EQUAL) * CG_OP_IS_COMPARISON)

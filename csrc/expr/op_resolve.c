@@ -154,7 +154,8 @@ resolve_scale(cg_op op, const cg_typing *operands, cg_dtype wanted, cg_casting c
     if (dtype == CG_NO_DTYPE || !cg_can_cast(exponent.dtype, CG_INT64, CG_CAST_SAFE))
         return fail_no_loop(op, operands, wanted);
     *loop = loop_of(RULE_SCALE, dtype);
-    if (!exponent.weak && !cg_can_cast(exponent.dtype, CG_INT32, CG_CAST_SAFE))
+    if (exponent.weak ? operands[0].weak || operands[0].dtype == CG_BOOL
+                      : !cg_can_cast(exponent.dtype, CG_INT32, CG_CAST_SAFE))
         loop->in[1] = CG_INT64;
     return check_casts(op, operands, casting, loop);
 }

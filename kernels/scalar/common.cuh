@@ -3,6 +3,8 @@
 #define CG_KERNELS_SCALAR_COMMON_CUH
 
 #ifdef __CUDACC__
+/* Most of the functions in a file go unused, and those warnings would bury a real error. */
+#pragma nv_diag_suppress 177
 #define CG_BUILTIN(name) name
 #define cg_bits_of_f32(x) __float_as_uint(x)
 #define cg_f32_of_bits(x) __uint_as_float(x)

@@ -1,12 +1,13 @@
 /* Complex powers, roots and logarithms, with the branch cuts and special values of C99's Annex G.
  * Needs complex.cuh. */
 
-/* (x.re, x.im) * exp(power), which can be finite where exp(power) is not. */
+/* x * exp(power) * weight, which can be finite where exp(power) is not. */
 CG_FN CG_NUM
-CG_OWN(grow)(CG_NUM x, CG_REAL power)
+CG_OWN(grow)(CG_NUM x, CG_REAL power, CG_REAL weight)
 {
     const int split = power > CG_BY_WIDTH(88, 709);
-    const CG_REAL first = CG_LIBM(exp)(split ? power / 2 : power), second = split ? first : 1;
+    const CG_REAL first = CG_LIBM(exp)(split ? power / 2 : power);
+    const CG_REAL second = split ? first * weight : weight;
 
     return CG_OWN(make)(x.re * first * second, x.im * first * second);
 }
@@ -23,7 +24,7 @@ CG_OWN(exp)(CG_NUM x)
     if (CG_IS_INFINITE(x.re) && !CG_IS_FINITE(x.im))
         return x.re < 0 ? CG_OWN(make)(0, CG_COPYSIGN(0, x.im)) : CG_OWN(make)(x.re, CG_NAN);
 
-    const CG_NUM result = CG_OWN(grow)(CG_OWN(cis)(x.im), x.re);
+    const CG_NUM result = CG_OWN(grow)(CG_OWN(cis)(x.im), x.re, 1);
     return CG_OWN(make)(result.re, x.im == 0 ? x.im : result.im);
 }
 

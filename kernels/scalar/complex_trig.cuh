@@ -16,7 +16,7 @@ CG_OWN(stretch)(CG_NUM x, CG_REAL t)
     const CG_REAL size = CG_LIBM(fabs)(t);
     const CG_NUM result =
         size > CG_BY_WIDTH(88, 709)
-            ? CG_OWN(grow)(CG_OWN(scale)(signed_x, 0.5f), size)
+            ? CG_OWN(grow)(signed_x, size, 0.5f)
             : CG_OWN(make)(x.re * CG_LIBM(cosh)(size), signed_x.im * CG_LIBM(sinh)(size));
 
     return CG_OWN(make)(x.re == 0 ? x.re : result.re, x.im == 0 ? signed_x.im : result.im);
