@@ -1,0 +1,359 @@
+#include "python/convert.h"
+
+#include "array/view.h"
+#include "fuse/fuse.h"
+#include "ops/host.h"
+#include "python/args.h"
+#include "python/dtype.h"
+
+static int
+integer_scalar(PyObject *object, cg_scalar *scalar)
+{
+    int overflow;
+
+    *scalar = cg_scalar_int(PyLong_AsLongLongAndOverflow(object, &overflow));
+    if (overflow == 0)
+        return 1;
+    scalar->held = 'u';
+    scalar->u = PyLong_AsUnsignedLongLong(object);
+    if (!PyErr_Occurred())
+        return 1;
+    PyErr_Clear();
+    scalar->held = 'f';
+    scalar->re = PyLong_AsDouble(object);
+    return PyErr_Occurred() ? -1 : 1;
+}
+
+int
+cg_py_python_scalar(PyObject *object, cg_scalar *scalar)
+{
+    if (PyFloat_CheckExact(object))
+        *scalar = cg_scalar_float(PyFloat_AS_DOUBLE(object));
+    else if (PyLong_CheckExact(object))
+        return integer_scalar(object, scalar);
+    else if (PyBool_Check(object))
+        *scalar = (cg_scalar){.type = {CG_BOOL, false}, .held = 'i', .i = object == Py_True};
+    else if (PyComplex_CheckExact(object))
+        *scalar = (cg_scalar){.type = {CG_COMPLEX128, true},
+                              .held = 'c',
+                              .re = PyComplex_RealAsDouble(object),
+                              .im = PyComplex_ImagAsDouble(object)};
+    else
+        return 0;
+    return 1;
+}
+
+PyObject *
+cg_py_scalar_object(const cg_scalar *scalar)
+{
+    switch (scalar->held) {
+    case 'i':
+        return scalar->type.dtype == CG_BOOL ? PyBool_FromLong(scalar->i != 0)
+                                             : PyLong_FromLongLong(scalar->i);
+    case 'u':
+        return PyLong_FromUnsignedLongLong(scalar->u);
+    case 'f':
+        return PyFloat_FromDouble(scalar->re);
+    default:
+        return PyComplex_FromDoubles(scalar->re, scalar->im);
+    }
+}
+
+bool
+cg_py_is_array_like(PyObject *object)
+{
+    if (PyUnicode_Check(object) || PyBytes_Check(object))
+        return false;
+    return PyLong_Check(object) || PyFloat_Check(object) || PyComplex_Check(object) ||
+           PySequence_Check(object) || PyArray_IsScalar(object, Generic) ||
+           PyObject_CheckBuffer(object) || PyObject_HasAttrString(object, "__array__") ||
+           PyObject_HasAttrString(object, "__array_interface__");
+}
+
+static int
+holds_device_array(PyObject *object, int depth)
+{
+    if (!PyList_Check(object) && !PyTuple_Check(object))
+        return cg_py_is_array(object);
+    if (cg_py_check_ndim(depth + 1) < 0)
+        return -1;
+    for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(object); i++) {
+        const int found = holds_device_array(PySequence_Fast_GET_ITEM(object, i), depth + 1);
+
+        if (found != 0)
+            return found;
+    }
+    return 0;
+}
+
+int
+cg_py_holds_device_array(PyObject *object)
+{
+    return holds_device_array(object, 0);
+}
+
+static PyObject *
+stack(PyObject *sequence, cg_dtype dtype, cg_order order)
+{
+    PyObject *descr = dtype == CG_NO_DTYPE ? Py_None : (PyObject *)cg_py_descr(dtype);
+    PyObject *array = descr ? cg_py_call_hook("stack", "(OO)", sequence, descr) : NULL;
+
+    if (array != NULL && cg_py_check_writeable(array, "a stacked sequence") < 0)
+        Py_CLEAR(array);
+    if (array != NULL && order == CG_ORDER_F)
+        Py_SETREF(array, cg_py_copy_as(array, cg_py_layout(array)->dtype, order));
+    return array;
+}
+
+/* A NumPy array with a dtype of ours, in native byte order. It is `wanted`, unless that is absent
+ * or bfloat16: NumPy's conversion to that rounds twice, so it is left to the device. */
+static PyArrayObject *
+to_numpy(PyObject *object, cg_dtype wanted, cg_dtype *dtype)
+{
+    PyArray_Descr *descr = NULL;
+    PyObject *host;
+
+    if (wanted != CG_NO_DTYPE && wanted != CG_BFLOAT16) {
+        if ((descr = cg_py_descr(wanted)) == NULL)
+            return NULL;
+        Py_INCREF(descr);
+    }
+    host = PyArray_FromAny(object, descr, 0, 0, NPY_ARRAY_FORCECAST | NPY_ARRAY_ENSUREARRAY, NULL);
+    if (host != NULL && cg_py_dtype_of(PyArray_DESCR((PyArrayObject *)host), dtype) < 0)
+        Py_CLEAR(host);
+    if (host != NULL && !PyArray_ISNOTSWAPPED((PyArrayObject *)host)) {
+        descr = PyArray_DescrNewByteorder(PyArray_DESCR((PyArrayObject *)host), NPY_NATIVE);
+        Py_SETREF(host, descr ? PyArray_FromArray((PyArrayObject *)host, descr, 0) : NULL);
+    }
+    return (PyArrayObject *)host;
+}
+
+static PyObject *
+upload(PyArrayObject *host, cg_dtype dtype, cg_order order)
+{
+    cg_layout given, dense;
+    PyArrayObject *packed;
+    PyObject *result;
+    cg_array array;
+
+    if (cg_py_numpy_layout(host, dtype, &given) < 0 ||
+        cg_py_check(cg_layout_like(&dense, &given, dtype, order)) < 0)
+        return NULL;
+    if (cg_layout_steps_alike(&given, &dense))
+        return cg_py_wrap(cg_from_host(&dense, PyArray_DATA(host), &array), &array);
+    packed = cg_py_numpy_new(&dense, NULL);
+    result = packed && PyArray_CopyInto(packed, host) == 0
+                 ? cg_py_wrap(cg_from_host(&dense, PyArray_DATA(packed), &array), &array)
+                 : NULL;
+    Py_XDECREF(packed);
+    return result;
+}
+
+/* 1, filling in *scalar, for one of NumPy's own numbers; 0 for anything else. */
+static int
+numpy_scalar(PyObject *object, cg_scalar *scalar)
+{
+    PyArray_Descr *descr;
+    cg_dtype dtype;
+    cg_bits bits;
+    int result = 0;
+
+    if (!PyArray_IsScalar(object, Number) || (descr = PyArray_DescrFromScalar(object)) == NULL)
+        return PyErr_Occurred() ? -1 : 0;
+    if (PyTypeNum_ISNUMBER(descr->type_num))
+        result = cg_py_dtype_of(descr, &dtype) < 0 ? -1 : 1;
+    Py_DECREF(descr);
+    if (result > 0) {
+        PyArray_ScalarAsCtype(object, &bits);
+        *scalar = cg_scalar_unpack(dtype, &bits);
+    }
+    return result;
+}
+
+/* Steals `array`, which may be NULL. */
+static inline int
+hold(PyObject *array, cg_py_operand *operand)
+{
+    operand->owner = array;
+    operand->operand.array = array ? cg_py_borrow(array, &operand->array) : NULL;
+    return array ? 0 : -1;
+}
+
+static int
+host_operand(PyObject *object, cg_dtype wanted, cg_order order, cg_py_operand *operand)
+{
+    PyArrayObject *host;
+    cg_dtype dtype;
+    int found;
+
+    operand->owner = NULL;
+    operand->operand.array = NULL;
+    if ((found = cg_py_python_scalar(object, &operand->operand.scalar)) != 0 ||
+        (found = numpy_scalar(object, &operand->operand.scalar)) != 0)
+        return found < 0 ? -1 : 0;
+    if ((found = cg_py_holds_device_array(object)) != 0)
+        return found < 0 ? -1 : hold(stack(object, wanted, order), operand);
+    if ((host = to_numpy(object, wanted, &dtype)) == NULL)
+        return -1;
+    if (PyArray_NDIM(host) == 0)
+        operand->operand.scalar = cg_scalar_unpack(dtype, PyArray_DATA(host));
+    else
+        found = hold(upload(host, dtype, order), operand);
+    Py_DECREF(host);
+    return found;
+}
+
+int
+cg_py_operand_from(PyObject *object, cg_dtype dtype, cg_py_operand *operand)
+{
+    if (cg_py_is_array(object))
+        return hold(Py_NewRef(object), operand);
+    return host_operand(object, dtype, CG_ORDER_K, operand);
+}
+
+/* NumPy stores a Python number through int() or float(), with their errors. */
+static int
+check_stored(cg_operand *operand, cg_dtype dtype)
+{
+    const cg_typing type = cg_py_typing(operand);
+    PyObject *integer;
+    int result;
+
+    if (!type.weak)
+        return cg_py_warn_cast(type.dtype, dtype);
+    if (cg_is_complex(type.dtype) && !cg_is_complex(dtype) && dtype != CG_BOOL) {
+        PyErr_Format(PyExc_TypeError, "cannot convert a complex number to %s",
+                     cg_dtypes[dtype].name);
+        return -1;
+    }
+    if (type.dtype != CG_FLOAT64 || !cg_is_integer(dtype))
+        return 0;
+    integer = PyLong_FromDouble(operand->scalar.re);
+    result = integer ? integer_scalar(integer, &operand->scalar) : -1;
+    Py_XDECREF(integer);
+    return result < 0 ? -1 : 0;
+}
+
+int
+cg_py_stored_operand_from(PyObject *object, cg_dtype dtype, cg_py_operand *operand)
+{
+    if (cg_py_operand_from(object, dtype, operand) < 0)
+        return -1;
+    if (check_stored(&operand->operand, dtype) == 0)
+        return 0;
+    cg_py_operand_release(operand);
+    return -1;
+}
+
+int
+cg_py_natural_dtype(const cg_operand *operand, cg_dtype *dtype)
+{
+    const cg_typing type = cg_py_typing(operand);
+
+    *dtype = type.dtype;
+    if (!type.weak || type.dtype != CG_INT64 || operand->scalar.held == 'i')
+        return 0;
+    *dtype = CG_UINT64;
+    if (operand->scalar.held == 'u')
+        return 0;
+    PyErr_SetString(PyExc_OverflowError,
+                    "Python integer too large for 64 bits; give a floating dtype");
+    return -1;
+}
+
+/* Evaluates at once, so that the wider upload is freed. Steals `array`. */
+static PyObject *
+narrow(PyObject *array, cg_dtype dtype)
+{
+    Py_SETREF(array, cg_py_copy_as(array, dtype, CG_ORDER_K));
+    if (array != NULL && cg_py_check(cg_fuse_evaluate(((cg_ndarray *)array)->array.storage)) < 0)
+        Py_CLEAR(array);
+    return array;
+}
+
+PyObject *
+cg_py_to_device(PyObject *object, cg_dtype dtype, cg_order order)
+{
+    cg_py_operand value;
+    cg_layout layout = {.dtype = dtype};
+    cg_array array;
+
+    if (cg_py_is_array(object))
+        return Py_NewRef(object);
+    if (host_operand(object, dtype, order, &value) < 0)
+        return NULL;
+    if (value.owner != NULL) {
+        const bool fits = dtype == CG_NO_DTYPE || dtype == value.array.layout.dtype;
+
+        return fits ? value.owner : narrow(value.owner, dtype);
+    }
+    if ((dtype == CG_NO_DTYPE ? cg_py_natural_dtype(&value.operand, &layout.dtype)
+                              : check_stored(&value.operand, dtype)) < 0)
+        return NULL;
+    return cg_py_wrap(cg_copy(&value.operand, &layout, &array), &array);
+}
+
+int
+cg_py_array_operand_from(PyObject *object, cg_py_operand *operand)
+{
+    return hold(cg_py_to_device(object, CG_NO_DTYPE, CG_ORDER_K), operand);
+}
+
+int
+cg_py_mask_from(PyObject *object, cg_py_operand *mask)
+{
+    mask->owner = NULL;
+    mask->operand.array = NULL;
+    if (object == NULL || object == Py_True)
+        return 0;
+    /* As in NumPy, arrays must hold bools already, and anything else is converted. */
+    if (hold(cg_py_to_device(object, PyArray_Check(object) ? CG_NO_DTYPE : CG_BOOL, CG_ORDER_K),
+             mask) < 0)
+        return -1;
+    if (cg_py_check_cast("'where'", mask->array.layout.dtype, CG_BOOL, CG_CAST_SAFE) == 0)
+        return 0;
+    cg_py_operand_release(mask);
+    return -1;
+}
+
+int
+cg_py_assign(const cg_array *to, PyObject *value)
+{
+    cg_py_operand from;
+    int result;
+
+    if (cg_py_stored_operand_from(value, to->layout.dtype, &from) < 0)
+        return -1;
+    result = cg_py_check(cg_assign(to, &from.operand, NULL));
+    cg_py_operand_release(&from);
+    return result;
+}
+
+static int
+store_result(PyObject *result, PyObject *out, const char *function, cg_casting casting)
+{
+    const cg_layout *from = cg_py_layout(result);
+    cg_array to;
+
+    if (cg_py_check_writeable(out, "output array") < 0)
+        return -1;
+    cg_py_borrow(out, &to);
+    if (to.layout.ndim != from->ndim ||
+        memcmp(to.layout.shape, from->shape, from->ndim * sizeof *from->shape) != 0) {
+        PyErr_Format(PyExc_ValueError, "%s: the output array has shape %s, but the result has %s",
+                     function, cg_shape_text(to.layout.ndim, to.layout.shape).text,
+                     cg_shape_text(from->ndim, from->shape).text);
+        return -1;
+    }
+    if (cg_py_check_cast("the result", from->dtype, to.layout.dtype, casting) < 0)
+        return -1;
+    return cg_py_assign(&to, result);
+}
+
+PyObject *
+cg_py_deliver(PyObject *result, PyObject *out, const char *function, cg_casting casting)
+{
+    if (result != NULL)
+        Py_SETREF(result, store_result(result, out, function, casting) < 0 ? NULL : Py_NewRef(out));
+    return result;
+}

@@ -1,0 +1,138 @@
+/* __array_ufunc__: NumPy's ufuncs, and so its operators, run on the device when given our arrays.
+ */
+#include "python/ufunc.h"
+
+static PyObject *core; /* This module, which is never unloaded. */
+
+/* Our function for `ufunc.method`, or NotImplemented. */
+static PyObject *
+counterpart(PyObject *ufunc, PyObject *method)
+{
+    const bool is_call = PyUnicode_CompareWithASCIIString(method, "__call__") == 0;
+    PyObject *text = PyObject_GetAttrString(ufunc, "__name__"), *found;
+    const char *name = text ? PyUnicode_AsUTF8(text) : NULL;
+
+    if (name == NULL)
+        found = NULL;
+    else if (is_call && (strcmp(name, "matmul") == 0 || strcmp(name, "clip") == 0))
+        found = PyObject_GetAttr(core, text);
+    else if ((found = cg_py_ufunc_named(name)) == NULL ||
+             (!is_call && !PyObject_HasAttr(found, method)))
+        found = Py_NewRef(Py_NotImplemented);
+    else
+        found = is_call ? Py_NewRef(found) : PyObject_GetAttr(found, method);
+    Py_XDECREF(text);
+    return found;
+}
+
+/* `outs` with a device copy in place of each NumPy array; `where=` may leave some elements alone.
+ */
+static PyObject *
+stand_ins(PyObject *outs)
+{
+    PyObject *copies = PyTuple_New(PyTuple_GET_SIZE(outs));
+
+    for (Py_ssize_t i = 0; copies != NULL && i < PyTuple_GET_SIZE(outs); i++) {
+        PyObject *out = PyTuple_GET_ITEM(outs, i), *copy = NULL;
+
+        if (!PyArray_Check(out))
+            copy = Py_NewRef(out);
+        else if (PyArray_FailUnlessWriteable((PyArrayObject *)out, "output array") == 0)
+            copy = cg_py_to_device(out, CG_NO_DTYPE, CG_ORDER_K);
+        if (copy == NULL)
+            Py_CLEAR(copies);
+        else
+            PyTuple_SET_ITEM(copies, i, copy);
+    }
+    return copies;
+}
+
+/* Fills the NumPy arrays among `outs` from their stand-ins, and gives `result` with them in it. */
+static PyObject *
+copy_back(PyObject *result, PyObject *outs, PyObject *copies)
+{
+    const Py_ssize_t count = PyTuple_GET_SIZE(outs);
+    PyObject *results = count == 1 ? Py_BuildValue("[O]", result) : PySequence_List(result);
+
+    for (Py_ssize_t i = 0; results != NULL && i < count; i++) {
+        PyObject *out = PyTuple_GET_ITEM(outs, i);
+        PyArrayObject *host;
+
+        if (!PyArray_Check(out))
+            continue;
+        host = cg_py_download(PyTuple_GET_ITEM(copies, i), CG_ORDER_K);
+        if (host == NULL || PyArray_CopyInto((PyArrayObject *)out, host) < 0 ||
+            PyList_SetItem(results, i, Py_NewRef(out)) < 0)
+            Py_CLEAR(results);
+        Py_XDECREF(host);
+    }
+    if (results != NULL)
+        Py_SETREF(results, count == 1 ? PySequence_GetItem(results, 0) : PyList_AsTuple(results));
+    return results;
+}
+
+static PyObject *
+call_with_outs(PyObject *function, PyObject *inputs, PyObject *kwargs, PyObject *outs)
+{
+    PyObject *copies = stand_ins(outs), *result = NULL;
+    PyObject *keywords = copies ? PyDict_Copy(kwargs) : NULL;
+
+    if (keywords != NULL && PyDict_SetItemString(keywords, "out", copies) == 0)
+        result = PyObject_Call(function, inputs, keywords);
+    if (result != NULL)
+        Py_SETREF(result, copy_back(result, outs, copies));
+    Py_XDECREF(keywords);
+    Py_XDECREF(copies);
+    return result;
+}
+
+static bool
+accepts_inputs(PyObject *method, PyObject *inputs)
+{
+    /* `at` writes to its first input, which a copy on the device would hide. */
+    if (PyUnicode_CompareWithASCIIString(method, "at") == 0)
+        return PyTuple_GET_SIZE(inputs) > 0 && cg_py_is_array(PyTuple_GET_ITEM(inputs, 0));
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(inputs); i++) {
+        if (!cg_py_is_operand(PyTuple_GET_ITEM(inputs, i)))
+            return false;
+    }
+    return true;
+}
+
+static PyObject *
+array_ufunc(PyObject *self CG_PY_UNUSED, PyObject *args, PyObject *kwargs)
+{
+    PyObject *method, *function, *inputs, *outs, *result;
+
+    if (PyTuple_GET_SIZE(args) < 2 || !PyUnicode_Check(method = PyTuple_GET_ITEM(args, 1)))
+        return PyErr_Format(PyExc_TypeError, "__array_ufunc__() takes a ufunc and a method's name");
+    function = counterpart(PyTuple_GET_ITEM(args, 0), method);
+    if (function == NULL || function == Py_NotImplemented)
+        return function;
+    inputs = PyTuple_GetSlice(args, 2, PyTuple_GET_SIZE(args));
+    outs = kwargs ? PyDict_GetItemString(kwargs, "out") : NULL;
+    if (inputs == NULL)
+        result = NULL;
+    else if (!accepts_inputs(method, inputs))
+        result = Py_NewRef(Py_NotImplemented);
+    else if (outs != NULL && PyTuple_Check(outs))
+        result = call_with_outs(function, inputs, kwargs, outs);
+    else
+        result = PyObject_Call(function, inputs, kwargs);
+    Py_XDECREF(inputs);
+    Py_DECREF(function);
+    return result;
+}
+
+static PyMethodDef methods[] = {
+    {"__array_ufunc__", (PyCFunction)(void (*)(void))array_ufunc, METH_VARARGS | METH_KEYWORDS,
+     "Run one of NumPy's ufuncs on the device."},
+    {0},
+};
+
+int
+cg_py_init_dispatch(PyObject *module)
+{
+    core = Py_NewRef(module);
+    return cg_py_add_methods(cg_py_array_type, methods);
+}

@@ -1,0 +1,399 @@
+/* The life and the attributes of an ndarray. */
+#include "python/ndarray.h"
+
+#include <structmember.h>
+
+#include "array/view.h"
+#include "ops/create.h"
+#include "python/args.h"
+#include "python/convert.h"
+#include "python/dtype.h"
+
+PyTypeObject *cg_py_array_type;
+
+/* An ndarray is too large for Python's fast allocator, and most live for one expression. */
+static cg_ndarray *spares[64];
+static size_t spare_count;
+
+/* Steals the reference to `storage`. */
+static inline cg_ndarray *
+array_new(PyTypeObject *type, cg_storage *storage, const cg_layout *layout)
+{
+    cg_ndarray *self;
+
+    if (type == cg_py_array_type && spare_count > 0)
+        self = (cg_ndarray *)PyObject_Init((PyObject *)spares[--spare_count], type);
+    else
+        self = (cg_ndarray *)type->tp_alloc(type, 0);
+    if (self == NULL) {
+        cg_storage_release(storage);
+        return NULL;
+    }
+    self->base = self->weak_references = NULL;
+    self->writeable = true;
+    self->scalar = false;
+    self->array.storage = storage;
+    cg_layout_copy(&self->array.layout, layout);
+    return self;
+}
+
+static void
+array_dealloc(cg_ndarray *self)
+{
+    PyTypeObject *type = Py_TYPE(self);
+
+    if (self->weak_references != NULL)
+        PyObject_ClearWeakRefs((PyObject *)self);
+    cg_storage_release(self->array.storage);
+    Py_XDECREF(self->base);
+    if (type == cg_py_array_type && spare_count < sizeof spares / sizeof *spares)
+        spares[spare_count++] = self;
+    else
+        type->tp_free(self);
+    Py_DECREF(type);
+}
+
+PyObject *
+cg_py_wrap(cg_status status, const cg_array *array)
+{
+    if (status != CG_OK)
+        return cg_py_raise(status);
+    return (PyObject *)array_new(cg_py_array_type, array->storage, &array->layout);
+}
+
+PyObject *
+cg_py_wrap_result(cg_status status, const cg_array *array)
+{
+    cg_ndarray *self = (cg_ndarray *)cg_py_wrap(status, array);
+
+    if (self != NULL && array->layout.ndim == 0) {
+        self->scalar = true;
+        self->writeable = false;
+    }
+    return (PyObject *)self;
+}
+
+static cg_status
+copy_element(const cg_array *element, cg_array *copy)
+{
+    cg_layout layout;
+
+    CG_TRY(cg_layout_dense(&layout, element->layout.dtype, 0, element->layout.shape, NULL));
+    return cg_copy(&(cg_operand){.array = element}, &layout, copy);
+}
+
+PyObject *
+cg_py_snapshot(const cg_array *element)
+{
+    cg_array copy;
+
+    return cg_py_wrap_result(copy_element(element, &copy), &copy);
+}
+
+static __attribute__((noinline)) PyObject *
+view_of_copy(cg_ndarray *scalar, const cg_layout *layout, PyTypeObject *type)
+{
+    cg_array copy;
+    cg_layout moved;
+
+    cg_layout_copy(&moved, layout);
+    if (cg_py_check(copy_element(&scalar->array, &copy)) < 0)
+        return NULL;
+    if (cg_layout_size(&moved) > 0)
+        moved.offset += copy.layout.offset - scalar->array.layout.offset;
+    return (PyObject *)array_new(type, copy.storage, &moved);
+}
+
+PyObject *
+cg_py_view_as_type(PyObject *object, const cg_layout *layout, PyTypeObject *type)
+{
+    cg_ndarray *parent = (cg_ndarray *)object, *view;
+
+    if (parent->scalar)
+        return view_of_copy(parent, layout, type);
+    view = array_new(type, cg_storage_retain(parent->array.storage), layout);
+    if (view != NULL) {
+        view->base = Py_NewRef(parent->base ? parent->base : object);
+        view->writeable = parent->writeable;
+    }
+    return (PyObject *)view;
+}
+
+PyObject *
+cg_py_view(PyObject *parent, const cg_layout *layout)
+{
+    return cg_py_view_as_type(parent, layout, Py_TYPE(parent));
+}
+
+PyObject *
+cg_py_keep_type(PyObject *array, PyObject *model)
+{
+    if (array != NULL && !Py_IS_TYPE(array, Py_TYPE(model)) && cg_py_is_array(model)) {
+        const cg_array *fresh = &((cg_ndarray *)array)->array;
+
+        Py_SETREF(array, (PyObject *)array_new(Py_TYPE(model), cg_storage_retain(fresh->storage),
+                                               &fresh->layout));
+    }
+    return array;
+}
+
+int
+cg_py_check_writeable(PyObject *object, const char *role)
+{
+    if (!cg_py_is_array(object))
+        PyErr_Format(PyExc_TypeError, "%s must be a cgpuarray.ndarray, not %s", role,
+                     Py_TYPE(object)->tp_name);
+    else if (((cg_ndarray *)object)->writeable)
+        return 0;
+    else if (cg_py_is_scalar(object))
+        PyErr_Format(PyExc_TypeError,
+                     "%s stands for a scalar, which cannot be changed; asarray() makes an array "
+                     "of it",
+                     role);
+    else
+        PyErr_Format(PyExc_ValueError, "%s is read-only", role);
+    return -1;
+}
+
+static PyObject *
+array_construct(PyTypeObject *type, PyObject *args, PyObject *kwargs)
+{
+    static char *names[] = {"shape", "dtype", "order", NULL};
+    PyObject *shape, *dtype = NULL, *order = NULL;
+    cg_layout layout;
+    cg_array array;
+
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O|O$O:ndarray", names, &shape, &dtype,
+                                     &order) ||
+        cg_py_parse_layout(shape, dtype, order, CG_FLOAT64, &layout) < 0 ||
+        cg_py_check(cg_empty(NULL, &layout, &array)) < 0)
+        return NULL;
+    return (PyObject *)array_new(type, array.storage, &array.layout);
+}
+
+static PyObject *
+array_repr(PyObject *self)
+{
+    return cg_py_call_hook("repr", "(O)", self);
+}
+
+static PyObject *
+array_str(PyObject *self)
+{
+    return cg_py_call_hook("str", "(O)", self);
+}
+
+static PyObject *
+get_shape(PyObject *self, void *closure CG_PY_UNUSED)
+{
+    return cg_py_tuple_of(cg_py_layout(self)->ndim, cg_py_layout(self)->shape);
+}
+
+static int
+set_shape(PyObject *self, PyObject *value, void *closure CG_PY_UNUSED)
+{
+    cg_layout *layout = &((cg_ndarray *)self)->array.layout;
+    cg_py_shape shape;
+
+    if (value == NULL || cg_py_is_scalar(self)) {
+        PyErr_SetString(PyExc_AttributeError, value ? "cannot change a scalar's shape"
+                                                    : "cannot delete an array's shape");
+        return -1;
+    }
+    if (cg_py_parse_shape(value, &shape) < 0 ||
+        cg_py_check(cg_shape_complete(shape.ndim, shape.lengths, cg_layout_size(layout),
+                                      layout->dtype)) < 0)
+        return -1;
+    if (cg_view_reshape(layout, shape.ndim, shape.lengths, false))
+        return 0;
+    PyErr_Format(PyExc_AttributeError,
+                 "Incompatible shape for in-place modification: %R; reshape() makes a copy", value);
+    return -1;
+}
+
+static PyObject *
+get_strides(PyObject *self, void *closure CG_PY_UNUSED)
+{
+    return cg_py_tuple_of(cg_py_layout(self)->ndim, cg_py_layout(self)->strides);
+}
+
+static PyObject *
+get_dtype(PyObject *self, void *closure CG_PY_UNUSED)
+{
+    return Py_XNewRef((PyObject *)cg_py_descr(cg_py_layout(self)->dtype));
+}
+
+static PyObject *
+get_ndim(PyObject *self, void *closure CG_PY_UNUSED)
+{
+    return PyLong_FromLong(cg_py_layout(self)->ndim);
+}
+
+static PyObject *
+get_size(PyObject *self, void *closure CG_PY_UNUSED)
+{
+    return PyLong_FromLongLong(cg_layout_size(cg_py_layout(self)));
+}
+
+static PyObject *
+get_itemsize(PyObject *self, void *closure CG_PY_UNUSED)
+{
+    return PyLong_FromLong(cg_itemsize(cg_py_layout(self)->dtype));
+}
+
+static PyObject *
+get_nbytes(PyObject *self, void *closure CG_PY_UNUSED)
+{
+    const cg_layout *layout = cg_py_layout(self);
+
+    return PyLong_FromLongLong(cg_layout_size(layout) * cg_itemsize(layout->dtype));
+}
+
+static PyObject *
+get_base(PyObject *self, void *closure CG_PY_UNUSED)
+{
+    PyObject *base = ((cg_ndarray *)self)->base;
+
+    return Py_NewRef(base ? base : Py_None);
+}
+
+static PyObject *
+get_flags(PyObject *self, void *closure CG_PY_UNUSED)
+{
+    return cg_py_call_hook("flags", "(O)", self);
+}
+
+static PyObject *
+array_setflags(CG_PY_PARAMETERS)
+{
+    static const cg_py_signature signature = {"setflags", 0, 1, {"write"}};
+    cg_ndarray *array = (cg_ndarray *)self, *base = (cg_ndarray *)array->base;
+    bool write = false;
+    PyObject *given;
+
+    if (cg_py_parse(&signature, NULL, args, nargs, kwnames, &given) < 0 ||
+        cg_py_parse_flag(given, &write) < 0)
+        return NULL;
+    if (write && (array->scalar || (base != NULL && !base->writeable)))
+        return PyErr_Format(PyExc_ValueError, "cannot set WRITEABLE flag to True of this array");
+    if (cg_py_given(given))
+        array->writeable = write;
+    Py_RETURN_NONE;
+}
+
+/* Borrowed. */
+static cg_ndarray *
+expect_array(PyObject *object)
+{
+    if (cg_py_is_array(object))
+        return (cg_ndarray *)object;
+    PyErr_Format(PyExc_TypeError, "expected a cgpuarray.ndarray, not %s", Py_TYPE(object)->tp_name);
+    return NULL;
+}
+
+static PyObject *
+flags(PyObject *module CG_PY_UNUSED, PyObject *object)
+{
+    const cg_ndarray *self = expect_array(object);
+
+    if (self == NULL)
+        return NULL;
+    return Py_BuildValue("NNNNN", PyBool_FromLong(cg_layout_is_c(&self->array.layout)),
+                         PyBool_FromLong(cg_layout_is_f(&self->array.layout)),
+                         PyBool_FromLong(self->writeable), PyBool_FromLong(self->base == NULL),
+                         PyBool_FromLong(cg_layout_is_aligned(&self->array.layout)));
+}
+
+static PyObject *
+is_pending(PyObject *module CG_PY_UNUSED, PyObject *object)
+{
+    const cg_ndarray *self = expect_array(object);
+
+    return self ? PyBool_FromLong(cg_storage_is_pending(self->array.storage)) : NULL;
+}
+
+static PyObject *
+is_scalar(PyObject *module CG_PY_UNUSED, PyObject *object)
+{
+    return PyBool_FromLong(cg_py_is_array(object) && cg_py_is_scalar(object));
+}
+
+static PyObject *
+as_scalar(PyObject *module CG_PY_UNUSED, PyObject *object)
+{
+    const cg_ndarray *self = expect_array(object);
+    cg_array element;
+
+    if (self == NULL)
+        return NULL;
+    if (self->scalar || self->array.layout.ndim > 0)
+        return Py_NewRef(object);
+    return cg_py_snapshot(cg_py_borrow(object, &element));
+}
+
+static PyGetSetDef properties[] = {
+    {"shape", get_shape, set_shape, "The length of each dimension.", NULL},
+    {"strides", get_strides, NULL, "The bytes to step along each dimension.", NULL},
+    {"dtype", get_dtype, NULL, "The NumPy dtype of the elements.", NULL},
+    {"ndim", get_ndim, NULL, "The number of dimensions.", NULL},
+    {"size", get_size, NULL, "The number of elements.", NULL},
+    {"itemsize", get_itemsize, NULL, "The bytes in one element.", NULL},
+    {"nbytes", get_nbytes, NULL, "The bytes in all the elements.", NULL},
+    {"base", get_base, NULL, "The array that this is a view of, or None.", NULL},
+    {"flags", get_flags, NULL, "Facts about the memory layout, and whether it is writeable.", NULL},
+    {0},
+};
+
+static PyMethodDef methods[] = {
+    CG_PY_FAST("setflags", array_setflags,
+               "setflags($self, /, write=None)\n--\n\nAllow or forbid writes through this array."),
+    {"__class_getitem__", Py_GenericAlias, METH_O | METH_CLASS, "Subscript the type in hints."},
+    {0},
+};
+
+static PyMemberDef members[] = {
+    {"__weaklistoffset__", T_PYSSIZET, offsetof(cg_ndarray, weak_references), READONLY, NULL},
+    {0},
+};
+
+static const PyType_Slot own_slots[] = {
+    {Py_tp_doc, "ndarray(shape, dtype=None, *, order=None)\n--\n\n"
+                "An array in the memory of a device, which behaves as NumPy's does.\n\n"
+                "Calling the type allocates uninitialized memory, as `empty` does."},
+    {Py_tp_new, array_construct},
+    {Py_tp_dealloc, array_dealloc},
+    {Py_tp_repr, array_repr},
+    {Py_tp_str, array_str},
+    {Py_tp_getset, properties},
+    {Py_tp_methods, methods},
+    {Py_tp_members, members},
+    {0},
+};
+
+static PyMethodDef functions[] = {
+    {"_flags", flags, METH_O, "Return c_contiguous, f_contiguous, writeable, owndata, aligned."},
+    {"_is_pending", is_pending, METH_O, "Tell whether the array has yet to be evaluated."},
+    {"_is_scalar", is_scalar, METH_O, "Tell whether this is an array that stands for a scalar."},
+    {"_as_scalar", as_scalar, METH_O, "Make a 0-d array stand for a scalar."},
+    {0},
+};
+
+int
+cg_py_init_ndarray(PyObject *module)
+{
+    const PyType_Slot *tables[] = {own_slots, cg_py_operator_slots, cg_py_index_slots,
+                                   cg_py_host_slots};
+    PyType_Slot slots[128] = {{0}}; /* More than CPython has. */
+    PyType_Spec spec = {"cgpuarray.ndarray", sizeof(cg_ndarray), 0,
+                        Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
+    int count = 0;
+
+    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
+        for (const PyType_Slot *slot = tables[i]; slot->slot != 0; slot++)
+            slots[count++] = *slot;
+    }
+    cg_py_array_type = (PyTypeObject *)PyType_FromSpec(&spec);
+    if (cg_py_array_type == NULL || PyModule_AddType(module, cg_py_array_type) < 0)
+        return -1;
+    return PyModule_AddFunctions(module, functions);
+}

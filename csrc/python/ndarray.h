@@ -1,0 +1,75 @@
+/* The ndarray type. */
+#ifndef CG_PYTHON_NDARRAY_H
+#define CG_PYTHON_NDARRAY_H
+
+#include "python/module.h"
+
+#include "expr/array.h"
+
+typedef struct cg_ndarray {
+    PyObject_HEAD
+    PyObject *base; /* The array that this is a view of, which is no view itself; or NULL. */
+    PyObject *weak_references;
+    bool writeable;
+    bool scalar; /* It stands for one of NumPy's scalars: 0-d, no view, and never written. */
+    cg_array array;
+} cg_ndarray;
+
+extern PyTypeObject *cg_py_array_type;
+
+/* The slots that other files give the type. Each table ends with a zeroed row. */
+extern const PyType_Slot cg_py_operator_slots[], cg_py_index_slots[], cg_py_host_slots[];
+
+static inline bool
+cg_py_is_array(PyObject *object)
+{
+    return PyObject_TypeCheck(object, cg_py_array_type);
+}
+
+static inline bool
+cg_py_is_scalar(PyObject *array)
+{
+    return ((cg_ndarray *)array)->scalar;
+}
+
+/* Assigning to `.shape` changes this, so it holds only until Python code or another thread runs. */
+static inline const cg_layout *
+cg_py_layout(PyObject *array)
+{
+    return &((cg_ndarray *)array)->array.layout;
+}
+
+/* Fills in a local view, which nothing else can change and which is good while `array` lives.
+ * This is what to hand to the core, since that may release the GIL. Returns `local`. */
+static inline cg_array *
+cg_py_borrow(PyObject *array, cg_array *local)
+{
+    local->storage = ((cg_ndarray *)array)->array.storage;
+    cg_layout_copy(&local->layout, cg_py_layout(array));
+    return local;
+}
+
+/* Steals *array, which a function that returned `status` has filled in; or raises its error. */
+PyObject *cg_py_wrap(cg_status status, const cg_array *array);
+
+/* The same, but a 0-d result is scalar-like. */
+PyObject *cg_py_wrap_result(cg_status status, const cg_array *array);
+
+/* A view of `parent`, of its type, with a layout over its storage. Of a scalar-like parent, it is a
+ * view of a copy. */
+PyObject *cg_py_view(PyObject *parent, const cg_layout *layout);
+
+/* The same, of any subtype. */
+PyObject *cg_py_view_as_type(PyObject *parent, const cg_layout *layout, PyTypeObject *type);
+
+/* Steals a new `array`, which may be NULL, and gives it the type of `model` if that is an instance
+ * of a subclass. */
+PyObject *cg_py_keep_type(PyObject *array, PyObject *model);
+
+/* A scalar-like copy of a 0-d array. */
+PyObject *cg_py_snapshot(const cg_array *element);
+
+/* Raises unless `object` is a device array that may be written. `role` names it, as "output". */
+int cg_py_check_writeable(PyObject *object, const char *role);
+
+#endif
