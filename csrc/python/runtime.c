@@ -121,11 +121,7 @@ cache_dir(NO_ARGUMENTS)
 {
     const char *path = cg_cache_dir();
 
-    if (path == NULL)
-        return PyErr_Format(PyExc_RuntimeError,
-                            "there is no directory for the kernel cache; set CGPUARRAY_CACHE_DIR "
-                            "to one that only you can write to");
-    return PyUnicode_DecodeFSDefault(path);
+    return path ? PyUnicode_DecodeFSDefault(path) : Py_NewRef(Py_None);
 }
 
 static PyObject *
