@@ -4,6 +4,10 @@
 
 #include "kernels/cpu_block.h"
 
+#define bool _Bool
+#define true 1
+#define false 0
+
 #define CG_FN static inline __attribute__((unused))
 #define CG_COLD_FN static __attribute__((noinline, unused))
 #define CG_UNROLL

@@ -9,11 +9,28 @@
 bool cg_fusion_enabled(void);
 void cg_fusion_enable(bool enabled);
 
+/* A storage with fresh memory. If there is none to be had, reclaims some and tries again. */
+cg_status cg_fuse_allocate(cg_stream *stream, int64_t bytes, cg_storage **storage);
+
+/* The error for operands on two devices. */
+cg_status cg_fail_devices(const cg_device *a, const cg_device *b);
+
 /* Launches what the storage still needs, and does not wait. */
 cg_status cg_fuse_evaluate(cg_storage *storage);
 
 /* Launches all that was recorded on `stream` and is still referenced, and does not wait. */
 cg_status cg_fuse_flush(cg_stream *stream);
+
+/* Launches the operations on `stream` that could raise, used or not. Call before a wait. */
+cg_status cg_fuse_check(cg_stream *stream);
+
+/* Evaluates pending values that keep much more memory alive than they would take. */
+cg_status cg_fuse_reclaim(void);
+
+/* If the storage is pending and tiny, evaluates it, waits, and gives `bytes` of it from `offset`
+ * to the host, with no copy on the device. Otherwise *fetched is false. */
+cg_status cg_fuse_fetch(cg_storage *storage, int64_t offset, size_t bytes, void *host,
+                        bool *fetched);
 
 /* Flushes and waits for every stream. */
 cg_status cg_fuse_synchronize(void);

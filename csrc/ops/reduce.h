@@ -3,16 +3,7 @@
 #define CG_OPS_REDUCE_H
 
 #include "expr/array.h"
-#include "expr/op.h"
-
-typedef enum cg_reducer {
-    CG_REDUCE_FOLD, /* ufunc.reduce */
-    CG_REDUCE_MEAN,
-    CG_REDUCE_VAR,
-    CG_REDUCE_STD,
-    CG_REDUCE_ARGMIN, /* Over several axes, these two count in C order. */
-    CG_REDUCE_ARGMAX,
-} cg_reducer;
+#include "expr/reduction.h"
 
 typedef struct cg_reduce_options {
     cg_reducer reducer;

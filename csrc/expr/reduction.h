@@ -1,0 +1,30 @@
+/* What a reduction computes, and the facts from which its order of operations is planned. */
+#ifndef CG_EXPR_REDUCTION_H
+#define CG_EXPR_REDUCTION_H
+
+#include "expr/op.h"
+
+typedef enum cg_reducer {
+    CG_REDUCE_FOLD, /* ufunc.reduce */
+    CG_REDUCE_MEAN,
+    CG_REDUCE_VAR,
+    CG_REDUCE_STD,
+    CG_REDUCE_ARGMIN, /* Over several axes, these two count in C order. */
+    CG_REDUCE_ARGMAX,
+} cg_reducer;
+
+typedef struct cg_reduction {
+    cg_reducer reducer;
+    cg_op op;        /* What combines two items, or compares them for argmin and argmax. */
+    cg_dtype item;   /* The dtype in which elements are combined. */
+    cg_dtype result; /* The dtype that is stored. */
+    double divisor;  /* For a mean, a variance or a standard deviation. */
+
+    /* From the operand's declared layout. What happens to be fused into the kernel must not
+     * change the order in which floats are added, so the plan looks at nothing else. */
+    int kept;     /* The first `kept` dimensions stay, and the rest are reduced. */
+    int itemsize; /* Of the operand's own dtype. */
+    int64_t run;  /* How many results have operands side by side; 1 if a reduced axis is fastest. */
+} cg_reduction;
+
+#endif

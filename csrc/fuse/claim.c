@@ -1,0 +1,78 @@
+/* Memory for code that does not fuse: libraries, transfers, plain kernels and foreign code. */
+#include "fuse/evaluate.h"
+#include "fuse/fuse.h"
+#include "fuse/readers.h"
+
+cg_status
+cg_fuse_allocate(cg_stream *stream, int64_t bytes, cg_storage **storage)
+{
+    cg_buffer *buffer;
+    cg_status status = cg_buffer_new(stream, (size_t)bytes, &buffer);
+
+    *storage = NULL;
+    if (status == CG_ERR_MEMORY) {
+        CG_TRY(cg_fuse_reclaim());
+        status = cg_buffer_new(stream, (size_t)bytes, &buffer);
+    }
+    CG_TRY(status);
+    status = cg_storage_wrap(buffer, storage);
+    cg_buffer_release(buffer);
+    return status;
+}
+
+static cg_value *
+obstacle(const cg_claim *claim)
+{
+    cg_value *value = claim->array->storage->value;
+
+    if (value->node != NULL)
+        return value;
+    return claim->writes ? cg_find_reader(value, NULL, 0) : NULL;
+}
+
+cg_status
+cg_fuse_claim(cg_stream *stream, cg_claim *claims, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (claims[i].array->storage->device != stream->device)
+            return cg_fail_devices(stream->device, claims[i].array->storage->device);
+    CG_TRY(cg_fuse_begin(stream));
+
+    /* Evaluating may let other threads run, so this ends with a pass that finds nothing to do. */
+    for (bool ready = false; !ready;) {
+        ready = true;
+        for (int i = 0; i < count; i++) {
+            for (cg_value *value; (value = obstacle(&claims[i])) != NULL; ready = false)
+                CG_TRY(cg_evaluate(value, stream));
+        }
+    }
+    for (int i = 0; i < count; i++)
+        CG_TRY(cg_buffer_use(claims[i].array->storage->value->buffer, stream, claims[i].writes));
+    for (int i = 0; i < count; i++) {
+        cg_buffer *buffer = claims[i].array->storage->value->buffer;
+
+        cg_buffer_retain(buffer);
+        claims[i].buffer = buffer;
+        claims[i].data = buffer->data ? buffer->data + claims[i].array->layout.offset : NULL;
+    }
+    return CG_OK;
+}
+
+void
+cg_fuse_unclaim(cg_claim *claims, int count)
+{
+    for (int i = 0; i < count; i++)
+        cg_buffer_release(claims[i].buffer);
+}
+
+cg_status
+cg_fuse_expose(cg_stream *stream, const cg_array *array, cg_buffer **buffer)
+{
+    cg_claim claim = {.array = array, .writes = true};
+
+    CG_TRY(cg_fuse_claim(stream, &claim, 1));
+    claim.buffer->exposed = true;
+    *buffer = claim.buffer;
+    cg_fuse_unclaim(&claim, 1);
+    return CG_OK;
+}

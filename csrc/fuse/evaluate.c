@@ -1,0 +1,268 @@
+#include "fuse/evaluate.h"
+
+#include <string.h>
+
+#include "base/stats.h"
+#include "fuse/cost.h"
+#include "fuse/fuse.h"
+#include "launch/launch.h"
+#include "runtime/transfer.h"
+
+static void
+unwatch(cg_value *value)
+{
+    cg_stream *stream = value->checker;
+
+    if (stream == NULL)
+        return;
+    value->checker = NULL;
+    cg_list_remove(&value->check);
+    cg_value_release(value);
+    cg_stream_release(stream);
+}
+
+cg_status
+cg_flattened_allocate(cg_flattened *flat, cg_stream *stream)
+{
+    for (int i = 0; i < flat->visit_count; i++) {
+        const cg_visit *visit = &flat->visits[i];
+
+        if (visit->port < 0)
+            continue;
+        const cg_status status = cg_buffer_new(stream, (size_t)visit->value->bytes,
+                                               &flat->program.ports[visit->port].buffer);
+        if (status != CG_OK) {
+            flat->program.ports[visit->port].buffer = NULL;
+            return cg_flattened_finish(flat, status);
+        }
+    }
+    return CG_OK;
+}
+
+cg_status
+cg_flattened_finish(cg_flattened *flat, cg_status status)
+{
+    /* Operands come first, so filling a value frees only values that have had their turn. After a
+     * compile they may all be gone, and only the buffers are touched. */
+    for (int i = 0; i < flat->visit_count; i++) {
+        const cg_visit *visit = &flat->visits[i];
+        cg_buffer *buffer = visit->port < 0 ? NULL : flat->program.ports[visit->port].buffer;
+
+        if (status != CG_OK) {
+            cg_buffer_release(buffer);
+            continue;
+        }
+        if (buffer == NULL && visit->value->name != NULL && visit->value->skips < CG_MOST_OPS)
+            visit->value->skips++;
+        if (visit->complete)
+            unwatch(visit->value);
+    }
+    for (int i = 0; status == CG_OK && i < flat->visit_count; i++)
+        if (flat->visits[i].port >= 0)
+            cg_value_fill(flat->visits[i].value, flat->program.ports[flat->visits[i].port].buffer);
+    return status;
+}
+
+static void
+store_densely(cg_program *program, cg_dtype dtype, cg_buffer *buffer, int64_t offset)
+{
+    cg_port *port = cg_program_store(program, dtype);
+    int64_t stride = cg_itemsize(dtype);
+
+    port->buffer = buffer;
+    port->offset = offset;
+    for (int d = program->ndim - 1; d >= 0; d--) {
+        port->strides[d] = stride;
+        stride *= program->shape[d];
+    }
+}
+
+/* One try, which sets *blocker if it launched nothing for that reason. Kept out of line, so that
+ * its large frame is gone when cg_evaluate recurses. */
+static __attribute__((noinline)) cg_status
+try_evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, void *mailbox,
+             cg_value **blocker)
+{
+    const cg_node *node = value->node;
+    cg_flattened flat;
+    cg_buffer *buffer;
+
+    *blocker = cg_flatten(value, node->ndim, node->shape, options, &flat);
+    if (*blocker != NULL)
+        return CG_OK;
+    CG_TRY(cg_buffer_new(stream, (size_t)value->bytes, &buffer));
+    cg_status status = cg_flattened_allocate(&flat, stream);
+    if (status == CG_OK) {
+        if (node->reduces) {
+            status = cg_launch_reduce(stream, &flat.program, &node->reduction, buffer, mailbox);
+        } else {
+            store_densely(&flat.program, value->dtype, buffer, 0);
+            if (mailbox != NULL)
+                store_densely(&flat.program, value->dtype, NULL, (int64_t)(intptr_t)mailbox);
+            status = cg_launch_map(stream, &flat.program);
+        }
+        cg_flattened_finish(&flat, status);
+    }
+    if (status == CG_OK)
+        cg_value_fill(value, buffer);
+    else
+        cg_buffer_release(buffer);
+    return status;
+}
+
+/* *mailbox, if not NULL, gets a copy; it is set to NULL if another thread evaluates the value. */
+static cg_status
+evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, void **mailbox)
+{
+    cg_status status = CG_OK;
+    bool launched = false;
+
+    cg_value_retain(value);
+    cg_stream_retain(stream);
+    while (status == CG_OK && value->node != NULL) {
+        cg_value *blocker;
+
+        status = try_evaluate(value, stream, options, *mailbox, &blocker);
+        launched = status == CG_OK && blocker == NULL;
+        if (blocker != NULL)
+            status = cg_evaluate(blocker, stream);
+        if (status == CG_ERR_MEMORY && !options.frugal) {
+            options.frugal = true;
+            status = cg_fuse_reclaim();
+        }
+        if (status == CG_RETRY)
+            status = CG_OK;
+    }
+    if (!launched)
+        *mailbox = NULL;
+    cg_stream_release(stream);
+    cg_value_release(value);
+    return status;
+}
+
+cg_status
+cg_evaluate(cg_value *value, cg_stream *stream)
+{
+    void *mailbox = NULL;
+
+    return evaluate(value, value->stream ? value->stream : stream, (cg_flatten_options){0},
+                    &mailbox);
+}
+
+cg_status
+cg_fuse_evaluate(cg_storage *storage)
+{
+    return storage->value->node ? cg_evaluate(storage->value, NULL) : CG_OK;
+}
+
+cg_status
+cg_watch(cg_value *value, cg_stream *stream)
+{
+    int count = 0;
+
+    cg_stream_retain(stream);
+    value->checker = stream;
+    cg_list_append(&stream->unchecked, &cg_value_retain(value)->check);
+    CG_LIST_EACH(link, &stream->unchecked)
+        count++;
+    return count > CG_MOST_UNCHECKED ? cg_fuse_check(stream) : CG_OK;
+}
+
+cg_status
+cg_fuse_check(cg_stream *stream)
+{
+    while (!cg_list_empty(&stream->unchecked)) {
+        cg_value *value = cg_value_retain(CG_LIST_ITEM(stream->unchecked.prev, cg_value, check));
+        const cg_status status = cg_evaluate(value, stream);
+
+        /* One that nothing else holds is dropped even on failure, or it would fail every wait. */
+        if (status == CG_OK || value->refs == 2)
+            unwatch(value);
+        cg_value_release(value);
+        CG_TRY(status);
+    }
+    return CG_OK;
+}
+
+cg_status
+cg_fuse_flush(cg_stream *stream)
+{
+    /* Newest first: its kernel stores the older values that it computes on the way. */
+    while (!cg_list_empty(&stream->pending)) {
+        void *mailbox = NULL;
+
+        CG_TRY(evaluate(CG_LIST_ITEM(stream->pending.prev, cg_value, link), stream,
+                        (cg_flatten_options){.eager = true}, &mailbox));
+    }
+    return cg_fuse_check(stream);
+}
+
+static cg_status
+each_stream(cg_status (*action)(cg_stream *))
+{
+    cg_status status = CG_OK;
+    cg_stream *stream = cg_stream_next(NULL);
+
+    if (stream != NULL)
+        cg_stream_retain(stream);
+    while (stream != NULL) {
+        cg_stream *done = stream;
+
+        status = action(done);
+        stream = status == CG_OK ? cg_stream_next(done) : NULL;
+        if (stream != NULL)
+            cg_stream_retain(stream);
+        cg_stream_release(done);
+    }
+    return status;
+}
+
+cg_status
+cg_fuse_synchronize(void)
+{
+    CG_TRY(each_stream(cg_fuse_flush));
+    return each_stream(cg_stream_wait);
+}
+
+cg_status
+cg_fuse_begin(cg_stream *stream)
+{
+    if (!cg_list_empty(&stream->pending)) {
+        cg_value *last = CG_LIST_ITEM(stream->pending.prev, cg_value, link);
+        const cg_status status = last->node->reduces ? cg_evaluate(last, stream) : CG_OK;
+
+        /* A lack of memory is for whoever needs that result to hear of. */
+        if (status != CG_OK && status != CG_ERR_MEMORY)
+            return status;
+    }
+    return cg_new_orphan_bytes > CG_ORPHAN_BYTES ? cg_fuse_reclaim() : CG_OK;
+}
+
+cg_status
+cg_fuse_fetch(cg_storage *storage, int64_t offset, size_t bytes, void *host, bool *fetched)
+{
+    cg_value *value = storage->value;
+    void *taken;
+
+    *fetched = false;
+    if (value->node == NULL || value->bytes > CG_MAILBOX_BYTES || value->device->is_host)
+        return CG_OK;
+    CG_TRY(cg_mailbox_take(value->device, &taken));
+
+    cg_stream *stream = value->stream;
+    void *mailbox = taken;
+    cg_stream_retain(stream);
+    cg_status status = evaluate(value, stream, (cg_flatten_options){0}, &mailbox);
+    if (status == CG_OK && mailbox != NULL)
+        status = cg_fuse_check(stream);
+    if (status == CG_OK && mailbox != NULL)
+        status = cg_stream_wait(stream);
+    *fetched = status == CG_OK && mailbox != NULL;
+    if (*fetched) {
+        memcpy(host, (char *)mailbox + offset, bytes);
+        cg_stats.bytes_downloaded += (int64_t)bytes;
+    }
+    cg_mailbox_return(stream->device, taken, status != CG_OK && mailbox != NULL);
+    cg_stream_release(stream);
+    return status;
+}

@@ -1,0 +1,160 @@
+/* Writes, and their order against the expressions that read the memory written. */
+#include "array/space.h"
+#include "fuse/call.h"
+#include "fuse/cost.h"
+#include "fuse/evaluate.h"
+#include "fuse/fuse.h"
+#include "fuse/readers.h"
+#include "fuse/record.h"
+#include "launch/launch.h"
+
+typedef struct write_plan {
+    cg_stream *stream;
+    cg_storage *storage;
+    cg_value *root;   /* What is written, in the order of `region`. */
+    cg_layout region; /* Its axes run from the slowest, and none has length 1. */
+    cg_nest nest;
+    bool nested; /* `nest` describes the region, so no byte is written twice. */
+    bool whole;  /* The region is all of the storage. */
+    bool large;  /* It is at least half, and the rest can be copied around it. */
+    bool frugal;
+} write_plan;
+
+/* Whether the kernel would read memory that another of its threads writes. */
+static bool
+has_hazard(const write_plan *plan, const cg_program *program, const cg_buffer *buffer)
+{
+    const int64_t low = (int64_t)(intptr_t)buffer->data, high = low + (int64_t)buffer->bytes;
+    const cg_walk written = {low + plan->region.offset, cg_itemsize(plan->region.dtype),
+                             plan->region.strides};
+
+    for (int i = 0; i < program->port_count; i++) {
+        const cg_port *port = &program->ports[i];
+
+        if (port->kind != CG_PORT_LOAD && port->kind != CG_PORT_SOURCE)
+            continue;
+        /* By address, because two imports of foreign memory are two buffers. */
+        const int64_t start = (int64_t)(intptr_t)port->buffer->data;
+        if (start >= high || start + (int64_t)port->buffer->bytes <= low)
+            continue;
+        const cg_walk read = {cg_port_address(port), cg_itemsize(port->dtype), port->strides};
+        if (port->kind == CG_PORT_SOURCE || !plan->nested ||
+            cg_walks_cross(program->ndim, program->shape, written, read))
+            return true;
+    }
+    return false;
+}
+
+static cg_status
+launch_into(const write_plan *plan, cg_flattened *flat, cg_buffer *buffer)
+{
+    cg_port *port = cg_program_store(&flat->program, plan->region.dtype);
+
+    port->buffer = buffer;
+    port->offset = plan->region.offset;
+    for (int d = 0; d < plan->region.ndim; d++)
+        port->strides[d] = plan->region.strides[d];
+    CG_TRY(cg_flattened_allocate(flat, plan->stream));
+    return cg_flattened_finish(flat, cg_launch_map(plan->stream, &flat->program));
+}
+
+/* Writes a fresh buffer, and leaves the readers on the old one. */
+static cg_status
+launch_and_swap(const write_plan *plan, cg_flattened *flat)
+{
+    cg_buffer *fresh;
+    cg_value *value;
+
+    CG_TRY(cg_buffer_new(plan->stream, (size_t)plan->storage->bytes, &fresh));
+    cg_status status = cg_value_wrap(fresh, &value);
+    cg_buffer_release(fresh);
+    CG_TRY(status);
+    if (!plan->whole)
+        status = cg_launch_rim(plan->stream, fresh, plan->storage->value->buffer, &plan->nest);
+    if (status == CG_OK)
+        status = launch_into(plan, flat, fresh);
+    if (status == CG_OK)
+        cg_storage_swap(plan->storage, value);
+    else
+        cg_value_release(value);
+    return status;
+}
+
+/* Launches the write, or else sets *first to a value that must be evaluated before it. */
+static __attribute__((noinline)) cg_status
+try_write(const write_plan *plan, cg_value **first)
+{
+    cg_value *target = plan->storage->value;
+    bool swap = target->node != NULL;
+    const bool can_swap = plan->large && (swap || !target->buffer->exposed);
+    cg_flattened flat;
+
+    *first = swap && !plan->whole ? target : NULL;
+    if (!swap && can_swap) {
+        cg_value *reader = cg_find_reader(target, plan->root, 0);
+
+        /* A second large buffer is too high a price for not evaluating something small. */
+        swap = reader != NULL;
+        if (swap && target->bytes > CG_SMALL_BYTES && reader->bytes < target->bytes / 4)
+            *first = reader;
+    }
+    if (*first == NULL)
+        *first = cg_flatten(plan->root, plan->region.ndim, plan->region.shape,
+                            (cg_flatten_options){target, !swap, plan->frugal, false}, &flat);
+    if (*first != NULL)
+        return CG_OK;
+
+    const bool hazard = !swap && has_hazard(plan, &flat.program, target->buffer);
+    if (swap || (hazard && can_swap))
+        return launch_and_swap(plan, &flat);
+    *first = cg_find_reader(target, plan->root, hazard ? 0 : flat.stamp);
+    if (*first == NULL && hazard)
+        *first = plan->root;
+    return *first != NULL ? CG_OK : launch_into(plan, &flat, target->buffer);
+}
+
+cg_status
+cg_fuse_write(const cg_call *call, const cg_array *to)
+{
+    const cg_layout *layout = &to->layout;
+    const int64_t bytes = cg_layout_size(layout) * cg_itemsize(layout->dtype);
+    int64_t shape[CG_MAX_DIMS];
+    int axes[CG_MAX_DIMS];
+    write_plan plan;
+
+    /* The layout is copied before the GIL can be released, as Python code may reshape `to`. */
+    plan.storage = to->storage;
+    plan.region.dtype = layout->dtype;
+    plan.region.offset = layout->offset;
+    plan.region.ndim = cg_long_axes(layout, axes);
+    for (int d = 0; d < plan.region.ndim; d++) {
+        plan.region.shape[d] = shape[axes[d]] = layout->shape[axes[d]];
+        plan.region.strides[d] = layout->strides[axes[d]];
+    }
+    CG_TRY(cg_call_begin(call, plan.storage, &plan.stream));
+    if (bytes == 0)
+        return CG_OK;
+    plan.nested = cg_nest_of(&plan.region, &plan.nest);
+    plan.whole = plan.nested && bytes == plan.storage->bytes;
+    plan.large =
+        plan.nested && bytes >= plan.storage->bytes - bytes && plan.nest.depth <= CG_RIM_DEPTH;
+    plan.frugal = false;
+    CG_TRY(cg_value_record(call, NULL, plan.region.ndim, shape, axes, plan.stream->device,
+                           &plan.root));
+
+    cg_status status;
+    do {
+        cg_value *first;
+
+        status = try_write(&plan, &first);
+        if (first != NULL && (status = cg_evaluate(first, plan.stream)) == CG_OK)
+            status = CG_RETRY;
+        if (status == CG_ERR_MEMORY && !plan.frugal) {
+            plan.frugal = true;
+            if ((status = cg_fuse_reclaim()) == CG_OK)
+                status = CG_RETRY;
+        }
+    } while (status == CG_RETRY);
+    cg_value_release(plan.root);
+    return status;
+}

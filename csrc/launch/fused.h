@@ -1,0 +1,34 @@
+/* What every launch of a template does: settle the axes, pick the kernel, pack its parameters. */
+#ifndef CG_LAUNCH_FUSED_H
+#define CG_LAUNCH_FUSED_H
+
+#include "jit/recipe.h"
+#include "templates/plans.h"
+
+/* Merges the program's axes inside its two groups, the first `outer` and the rest. The group that
+ * lanes run along keeps at least one axis. Sets the variant's ndim, outer and lane_axis. */
+void cg_settle_axes(cg_program *program, int outer, bool lanes_outer, cg_variant *variant);
+
+/* How the ports move along the lane axis. */
+typedef struct cg_traffic {
+    int narrowest, widest; /* Item sizes, of the ports that move. */
+    int loads, load_bytes; /* For each position. */
+    bool scattered;        /* One moves by more than an item, or gathers. */
+} cg_traffic;
+
+cg_traffic cg_traffic_of(const cg_program *program, const cg_variant *variant);
+
+/* Lanes for 16-byte accesses to the narrowest port, or fewer if that would take too much code or
+ * too many registers. */
+int cg_choose_lanes(const cg_program *program, const cg_traffic *traffic);
+
+/* Whether indices need 64 bits. */
+bool cg_is_wide(const cg_program *program);
+
+cg_divisor cg_divisor_of(int64_t length, bool wide);
+
+/* Launches the template that `variant` names, whose plan is at `plan`. */
+cg_status cg_launch_fused(cg_stream *stream, const cg_program *program, const cg_variant *variant,
+                          cg_grid grid, const void *plan, size_t plan_bytes);
+
+#endif

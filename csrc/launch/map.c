@@ -1,0 +1,89 @@
+/* Plans elementwise kernels. */
+#include "base/integers.h"
+#include "launch/fused.h"
+#include "launch/launch.h"
+
+enum {
+    BYTES_IN_FLIGHT = 32, /* What each thread should be loading at once to reach the bandwidth. */
+    MOST_CHUNKED_WORK = 400,
+    LEAST_TILED = 16, /* A shorter axis stays in the cache without tiles. */
+};
+
+/* The axis along which a port is fastest, if that port crosses the last axis in long strides. */
+static int
+transposed_axis(const cg_program *program)
+{
+    const int last = program->ndim - 1;
+
+    for (int i = 0; program->shape[last] >= LEAST_TILED && i < program->port_count; i++) {
+        const cg_port *port = &program->ports[i];
+        const int64_t near = 2 * (int64_t)cg_itemsize(port->dtype);
+
+        if (port->kind == CG_PORT_INDEX || cg_magnitude(port->strides[last]) <= 2 * near)
+            continue;
+        for (int d = 0; d < last; d++)
+            if (port->strides[d] != 0 && cg_magnitude(port->strides[d]) <= near &&
+                program->shape[d] >= LEAST_TILED)
+                return d;
+    }
+    return -1;
+}
+
+static void
+swap_numbers(int64_t *numbers, int a, int b)
+{
+    const int64_t first = numbers[a];
+
+    numbers[a] = numbers[b];
+    numbers[b] = first;
+}
+
+static cg_status
+launch_tiled(cg_stream *stream, cg_program *program, cg_variant *variant, int axis)
+{
+    const int last = program->ndim - 1;
+
+    swap_numbers(program->shape, axis, last - 1);
+    for (int i = 0; i < program->port_count; i++)
+        swap_numbers(program->ports[i].strides, axis, last - 1);
+    variant->template = CG_TEMPLATE_MAP_TILED;
+    variant->outer = (uint8_t)last;
+    variant->lanes = CG_TILE * CG_TILE / CG_THREADS;
+    variant->chunks = 1;
+
+    const int64_t rows = cg_shape_size(last, program->shape), columns = program->shape[last];
+    const int64_t across = cg_ceil_div(columns, CG_TILE);
+    const cg_tiled_plan plan = {rows, columns, cg_divisor_of(across, variant->wide)};
+    const cg_grid grid = {(uint32_t)(across * cg_ceil_div(rows, CG_TILE)), CG_THREADS};
+    return cg_launch_fused(stream, program, variant, grid, &plan, sizeof plan);
+}
+
+cg_status
+cg_launch_map(cg_stream *stream, cg_program *program)
+{
+    cg_variant variant = {.template = CG_TEMPLATE_MAP};
+
+    cg_settle_axes(program, 0, false, &variant);
+    variant.wide = cg_is_wide(program);
+    const int axis = transposed_axis(program);
+    if (axis >= 0)
+        return launch_tiled(stream, program, &variant, axis);
+
+    const cg_traffic traffic = cg_traffic_of(program, &variant);
+    const int lanes = cg_choose_lanes(program, &traffic);
+    const bool sparse = lanes * traffic.load_bytes < BYTES_IN_FLIGHT || lanes < 4;
+    variant.lanes = (uint8_t)lanes;
+    variant.chunks =
+        sparse && lanes <= 8 && 2 * lanes * program->work <= MOST_CHUNKED_WORK && traffic.loads <= 8
+            ? 2
+            : 1;
+    variant.vectors = lanes > 1 && !(traffic.scattered && traffic.narrowest >= 4);
+
+    const cg_map_plan plan = {cg_shape_size(program->ndim, program->shape)};
+    const int64_t blocks = cg_ceil_div(plan.count, (int64_t)CG_THREADS * lanes * variant.chunks);
+    const int64_t threads = cg_min(CG_THREADS, cg_ceil_div(plan.count, 32) * 32);
+    if (blocks > INT32_MAX)
+        return cg_fail(CG_ERR_VALUE, "%lld elements are too many for one operation", plan.count);
+    return cg_launch_fused(stream, program, &variant,
+                           (cg_grid){(uint32_t)blocks, (uint32_t)threads}, &plan, sizeof plan);
+}

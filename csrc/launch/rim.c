@@ -1,0 +1,50 @@
+/* Plans the copy of what a swapped write leaves unchanged. */
+#include "base/integers.h"
+#include "jit/kernel.h"
+#include "launch/launch.h"
+
+/* Adds the gaps of `length` bytes that start at `start`, one between each two turns of loop
+ * `depth - 1` of the region, or a single one if `depth` is 0. */
+static void
+add_band(cg_rim_plan *plan, int index, const cg_nest *region, int depth, int64_t start,
+         int64_t length)
+{
+    cg_rim_band *band = &plan->bands[index];
+    int64_t count = length / plan->unit;
+
+    *band = (cg_rim_band){.start = start / plan->unit, .length = count, .depth = depth};
+    for (int d = 0; d < depth; d++) {
+        band->shape[d] = region->shape[d] - (d == depth - 1);
+        count *= band->shape[d];
+    }
+    band->end = plan->count += count;
+}
+
+cg_status
+cg_launch_rim(cg_stream *stream, cg_buffer *to, cg_buffer *from, const cg_nest *region)
+{
+    const int64_t bytes = (int64_t)from->bytes;
+    int64_t low_bits = 16 | bytes | region->start | region->run | (int64_t)(intptr_t)from->data;
+    const cg_kernel *kernel;
+
+    for (int d = 0; d < region->depth; d++)
+        low_bits |= region->strides[d];
+
+    cg_rim_plan plan = {.to = to->data, .from = from->data, .unit = low_bits & -low_bits};
+    int64_t reach = region->run;
+    for (int d = region->depth - 1; d >= 0; d--) {
+        plan.strides[d] = region->strides[d] / plan.unit;
+        add_band(&plan, region->depth - 1 - d, region, d + 1, region->start + reach,
+                 region->strides[d] - reach);
+        reach += region->strides[d] * (region->shape[d] - 1);
+    }
+    add_band(&plan, region->depth, region, 0, 0, region->start);
+    add_band(&plan, region->depth + 1, region, 0, region->start + reach,
+             bytes - region->start - reach);
+
+    CG_TRY(cg_kernel_from_file(stream->device, "kernels/rim.cu", "cg_rim", "", &kernel));
+    CG_TRY(cg_buffer_use(from, stream, false));
+    CG_TRY(cg_buffer_use(to, stream, true));
+    const cg_grid grid = {(uint32_t)cg_ceil_div(plan.count, CG_RIM_THREADS), CG_RIM_THREADS};
+    return cg_kernel_launch(kernel, stream, grid, &plan, sizeof plan);
+}

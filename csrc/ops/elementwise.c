@@ -1,0 +1,273 @@
+#include "ops/elementwise.h"
+
+#include "base/text.h"
+#include "fuse/record.h"
+#include "ops/inputs.h"
+
+static const cg_ufunc_options defaults = {CG_NO_DTYPE, CG_CAST_SAME_KIND, CG_ORDER_K, NULL};
+
+/* A ufunc's call, once its loop and the shape of its result are known. */
+typedef struct prepared {
+    cg_call call;
+    int ndim;
+    int64_t shape[CG_MAX_DIMS];
+} prepared;
+
+static cg_status
+fail_to_broadcast(const cg_array *const *arrays, int count)
+{
+    cg_text shapes = {0};
+
+    for (int k = 0; k < count; k++)
+        cg_text_printf(&shapes, " %s",
+                       cg_shape_text(arrays[k]->layout.ndim, arrays[k]->layout.shape).text);
+    cg_fail(CG_ERR_VALUE, "operands could not be broadcast together with shapes%s",
+            shapes.failed ? "" : shapes.data);
+    cg_text_free(&shapes);
+    return CG_ERR_VALUE;
+}
+
+static cg_status
+broadcast(prepared *p, const cg_operand *operands, const cg_array *where, const cg_array *out)
+{
+    const cg_array *arrays[CG_MAX_ARITY + 2];
+    int count = 0;
+
+    for (int k = 0; k < p->call.count; k++)
+        if (operands[k].array != NULL)
+            arrays[count++] = operands[k].array;
+    if (where != NULL)
+        arrays[count++] = where;
+    if (out != NULL)
+        arrays[count++] = out;
+    p->ndim = 0;
+    for (int k = 0; k < count; k++)
+        if (!cg_broadcast_shape(&p->ndim, p->shape, &arrays[k]->layout))
+            return fail_to_broadcast(arrays, count);
+
+    bool fits = out == NULL || out->layout.ndim == p->ndim;
+    for (int d = 0; out != NULL && fits && d < p->ndim; d++)
+        fits = out->layout.shape[d] == p->shape[d];
+    if (fits)
+        return CG_OK;
+    return cg_fail(CG_ERR_VALUE,
+                   "non-broadcastable output operand with shape %s doesn't match the broadcast "
+                   "shape %s",
+                   cg_shape_text(out->layout.ndim, out->layout.shape).text,
+                   cg_shape_text(p->ndim, p->shape).text);
+}
+
+static cg_status
+make_constant(cg_call *call, int64_t number)
+{
+    const cg_scalar scalar = cg_scalar_int(number);
+
+    call->op = CG_OP_COPY;
+    call->count = 1;
+    return cg_input_scalar(&call->inputs[0], &scalar, call->dtype);
+}
+
+/* The result of a comparison whose left side is below (-1), at or above (1) its right side. */
+static bool
+compares_true(cg_op op, int order)
+{
+    switch (op) {
+    case CG_OP_LESS:
+        return order < 0;
+    case CG_OP_LESS_EQUAL:
+        return order <= 0;
+    case CG_OP_GREATER:
+        return order > 0;
+    case CG_OP_GREATER_EQUAL:
+        return order >= 0;
+    default:
+        return (order == 0) == (op == CG_OP_EQUAL);
+    }
+}
+
+/* NumPy compares a Python int with an integer exactly, even if the dtype cannot hold it. If one is
+ * such an int, gives the order of the two sides, and else 0. */
+static int
+order_by_range(cg_op op, const cg_operand *operands, const cg_loop *loop)
+{
+    for (int k = 0; cg_ops[op].flags & CG_OP_IS_COMPARISON && k < 2; k++) {
+        if (operands[k].array != NULL || !operands[k].scalar.type.weak ||
+            !cg_is_integer(loop->in[k]))
+            continue;
+        const int outside = cg_scalar_outside(&operands[k].scalar, loop->in[k]);
+        if (outside != 0)
+            return k == 0 ? outside : -outside;
+    }
+    return 0;
+}
+
+/* Gives common scalar exponents their own operations, which are exact, as NumPy does. */
+static cg_status
+rewrite_power(cg_call *call)
+{
+    const cg_scalar exponent = cg_scalar_unpack(call->dtype, &call->inputs[1].bits);
+    const bool inexact = cg_is_inexact(call->dtype);
+    const double real = exponent.held == 'i'   ? (double)exponent.i
+                        : exponent.held == 'u' ? (double)exponent.u
+                                               : exponent.re;
+
+    if (!inexact && real < 0)
+        return cg_fail(CG_ERR_VALUE, "Integers to negative integer powers are not allowed.");
+    call->checked = true;
+    if (exponent.held == 'c' && exponent.im != 0)
+        return CG_OK;
+    if (real == 0)
+        return make_constant(call, 1);
+    call->op = real == 1     ? CG_OP_COPY
+               : real == 2   ? CG_OP_SQUARE
+               : real == 0.5 ? CG_OP_SQRT
+               : real == -1  ? CG_OP_RECIPROCAL
+                             : CG_OP_POWER;
+    call->count = cg_ops[call->op].arity;
+    return CG_OK;
+}
+
+static cg_status
+prepare(prepared *p, cg_op op, const cg_operand *operands, const cg_ufunc_options *options,
+        const cg_array *out)
+{
+    cg_call *call = &p->call;
+    const int count = cg_ops[op].arity;
+    cg_typing types[CG_MAX_ARITY];
+    cg_loop loop;
+
+    for (int k = 0; k < count; k++)
+        types[k] = operands[k].array ? (cg_typing){operands[k].array->layout.dtype, false}
+                                     : operands[k].scalar.type;
+    CG_TRY(cg_op_resolve(op, types, options->dtype, options->casting, &loop));
+    cg_call_init(call, op, count, loop.out);
+    CG_TRY(broadcast(p, operands, options->where, out));
+
+    const int order = order_by_range(op, operands, &loop);
+    for (int k = 0; k < count; k++) {
+        if (operands[k].array != NULL) {
+            cg_input_array(&call->inputs[k], operands[k].array, loop.in[k], p->ndim, p->shape);
+            call->device = operands[k].array->storage->device;
+        } else if (order == 0) {
+            CG_TRY(cg_input_scalar(&call->inputs[k], &operands[k].scalar, loop.in[k]));
+        }
+    }
+    if (order != 0)
+        return make_constant(call, compares_true(op, order));
+    if (op == CG_OP_POWER && operands[1].array == NULL && cg_shape_size(p->ndim, p->shape) > 0)
+        return rewrite_power(call);
+    return CG_OK;
+}
+
+/* The layout that NumPy gives a ufunc's result. */
+static cg_status
+lay_out(const prepared *p, const cg_operand *operands, int count, cg_order order, cg_layout *layout)
+{
+    int64_t strides[CG_MAX_ARITY][CG_MAX_DIMS];
+    const int64_t *lists[CG_MAX_ARITY];
+    int axes[CG_MAX_DIMS], arrays = 0;
+    bool fortran = true;
+
+    if (p->ndim < 2 || order == CG_ORDER_C)
+        return cg_layout_dense(layout, p->call.dtype, p->ndim, p->shape, NULL);
+    for (int k = 0; k < count; k++) {
+        if (operands[k].array == NULL)
+            continue;
+        cg_broadcast_strides(&operands[k].array->layout, p->ndim, p->shape, strides[arrays]);
+        lists[arrays] = strides[arrays];
+        arrays++;
+        fortran = fortran && order == CG_ORDER_A && cg_layout_is_f(&operands[k].array->layout);
+    }
+    if (order == CG_ORDER_K)
+        cg_order_axes(p->ndim, p->shape, lists, arrays, axes);
+    else
+        for (int d = 0; d < p->ndim; d++)
+            axes[d] = order == CG_ORDER_F || fortran ? p->ndim - 1 - d : d;
+    return cg_layout_dense(layout, p->call.dtype, p->ndim, p->shape, axes);
+}
+
+static cg_status
+record(const prepared *p, cg_op op, const cg_operand *operands, cg_order order, cg_array *result)
+{
+    result->storage = NULL;
+    CG_TRY(lay_out(p, operands, cg_ops[op].arity, order, &result->layout));
+    return cg_fuse_record(&p->call, result);
+}
+
+/* Elements that `where` leaves out must not raise, so their exponent becomes 1. */
+static cg_status
+record_masked(cg_op op, const cg_operand *operands, const cg_ufunc_options *options,
+              const cg_array *out, cg_array *result)
+{
+    cg_array exponent = {0};
+    prepared p;
+
+    result->storage = NULL;
+    CG_TRY(prepare(&p, op, operands, options, out));
+    if (p.call.op == CG_OP_POWER && !p.call.checked && cg_is_integer(p.call.dtype)) {
+        const cg_operand choice[] = {
+            {.array = options->where}, operands[1], {.scalar = cg_scalar_int(1)}};
+
+        CG_TRY(cg_apply(CG_OP_WHERE, choice, NULL, &exponent));
+        cg_input_array(&p.call.inputs[1], &exponent, p.call.dtype, p.ndim, p.shape);
+    }
+    const cg_status status = record(&p, op, operands, options->order, result);
+    cg_storage_release(exponent.storage);
+    return status;
+}
+
+cg_status
+cg_apply(cg_op op, const cg_operand *operands, const cg_ufunc_options *options, cg_array *result)
+{
+    cg_array all;
+    prepared p;
+
+    result->storage = NULL;
+    if (options == NULL)
+        options = &defaults;
+    if (options->where == NULL) {
+        CG_TRY(prepare(&p, op, operands, options, NULL));
+        return record(&p, op, operands, options->order, result);
+    }
+
+    CG_TRY(record_masked(op, operands, options, NULL, &all));
+    const cg_scalar zero = {.type = {CG_BOOL, false}, .held = 'i'};
+    const cg_operand choice[] = {{.array = options->where}, {.array = &all}, {.scalar = zero}};
+    cg_ufunc_options unmasked = defaults;
+    unmasked.order = options->order;
+    const cg_status status = cg_apply(CG_OP_WHERE, choice, &unmasked, result);
+    cg_storage_release(all.storage);
+    return status;
+}
+
+static cg_status
+check_output(cg_op op, cg_dtype dtype, const cg_array *out, cg_casting casting)
+{
+    if (dtype == out->layout.dtype || cg_can_cast(dtype, out->layout.dtype, casting))
+        return CG_OK;
+    return cg_fail(CG_ERR_TYPE,
+                   "Cannot cast ufunc '%s' output from dtype('%s') to dtype('%s') with casting "
+                   "rule '%s'",
+                   cg_ops[op].name, cg_dtypes[dtype].name, cg_dtypes[out->layout.dtype].name,
+                   cg_casting_names[casting]);
+}
+
+cg_status
+cg_apply_into(cg_op op, const cg_operand *operands, const cg_ufunc_options *options,
+              const cg_array *out)
+{
+    cg_array all;
+    prepared p;
+
+    if (options == NULL)
+        options = &defaults;
+    CG_TRY(prepare(&p, op, operands, options, out));
+    CG_TRY(check_output(op, p.call.dtype, out, options->casting));
+    if (options->where == NULL)
+        return cg_fuse_write(&p.call, out);
+
+    CG_TRY(record_masked(op, operands, options, out, &all));
+    const cg_status status = cg_assign(out, &(cg_operand){.array = &all}, options->where);
+    cg_storage_release(all.storage);
+    return status;
+}

@@ -1,0 +1,64 @@
+/* Builds the operands of a call to fusion. */
+#ifndef CG_OPS_INPUTS_H
+#define CG_OPS_INPUTS_H
+
+#include "expr/value.h"
+#include "ops/elementwise.h"
+
+/* `array`, broadcast to `shape` and taken as `as`. False if it does not broadcast. */
+static inline bool
+cg_input_array(cg_input *input, const cg_array *array, cg_dtype as, int ndim, const int64_t *shape)
+{
+    input->kind = CG_ARG_VALUE;
+    input->dtype = array->layout.dtype;
+    input->as = as;
+    input->storage = array->storage;
+    input->offset = array->layout.offset;
+    return cg_broadcast_strides(&array->layout, ndim, shape, input->strides);
+}
+
+static inline cg_status
+cg_input_scalar(cg_input *input, const cg_scalar *scalar, cg_dtype as)
+{
+    input->kind = CG_ARG_SCALAR;
+    input->dtype = input->as = as;
+    return cg_scalar_pack(scalar, as, &input->bits);
+}
+
+/* The number offset + strides . position, where the strides are zero until the caller sets them. */
+static inline void
+cg_input_index(cg_input *input, cg_dtype dtype, int ndim, int64_t offset)
+{
+    input->kind = CG_ARG_INDEX;
+    input->dtype = input->as = dtype;
+    input->offset = offset;
+    for (int d = 0; d < ndim; d++)
+        input->strides[d] = 0;
+}
+
+/* Sets all of `call` but its inputs. */
+static inline void
+cg_call_init(cg_call *call, cg_op op, int count, cg_dtype dtype)
+{
+    call->op = op;
+    call->count = count;
+    call->dtype = dtype;
+    call->checked = false;
+    call->device = NULL;
+}
+
+/* A view of `array` that borrows its storage. */
+static inline void
+cg_borrow(cg_array *view, const cg_array *array)
+{
+    view->storage = array->storage;
+    cg_layout_copy(&view->layout, &array->layout);
+}
+
+/* A deferred, dense copy of `array` as `dtype`. */
+cg_status cg_cast(const cg_array *array, cg_dtype dtype, cg_order order, cg_array *result);
+
+/* result->layout is set already; gives it `scalar` everywhere, on `device`, deferred. */
+cg_status cg_fill(cg_device *device, const cg_scalar *scalar, cg_array *result);
+
+#endif

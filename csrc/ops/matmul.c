@@ -1,0 +1,269 @@
+#include "ops/matmul.h"
+
+#include "array/space.h"
+#include "base/integers.h"
+#include "base/stats.h"
+#include "fuse/fuse.h"
+#include "ops/create.h"
+#include "ops/inputs.h"
+#include "ops/reduce.h"
+
+/* The operands and the result, each with the same stack axes and then two more. */
+enum { A, B, C };
+
+static void
+insert_axis(cg_layout *layout, int axis)
+{
+    for (int d = layout->ndim++; d >= axis; d--) {
+        layout->shape[d] = d == axis ? 1 : layout->shape[d - 1];
+        layout->strides[d] = d == axis ? 0 : layout->strides[d - 1];
+    }
+}
+
+static void
+remove_axis(cg_layout *layout, int axis)
+{
+    layout->ndim--;
+    for (int d = axis; d < layout->ndim; d++) {
+        layout->shape[d] = layout->shape[d + 1];
+        layout->strides[d] = layout->strides[d + 1];
+    }
+}
+
+/* Gives both operands the same rank, 2 or more, and `result` its layout at that rank. */
+static cg_status
+align(cg_layout *a, cg_layout *b, cg_dtype dtype, cg_layout *result)
+{
+    int64_t shape[CG_MAX_DIMS];
+
+    if (a->ndim == 1)
+        insert_axis(a, 0);
+    if (b->ndim == 1)
+        insert_axis(b, 1);
+    while (a->ndim != b->ndim)
+        insert_axis(a->ndim < b->ndim ? a : b, 0);
+
+    const int rows = a->ndim - 2, columns = a->ndim - 1;
+    if (a->shape[columns] != b->shape[rows])
+        return cg_fail(CG_ERR_VALUE,
+                       "matmul: Input operand 1 has a mismatch in its core dimension 0, with "
+                       "gufunc signature (n?,k),(k,m?)->(n?,m?) (size %lld is different from %lld)",
+                       (long long)b->shape[rows], (long long)a->shape[columns]);
+    for (int d = 0; d < rows; d++) {
+        if (a->shape[d] != b->shape[d] && a->shape[d] != 1 && b->shape[d] != 1)
+            return cg_fail(
+                CG_ERR_VALUE, "matmul: operands could not be broadcast together with shapes %s %s",
+                cg_shape_text(a->ndim, a->shape).text, cg_shape_text(b->ndim, b->shape).text);
+        shape[d] = a->shape[d] == 1 ? b->shape[d] : a->shape[d];
+    }
+    shape[rows] = a->shape[rows];
+    shape[columns] = b->shape[columns];
+    return cg_layout_dense(result, dtype, a->ndim, shape, NULL);
+}
+
+/* The product as a fused reduction: for integers, which have no library routine, and for shapes
+ * whose cost is reading one operand once. */
+static cg_status
+multiply_and_sum(const cg_array *a, const cg_array *b, cg_dtype dtype, cg_array *result)
+{
+    const int rows = a->layout.ndim - 2;
+    cg_array left, right, products, sums;
+
+    if (a->layout.ndim == CG_MAX_DIMS)
+        return cg_fail(CG_ERR_VALUE, "matmul of %s takes at most %d dimensions",
+                       cg_dtypes[dtype].name, CG_MAX_DIMS - 1);
+    cg_borrow(&left, a);
+    cg_borrow(&right, b);
+    insert_axis(&left.layout, rows + 2);
+    insert_axis(&right.layout, rows);
+
+    const cg_dtype wide = cg_is_half(dtype) ? CG_FLOAT32 : dtype;
+    const cg_ufunc_options as_wide = {wide, CG_CAST_UNSAFE, CG_ORDER_K, NULL};
+    const cg_reduce_options over_k = {CG_REDUCE_FOLD, CG_OP_ADD, 1u << (rows + 1), wide, false, 0};
+    CG_TRY(cg_apply(CG_OP_MULTIPLY, (cg_operand[]){{.array = &left}, {.array = &right}}, &as_wide,
+                    &products));
+    cg_status status = cg_reduce(&products, &over_k, &sums);
+    cg_storage_release(products.storage);
+    CG_TRY(status);
+    if (wide == dtype && cg_layout_is_c(&sums.layout)) {
+        result->storage = sums.storage;
+        return CG_OK;
+    }
+    status = cg_cast(&sums, dtype, CG_ORDER_C, result);
+    cg_storage_release(sums.storage);
+    return status;
+}
+
+/* Describes the last two axes as BLAS wants them. False if they need a copy. */
+static bool
+as_matrix(const cg_layout *layout, cg_gemm_matrix *matrix)
+{
+    const int64_t item = cg_itemsize(layout->dtype);
+    const int64_t *shape = layout->shape + layout->ndim - 2;
+    const int64_t *strides = layout->strides + layout->ndim - 2;
+
+    for (int d = 0; d < layout->ndim - 2; d++)
+        if (layout->strides[d] < 0)
+            return false;
+    for (int fast = 1; fast >= 0 && cg_layout_is_aligned(layout); fast--) {
+        matrix->transposed = fast == 0;
+        matrix->leading = shape[!fast] == 1 ? shape[fast] : strides[!fast] / item;
+        if ((shape[fast] == 1 || strides[fast] == item) && matrix->leading >= shape[fast])
+            return true;
+    }
+    return false;
+}
+
+static cg_gemm_type
+gemm_type(cg_dtype dtype)
+{
+    static const cg_gemm_type types[CG_DTYPE_COUNT] = {
+        [CG_FLOAT16] = CG_GEMM_F16, [CG_BFLOAT16] = CG_GEMM_BF16, [CG_FLOAT32] = CG_GEMM_F32,
+        [CG_FLOAT64] = CG_GEMM_F64, [CG_COMPLEX64] = CG_GEMM_C64, [CG_COMPLEX128] = CG_GEMM_C128,
+    };
+
+    return types[dtype];
+}
+
+/* One call covers the longest of the stack's axes, once they are merged; the others are looped. */
+static cg_status
+run_gemms(cg_stream *stream, const cg_array *arrays, const cg_claim *claims)
+{
+    const cg_layout *out = &arrays[C].layout;
+    const int64_t item = cg_itemsize(out->dtype);
+    int64_t shape[CG_MAX_DIMS], strides[3][CG_MAX_DIMS];
+    cg_gemm gemm = {.type = gemm_type(out->dtype),
+                    .m = out->shape[out->ndim - 2],
+                    .n = out->shape[out->ndim - 1],
+                    .k = arrays[A].layout.shape[out->ndim - 1],
+                    .batch = 1};
+    cg_gemm_matrix *matrices[] = {&gemm.a, &gemm.b, &gemm.c};
+    int depth = 0, longest = 0;
+
+    for (int d = 0; d < out->ndim - 2; d++) {
+        for (int k = A; k <= C; k++)
+            strides[k][depth] = arrays[k].layout.shape[d] == 1 ? 0 : arrays[k].layout.strides[d];
+        shape[depth] = out->shape[d];
+        depth += out->shape[d] > 1;
+    }
+    depth = cg_collapse(depth, shape, (int64_t *[]){strides[A], strides[B], strides[C]}, 3);
+    for (int d = 1; d < depth; d++)
+        longest = shape[d] > shape[longest] ? d : longest;
+    for (int k = A; k <= C; k++) {
+        as_matrix(&arrays[k].layout, matrices[k]);
+        matrices[k]->batch_stride = depth > 0 ? strides[k][longest] / item : 0;
+    }
+    if (depth > 0) {
+        gemm.batch = shape[longest];
+        shape[longest] = 1;
+    }
+    /* A stack of rows against one matrix is one taller product. */
+    if (gemm.batch > 1 && gemm.b.batch_stride == 0 && !gemm.a.transposed &&
+        gemm.a.batch_stride == gemm.m * gemm.a.leading &&
+        gemm.c.batch_stride == gemm.m * gemm.c.leading) {
+        gemm.m *= gemm.batch;
+        gemm.batch = 1;
+    }
+
+    for (int64_t call = 0; call < cg_shape_size(depth, shape); call++) {
+        for (int k = A; k <= C; k++) {
+            char *data = claims[k].data;
+            int64_t rest = call;
+
+            for (int d = depth - 1; d >= 0; rest /= shape[d--])
+                data += rest % shape[d] * strides[k][d];
+            matrices[k]->data = data;
+        }
+        CG_TRY(stream->device->backend->gemm(stream->device, stream->handle, &gemm));
+        cg_stats.launches++;
+    }
+    return CG_OK;
+}
+
+/* arrays[C] has only its layout yet. Leaves the caller to release all three. */
+static cg_status
+multiply_by_library(cg_array *arrays)
+{
+    cg_device *device = arrays[A].storage->device;
+    cg_claim claims[] = {
+        {.array = &arrays[A]}, {.array = &arrays[B]}, {&arrays[C], true, NULL, NULL}};
+    cg_stream *stream;
+
+    CG_TRY(device->backend->require(device, CG_LIBRARY_BLAS));
+    CG_TRY(cg_stream_on(device, &stream));
+    CG_TRY(cg_empty(device, &arrays[C].layout, &arrays[C]));
+    CG_TRY(cg_fuse_claim(stream, claims, 3));
+    const cg_status status = run_gemms(stream, arrays, claims);
+    cg_fuse_unclaim(claims, 3);
+    return status;
+}
+
+/* Replaces an operand that has another dtype, or strides that the library cannot take. */
+static cg_status
+make_usable(cg_array *array, cg_dtype dtype, bool for_library)
+{
+    cg_gemm_matrix matrix;
+    cg_array given;
+
+    if (array->layout.dtype == dtype && (!for_library || as_matrix(&array->layout, &matrix)))
+        return CG_OK;
+    cg_borrow(&given, array);
+    const cg_status status = cg_cast(&given, dtype, CG_ORDER_C, array);
+    cg_storage_release(given.storage);
+    return status;
+}
+
+static cg_status
+multiply(cg_array *arrays)
+{
+    const cg_layout *out = &arrays[C].layout;
+    const int64_t m = out->shape[out->ndim - 2], n = out->shape[out->ndim - 1];
+    cg_device *device = arrays[A].storage->device;
+
+    if (device != arrays[B].storage->device)
+        return cg_fail_devices(device, arrays[B].storage->device);
+    if (cg_layout_size(&arrays[A].layout) == 0 || cg_layout_size(&arrays[B].layout) == 0)
+        return cg_fill(device, &(cg_scalar){.held = 'i'}, &arrays[C]);
+
+    const bool library = cg_is_inexact(out->dtype) && (m > 1 || n > 1);
+    CG_TRY(make_usable(&arrays[A], out->dtype, library));
+    CG_TRY(make_usable(&arrays[B], out->dtype, library));
+    if (library)
+        return multiply_by_library(arrays);
+    return multiply_and_sum(&arrays[A], &arrays[B], out->dtype, &arrays[C]);
+}
+
+cg_status
+cg_matmul(const cg_array *a, const cg_array *b, cg_dtype dtype, cg_array *result)
+{
+    const bool a_is_vector = a->layout.ndim == 1, b_is_vector = b->layout.ndim == 1;
+    cg_array arrays[3];
+
+    result->storage = arrays[C].storage = NULL;
+    if (a->layout.ndim == 0 || b->layout.ndim == 0)
+        return cg_fail(CG_ERR_VALUE,
+                       "matmul: Input operand %d does not have enough dimensions (has 0, gufunc "
+                       "core with signature (n?,k),(k,m?)->(n?,m?) requires 1)",
+                       a->layout.ndim != 0);
+    if (dtype == CG_NO_DTYPE)
+        dtype = cg_promote(a->layout.dtype, b->layout.dtype);
+    cg_borrow(&arrays[A], a);
+    cg_borrow(&arrays[B], b);
+    CG_TRY(align(&arrays[A].layout, &arrays[B].layout, dtype, &arrays[C].layout));
+
+    cg_storage_retain(a->storage);
+    cg_storage_retain(b->storage);
+    const cg_status status = multiply(arrays);
+    cg_storage_release(arrays[A].storage);
+    cg_storage_release(arrays[B].storage);
+    if (status != CG_OK) {
+        cg_storage_release(arrays[C].storage);
+        return status;
+    }
+    cg_borrow(result, &arrays[C]);
+    if (a_is_vector)
+        remove_axis(&result->layout, result->layout.ndim - 2);
+    if (b_is_vector)
+        remove_axis(&result->layout, result->layout.ndim - 1);
+    return CG_OK;
+}

@@ -1,0 +1,80 @@
+/* A reduction along the fastest axis. A team of 2^shift threads shares each row, and when rows are
+ * few and long, several blocks split each of them. */
+#include "templates/reduce.cuh"
+
+CG_KERNEL(cg_reduce_rows, cg_params, CG_THREADS)
+{
+    const cg_expr *e = &p->e;
+    const cg_reduce_plan *plan = &p->plan;
+    const cg_u32 shift = (cg_u32)plan->shift, team = 1u << shift;
+    const cg_index member = (cg_index)(cg_thread() & (team - 1));
+    const cg_index split = cg_quotient((cg_index)cg_block(), &plan->tiles);
+    const cg_index tile = (cg_index)cg_block() - split * (cg_index)plan->tiles.length;
+    const cg_index row =
+        tile * (cg_index)(cg_threads() >> shift) + (cg_index)(cg_thread() >> shift);
+    const bool live = row < (cg_index)plan->results;
+    const cg_index begin = split * (cg_index)plan->span, left = (cg_index)plan->length - begin;
+    const cg_index end = !live ? 0 : begin + (left < plan->span ? left : (cg_index)plan->span);
+    const cg_index hop = (cg_index)team * CG_LANES;
+    const bool vectors = CG_VECTORS && e->vectors;
+    cg_acc acc[CG_LANES];
+    cg_index count = 0;
+
+    CG_EACH(lane, CG_LANES)
+        acc[lane] = cg_acc_start(plan);
+    CG_NO_UNROLL
+    for (cg_index first = begin + member * CG_LANES; first < end; first += hop * CG_CHUNKS) {
+        cg_inputs in[CG_CHUNKS];
+
+        CG_EACH(chunk, CG_CHUNKS) {
+            const cg_index i = first + chunk * hop;
+
+            if (vectors && i + CG_LANES <= end)
+                cg_load_lanes(e, cg_locate(e, row, i), &in[chunk]);
+            else if (i < end)
+                CG_EACH(lane, CG_LANES)
+                    cg_load_lane(e, cg_locate(e, row, i + lane < end ? i + lane : i), &in[chunk],
+                                 lane);
+        }
+        CG_EACH(chunk, CG_CHUNKS) {
+            const cg_index i = first + chunk * hop;
+            cg_outputs out;
+
+            if (i >= end)
+                break;
+            count++;
+            CG_EACH(lane, CG_LANES) {
+                cg_compute(e, &in[chunk], &out, lane);
+                if (i + lane < end)
+                    acc[lane] = cg_acc_add(e, acc[lane], out.result[lane], i + lane, count);
+            }
+            if (vectors && i + CG_LANES <= end)
+                cg_store_lanes(e, cg_locate(e, row, i), &out);
+            else
+                CG_EACH(lane, CG_LANES)
+                    if (i + lane < end)
+                        cg_store_lane(e, cg_locate(e, row, i + lane), &out, lane);
+        }
+    }
+
+    cg_acc total = acc[0];
+    CG_EACH(lane, CG_LANES - 1)
+        total = cg_acc_merge(e, total, acc[lane + 1]);
+
+    /* The second turn is the last block's, over the splits. */
+    CG_NO_UNROLL
+    for (bool done = plan->splits == 1;; done = true) {
+        total = cg_merge_threads(e, total, 1, team);
+        if (done)
+            break;
+        if (live && member == 0)
+            *cg_partial(plan, split, row) = total;
+        if (!cg_is_last_split(plan, tile))
+            return;
+        total = cg_acc_start(plan);
+        for (cg_index other = member; live && other < (cg_index)plan->splits; other += team)
+            total = cg_acc_merge(e, total, *cg_partial(plan, other, row));
+    }
+    if (live && member == 0)
+        cg_write_result(plan, row, cg_result_of(p, total));
+}
