@@ -19,8 +19,10 @@ enum { MAX_WORDS = 96, MAX_FILE_WORDS = 8 };
 
 static const char options[] =
     /* What equal results, fused or not, depend on. */
-    "-std=c11 -O2 -ffp-contract=off -fno-strict-aliasing -fno-math-errno -fwrapv "
+    "-std=c11 -ffp-contract=off -fno-strict-aliasing -fno-math-errno -fwrapv "
     "-Werror=implicit-function-declaration -fPIC -shared "
+    /* -O2 takes 40% longer to compile, for kernels that are seldom faster. */
+    "-O1 "
     /* Less to compile and link. The process already has the C library. */
     "-pipe -nostdlib -fno-stack-protector -fno-asynchronous-unwind-tables "
     /* Two mappings a kernel and not five, of the 65,530 that Linux allows a process. */
