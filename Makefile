@@ -26,14 +26,14 @@ lint: .venv/extra-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES)
 	clang-tidy --quiet csrc/base/status.c -- $(C_FLAGS)
 	find csrc -name '*.c' ! -path csrc/base/status.c | xargs -P "$$(nproc)" -I {} \
 		clang-tidy --quiet {} -- $(C_FLAGS) -include .ci/tidy.h
 
 format: .venv/extra-lint
 	$(BIN)/ruff format .
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 clean:
 	rm -rf .venv build dist *.egg-info cgpuarray/*.so .*_cache
