@@ -13,7 +13,7 @@ from programs.statements import FAMILIES, generate
 
 import cgpuarray as cg
 
-DEFAULT_SEEDS = {"exact": 12, "inexact": 6, "aliasing": 50}
+DEFAULT_SEEDS = {"exact": 18, "inexact": 12, "aliasing": 80}
 
 
 def seeds(family):
@@ -47,3 +47,10 @@ def test_a_wrong_result_is_caught_and_shrunk_to_a_script(monkeypatch, capsys):
     assert [statement.source for statement in statements] == lines[::2]
     exec(checker.script(statements), {})
     assert capsys.readouterr().out == f"{np.array([1, 2, 3])}\n"
+
+
+def test_the_two_runs_really_differ_in_fusion():
+    lines = ["a = xp.asarray([1, 2, 3])", "b = a * 2 + 1", "show(b)"]
+    before = cg.stats()["launches"]
+    assert checker.check([Statement(line) for line in lines]) is None
+    assert cg.stats()["launches"] - before == 2 + 1
