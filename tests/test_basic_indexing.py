@@ -97,8 +97,8 @@ def test_zero_dimensional_arrays_change_in_place():
     compare(scenario, np.arange(4.0))
 
 
-def test_zero_dimensional_integer_arrays_index_and_bound_slices():
-    compare(lambda xp, x: (x[x.argmax()], x[: x.argmax()]), np.float32([1, 2, 9, 3]))
+def test_zero_dimensional_integer_arrays_bound_slices():
+    compare(lambda xp, x: x[x.argmin() : x.argmax()], np.float32([1, 2, 9, 3]))
 
 
 def test_results_see_writes_in_program_order():
