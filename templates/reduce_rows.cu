@@ -16,7 +16,6 @@ CG_KERNEL(cg_reduce_rows, cg_params, CG_THREADS)
     const cg_index begin = split * (cg_index)plan->span, left = (cg_index)plan->length - begin;
     const cg_index end = !live ? 0 : begin + (left < plan->span ? left : (cg_index)plan->span);
     const cg_index hop = (cg_index)team * CG_LANES;
-    const bool vectors = CG_VECTORS && e->vectors;
     cg_acc acc[CG_LANES];
     cg_index count = 0;
 
@@ -24,17 +23,20 @@ CG_KERNEL(cg_reduce_rows, cg_params, CG_THREADS)
         acc[lane] = cg_acc_start(plan);
     CG_NO_UNROLL
     for (cg_index first = begin + member * CG_LANES; first < end; first += hop * CG_CHUNKS) {
+        const bool whole = end % CG_LANES == 0 || first + hop * CG_CHUNKS <= end;
+        const bool vectors = CG_VECTORS && e->vectors && whole;
         cg_inputs in[CG_CHUNKS];
 
-        CG_EACH(chunk, CG_CHUNKS) {
-            const cg_index i = first + chunk * hop;
-
-            if (vectors && i + CG_LANES <= end)
-                cg_load_lanes(e, cg_locate(e, row, i), &in[chunk]);
-            else if (i < end)
+        /* What lies past the end repeats the first, so that no branch lies between the loads. */
+#define CG_ITEM(i) ((i) < end ? (i) : first)
+        if (vectors) {
+            CG_EACH(chunk, CG_CHUNKS)
+                cg_load_lanes(e, cg_locate(e, row, CG_ITEM(first + chunk * hop)), &in[chunk]);
+        } else {
+            CG_EACH(chunk, CG_CHUNKS)
                 CG_EACH(lane, CG_LANES)
-                    cg_load_lane(e, cg_locate(e, row, i + lane < end ? i + lane : i), &in[chunk],
-                                 lane);
+                    cg_load_lane(e, cg_locate(e, row, CG_ITEM(first + chunk * hop + lane)),
+                                 &in[chunk], lane);
         }
         CG_EACH(chunk, CG_CHUNKS) {
             const cg_index i = first + chunk * hop;
@@ -48,7 +50,7 @@ CG_KERNEL(cg_reduce_rows, cg_params, CG_THREADS)
                 if (i + lane < end)
                     acc[lane] = cg_acc_add(e, acc[lane], out.result[lane], i + lane, count);
             }
-            if (vectors && i + CG_LANES <= end)
+            if (vectors)
                 cg_store_lanes(e, cg_locate(e, row, i), &out);
             else
                 CG_EACH(lane, CG_LANES)

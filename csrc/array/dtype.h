@@ -6,20 +6,20 @@
 #include <stdint.h>
 
 /* Columns: id, NumPy name, suffix in device code (whose type is cg_<suffix>), bytes, kind. */
-#define CG_DTYPES(X)                        \
-    X(BOOL, "bool", "b8", 1, 'b')           \
-    X(INT8, "int8", "i8", 1, 'i')           \
-    X(UINT8, "uint8", "u8", 1, 'u')         \
-    X(INT16, "int16", "i16", 2, 'i')        \
-    X(UINT16, "uint16", "u16", 2, 'u')      \
-    X(INT32, "int32", "i32", 4, 'i')        \
-    X(UINT32, "uint32", "u32", 4, 'u')      \
-    X(INT64, "int64", "i64", 8, 'i')        \
-    X(UINT64, "uint64", "u64", 8, 'u')      \
-    X(FLOAT16, "float16", "f16", 2, 'f')    \
-    X(BFLOAT16, "bfloat16", "bf16", 2, 'f') \
-    X(FLOAT32, "float32", "f32", 4, 'f')    \
-    X(FLOAT64, "float64", "f64", 8, 'f')    \
+#define CG_DTYPES(X)                         \
+    X(BOOL, "bool", "b8", 1, 'b')            \
+    X(INT8, "int8", "i8", 1, 'i')            \
+    X(UINT8, "uint8", "u8", 1, 'u')          \
+    X(INT16, "int16", "i16", 2, 'i')         \
+    X(UINT16, "uint16", "u16", 2, 'u')       \
+    X(INT32, "int32", "i32", 4, 'i')         \
+    X(UINT32, "uint32", "u32", 4, 'u')       \
+    X(INT64, "int64", "i64", 8, 'i')         \
+    X(UINT64, "uint64", "u64", 8, 'u')       \
+    X(FLOAT16, "float16", "f16", 2, 'f')     \
+    X(BFLOAT16, "bfloat16", "bf16", 2, 'f')  \
+    X(FLOAT32, "float32", "f32", 4, 'f')     \
+    X(FLOAT64, "float64", "f64", 8, 'f')     \
     X(COMPLEX64, "complex64", "c64", 8, 'c') \
     X(COMPLEX128, "complex128", "c128", 16, 'c')
 

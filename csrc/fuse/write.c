@@ -65,14 +65,15 @@ launch_and_swap(const write_plan *plan, cg_flattened *flat)
     cg_buffer *fresh;
     cg_value *value;
 
+    if (!plan->whole)
+        CG_TRY(cg_prepare_rim(plan->stream->device));
     CG_TRY(cg_buffer_new(plan->stream, (size_t)plan->storage->bytes, &fresh));
     cg_status status = cg_value_wrap(fresh, &value);
     cg_buffer_release(fresh);
     CG_TRY(status);
-    if (!plan->whole)
+    status = launch_into(plan, flat, fresh);
+    if (status == CG_OK && !plan->whole)
         status = cg_launch_rim(plan->stream, fresh, plan->storage->value->buffer, &plan->nest);
-    if (status == CG_OK)
-        status = launch_into(plan, flat, fresh);
     if (status == CG_OK)
         cg_storage_swap(plan->storage, value);
     else

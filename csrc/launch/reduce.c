@@ -31,14 +31,14 @@ appetite_of(const cg_device *device)
 {
     if (device->is_host)
         return (appetite){(int64_t)device->processors * CG_THREADS, 32, 128};
-    return (appetite){(int64_t)device->processors * 2048, 8, 256};
+    return (appetite){(int64_t)device->processors * 1024, 8, 256};
 }
 
 static int64_t
 count_splits(const division *d, const appetite *device, int64_t length)
 {
     const int64_t turns = cg_ceil_div(length, d->hop);
-    const int64_t to_fill = 2 * device->threads / (d->tiles * d->threads);
+    const int64_t to_fill = device->threads / (d->tiles * d->threads);
 
     if (d->tiles > CG_STREAM_TICKETS)
         return 1;

@@ -20,6 +20,20 @@ add_band(cg_rim_plan *plan, int index, const cg_nest *region, int depth, int64_t
     band->end = plan->count += count;
 }
 
+static cg_status
+find_kernel(cg_device *device, const cg_kernel **kernel)
+{
+    return cg_kernel_from_file(device, "kernels/rim.cu", "cg_rim", "", kernel);
+}
+
+cg_status
+cg_prepare_rim(cg_device *device)
+{
+    const cg_kernel *kernel;
+
+    return find_kernel(device, &kernel);
+}
+
 cg_status
 cg_launch_rim(cg_stream *stream, cg_buffer *to, cg_buffer *from, const cg_nest *region)
 {
@@ -42,7 +56,7 @@ cg_launch_rim(cg_stream *stream, cg_buffer *to, cg_buffer *from, const cg_nest *
     add_band(&plan, region->depth + 1, region, 0, region->start + reach,
              bytes - region->start - reach);
 
-    CG_TRY(cg_kernel_from_file(stream->device, "kernels/rim.cu", "cg_rim", "", &kernel));
+    CG_TRY(find_kernel(stream->device, &kernel));
     CG_TRY(cg_buffer_use(from, stream, false));
     CG_TRY(cg_buffer_use(to, stream, true));
     const cg_grid grid = {(uint32_t)cg_ceil_div(plan.count, CG_RIM_THREADS), CG_RIM_THREADS};

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "array/space.h"
 #include "array/view.h"
 #include "base/stats.h"
 #include "ops/create.h"
@@ -88,8 +89,9 @@ layout_with_shape(cg_layout *layout, const cg_layout *like, cg_dtype dtype, cg_o
 {
     int axes[CG_MAX_DIMS];
 
-    if (order == CG_ORDER_K && shape->ndim == like->ndim && !cg_layout_is_c(like)) {
-        cg_order_axes(like->ndim, like->shape, &(const int64_t *){like->strides}, 1, axes);
+    if (order == CG_ORDER_K && shape->ndim == like->ndim && !cg_layout_is_c(like) &&
+        !cg_layout_is_f(like)) {
+        cg_sort_axes(like->ndim, like->strides, axes);
         return cg_layout_dense(layout, dtype, shape->ndim, shape->lengths, axes);
     }
     return cg_layout_ordered(layout, dtype, shape->ndim, shape->lengths,
