@@ -1,0 +1,288 @@
+"""What fusion launches, compiles and allocates, and that deferring never shows in a result."""
+
+import threading
+
+import numpy as np
+import pytest
+from helpers import assert_same, compare, counting, run_python, sample
+
+import cgpuarray as cg
+
+MIB = 1 << 20
+LARGE = MIB  # Elements: four times the size below which named values are always stored.
+
+
+@pytest.fixture(autouse=True)
+def _fused():
+    with cg.fusion(True):
+        yield
+
+
+def formula(xp, a, b):
+    return (a * b + 0.5) * (a - b) + xp.sqrt(xp.abs(a)) * 0.25 - b * 2
+
+
+def in_use():
+    return cg.stats()["bytes_in_use"]
+
+
+def test_recording_launches_and_allocates_nothing():
+    a = cg.asarray(sample((40, 50)))
+    with counting() as moved:
+        result = formula(cg, a, a[0]).astype("float64").T[::2]
+        assert (result.shape, result.strides) == ((25, 40), (16, 400))
+    assert (moved["launches"], moved["bytes_in_use"]) == (0, 0)
+
+
+def test_a_formula_is_one_launch_and_one_buffer():
+    host = sample(LARGE), sample(LARGE, seed=1)
+    a, b = map(cg.asarray, host)
+    with counting() as moved:
+        result = formula(cg, a, b)
+        cg.evaluate(result)
+    assert (moved["launches"], moved["bytes_in_use"]) == (1, result.nbytes)
+    assert_same(result, formula(np, *host))
+
+
+def test_without_fusion_each_operation_is_a_launch():
+    a, b = cg.asarray(sample(100)), cg.asarray(sample(100, seed=1))
+    with counting() as moved, cg.fusion(False):
+        formula(cg, a, b)
+    assert moved["launches"] == 10
+
+
+def test_the_environment_turns_fusion_off():
+    source = "import cgpuarray as cg; cg.asarray([1.0]) * 2 + 1; print(cg.stats()['launches'])"
+    assert run_python(source, CGPUARRAY_FUSION="0").stdout.split() == ["2"]
+    assert run_python(source, CGPUARRAY_FUSION=None).stdout.split() == ["0"]
+
+
+def test_synchronize_evaluates_what_is_still_referenced():
+    a = cg.asarray(sample(LARGE))
+    with counting() as moved:
+        first = a * 2
+        second = first + 1
+        a - 1  # noqa: B018
+        cg.synchronize()
+    assert (moved["launches"], moved["bytes_in_use"]) == (1, first.nbytes + second.nbytes)
+
+
+@pytest.mark.parametrize("size", [1000, LARGE])
+def test_a_reduction_never_stores_its_temporary_operand(size):
+    a = cg.asarray(sample((4, size // 4)))
+    with counting() as moved:
+        result = cg.exp(a * a[0]).sum(1)
+        cg.evaluate(result)
+    assert moved["launches"] == 1
+    assert moved["bytes_in_use"] < 1024
+
+
+@pytest.mark.parametrize("function", ["abs", "exp"])
+def test_all_pairs_allocate_no_square(function):
+    done = run_python(f"""
+        import numpy as np, cgpuarray as cg
+        host = np.linspace(0, 1, 2000)
+        x = cg.asarray(host)
+        got = cg.asnumpy(cg.{function}(x[:, None] - x).sum(1))
+        np.testing.assert_allclose(got, np.{function}(host[:, None] - host).sum(1))
+        print(cg.stats()["bytes_peak"])
+    """)
+    assert int(done.stdout) < MIB
+
+
+def test_a_costly_named_operand_is_stored_on_the_way():
+    x = cg.asarray(sample(1000, "float64"))
+    far = cg.exp(cg.sin(x[:, None] - x))
+    with counting() as moved:
+        cg.evaluate(far.argmin(1))
+        cg.evaluate(far)
+    assert moved["launches"] == 1
+
+
+def test_a_costly_operand_is_evaluated_before_a_wide_broadcast():
+    x = cg.asarray(sample(2000, "float64"))
+    with counting() as moved:
+        cg.evaluate((cg.exp(x)[:, None] * x).max(1))
+    assert moved["launches"] == 2
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        lambda y: y.T,
+        lambda y: y[::-1, 1::2],
+        lambda y: y[2],
+        lambda y: y.reshape(2, 3, 8),
+        lambda y: y[:, None, :] + y[:, :, None],
+    ],
+)
+def test_views_of_pending_values_are_pushed_down(view):
+    host = sample((8, 10))
+    a = cg.asarray(host)
+    with counting() as moved:
+        result = view(a[1:-1, 1:-1] * 2) + 1
+        cg.evaluate(result)
+    assert moved["launches"] == 1
+    assert_same(result, view(host[1:-1, 1:-1] * 2) + 1)
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        lambda y: y.ravel(),
+        lambda y: y.reshape(8, 6),
+        lambda y: y.ravel()[7::7],
+        lambda y: y.view("uint8"),
+        lambda y: y.ravel().view("uint8")[1:-3].view("int32"),
+    ],
+)
+def test_views_that_cannot_be_pushed_down_are_right(view):
+    compare(lambda xp, a: view(a[1:-1, 1:-1] * 2) + 1, sample((8, 10), "int32"))
+
+
+def test_a_stencil_step_swaps_buffers():
+    def step(u):
+        across = u[1:-1, 2:] + u[1:-1, :-2]
+        u[1:-1, 1:-1] = (across + u[2:, 1:-1] + u[:-2, 1:-1]) / 4
+        return across
+
+    host = sample((700, 700))
+    u = cg.asarray(host)
+    row = u[3]
+    with counting() as moved:
+        across = step(u)
+    assert (moved["launches"], moved["bytes_in_use"] // u.nbytes) == (2, 1)
+    assert_same((across, u, row), (step(host), host, host[3]))
+
+
+@pytest.mark.parametrize(
+    "region",
+    [np.s_[1:], np.s_[:, 1:-1], np.s_[1:, :-1, 1:], np.s_[..., ::2], np.s_[::-1, -2::-1]],
+    ids=str,
+)
+@pytest.mark.parametrize("dtype", ["uint8", "float64"])
+def test_a_swap_keeps_what_lies_around_the_region(region, dtype):
+    def scenario(xp, a):
+        before = a + 1
+        a[region] = 7
+        return a, before
+
+    compare(scenario, sample((9, 10, 11), dtype))
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["a[1:] += b[1:]", "a[:, 0] = a[:, 1]", "a[2] = a[1] * 2 + a[3]", "a[2, 2] += 1", "a *= a"],
+)
+def test_a_write_is_one_launch(statement):
+    host = {"a": sample((20, 20)), "b": sample((20, 20), seed=1)}
+    device = {name: cg.asarray(value) for name, value in host.items()}
+    with counting() as moved:
+        exec(statement, {}, device)
+    exec(statement, {}, host)
+    assert moved["launches"] == 1
+    assert_same(device["a"], host["a"])
+
+
+def test_a_snapshot_does_not_double_the_memory_of_a_write():
+    a = cg.asarray(np.ones(LARGE, "float32"))
+    with counting() as moved:
+        first = a[0]
+        a += 1
+    assert moved["bytes_in_use"] < 1024
+    assert (float(first), float(a[0])) == (1, 2)
+
+
+def test_changing_scalars_and_sizes_compile_nothing():
+    x = cg.asarray(sample(200_000))
+
+    def turn(k, size):
+        y = x[k : k + size] * (k + 0.5) + k
+        y[1:] -= 1 / (k + 1)
+        return float(y.sum()) + float(y.var())
+
+    for k in range(3):
+        turn(k, 50 + k)
+    with counting() as moved:
+        for k, size in enumerate([5, 64, 1001, 4096, 30_001, 150_000]):
+            turn(k + 3, size)
+    assert moved["compiles"] == 0
+
+
+@pytest.mark.parametrize("size", [100, LARGE])
+def test_state_carried_round_a_loop_settles_on_a_few_kernels(size):
+    x = y = cg.asarray(sample(size))
+    time = cg.asarray(np.float32(0))
+    totals = []
+    for turn in range(30):
+        if turn == 8:
+            before = cg.stats()["compiles"]
+        time = time + 0.5
+        x = x * 0.99 + y * time
+        totals.append(float(x.max()))
+    assert cg.stats()["compiles"] == before
+    assert totals[-1] > totals[0]
+
+
+def test_a_long_loop_leaves_memory_flat():
+    done = run_python("""
+        import resource, numpy as np, cgpuarray as cg
+        x = y = cg.asarray(np.ones(100))
+        for turn in range(100_000):
+            x = x * 0.99 + y
+            if turn in (5_000, 99_999):
+                host = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+                print(host, cg.stats()["bytes_peak"], cg.stats()["compiles"])
+        np.testing.assert_allclose(cg.asnumpy(x), 100)
+    """)
+    early, late = ([int(word) for word in line.split()] for line in done.stdout.splitlines())
+    assert late[0] - early[0] < 1024  # KiB
+    assert late[1:] == early[1:]
+
+
+def test_small_results_do_not_keep_large_inputs_alive():
+    cg.synchronize()
+    start, host = in_use(), np.ones(4 * MIB, "float32")
+    firsts = [cg.asarray(host)[:3] * k for k in range(20)]
+    assert in_use() - start < 100 * MIB
+    assert_same(cg.stack(firsts), np.arange(20, dtype="float32")[:, None] * host[:3])
+
+
+def test_many_operands_and_deep_sharing():
+    def scenario(xp, a):
+        total, twin = a[0] * 0, a[0]
+        for row in a:
+            total = row + total
+        for _ in range(60):
+            twin = twin * twin + twin
+        return total, twin
+
+    compare(scenario, sample((100, 7), "int32"))
+
+
+def test_an_unused_result_still_raises_at_the_next_wait():
+    cg.synchronize()
+    cg.power(cg.asarray([2, 3]), cg.asarray([1, -1]))
+    with pytest.raises(ValueError, match="negative integer powers"):
+        cg.synchronize()
+    cg.synchronize()
+
+
+def test_threads_update_their_own_parts_of_one_array():
+    shared = cg.zeros((4, 100), "int64")
+    seen = []
+
+    def work(k):
+        for _ in range(50):
+            before = shared[k] * 1
+            shared[k] += (k + 1) * cg.ones(100, ["int8", "int16", "int32", "uint8"][k])
+            seen.append(int((shared[k] - before).sum()) == 100 * (k + 1))
+
+    threads = [threading.Thread(target=work, args=(k,)) for k in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert len(seen) == 200
+    assert all(seen)
+    assert_same(shared, np.arange(1, 5)[:, None] * np.full(100, 50))
