@@ -12,21 +12,27 @@ import importlib as _importlib
 import typing as _typing
 
 from . import _methods as _methods
+from ._arranging import *
 from ._creation import *
+from ._diagonals import *
 from ._dtypes import *
 from ._evaluation import *
+from ._grids import *
 from ._joining import *
+from ._logic import *
 from ._primitives import *
 from ._printing import *
 from ._products import *
+from ._queries import *
 from ._reductions import *
 from ._rounding import *
 from ._shapes import *
+from ._stacking import *
 from ._ufuncs import *
 
 __version__ = "0.1.0"
 
-_SUBPACKAGES = ("linalg", "special")
+_SUBPACKAGES = ("lib", "linalg", "special")
 
 __all__ = [name for name in dir() if not name.startswith("_")]
 

@@ -14,7 +14,8 @@ from ._support import ArrayLike, DTypeLike, deliver
 __all__ = ["concat", "concatenate", "roll", "stack"]
 
 
-def _members(arrays: Sequence[ArrayLike], verb: str) -> list[ndarray]:
+def members_of(arrays: Sequence[ArrayLike], verb: str) -> list[ndarray]:
+    """The one or more device arrays in a sequence. `verb` is for the messages."""
     if not hasattr(arrays, "__getitem__"):
         raise TypeError(f"arrays to {verb} must come in a sequence, not a {type(arrays).__name__}")
     members = [asarray(a) for a in arrays]
@@ -67,7 +68,7 @@ def concatenate(
     -------
     ndarray
     """
-    members = _members(arrays, "concatenate")
+    members = members_of(arrays, "concatenate")
     if axis is not None:
         return _join(members, axis, out, dtype, casting)
     if out is None and dtype is None:
@@ -116,7 +117,7 @@ def stack(
     -------
     ndarray
     """
-    members = _members(arrays, "stack")
+    members = members_of(arrays, "stack")
     axis = normalize_axis_index(axis, members[0].ndim + 1)
     return _join(_with_new_axis(members, axis), axis, out, dtype, casting)
 

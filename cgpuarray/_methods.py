@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from . import _core, _flags, _joining, _printing, _products, _reductions, _rounding
+from . import _core, _diagonals, _flags, _joining, _printing, _products, _reductions, _rounding
 from . import _ufuncs as uf
 from ._core import ndarray
 from ._support import ArrayLike
@@ -52,6 +52,7 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "clip": _clip,
     "conj": _conjugate,
     "conjugate": _conjugate,
+    "diagonal": _diagonals.diagonal,
     "dot": _products.dot,
     "round": _rounding.round,
 }

@@ -1,5 +1,6 @@
 """Type aliases and small steps that the modules of the package share."""
 
+import operator
 from collections.abc import Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
@@ -12,6 +13,18 @@ from ._core import ndarray
 ArrayLike: TypeAlias = Any
 DTypeLike: TypeAlias = Any
 Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+
+
+def integer_tuple(values: Any) -> tuple[int, ...]:
+    """An integer, or a sequence or array of them, on the host. They are to decide a shape."""
+    if isinstance(values, ndarray | np.ndarray):
+        values = values.tolist()
+    return tuple(map(operator.index, values if np.iterable(values) else (values,)))
+
+
+def along(axis: int, index: Any) -> tuple[Any, ...]:
+    """The key that applies `index` to the non-negative `axis`."""
+    return (slice(None),) * axis + (index,)
 
 
 def is_exact(dtype: np.dtype[Any]) -> bool:
