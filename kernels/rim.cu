@@ -1,8 +1,6 @@
 /* Copies the bytes of a buffer that lie outside a region, one unit to a thread. */
-#include "kernels/portable.cuh"
+#include "kernels/move.cuh"
 #include "kernels/rim.h"
-
-#define CG_MOVE(type) ((type *)p->to)[at] = ((const type *)p->from)[at]
 
 CG_KERNEL(cg_rim, cg_rim_plan, CG_RIM_THREADS)
 {
@@ -23,14 +21,5 @@ CG_KERNEL(cg_rim, cg_rim_plan, CG_RIM_THREADS)
         at += rest % p->bands[band].shape[d] * p->strides[d];
         rest /= p->bands[band].shape[d];
     }
-    if (p->unit == 16)
-        CG_MOVE(cg_c128);
-    else if (p->unit == 8)
-        CG_MOVE(cg_u64);
-    else if (p->unit == 4)
-        CG_MOVE(cg_u32);
-    else if (p->unit == 2)
-        CG_MOVE(cg_u16);
-    else
-        CG_MOVE(cg_u8);
+    cg_move((char *)p->to + at * p->unit, (const char *)p->from + at * p->unit, p->unit);
 }

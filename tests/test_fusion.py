@@ -286,3 +286,25 @@ def test_threads_update_their_own_parts_of_one_array():
     assert len(seen) == 200
     assert all(seen)
     assert_same(shared, np.arange(1, 5)[:, None] * np.full(100, 50))
+
+
+@pytest.mark.parametrize("axis", [0, 1, 2])
+@pytest.mark.parametrize("dtype", ["int8", "float64"])
+def test_small_pieces_are_joined_by_one_launch(axis, dtype):
+    host = [sample(np.insert([4, 6], axis, k % 5 + 1), dtype, k) for k in range(20)]
+    pieces = [cg.asarray(piece) for piece in host]
+    with counting() as moved:
+        joined = cg.concatenate(pieces, axis)
+    assert moved["launches"] == 1
+    assert_same(joined, np.concatenate(host, axis))
+    assert_same(cg.concatenate(pieces * 4, axis), np.concatenate(host * 4, axis))
+
+
+def test_a_matrix_times_a_pending_vector_is_one_launch():
+    host = sample((30, 17), "int8").astype("float32")
+    a = cg.asarray(host)
+    with counting() as moved:
+        product = a.T @ (a[:, 0] - 1)
+        cg.evaluate(product)
+    assert moved["launches"] == 1
+    assert_same(product, host.T @ (host[:, 0] - 1))

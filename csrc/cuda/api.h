@@ -27,7 +27,6 @@
     X(nvrtcResult, int)                    \
     X(cublasStatus_t, int)                 \
     X(cublasOperation_t, int)              \
-    X(cublasPointerMode_t, int)            \
     X(cublasMath_t, int)                   \
     X(cublasComputeType_t, int)            \
     X(cublasGemmAlgo_t, int)               \
@@ -51,8 +50,6 @@
     X(NVRTC_SUCCESS, 0)                                     \
     X(CUBLAS_STATUS_SUCCESS, 0)                             \
     X(CUBLAS_STATUS_ALLOC_FAILED, 3)                        \
-    X(CUBLAS_POINTER_MODE_HOST, 0)                          \
-    X(CUBLAS_POINTER_MODE_DEVICE, 1)                        \
     X(CUBLAS_OP_N, 0)                                       \
     X(CUBLAS_OP_T, 1)                                       \
     X(CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION, 16) \
@@ -131,9 +128,6 @@
     X(cublasStatus_t, cublasCreate_v2, cublasHandle_t *)                                          \
     X(cublasStatus_t, cublasSetStream_v2, cublasHandle_t, CUstream)                               \
     X(cublasStatus_t, cublasSetMathMode, cublasHandle_t, cublasMath_t)                            \
-    X(cublasStatus_t, cublasSetPointerMode_v2, cublasHandle_t, cublasPointerMode_t)               \
-    X(cublasStatus_t, cublasDotEx_64, cublasHandle_t, int64_t, const void *, cudaDataType,        \
-      int64_t, const void *, cudaDataType, int64_t, void *, cudaDataType, cudaDataType)           \
     X(cublasStatus_t, cublasGemmEx_64, cublasHandle_t, cublasOperation_t, cublasOperation_t,      \
       int64_t, int64_t, int64_t, const void *, const void *, cudaDataType, int64_t, const void *, \
       cudaDataType, int64_t, const void *, void *, cudaDataType, int64_t, cublasComputeType_t,    \

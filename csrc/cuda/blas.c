@@ -122,29 +122,6 @@ operation(const cg_gemm_matrix *matrix)
     return matrix->transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
 }
 
-/* A row times a column takes a quarter less time as a dot than as a gemm. A matrix times a vector
- * needs no such case: there gemm is as fast as gemv. */
-static bool
-is_dot(const cg_gemm *gemm)
-{
-    return gemm->m == 1 && gemm->n == 1 && gemm->batch == 1 && gemm->type != CG_GEMM_F16 &&
-           gemm->type != CG_GEMM_BF16;
-}
-
-static cg_status
-dot(cublasHandle_t handle, const cg_gemm *gemm)
-{
-    const cg_gemm_matrix *a = &gemm->a, *b = &gemm->b;
-    const cudaDataType type = types[gemm->type].data;
-
-    CG_TRY(CUBLAS(cublasSetPointerMode_v2, handle, CUBLAS_POINTER_MODE_DEVICE));
-    const cg_status status =
-        CUBLAS(cublasDotEx_64, handle, gemm->k, a->data, type, a->transposed ? a->leading : 1,
-               b->data, type, b->transposed ? 1 : b->leading, gemm->c.data, type, type);
-    CG_TRY(CUBLAS(cublasSetPointerMode_v2, handle, CUBLAS_POINTER_MODE_HOST));
-    return status;
-}
-
 /* cuBLAS is column-major, so it is asked for the transposed product, b' a'. */
 static cg_status
 multiply(const cg_device *device, void *stream, const cg_gemm *gemm)
@@ -156,8 +133,6 @@ multiply(const cg_device *device, void *stream, const cg_gemm *gemm)
     cublasHandle_t handle;
 
     CG_TRY(handle_for(device, stream, &handle));
-    if (is_dot(gemm))
-        return dot(handle, gemm);
     if (gemm->batch == 1)
         return CUBLAS(cublasGemmEx_64, handle, operation(b), operation(a), gemm->n, gemm->m,
                       gemm->k, one, b->data, type, b->leading, a->data, type, a->leading, any_zero,

@@ -11,6 +11,9 @@
 /* The operands and the result, each with the same stack axes and then two more. */
 enum { A, B, C };
 
+/* In multiplications: for a call above which the host's library always wins, and for one matrix. */
+enum { SMALL_ON_HOST = 1 << 16, TINY_MATRIX = 64 };
+
 static void
 insert_axis(cg_layout *layout, int axis)
 {
@@ -61,8 +64,23 @@ align(cg_layout *a, cg_layout *b, cg_dtype dtype, cg_layout *result)
     return cg_layout_dense(result, dtype, a->ndim, shape, NULL);
 }
 
-/* The product as a fused reduction: for integers, which have no library routine, and for shapes
- * whose cost is reading one operand once. */
+/* Whether a fused reduction beats the library. It does where the cost is reading
+ * an operand once, as with vectors and stacks of tiny matrices. Integers have no library routine.
+ */
+static bool
+suits_fusion(const cg_device *device, const cg_layout *out, int64_t k)
+{
+    const int64_t m = out->shape[out->ndim - 2], n = out->shape[out->ndim - 1];
+
+    if (!cg_is_inexact(out->dtype))
+        return true;
+    if (out->ndim == CG_MAX_DIMS)
+        return false;
+    if (device->is_host && cg_layout_size(out) > SMALL_ON_HOST / k)
+        return false;
+    return m == 1 || n == 1 || m * n <= TINY_MATRIX / k;
+}
+
 static cg_status
 multiply_and_sum(const cg_array *a, const cg_array *b, cg_dtype dtype, cg_array *result)
 {
@@ -78,7 +96,9 @@ multiply_and_sum(const cg_array *a, const cg_array *b, cg_dtype dtype, cg_array 
     insert_axis(&right.layout, rows);
 
     const cg_dtype wide = cg_is_half(dtype) ? CG_FLOAT32 : dtype;
-    const cg_ufunc_options as_wide = {wide, CG_CAST_UNSAFE, CG_ORDER_K, NULL};
+    const bool matrices = a->layout.shape[rows] > 1 && b->layout.shape[rows + 1] > 1;
+    const cg_ufunc_options as_wide = {wide, CG_CAST_UNSAFE, matrices ? CG_ORDER_C : CG_ORDER_K,
+                                      NULL};
     const cg_reduce_options over_k = {CG_REDUCE_FOLD, CG_OP_ADD, 1u << (rows + 1), wide, false, 0};
     CG_TRY(cg_apply(CG_OP_MULTIPLY, (cg_operand[]){{.array = &left}, {.array = &right}}, &as_wide,
                     &products));
@@ -217,7 +237,6 @@ static cg_status
 multiply(cg_array *arrays)
 {
     const cg_layout *out = &arrays[C].layout;
-    const int64_t m = out->shape[out->ndim - 2], n = out->shape[out->ndim - 1];
     cg_device *device = arrays[A].storage->device;
 
     if (device != arrays[B].storage->device)
@@ -225,7 +244,7 @@ multiply(cg_array *arrays)
     if (cg_layout_size(&arrays[A].layout) == 0 || cg_layout_size(&arrays[B].layout) == 0)
         return cg_fill(device, &(cg_scalar){.held = 'i'}, &arrays[C]);
 
-    const bool library = cg_is_inexact(out->dtype) && (m > 1 || n > 1);
+    const bool library = !suits_fusion(device, out, arrays[A].layout.shape[out->ndim - 1]);
     CG_TRY(make_usable(&arrays[A], out->dtype, library));
     CG_TRY(make_usable(&arrays[B], out->dtype, library));
     if (library)

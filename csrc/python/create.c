@@ -89,8 +89,7 @@ layout_with_shape(cg_layout *layout, const cg_layout *like, cg_dtype dtype, cg_o
 {
     int axes[CG_MAX_DIMS];
 
-    if (order == CG_ORDER_K && shape->ndim == like->ndim && !cg_layout_is_c(like) &&
-        !cg_layout_is_f(like)) {
+    if (order == CG_ORDER_K && shape->ndim == like->ndim && !cg_layout_is_c(like)) {
         cg_sort_axes(like->ndim, like->strides, axes);
         return cg_layout_dense(layout, dtype, shape->ndim, shape->lengths, axes);
     }

@@ -1,10 +1,8 @@
 #include "ops/rearrange.h"
 
 #include "base/integers.h"
-#include "fuse/fuse.h"
 #include "fuse/record.h"
 #include "launch/launch.h"
-#include "ops/create.h"
 #include "ops/inputs.h"
 
 /* Records `call` with the memory order of `like`. */
@@ -101,95 +99,5 @@ cg_roll(const cg_array *array, const int64_t *shifts, cg_array *result)
     CG_TRY(cg_cast(array, array->layout.dtype, CG_ORDER_K, &source));
     const cg_status status = roll_aligned(&source, shifts, result);
     cg_storage_release(source.storage);
-    return status;
-}
-
-static cg_status
-join_shapes(const cg_array *const *arrays, int64_t count, int axis, int64_t *shape)
-{
-    const cg_layout *first = &arrays[0]->layout;
-
-    for (int d = 0; d < first->ndim; d++)
-        shape[d] = d == axis ? 0 : first->shape[d];
-    for (int64_t i = 0; i < count; i++) {
-        const cg_layout *layout = &arrays[i]->layout;
-
-        if (layout->ndim != first->ndim)
-            return cg_fail(CG_ERR_VALUE,
-                           "all the input arrays must have same number of dimensions, but the "
-                           "array at index 0 has %d dimension(s) and the array at index %lld has "
-                           "%d dimension(s)",
-                           first->ndim, (long long)i, layout->ndim);
-        for (int d = 0; d < first->ndim; d++)
-            if (d != axis && layout->shape[d] != shape[d])
-                return cg_fail(CG_ERR_VALUE,
-                               "all the input array dimensions except for the concatenation axis "
-                               "must match exactly, but along dimension %d, the array at index 0 "
-                               "has size %lld and the array at index %lld has size %lld",
-                               d, (long long)shape[d], (long long)i, (long long)layout->shape[d]);
-        if (__builtin_add_overflow(shape[axis], layout->shape[axis], &shape[axis]))
-            return cg_fail(CG_ERR_VALUE, "total number of elements too large to concatenate");
-    }
-    return CG_OK;
-}
-
-/* NumPy's memory order for the result: an axis moves before another only if every array that is
- * longer than 1 along both agrees. */
-static void
-order_joined_axes(const cg_array *const *arrays, int64_t count, int *axes)
-{
-    for (int d = 0; d < arrays[0]->layout.ndim; d++) {
-        int place = d;
-
-        for (int i = d - 1; i >= 0; i--) {
-            int verdict = 0;
-
-            for (int64_t k = 0; k < count && verdict >= 0; k++) {
-                const cg_layout *layout = &arrays[k]->layout;
-
-                if (layout->shape[d] != 1 && layout->shape[axes[i]] != 1)
-                    verdict =
-                        cg_magnitude(layout->strides[d]) > cg_magnitude(layout->strides[axes[i]])
-                            ? 1
-                            : -1;
-            }
-            if (verdict < 0)
-                break;
-            if (verdict > 0)
-                place = i;
-        }
-        for (int i = d; i > place; i--)
-            axes[i] = axes[i - 1];
-        axes[place] = d;
-    }
-}
-
-cg_status
-cg_concatenate(const cg_array *const *arrays, int64_t count, int axis, cg_dtype dtype,
-               cg_array *result)
-{
-    int64_t shape[CG_MAX_DIMS];
-    int axes[CG_MAX_DIMS];
-    cg_array part;
-
-    result->storage = NULL;
-    CG_TRY(join_shapes(arrays, count, axis, shape));
-    order_joined_axes(arrays, count, axes);
-    CG_TRY(cg_layout_dense(&part.layout, dtype, arrays[0]->layout.ndim, shape, axes));
-    CG_TRY(cg_empty(arrays[0]->storage->device, &part.layout, result));
-    part.storage = result->storage;
-
-    cg_status status = CG_OK;
-    for (int64_t i = 0, left = shape[axis]; i < count && status == CG_OK; i++) {
-        /* Bounded, since another thread may reshape an array between two launches. */
-        part.layout.shape[axis] = cg_clamp(arrays[i]->layout.shape[axis], 0, left);
-        status = cg_assign(&part, &(cg_operand){.array = arrays[i]}, NULL);
-        part.layout.offset += part.layout.shape[axis] * part.layout.strides[axis];
-        left -= part.layout.shape[axis];
-    }
-    if (status != CG_OK) {
-        cg_storage_release(result->storage);
-        result->storage = NULL;
-    }
     return status;
 }
