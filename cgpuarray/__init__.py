@@ -32,7 +32,7 @@ from ._ufuncs import *
 
 __version__ = "0.1.0"
 
-_SUBPACKAGES = ("lib", "linalg", "special")
+_SUBPACKAGES = ("cuda", "lib", "linalg", "special")
 
 __all__ = [name for name in dir() if not name.startswith("_")]
 

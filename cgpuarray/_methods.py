@@ -3,7 +3,17 @@
 from collections.abc import Callable
 from typing import Any
 
-from . import _core, _diagonals, _flags, _joining, _printing, _products, _reductions, _rounding
+from . import (
+    _core,
+    _devices,
+    _diagonals,
+    _flags,
+    _joining,
+    _printing,
+    _products,
+    _reductions,
+    _rounding,
+)
 from . import _ufuncs as uf
 from ._core import ndarray
 from ._support import ArrayLike
@@ -40,6 +50,7 @@ _HOOKS: dict[str, Callable[..., Any]] = {
     "fold": _reductions.fold,
     "moment": _reductions.moment,
     "repr": _printing.to_repr,
+    "scoped": _devices.scoped,
     "stack": _joining.from_nested,
     "str": _printing.to_str,
 }
@@ -55,6 +66,7 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "diagonal": _diagonals.diagonal,
     "dot": _products.dot,
     "round": _rounding.round,
+    "to_device": _devices.to_device,
 }
 
 for _name, _function in _HOOKS.items():

@@ -60,6 +60,9 @@ typedef struct cg_backend {
     void (*free)(cg_device *device, void *memory, size_t bytes);
     cg_status (*memory_info)(cg_device *device, size_t *available, size_t *total);
 
+    /* Blocks the host until every stream is idle, other libraries' too. Any thread. */
+    cg_status (*finish)(cg_device *device);
+
     /* Pinned host memory, which kernels reach at the same address. Any thread. */
     cg_status (*host_alloc)(cg_device *device, size_t bytes, void **memory);
     void (*host_free)(cg_device *device, void *memory);

@@ -88,6 +88,12 @@ memory_info(cg_device *device, size_t *available, size_t *total)
 }
 
 static cg_status
+finish(cg_device *device)
+{
+    return CG_OK;
+}
+
+static cg_status
 copy(cg_device *device, void *stream, void *to, const void *from, size_t bytes)
 {
     if (bytes > 0)
@@ -190,6 +196,7 @@ static const cg_backend backend = {
     .alloc = allocate,
     .free = release_sized,
     .memory_info = memory_info,
+    .finish = finish,
     .host_alloc = allocate,
     .host_free = release,
     .copy = copy,

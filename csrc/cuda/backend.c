@@ -62,6 +62,12 @@ memory_info(cg_device *device, size_t *available, size_t *total)
 }
 
 static cg_status
+finish(cg_device *device)
+{
+    CG_RETURN_ON(device, cg_driver_check(cg_driver.cuCtxSynchronize(), "cuCtxSynchronize"));
+}
+
+static cg_status
 host_alloc(cg_device *device, size_t bytes, void **memory)
 {
     const unsigned flags = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
@@ -210,6 +216,7 @@ static const cg_backend backend = {
     .alloc = device_alloc,
     .free = device_free,
     .memory_info = memory_info,
+    .finish = finish,
     .host_alloc = host_alloc,
     .host_free = host_free,
     .copy = copy,

@@ -33,6 +33,10 @@
     X(reshape)         \
     X(cast)            \
     X(host)            \
+    X(device)          \
+    X(stream)          \
+    X(current)         \
+    X(event)           \
     X(create)          \
     X(ufunc)           \
     X(dispatch)        \

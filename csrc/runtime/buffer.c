@@ -231,7 +231,7 @@ cg_buffer_release(cg_buffer *buffer)
         cg_stats.bytes_in_use -= (int64_t)buffer->block->bytes;
     }
     for (cg_use *use = &buffer->writer; use != NULL && buffer->bytes > 0; use = use->next) {
-        if (use->stream != home && !is_over(use)) {
+        if (use->stream != home && !is_over(use) && cg_streams_ordered) {
             mark_end(use);
             busy = true;
         }

@@ -1,5 +1,6 @@
 #include "runtime/device.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,6 +38,21 @@ parse_label(const char *label)
                                                                 : -1;
 }
 
+static void
+lose_gpus(void)
+{
+    for (int index = FIRST_GPU_INDEX; index < CG_MAX_DEVICES; index++)
+        slots[index].runtime.lost = true;
+}
+
+cg_status
+cg_fail_lost(void)
+{
+    int count;
+
+    return cg_cuda_count(&count); /* Which fails, and says what to do. */
+}
+
 static cg_status
 open_slot(int index, cg_device **opened)
 {
@@ -51,6 +67,8 @@ open_slot(int index, cg_device **opened)
             CG_TRY(cg_pool_init(&runtime->pool));
             CG_TRY(index == CPU_INDEX ? cg_cpu_open(device)
                                       : cg_cuda_open(index - FIRST_GPU_INDEX, device));
+            if (index != CPU_INDEX)
+                pthread_atfork(NULL, NULL, lose_gpus);
             runtime->index = index;
             device->runtime = runtime;
         }
@@ -115,6 +133,23 @@ cg_device_current(cg_device **device)
         CG_TRY(choose_default());
     *device = default_device;
     return CG_OK;
+}
+
+cg_status
+cg_device_numbered(int number, cg_device **device)
+{
+    if (default_device == NULL)
+        CG_TRY(choose_default());
+    if (number < 0 || number >= CG_MAX_DEVICES || (number > 0 && default_device->is_host))
+        return cg_fail(CG_ERR_VALUE, "there is no device %d in a process that runs on %s", number,
+                       default_device->label);
+    return open_slot(default_device->is_host ? CPU_INDEX : FIRST_GPU_INDEX + number, device);
+}
+
+int
+cg_device_index(const cg_device *device)
+{
+    return device->runtime->index;
 }
 
 cg_device *

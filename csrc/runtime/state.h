@@ -7,11 +7,21 @@
 
 typedef struct cg_device_runtime {
     int index; /* Below CG_MAX_DEVICES. */
+    bool lost; /* By a fork. Its pinned memory is not even mapped in the child. */
     cg_stream *null_stream;
     void *order_event; /* Recorded and followed in one step, so one serves every stream. */
     cg_pool pool;
     void *mailboxes;             /* The free ones; each begins with the address of the next. */
     struct cg_staging *stagings; /* Those that no transfer is using. */
 } cg_device_runtime;
+
+/* The error for a device that is lost. */
+cg_status cg_fail_lost(void);
+
+static inline cg_status
+cg_device_check(const cg_device *device)
+{
+    return device->runtime->lost ? cg_fail_lost() : CG_OK;
+}
 
 #endif

@@ -12,6 +12,8 @@ enum { TICKET_BYTES = CG_STREAM_TICKETS * sizeof(uint32_t) };
 
 _Static_assert(sizeof(cg_fault) <= CG_MAILBOX_BYTES, "a fault is kept in a mailbox");
 
+bool cg_streams_ordered = true;
+
 static cg_list streams = {&streams, &streams};
 static _Thread_local cg_stream *current[CG_MAX_DEVICES]; /* NULL for the null stream. */
 
@@ -27,7 +29,7 @@ cg_stream_on(cg_device *device, cg_stream **stream)
     cg_stream *chosen = current[device->runtime->index];
 
     *stream = chosen != NULL ? chosen : cg_stream_null(device);
-    return CG_OK;
+    return cg_device_check(device);
 }
 
 cg_status
@@ -55,11 +57,46 @@ cg_stream_use(cg_stream *stream)
     cg_stream_retain(stream);
     stream->threads++;
     *slot = stream;
+    stream->user = current;
+    (previous != NULL ? previous : cg_stream_null(stream->device))->user = current;
     if (previous != NULL) {
         previous->threads--;
         cg_stream_release(previous);
     }
     return CG_OK;
+}
+
+cg_stream *
+cg_stream_divert(cg_stream *stream)
+{
+    cg_stream *previous;
+
+    cg_stream_on(stream->device, &previous);
+    cg_stream_retain(previous);
+    previous->threads++;
+    cg_stream_use(stream);
+    return previous;
+}
+
+void
+cg_stream_resume(cg_stream *previous)
+{
+    cg_stream_use(previous);
+    previous->threads--;
+    cg_stream_release(previous);
+}
+
+/* A fault that nobody has heard of outlives its stream. */
+static void
+bequeath_fault(cg_stream *stream)
+{
+    cg_stream *heir = cg_stream_null(stream->device);
+
+    if (stream->fault == NULL || heir == NULL || stream->device->runtime->lost)
+        return;
+    if (stream->fault->kind != CG_FAULT_NONE && heir->fault->kind == CG_FAULT_NONE)
+        *heir->fault = *stream->fault;
+    stream->fault->kind = CG_FAULT_NONE;
 }
 
 /* For a destroyed stream that nobody has pinned. */
@@ -68,8 +105,13 @@ free_resources(cg_stream *stream)
 {
     cg_device *device = stream->device;
 
-    /* This fails only when the device is lost, and then nothing is running. */
-    device->backend->stream_wait(device, stream->handle);
+    /* These fail only when the device is lost, and then nothing is running. A lender may have freed
+     * its handle already, so that is not touched. */
+    if (stream->borrowed)
+        device->backend->finish(device);
+    else
+        device->backend->stream_wait(device, stream->handle);
+    bequeath_fault(stream);
     stream->settled = UINT64_MAX;
     cg_arena_close(stream);
     cg_ring_free(stream);
@@ -132,21 +174,30 @@ cg_stream_new(cg_device *device, bool non_blocking, int priority, cg_stream **st
     void *handle;
 
     *stream = NULL;
+    cg_streams_sweep(false);
     CG_TRY(device->backend->stream_new(device, non_blocking, priority, &handle));
     const cg_status status = cg_stream_borrow(device, handle, stream);
-    if (status == CG_OK)
-        (*stream)->borrowed = false;
-    else
+    if (status != CG_OK) {
         device->backend->stream_free(device, handle);
-    return status;
+        return status;
+    }
+    (*stream)->borrowed = false;
+    (*stream)->blocking = !non_blocking;
+    return CG_OK;
 }
 
-static cg_status
-refuse_if_current(const cg_stream *stream)
+cg_status
+cg_stream_check_unused(const cg_stream *stream)
 {
     if (stream->threads == 0)
         return CG_OK;
     return cg_fail(CG_ERR_DEVICE, "a stream cannot be destroyed while it is current in a thread");
+}
+
+static bool
+has_deferred_work(const cg_stream *stream)
+{
+    return !cg_list_empty(&stream->pending) || !cg_list_empty(&stream->unchecked);
 }
 
 cg_status
@@ -154,11 +205,38 @@ cg_stream_destroy(cg_stream *stream)
 {
     if (stream->destroyed || stream == cg_stream_null(stream->device))
         return CG_OK;
-    CG_TRY(refuse_if_current(stream));
+    CG_TRY(cg_stream_check_unused(stream));
     CG_TRY(cg_stream_wait(stream));
-    CG_TRY(refuse_if_current(stream)); /* Other threads ran during the wait. */
+    CG_TRY(cg_stream_check_unused(stream)); /* Other threads ran during the wait. */
+    if (has_deferred_work(stream))
+        return CG_RETRY;
     close_stream(stream);
     return CG_OK;
+}
+
+static void
+close_if_abandoned(cg_stream *stream, bool wait)
+{
+    bool done = wait;
+
+    if (stream->holders > 0 || stream->threads > 0 || has_deferred_work(stream) ||
+        stream == cg_stream_null(stream->device))
+        return;
+    if (done || (cg_stream_done(stream, &done) == CG_OK && done))
+        close_stream(stream);
+}
+
+void
+cg_stream_abandon(cg_stream *stream)
+{
+    close_if_abandoned(stream, stream->borrowed);
+}
+
+void
+cg_streams_sweep(bool wait)
+{
+    for (cg_stream *each = cg_stream_next(NULL); each != NULL; each = cg_stream_next(each))
+        close_if_abandoned(each, wait);
 }
 
 void
@@ -221,11 +299,12 @@ raise_fault(cg_stream *stream)
     return cg_fail(CG_ERR_DEVICE, "a kernel reported the unknown fault %lld", kind);
 }
 
-cg_status
-cg_stream_wait(cg_stream *stream)
+static cg_status
+settle(cg_stream *stream)
 {
     cg_device *device = stream->device;
 
+    CG_TRY(cg_device_check(device));
     if (device->is_host || stream->settled == UINT64_MAX)
         return raise_fault(stream);
 
@@ -242,6 +321,30 @@ cg_stream_wait(cg_stream *stream)
 }
 
 cg_status
+cg_stream_raise_earlier(cg_device *device)
+{
+    CG_TRY(cg_device_check(device));
+    for (cg_stream *each = cg_stream_next(NULL); each != NULL; each = cg_stream_next(each)) {
+        const bool mine = each->user == current || each->user == NULL;
+
+        /* The wait lets the kernel finish its report. */
+        if (each->device == device && mine &&
+            ((volatile cg_fault *)each->fault)->kind != CG_FAULT_NONE)
+            return settle(each);
+    }
+    return CG_OK;
+}
+
+cg_status
+cg_stream_wait(cg_stream *stream)
+{
+    cg_device *device = stream->device;
+
+    CG_TRY(settle(stream));
+    return cg_stream_raise_earlier(device);
+}
+
+cg_status
 cg_stream_done(cg_stream *stream, bool *done)
 {
     CG_TRY(cg_stream_check(stream));
@@ -253,7 +356,7 @@ cg_handle_follow(cg_device *device, void *handle, void *leader)
 {
     void **event = &device->runtime->order_event;
 
-    if (device->is_host || handle == leader)
+    if (device->is_host || handle == leader || !cg_streams_ordered)
         return CG_OK;
     if (*event == NULL)
         CG_TRY(device->backend->event_new(device, false, event));
@@ -266,6 +369,10 @@ cg_stream_follow(cg_stream *stream, cg_stream *leader)
 {
     CG_TRY(cg_stream_check(stream));
     if (leader->settled == UINT64_MAX)
+        return CG_OK;
+    /* An event on the null stream would needlessly order all blocking streams with each other. */
+    if ((leader->handle == NULL && stream->blocking) ||
+        (stream->handle == NULL && leader->blocking))
         return CG_OK;
     return cg_handle_follow(stream->device, stream->handle, leader->handle);
 }

@@ -18,28 +18,41 @@ typedef struct cg_stream {
      * them finished last. They are zero between kernels. */
     uint32_t *tickets;
 
+    int holders; /* How many Python objects stand for it. Kept by csrc/python/. */
+
     /* The rest belongs to csrc/runtime/. */
     cg_list link;
     int64_t references;
     int threads; /* How many have it as their current stream. */
     int pins;    /* How many calls are using `handle` without the GIL. */
     bool borrowed, destroyed;
+    bool blocking;    /* The driver itself orders it with the null stream. */
+    const void *user; /* Stands for the thread that had it as its current stream last. */
     /* Each wait begins a new epoch. Work queued in an epoch before `settled` is over. */
     uint64_t epoch, settled;
     struct cg_arena *arena;
     struct cg_ring *ring;
 } cg_stream;
 
+/* Tests clear this to take out every wait between streams, and so to prove that they need them. */
+extern bool cg_streams_ordered;
+
 /* This thread's stream on this thread's device; borrowed. The first call in a process chooses
  * the device by CGPUARRAY_DEVICE, and may run Python code. */
 cg_status cg_stream_current(cg_stream **stream);
 
-/* This thread's stream on `device`; borrowed. Never releases the GIL. */
+/* This thread's stream on `device`; borrowed, and set even if a fork has lost the device, which is
+ * the one failure. Never releases the GIL. */
 cg_status cg_stream_on(cg_device *device, cg_stream **stream);
 
 /* Makes `stream` this thread's on its device, and holds a reference meanwhile. A thread goes back
  * to the null stream before it ends. */
 cg_status cg_stream_use(cg_stream *stream);
+
+/* The same for one call, with a stream that is not destroyed. The previous one, which is returned,
+ * still counts as current, and is then handed to cg_stream_resume. */
+cg_stream *cg_stream_divert(cg_stream *stream);
+void cg_stream_resume(cg_stream *previous);
 
 /* The default stream of `device`; borrowed. */
 cg_stream *cg_stream_null(cg_device *device);
@@ -49,8 +62,19 @@ cg_status cg_stream_new(cg_device *device, bool non_blocking, int priority, cg_s
 cg_status cg_stream_borrow(cg_device *device, void *handle, cg_stream **stream);
 
 /* Waits, and frees the handle and the cached memory; the caller's reference remains. Does nothing
- * twice, or to a null stream. Refuses a stream that is current in any thread. */
+ * twice, or to a null stream. Refuses a stream that is current in any thread. CG_RETRY if it has
+ * deferred work, which the caller must launch first. */
 cg_status cg_stream_destroy(cg_stream *stream);
+
+/* That refusal alone. */
+cg_status cg_stream_check_unused(const cg_stream *stream);
+
+/* For a stream that has lost its last holder: destroys it now if it is borrowed or idle, and
+ * otherwise leaves that to cg_streams_sweep. Keeps the GIL. */
+void cg_stream_abandon(cg_stream *stream);
+
+/* Destroys the abandoned streams that are idle, or with `wait` all of them. Keeps the GIL. */
+void cg_streams_sweep(bool wait);
 
 /* CG_ERR_VALUE if the stream was destroyed. */
 cg_status cg_stream_check(const cg_stream *stream);
@@ -63,8 +87,12 @@ void cg_stream_release(cg_stream *stream);
 cg_stream *cg_stream_next(const cg_stream *previous);
 
 /* Waits for the work that is queued, without the GIL and answering Ctrl-C. Then raises the fault
- * that a kernel reported, if one did. */
+ * that a kernel reported, if one did, or else as cg_stream_raise_earlier. */
 cg_status cg_stream_wait(cg_stream *stream);
+
+/* Raises a fault that has been reported on any stream that this thread was the last to use, since
+ * what a wait delivers may have been computed there. */
+cg_status cg_stream_raise_earlier(cg_device *device);
 
 /* Whether all that is queued is over. */
 cg_status cg_stream_done(cg_stream *stream, bool *done);

@@ -72,6 +72,7 @@ cg_mailbox_take(cg_device *device, void **mailbox)
 {
     cg_device_runtime *runtime = device->runtime;
 
+    CG_TRY(cg_device_check(device));
     if (runtime->mailboxes == NULL) {
         void *page;
         CG_TRY(device->backend->host_alloc(device, MAILBOX_PAGE_BYTES, &page));
@@ -87,7 +88,7 @@ void
 cg_mailbox_return(cg_device *device, void *mailbox, bool busy)
 {
     /* Only an interrupted wait leaves one busy, which is too rare to be worth an event. */
-    if (busy)
+    if (busy || device->runtime->lost)
         return;
     memcpy(mailbox, &device->runtime->mailboxes, sizeof(void *));
     device->runtime->mailboxes = mailbox;
