@@ -20,12 +20,14 @@ from ._evaluation import *
 from ._grids import *
 from ._joining import *
 from ._logic import *
+from ._masks import *
 from ._primitives import *
 from ._printing import *
 from ._products import *
 from ._queries import *
 from ._reductions import *
 from ._rounding import *
+from ._scans import *
 from ._shapes import *
 from ._stacking import *
 from ._ufuncs import *

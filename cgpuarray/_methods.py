@@ -9,10 +9,12 @@ from . import (
     _diagonals,
     _flags,
     _joining,
+    _masks,
     _printing,
     _products,
     _reductions,
     _rounding,
+    _scans,
 )
 from . import _ufuncs as uf
 from ._core import ndarray
@@ -37,6 +39,13 @@ def _clip(
     return _core.clip(self, min, max, out, **kwargs)
 
 
+def _compress(
+    self: ndarray, condition: ArrayLike, axis: int | None = None, out: ndarray | None = None
+) -> ndarray:
+    """Keep the slices for which `condition` is true; see `cgpuarray.compress`."""
+    return _masks.compress(condition, self, axis, out)
+
+
 def _copy(self: ndarray, memo: object = None) -> ndarray:
     return _core._as_scalar(self) if _core._is_scalar(self) else self.copy("K")
 
@@ -49,6 +58,7 @@ _HOOKS: dict[str, Callable[..., Any]] = {
     "flags": _flags.Flags,
     "fold": _reductions.fold,
     "moment": _reductions.moment,
+    "nonzero": _masks.nonzero,
     "repr": _printing.to_repr,
     "scoped": _devices.scoped,
     "stack": _joining.from_nested,
@@ -61,10 +71,14 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "__format__": _printing.to_format,
     "__reduce__": _reduce,
     "clip": _clip,
+    "compress": _compress,
     "conj": _conjugate,
     "conjugate": _conjugate,
     "diagonal": _diagonals.diagonal,
+    "cumprod": _scans.cumprod,
+    "cumsum": _scans.cumsum,
     "dot": _products.dot,
+    "nonzero": _masks.nonzero,
     "round": _rounding.round,
     "to_device": _devices.to_device,
 }
@@ -73,3 +87,5 @@ for _name, _function in _HOOKS.items():
     _core._set_hook(_name, _function)
 for _name, _function in _METHODS.items():
     setattr(ndarray, _name, _function)
+for _name in ("accumulate", "outer"):
+    setattr(_core.ufunc, _name, getattr(_scans, _name))

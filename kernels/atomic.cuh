@@ -2,6 +2,8 @@
  *
  *   cg_atomic_add_u64, _f32, _f64(at, x)         return the old value
  *   cg_atomic_cas_u32, _u64(at, expected, x)     store x if *at is `expected`; return the old value
+ *   cg_post_u64(at, x), cg_peek_u64(at)          store or load a word that another block waits on
+ *   cg_pause()                                   belongs in the loop that waits
  *   cg_popcount_u32, _u64(x)                     bits that are set, as int
  *   cg_clz_u32, _u64(x)                          leading zeros, as int; the width for 0
  *
@@ -20,6 +22,13 @@
     atomicCAS((cg_u32 *)(at), (cg_u32)(expected), (cg_u32)(x))
 #define cg_atomic_cas_u64(at, expected, x) \
     atomicCAS((cg_u64 *)(at), (cg_u64)(expected), (cg_u64)(x))
+#define cg_post_u64(at, x) (*(volatile cg_u64 *)(at) = (x))
+#define cg_peek_u64(at) (*(const volatile cg_u64 *)(at))
+#if __CUDA_ARCH__ >= 700
+#define cg_pause() __nanosleep(100)
+#else
+#define cg_pause() __threadfence_block()
+#endif
 #define cg_popcount_u32(x) __popc(x)
 #define cg_popcount_u64(x) __popcll(x)
 #define cg_clz_u32(x) __clz((int)(x))
@@ -32,6 +41,10 @@
     __sync_val_compare_and_swap((cg_u32 *)(at), (cg_u32)(expected), (cg_u32)(x))
 #define cg_atomic_cas_u64(at, expected, x) \
     __sync_val_compare_and_swap((cg_u64 *)(at), (cg_u64)(expected), (cg_u64)(x))
+#define cg_post_u64(at, x) __atomic_store_n((cg_u64 *)(at), (cg_u64)(x), __ATOMIC_RELAXED)
+#define cg_peek_u64(at) __atomic_load_n((const cg_u64 *)(at), __ATOMIC_RELAXED)
+int sched_yield(void);
+#define cg_pause() sched_yield()
 #define cg_popcount_u32(x) __builtin_popcount(x)
 #define cg_popcount_u64(x) __builtin_popcountll(x)
 

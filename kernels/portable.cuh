@@ -40,6 +40,7 @@ typedef struct CG_ALIGNED(16) cg_c128 {
  *                                at most `most` threads. One kernel to a source.
  *   CG_SHARED                    starts a variable that a block shares, inside a function
  *   CG_UNROLL, CG_NO_UNROLL      stand before a loop
+ *   CG_UNROLL_BY(count)          likewise, to unroll it in part
  *   cg_thread(), cg_threads(), cg_block(), cg_blocks()      as cg_u32
  *   cg_barrier()                 every thread of the block must reach it
  *   cg_shuffle(word, lane), cg_shuffle_down(word, by), cg_shuffle_up(word, by), cg_ballot(flag)

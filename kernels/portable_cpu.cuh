@@ -12,6 +12,7 @@
 #define CG_COLD_FN static __attribute__((noinline, unused))
 #define CG_UNROLL
 #define CG_NO_UNROLL
+#define CG_UNROLL_BY(count)
 
 /* A host thread runs one block at a time. The storage must stay in the default, dynamic model:
  * static thread storage would run out after a few kernels. */

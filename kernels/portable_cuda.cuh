@@ -7,6 +7,8 @@
 #define CG_SHARED __shared__
 #define CG_UNROLL _Pragma("unroll")
 #define CG_NO_UNROLL _Pragma("unroll 1")
+#define CG_PRAGMA(text) _Pragma(#text)
+#define CG_UNROLL_BY(count) CG_PRAGMA(unroll(count))
 
 /* Without this, taking the parameter's address makes every thread copy it to local memory. */
 #if __CUDA_ARCH__ >= 700

@@ -5,7 +5,8 @@
 
 enum {
     CG_THREADS = 256, /* The most in a block. */
-    CG_TILE = 32,     /* The side of map_tiled's square. */
+    CG_THREADS_SHIFT = 8,
+    CG_TILE = 32, /* The side of map_tiled's square. */
 };
 
 /* Division by `length` as a multiplication and a shift. */
@@ -34,5 +35,25 @@ typedef struct cg_reduce_plan {
     unsigned *tickets;
     unsigned long long neutral[2], divisor[2]; /* Items. */
 } cg_reduce_plan;
+
+/* The rows that each thread of scan_tiles takes. */
+#define CG_SCAN_DEPTH(itemsize) ((itemsize) <= 4 ? 32 : 128 / (itemsize))
+
+typedef struct cg_scan_plan {
+    long long rows, columns;
+    cg_divisor length; /* The rows of one scan. */
+    long long shift;   /* A tile has 2^shift columns. */
+    long long tiles_down;
+    cg_divisor tiles_across;
+    void *out;
+    /* Zeros: the ticket, then the tree's levels. NULL if no scan crosses between tiles. */
+    unsigned long long *tree;
+} cg_scan_plan;
+
+typedef struct cg_lines_plan {
+    long long lines, length;
+    cg_divisor columns; /* Lines that lie side by side. */
+    void *out;
+} cg_lines_plan;
 
 #endif

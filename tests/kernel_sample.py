@@ -73,6 +73,13 @@ def reductions():
     cg.evaluate(cg.subtract.reduce(square), (square * square.T).sum(1))
 
 
+def scans():
+    for dtype in ("bool", "float16", "float32", "complex128"):
+        x = stored((300, 300), dtype)
+        cg.evaluate(x.cumsum(), x[:9].cumsum(0), cg.extract(x, x), cg.flatnonzero(x))
+    cg.evaluate(cg.logaddexp.accumulate(stored(100)), cg.subtract.accumulate(stored(100)))
+
+
 def layouts():
     a, b = stored((300, 300)), stored((300, 300))
     bytes_ = stored(4001, "uint8")
@@ -103,6 +110,7 @@ if __name__ == "__main__":
     every_ufunc(cg.bfloat16)
     conversions()
     reductions()
+    scans()
     layouts()
     cg.evaluate(stored((20, 30), "int32") @ stored((30, 10), "int32"))
     wide_indices()

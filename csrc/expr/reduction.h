@@ -11,6 +11,7 @@ typedef enum cg_reducer {
     CG_REDUCE_STD,
     CG_REDUCE_ARGMIN, /* Over several axes, these two count in C order. */
     CG_REDUCE_ARGMAX,
+    CG_REDUCE_SCAN, /* ufunc.accumulate: it keeps every dimension. */
 } cg_reducer;
 
 typedef struct cg_reduction {
@@ -25,6 +26,7 @@ typedef struct cg_reduction {
     int kept;     /* The first `kept` dimensions stay, and the rest are reduced. */
     int itemsize; /* Of the operand's own dtype. */
     int64_t run;  /* How many results have operands side by side; 1 if a reduced axis is fastest. */
+    int64_t length; /* For a scan: the items of each line, which are `run` results apart. */
 } cg_reduction;
 
 #endif

@@ -93,7 +93,9 @@ try_evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, voi
     CG_TRY(cg_buffer_new(stream, (size_t)value->bytes, &buffer));
     cg_status status = cg_flattened_allocate(&flat, stream);
     if (status == CG_OK) {
-        if (node->reduces) {
+        if (node->reduces && node->reduction.reducer == CG_REDUCE_SCAN) {
+            status = cg_launch_scan(stream, &flat.program, &node->reduction, buffer, mailbox);
+        } else if (node->reduces) {
             status = cg_launch_reduce(stream, &flat.program, &node->reduction, buffer, mailbox);
         } else {
             store_densely(&flat.program, value->dtype, buffer, 0);

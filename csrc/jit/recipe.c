@@ -224,6 +224,20 @@ put_reduction(writer *w)
 }
 
 static void
+put_scan(writer *w)
+{
+    const cg_variant *variant = w->variant;
+    const cg_loop loop = {{variant->item, variant->item}, variant->item};
+
+    PUT("#define CG_COMBINE_WORK %d\ntypedef cg_%s cg_item;\ntypedef cg_%s cg_result;\n",
+        cg_op_work(variant->op, &loop), suffix(variant->item), suffix(variant->result));
+    put_binary(w, "cg_combine", variant->op, variant->item);
+    PUT("CG_FN cg_result\ncg_finish(const cg_expr *e, cg_item total)\n{\n    return ");
+    cg_scalar_cast(&w->text, &w->needs, variant->item, variant->result, "total");
+    PUT(";\n}\n");
+}
+
+static void
 put_kernel(writer *w)
 {
     const cg_variant *variant = w->variant;
@@ -241,7 +255,9 @@ put_kernel(writer *w)
     PUT("#include \"templates/ports.cuh\"\n");
     put_locate(w);
     put_compute(w);
-    if (variant->reduces)
+    if (variant->reduces && variant->reducer == CG_REDUCE_SCAN)
+        put_scan(w);
+    else if (variant->reduces)
         put_reduction(w);
     PUT("#include \"templates/%s.cu\"\n", template_names[variant->template]);
 }

@@ -10,6 +10,8 @@
 #define CG_TEMPLATES(X)           \
     X(MAP, "map")                 \
     X(MAP_TILED, "map_tiled")     \
+    X(SCAN_TILES, "scan_tiles")   \
+    X(SCAN_LINES, "scan_lines")   \
     X(REDUCE_ROWS, "reduce_rows") \
     X(REDUCE_COLUMNS, "reduce_columns")
 

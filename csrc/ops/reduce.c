@@ -25,8 +25,8 @@ widen_half(cg_dtype dtype)
     return cg_is_half(dtype) ? CG_FLOAT32 : dtype;
 }
 
-static cg_status
-type_fold(cg_dtype dtype, const cg_reduce_options *options, cg_reduction *reduction)
+cg_status
+cg_type_fold(cg_dtype dtype, const cg_reduce_options *options, cg_reduction *reduction)
 {
     const cg_op op = options->op;
     const char kind = cg_dtypes[dtype].kind;
@@ -55,7 +55,7 @@ type_reduction(cg_dtype dtype, const cg_reduce_options *options, cg_reduction *r
 {
     reduction->reducer = options->reducer;
     if (options->reducer == CG_REDUCE_FOLD)
-        return type_fold(dtype, options, reduction);
+        return cg_type_fold(dtype, options, reduction);
     if (finds_index(options)) {
         reduction->op = options->reducer == CG_REDUCE_ARGMAX ? CG_OP_GREATER : CG_OP_LESS;
         reduction->item = widen_half(dtype);

@@ -19,4 +19,7 @@ typedef struct cg_reduce_options {
  * `out=`, `where=`, `initial=` and `mean=` are composed by the caller. */
 cg_status cg_reduce(const cg_array *array, const cg_reduce_options *options, cg_array *result);
 
+/* Sets the op, item and result with which options->op folds elements of `dtype`. */
+cg_status cg_type_fold(cg_dtype dtype, const cg_reduce_options *options, cg_reduction *reduction);
+
 #endif

@@ -41,6 +41,7 @@
     X(ufunc)           \
     X(dispatch)        \
     X(reduce)          \
+    X(scan)            \
     X(functions)       \
     X(runtime)
 

@@ -1,0 +1,131 @@
+/* Plans scans. The order of operations follows from the cg_reduction, the size and the device. */
+#include "base/integers.h"
+#include "launch/fused.h"
+#include "launch/launch.h"
+
+enum {
+    WIDEST_TILE = 32,
+    LEAST_RUN = 8, /* Lines side by side, for threads that take one each to share sectors. */
+    SHORT_LINE = 64,
+    MOST_LOADS_IN_FLIGHT = 16,
+    MOST_CHUNKED_WORK = 256,
+};
+
+static cg_variant
+variant_of(const cg_reduction *scan)
+{
+    return (cg_variant){
+        .reduces = true,
+        .reducer = CG_REDUCE_SCAN,
+        .op = (uint16_t)scan->op,
+        .item = (uint8_t)scan->item,
+        .result = (uint8_t)scan->result,
+        .in_order = !(cg_ops[scan->op].flags & CG_OP_IS_REORDERABLE),
+    };
+}
+
+/* How many groups of `lanes` positions a thread loads at once; a power of two. */
+static int
+choose_chunks(const cg_program *program, const cg_variant *variant, int lanes, int most)
+{
+    const cg_traffic traffic = cg_traffic_of(program, variant);
+    const int registers = (int)cg_max(1, traffic.loads) * lanes;
+    int chunks = most;
+
+    while (chunks > 1 && (chunks * registers > MOST_LOADS_IN_FLIGHT ||
+                          chunks * lanes * program->work > MOST_CHUNKED_WORK))
+        chunks /= 2;
+    return chunks;
+}
+
+static cg_status
+launch_lines(cg_stream *stream, cg_program *program, const cg_reduction *scan, cg_variant *variant,
+             void *out)
+{
+    const cg_lines_plan plan = {cg_shape_size(program->ndim, program->shape) / scan->length,
+                                scan->length, cg_divisor_of(scan->run, variant->wide), out};
+    const int64_t blocks = cg_ceil_div(plan.lines, CG_THREADS);
+
+    variant->template = CG_TEMPLATE_SCAN_LINES;
+    variant->lanes = 1;
+    variant->chunks = (uint8_t)choose_chunks(program, variant, 1, variant->in_order ? 4 : 8);
+    if (blocks > INT32_MAX)
+        return cg_fail(CG_ERR_VALUE, "%lld lines are too many for one scan", plan.lines);
+    return cg_launch_fused(stream, program, variant, (cg_grid){(uint32_t)blocks, CG_THREADS}, &plan,
+                           sizeof plan);
+}
+
+/* Zeroed memory for the ticket, and for every level of the tree of totals. */
+static cg_status
+plant_tree(cg_stream *stream, const cg_scan_plan *plan, int itemsize, cg_buffer **tree)
+{
+    int64_t nodes = 0;
+
+    for (int64_t level = plan->tiles_down; level > 0; level >>= CG_THREADS_SHIFT - plan->shift)
+        nodes += level;
+    const size_t bytes = (size_t)(1 + nodes * plan->columns * cg_ceil_div(itemsize, 4)) * 8;
+    CG_TRY(cg_buffer_new(stream, bytes, tree));
+    CG_TRY(cg_buffer_use(*tree, stream, true));
+    return stream->device->backend->zero(stream->device, stream->handle, (*tree)->data, bytes);
+}
+
+static cg_status
+launch_tiles(cg_stream *stream, cg_program *program, const cg_reduction *scan, cg_variant *variant,
+             void *out)
+{
+    const cg_traffic traffic = cg_traffic_of(program, variant);
+    const int itemsize = cg_itemsize(scan->item), depth = CG_SCAN_DEPTH(itemsize);
+    const int lanes = (int)cg_min(cg_choose_lanes(program, &traffic), 16 / cg_max(2, itemsize / 2));
+    const int shift = cg_ceil_log2(cg_min(scan->run, WIDEST_TILE));
+    const int64_t tall = (int64_t)(CG_THREADS >> shift) * depth;
+    const int64_t across = cg_ceil_div(scan->run, 1 << shift);
+    cg_scan_plan plan = {
+        .rows = cg_shape_size(program->ndim, program->shape) / scan->run,
+        .columns = scan->run,
+        .length = cg_divisor_of(scan->length, variant->wide),
+        .shift = shift,
+        .tiles_across = cg_divisor_of(across, variant->wide),
+        .out = out,
+    };
+
+    plan.tiles_down = cg_ceil_div(plan.rows, tall);
+    variant->template = CG_TEMPLATE_SCAN_TILES;
+    variant->lanes = (uint8_t)lanes;
+    variant->chunks = (uint8_t)choose_chunks(program, variant, lanes, depth / lanes);
+    variant->vectors = lanes > 1 && !traffic.scattered;
+    if (across * plan.tiles_down > INT32_MAX)
+        return cg_fail(CG_ERR_VALUE, "%lld rows are too many for one scan", plan.rows);
+
+    cg_buffer *tree = NULL;
+    const bool carries = plan.tiles_down > 1 && tall % scan->length != 0;
+    cg_status status = carries ? plant_tree(stream, &plan, itemsize, &tree) : CG_OK;
+    if (status == CG_OK) {
+        const cg_grid grid = {(uint32_t)(across * plan.tiles_down), CG_THREADS};
+
+        plan.tree = tree ? (unsigned long long *)tree->data : NULL;
+        status = cg_launch_fused(stream, program, variant, grid, &plan, sizeof plan);
+    }
+    cg_buffer_release(tree);
+    return status;
+}
+
+cg_status
+cg_launch_scan(cg_stream *stream, cg_program *program, const cg_reduction *scan, cg_buffer *out,
+               void *mailbox)
+{
+    cg_device *device = stream->device;
+    const int64_t lines = cg_shape_size(program->ndim, program->shape) / scan->length;
+    const int64_t enough = (int64_t)device->processors * (device->is_host ? CG_THREADS : 1024);
+    cg_variant variant = variant_of(scan);
+
+    cg_settle_axes(program, 0, false, &variant);
+    variant.wide = cg_is_wide(program);
+    CG_TRY(cg_buffer_use(out, stream, true));
+    if (variant.in_order ||
+        (scan->run >= LEAST_RUN && (lines >= enough || scan->length <= SHORT_LINE)))
+        CG_TRY(launch_lines(stream, program, scan, &variant, out->data));
+    else
+        CG_TRY(launch_tiles(stream, program, scan, &variant, out->data));
+    return mailbox ? device->backend->copy(device, stream->handle, mailbox, out->data, out->bytes)
+                   : CG_OK;
+}

@@ -1,0 +1,151 @@
+/* The second kernel reads the first one's bits, never the mask: so the result has room for all
+ * that is written to it, whatever another thread does to the mask during the wait. */
+#include "ops/compact.h"
+
+#include "base/integers.h"
+#include "fuse/fuse.h"
+#include "jit/kernel.h"
+#include "kernels/compact.h"
+#include "ops/create.h"
+#include "ops/inputs.h"
+#include "runtime/transfer.h"
+
+typedef struct job {
+    cg_stream *stream;
+    const cg_kernel *count, *move;
+    int64_t size, tiles;
+    cg_array ranks; /* The words of every tile, and then the start of each. */
+} job;
+
+static const char *
+defines_for(const cg_array *values)
+{
+    static const char *const by_size[] = {
+        "#define CG_MOVED cg_u8\n",  "#define CG_MOVED cg_u16\n",  "#define CG_MOVED cg_u32\n",
+        "#define CG_MOVED cg_u64\n", "#define CG_MOVED cg_c128\n",
+    };
+
+    return values ? by_size[cg_ceil_log2(cg_itemsize(values->layout.dtype))]
+                  : "#define CG_MOVED cg_i64\n#define CG_POSITIONS 1\n";
+}
+
+static cg_status
+load(cg_device *device, const char *file, const char *entry, const char *defines,
+     const cg_kernel **kernel)
+{
+    const cg_status status = cg_kernel_from_file(device, file, entry, defines, kernel);
+
+    return status == CG_RETRY ? CG_OK : status;
+}
+
+static long long *
+starts_in(const job *work, char *ranks)
+{
+    return (long long *)((cg_mask_word *)ranks + work->tiles * CG_COMPACT_THREADS);
+}
+
+static cg_status
+count(const job *work, const cg_array *mask, int64_t *total)
+{
+    cg_stream *stream = work->stream;
+    cg_claim claims[] = {{.array = mask}, {.array = &work->ranks, .writes = true}};
+    void *mailbox;
+
+    CG_TRY(cg_mailbox_take(stream->device, &mailbox));
+    cg_status status = cg_fuse_claim(stream, claims, 2);
+    if (status == CG_OK) {
+        const cg_count_plan plan = {
+            (const unsigned char *)claims[0].data, work->size, (cg_mask_word *)claims[1].data,
+            starts_in(work, claims[1].data),       mailbox,    stream->tickets};
+        const cg_grid grid = {(uint32_t)work->tiles, CG_COMPACT_THREADS};
+
+        status = cg_kernel_launch(work->count, stream, grid, &plan, sizeof plan);
+        cg_fuse_unclaim(claims, 2);
+    }
+    if (status == CG_OK)
+        status = cg_fuse_check(stream);
+    if (status == CG_OK)
+        status = cg_stream_wait(stream);
+    if (status == CG_OK)
+        *total = *(const long long *)mailbox;
+    cg_mailbox_return(stream->device, mailbox, status != CG_OK);
+    return status;
+}
+
+static cg_status
+move(const job *work, const cg_array *values, const cg_array *result)
+{
+    cg_claim claims[] = {
+        {.array = &work->ranks}, {.array = result, .writes = true}, {.array = values}};
+    const int claimed = values ? 3 : 2;
+
+    CG_TRY(cg_fuse_claim(work->stream, claims, claimed));
+    const cg_compact_plan plan = {(const cg_mask_word *)claims[0].data,
+                                  starts_in(work, claims[0].data), claims[2].data,
+                                  values ? values->layout.strides[0] : 0, claims[1].data};
+    const int64_t blocks = cg_ceil_div(work->size, (int64_t)CG_COMPACT_THREADS * CG_COMPACT_DEPTH);
+    const cg_status status =
+        cg_kernel_launch(work->move, work->stream, (cg_grid){(uint32_t)blocks, CG_COMPACT_THREADS},
+                         &plan, sizeof plan);
+    cg_fuse_unclaim(claims, claimed);
+    return status;
+}
+
+static cg_status
+vector(cg_device *device, cg_dtype dtype, int64_t length, cg_array *result)
+{
+    cg_layout layout;
+
+    CG_TRY(cg_layout_dense(&layout, dtype, 1, &length, NULL));
+    return cg_empty(device, &layout, result);
+}
+
+/* `mask` holds adjacent bytes, and `values` is aligned. */
+static cg_status
+run(job *work, const cg_array *mask, const cg_array *values, cg_array *result)
+{
+    cg_device *device = work->stream->device;
+    int64_t total = 0;
+
+    if (work->size > 0) {
+        CG_TRY(load(device, "kernels/compact_count.cu", "cg_compact_count", "", &work->count));
+        CG_TRY(load(device, "kernels/compact_move.cu", "cg_compact_move", defines_for(values),
+                    &work->move));
+        CG_TRY(vector(device, CG_INT64, work->tiles * (CG_COMPACT_THREADS + 1), &work->ranks));
+        CG_TRY(count(work, mask, &total));
+    }
+    CG_TRY(vector(device, values ? values->layout.dtype : CG_INT64, total, result));
+    return total > 0 ? move(work, values, result) : CG_OK;
+}
+
+cg_status
+cg_compact(const cg_array *mask, const cg_array *values, cg_array *result)
+{
+    job work = {.size = mask->layout.shape[0]};
+    cg_array bytes = {0}, aligned = {0};
+    cg_status status = CG_OK;
+
+    result->storage = NULL;
+    work.tiles = cg_ceil_div(work.size, CG_COMPACT_TILE);
+    if (work.size / CG_COMPACT_THREADS / CG_COMPACT_DEPTH >= INT32_MAX)
+        return cg_fail(CG_ERR_VALUE, "%lld elements are too many for one mask",
+                       (long long)work.size);
+    CG_TRY(cg_stream_on(mask->storage->device, &work.stream));
+    cg_stream_retain(work.stream);
+    if (cg_itemsize(mask->layout.dtype) != 1 || !cg_layout_is_c(&mask->layout))
+        status = cg_cast(mask, CG_BOOL, CG_ORDER_C, &bytes);
+    if (status == CG_OK && values != NULL && !cg_layout_is_aligned(&values->layout))
+        status = cg_cast(values, values->layout.dtype, CG_ORDER_C, &aligned);
+    if (status == CG_OK)
+        status =
+            run(&work, bytes.storage ? &bytes : mask, aligned.storage ? &aligned : values, result);
+    if (status != CG_OK) {
+        cg_storage_release(result->storage);
+        result->storage = NULL;
+    }
+    cg_storage_release(work.ranks.storage);
+    cg_storage_release(aligned.storage);
+    cg_storage_release(bytes.storage);
+    cg_stream_release(work.stream);
+    return status;
+}

@@ -1,0 +1,11 @@
+/* Picks elements by a mask. Callers hold the GIL, which this releases. */
+#ifndef CG_OPS_COMPACT_H
+#define CG_OPS_COMPACT_H
+
+#include "expr/array.h"
+
+/* The elements of `values` where `mask` is not zero; with NULL `values`, their int64 positions.
+ * Both have one dimension, of the same length. Waits once, to learn the size of the result. */
+cg_status cg_compact(const cg_array *mask, const cg_array *values, cg_array *result);
+
+#endif
