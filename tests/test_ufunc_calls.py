@@ -244,3 +244,11 @@ def test_errors_leave_the_operand_unchanged(mistake):
 def test_broadcast_error_names_the_shapes():
     with pytest.raises(ValueError, match=r"\(2, ?3\).*\(4,\)"):
         cg.zeros((2, 3)) + cg.zeros(4)
+
+
+@pytest.mark.parametrize(
+    "pair", [(2**70, 2**71), (2**63 + 1, 2**63), (2**64, 2**64), (-(2**70), 1)]
+)
+@pytest.mark.parametrize("name", ["less", "equal", "greater_equal"])
+def test_two_python_integers_beyond_int64_compare_by_value(name, pair):
+    assert bool(getattr(cg, name)(*pair)) == getattr(np, name)(*pair)

@@ -85,20 +85,30 @@ compares_true(cg_op op, int order)
     }
 }
 
-/* NumPy compares a Python int with an integer exactly, even if the dtype cannot hold it. If one is
- * such an int, gives the order of the two sides, and else 0. */
 static int
-order_by_range(cg_op op, const cg_operand *operands, const cg_loop *loop)
+order_of_huge(const cg_scalar *a, const cg_scalar *b)
 {
+    const long double left = a->held == 'u' ? (long double)a->u : a->re;
+    const long double right = b->held == 'u' ? (long double)b->u : b->re;
+
+    return (left > right) - (left < right);
+}
+
+/* NumPy compares a Python int with an integer exactly, even if the dtype cannot hold it. If one is
+ * such an int, this gives true and the order of the two sides. */
+static bool
+order_by_range(cg_op op, const cg_operand *operands, const cg_loop *loop, int *order)
+{
+    int outside[2] = {0, 0};
+
     for (int k = 0; cg_ops[op].flags & CG_OP_IS_COMPARISON && k < 2; k++) {
-        if (operands[k].array != NULL || !operands[k].scalar.type.weak ||
-            !cg_is_integer(loop->in[k]))
-            continue;
-        const int outside = cg_scalar_outside(&operands[k].scalar, loop->in[k]);
-        if (outside != 0)
-            return k == 0 ? outside : -outside;
+        if (operands[k].array == NULL && operands[k].scalar.type.weak && cg_is_integer(loop->in[k]))
+            outside[k] = cg_scalar_outside(&operands[k].scalar, loop->in[k]);
     }
-    return 0;
+    *order = outside[0] - outside[1];
+    if (*order == 0 && outside[0] != 0)
+        *order = order_of_huge(&operands[0].scalar, &operands[1].scalar);
+    return outside[0] != 0 || outside[1] != 0;
 }
 
 /* Gives common scalar exponents their own operations, which are exact, as NumPy does. */
@@ -143,16 +153,17 @@ prepare(prepared *p, cg_op op, const cg_operand *operands, const cg_ufunc_option
     cg_call_init(call, op, count, loop.out);
     CG_TRY(broadcast(p, operands, options->where, out));
 
-    const int order = order_by_range(op, operands, &loop);
+    int order;
+    const bool decided = order_by_range(op, operands, &loop, &order);
     for (int k = 0; k < count; k++) {
         if (operands[k].array != NULL) {
             cg_input_array(&call->inputs[k], operands[k].array, loop.in[k], p->ndim, p->shape);
             call->device = operands[k].array->storage->device;
-        } else if (order == 0) {
+        } else if (!decided) {
             CG_TRY(cg_input_scalar(&call->inputs[k], &operands[k].scalar, loop.in[k]));
         }
     }
-    if (order != 0)
+    if (decided)
         return make_constant(call, compares_true(op, order));
     if (op == CG_OP_POWER && operands[1].array == NULL && cg_shape_size(p->ndim, p->shape) > 0)
         return rewrite_power(call);
