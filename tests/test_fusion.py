@@ -308,3 +308,33 @@ def test_a_matrix_times_a_pending_vector_is_one_launch():
         cg.evaluate(product)
     assert moved["launches"] == 1
     assert_same(product, host.T @ (host[:, 0] - 1))
+
+
+def test_a_rebound_array_is_updated_in_its_own_memory():
+    done = run_python("""
+        import numpy as np, cgpuarray as cg
+        x = cg.asarray(np.ones(1 << 20))
+        for _ in range(3):
+            x = x * 2 + 1
+            cg.evaluate(x)
+        assert float(x.min()) == float(x.max()) == 15
+        print(cg.stats()["bytes_peak"] / x.nbytes)
+    """)
+    assert float(done.stdout) < 1.1
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda x: (x + 1, x * 2),
+        lambda x: (x + x[::-1],),
+        lambda x: (x[::-1] + 1,),
+        lambda x: ((x + 1).T + x,),
+        lambda x: (x - x[0],),
+        lambda x: (x.astype("int16").sum(0), x + 1),
+        lambda x: (y := x * x // 7, y.sum(1), y.max(0))[::-1],
+    ],
+)
+def test_memory_that_is_still_read_is_not_recycled(step):
+    host = sample((600, 600), "int32")
+    assert_same(step(cg.asarray(host)), step(host))

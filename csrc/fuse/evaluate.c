@@ -5,6 +5,7 @@
 #include "base/stats.h"
 #include "fuse/cost.h"
 #include "fuse/fuse.h"
+#include "fuse/readers.h"
 #include "launch/launch.h"
 #include "runtime/transfer.h"
 
@@ -21,6 +22,38 @@ unwatch(cg_value *value)
     cg_stream_release(stream);
 }
 
+static bool
+can_recycle(const cg_flattened *flat, int index, const cg_port *store, int64_t bytes)
+{
+    const cg_program *program = &flat->program;
+    const cg_port *load = &program->ports[index];
+    cg_value *value = flat->loaded[index];
+
+    if (load->kind != CG_PORT_LOAD || !cg_value_is_orphan(value) || value->bytes != bytes ||
+        load->buffer->exposed || load->buffer->references > 1 || load->offset != store->offset ||
+        cg_itemsize(load->dtype) != cg_itemsize(store->dtype) ||
+        memcmp(load->strides, store->strides, (size_t)program->ndim * sizeof(int64_t)) != 0)
+        return false;
+    for (int i = 0; i < program->port_count; i++)
+        if (i != index && program->ports[i].buffer == load->buffer)
+            return false;
+    return cg_find_reader(value, flat->root, flat->stamp) == NULL;
+}
+
+/* Gives `store` a buffer, which the caller owns. */
+static cg_status
+provide(cg_flattened *flat, cg_port *store, int64_t bytes, cg_stream *stream)
+{
+    for (int i = 0; flat->recycles && bytes > CG_SMALL_BYTES && i < flat->program.port_count; i++) {
+        if (can_recycle(flat, i, store, bytes)) {
+            store->buffer = flat->program.ports[i].buffer;
+            cg_buffer_retain(store->buffer);
+            return CG_OK;
+        }
+    }
+    return cg_buffer_new(stream, (size_t)bytes, &store->buffer);
+}
+
 cg_status
 cg_flattened_allocate(cg_flattened *flat, cg_stream *stream)
 {
@@ -29,12 +62,10 @@ cg_flattened_allocate(cg_flattened *flat, cg_stream *stream)
 
         if (visit->port < 0)
             continue;
-        const cg_status status = cg_buffer_new(stream, (size_t)visit->value->bytes,
-                                               &flat->program.ports[visit->port].buffer);
-        if (status != CG_OK) {
-            flat->program.ports[visit->port].buffer = NULL;
+        const cg_status status =
+            provide(flat, &flat->program.ports[visit->port], visit->value->bytes, stream);
+        if (status != CG_OK)
             return cg_flattened_finish(flat, status);
-        }
     }
     return CG_OK;
 }
@@ -63,18 +94,27 @@ cg_flattened_finish(cg_flattened *flat, cg_status status)
     return status;
 }
 
-static void
-store_densely(cg_program *program, cg_dtype dtype, cg_buffer *buffer, int64_t offset)
+static cg_port *
+store_densely(cg_program *program, cg_dtype dtype)
 {
     cg_port *port = cg_program_store(program, dtype);
     int64_t stride = cg_itemsize(dtype);
 
-    port->buffer = buffer;
-    port->offset = offset;
     for (int d = program->ndim - 1; d >= 0; d--) {
         port->strides[d] = stride;
         stride *= program->shape[d];
     }
+    return port;
+}
+
+static cg_status
+launch(const cg_node *node, cg_stream *stream, cg_program *program, cg_buffer *out, void *mailbox)
+{
+    if (!node->reduces)
+        return cg_launch_map(stream, program);
+    if (node->reduction.reducer == CG_REDUCE_SCAN)
+        return cg_launch_scan(stream, program, &node->reduction, out, mailbox);
+    return cg_launch_reduce(stream, program, &node->reduction, out, mailbox);
 }
 
 /* One try, which sets *blocker if it launched nothing for that reason. Kept out of line, so that
@@ -90,21 +130,20 @@ try_evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, voi
     *blocker = cg_flatten(value, node->ndim, node->shape, options, &flat);
     if (*blocker != NULL)
         return CG_OK;
-    CG_TRY(cg_buffer_new(stream, (size_t)value->bytes, &buffer));
-    cg_status status = cg_flattened_allocate(&flat, stream);
-    if (status == CG_OK) {
-        if (node->reduces && node->reduction.reducer == CG_REDUCE_SCAN) {
-            status = cg_launch_scan(stream, &flat.program, &node->reduction, buffer, mailbox);
-        } else if (node->reduces) {
-            status = cg_launch_reduce(stream, &flat.program, &node->reduction, buffer, mailbox);
-        } else {
-            store_densely(&flat.program, value->dtype, buffer, 0);
-            if (mailbox != NULL)
-                store_densely(&flat.program, value->dtype, NULL, (int64_t)(intptr_t)mailbox);
-            status = cg_launch_map(stream, &flat.program);
-        }
-        cg_flattened_finish(&flat, status);
+    flat.recycles = !node->reduces || node->reduction.reducer != CG_REDUCE_SCAN;
+    if (node->reduces) {
+        CG_TRY(cg_buffer_new(stream, (size_t)value->bytes, &buffer));
+    } else {
+        cg_port *store = store_densely(&flat.program, value->dtype);
+
+        CG_TRY(provide(&flat, store, value->bytes, stream));
+        buffer = store->buffer;
+        if (mailbox != NULL)
+            store_densely(&flat.program, value->dtype)->offset = (int64_t)(intptr_t)mailbox;
     }
+    cg_status status = cg_flattened_allocate(&flat, stream);
+    if (status == CG_OK)
+        status = cg_flattened_finish(&flat, launch(node, stream, &flat.program, buffer, mailbox));
     if (status == CG_OK)
         cg_value_fill(value, buffer);
     else

@@ -18,7 +18,6 @@ typedef struct flattener {
     cg_flattened *flat;
     cg_program *program;
     cg_flatten_options options;
-    const cg_value *root;
     int64_t positions;
     int most_ports;
     cg_value *blocker;
@@ -93,8 +92,7 @@ add_scalar(flattener *f, const cg_arg *arg)
 
 /* A port that reads, shared with an equal one if there is one. A source's step is its port. */
 static term
-add_input(flattener *f, cg_port_kind kind, cg_dtype dtype, const cg_value *value,
-          const cg_access *access)
+add_input(flattener *f, cg_port_kind kind, cg_dtype dtype, cg_value *value, const cg_access *access)
 {
     cg_program *program = f->program;
     cg_buffer *buffer = value ? value->buffer : NULL;
@@ -117,6 +115,7 @@ add_input(flattener *f, cg_port_kind kind, cg_dtype dtype, const cg_value *value
         const int step =
             kind == CG_PORT_SOURCE ? index : add_step(f, CG_STEP_LOAD, dtype, index).step;
         cg_port *port = append_port(program, kind, dtype, step);
+        f->flat->loaded[index] = value;
         port->buffer = buffer;
         port->offset = access->offset;
         for (int d = 0; d < program->ndim; d++)
@@ -186,7 +185,8 @@ read_arg(flattener *f, cg_value *reader, const cg_arg *arg, int access)
         return block_on(f, reader);
     if (arg->kind == CG_ARG_INDEX)
         return add_input(f, CG_PORT_INDEX, arg->dtype, NULL, &below);
-    return read_value(f, arg->value, arg->dtype, &below, reader == f->root && f->options.target);
+    return read_value(f, arg->value, arg->dtype, &below,
+                      reader == f->flat->root && f->options.target);
 }
 
 static term
@@ -336,7 +336,7 @@ visit(flattener *f, cg_value *value, int access, bool operand_of_write)
 
     cg_visit *entry = &flat->visits[flat->visit_count];
     *entry = (cg_visit){.value = value, .access = access, .port = -1, .complete = true};
-    if (value != f->root && settle(f, entry, &result, operand_of_write))
+    if (value != f->flat->root && settle(f, entry, &result, operand_of_write))
         return block_on(f, value);
     if (value->seen != flat->stamp) {
         value->seen = flat->stamp;
@@ -368,13 +368,14 @@ cg_flatten(cg_value *root, int ndim, const int64_t *shape, cg_flatten_options op
     f.flat = flat;
     f.program = program;
     f.options = options;
-    f.root = root;
     f.positions = 1;
     f.most_ports = (int)cg_min(CG_MAX_PORTS, CG_MAX_PORT_WORDS / (ndim + 1)) - ROOT_PORTS;
     f.blocker = NULL;
     f.access_count = 1;
     f.accesses[0].offset = 0;
     flat->stamp = cg_stamp();
+    flat->root = root;
+    flat->recycles = false;
     flat->visit_count = 0;
     program->ndim = ndim;
     program->step_count = program->port_count = program->scalar_words = program->work = 0;

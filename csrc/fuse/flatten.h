@@ -26,6 +26,11 @@ typedef struct cg_visit {
 typedef struct cg_flattened {
     cg_program program;
     uint64_t stamp; /* In `kept` of the values that it stores. */
+    const cg_value *root;
+    /* Set by a caller whose template loads each position once, before it stores there. An output
+     * may then take over the buffer of an input that this kernel is the last to read. */
+    bool recycles;
+    cg_value *loaded[CG_MAX_PORTS]; /* What each port that loads reads; borrowed. */
     int visit_count;
     cg_visit visits[CG_MAX_VISITS]; /* Operands come before their readers. */
 } cg_flattened;

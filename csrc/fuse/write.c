@@ -54,6 +54,7 @@ launch_into(const write_plan *plan, cg_flattened *flat, cg_buffer *buffer)
     port->offset = plan->region.offset;
     for (int d = 0; d < plan->region.ndim; d++)
         port->strides[d] = plan->region.strides[d];
+    flat->recycles = true;
     CG_TRY(cg_flattened_allocate(flat, plan->stream));
     return cg_flattened_finish(flat, cg_launch_map(plan->stream, &flat->program));
 }

@@ -17,12 +17,12 @@ cg_status cg_launch_map(cg_stream *stream, cg_program *program);
 cg_status cg_launch_reduce(cg_stream *stream, cg_program *program, const cg_reduction *reduction,
                            cg_buffer *out, void *mailbox);
 
-/* Builds the kernel of cg_launch_rim, so that it can follow another launch with no retry. */
-cg_status cg_prepare_rim(cg_device *device);
-
 /* The same for a CG_REDUCE_SCAN. */
 cg_status cg_launch_scan(cg_stream *stream, cg_program *program, const cg_reduction *scan,
                          cg_buffer *out, void *mailbox);
+
+/* Builds the kernel of cg_launch_rim, so that it can follow another launch with no retry. */
+cg_status cg_prepare_rim(cg_device *device);
 
 /* Copies all of `from` that lies outside `region`, which is at most CG_RIM_DEPTH deep. */
 cg_status cg_launch_rim(cg_stream *stream, cg_buffer *to, cg_buffer *from, const cg_nest *region);
