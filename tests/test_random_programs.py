@@ -21,6 +21,19 @@ def seeds(family):
     return range(*map(int, chosen.split(":"))) if chosen else range(DEFAULT_SEEDS[family])
 
 
+@pytest.fixture
+def _costs(seed):
+    """With an odd seed, fusion treats every array as large, which brings in other rules."""
+    usual = cg._core._set_small_bytes(0)
+    if seed % 2 == 0:
+        cg._core._set_small_bytes(usual)
+    else:
+        print("This program ran after cgpuarray._core._set_small_bytes(0).")
+    yield
+    cg._core._set_small_bytes(usual)
+
+
+@pytest.mark.usefixtures("_costs")
 @pytest.mark.parametrize(
     ("family", "seed"), [(family, seed) for family in FAMILIES for seed in seeds(family)]
 )

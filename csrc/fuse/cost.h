@@ -5,15 +5,19 @@
 #include "expr/value.h"
 
 enum {
-    CG_MOST_OPS = 96,           /* Pending nodes under one value. It bounds every recursion. */
-    CG_WORK_PER_BYTE = 6,       /* Arithmetic that takes as long as moving one byte. */
-    CG_LAUNCH_BYTES = 8 << 20,  /* Traffic that takes as long as one launch. */
-    CG_SMALL_BYTES = 1 << 20,   /* Storing this much costs next to nothing. */
-    CG_CHEAP_WORK = 8,          /* Operations and loads that are not worth saving. */
-    CG_ORPHAN_BYTES = 64 << 20, /* New orphans that start a sweep. */
-    CG_ORPHANS_PER_BYTE = 3,    /* What a pending value may keep alive, for each of its bytes. */
-    CG_MOST_UNCHECKED = 32,     /* Values that may still raise, on one stream. */
+    CG_MOST_OPS = 96,        /* Pending nodes under one value. It bounds every recursion. */
+    CG_WORK_PER_BYTE = 6,    /* Arithmetic that takes as long as moving one byte. */
+    CG_CHEAP_WORK = 8,       /* Operations and loads that are not worth saving. */
+    CG_ORPHANS_PER_BYTE = 3, /* What a pending value may keep alive, for each of its bytes. */
+    CG_MOST_UNCHECKED = 32,  /* Values that may still raise, on one stream. */
 };
+
+/* Storing this much costs next to nothing. Tests lower it, so that small arrays meet the rules
+ * for large ones. */
+extern int64_t cg_small_bytes;
+
+#define CG_LAUNCH_BYTES (8 * cg_small_bytes)  /* Traffic that takes as long as one launch. */
+#define CG_ORPHAN_BYTES (64 * cg_small_bytes) /* New orphans that start a sweep. */
 
 /* What it takes to compute a pending value from stored ones. */
 typedef struct cg_cost {
@@ -36,7 +40,7 @@ static inline bool
 cg_cost_of_repeats_is_high(const cg_value *value, const cg_cost *cost, int64_t repeats)
 {
     return (double)repeats * cost->work / CG_WORK_PER_BYTE >
-           CG_LAUNCH_BYTES + 2 * (double)value->bytes;
+           (double)CG_LAUNCH_BYTES + 2 * (double)value->bytes;
 }
 
 /* Whether to store a named value that the kernel computes anyway. Nobody knows if it will be read
@@ -47,7 +51,7 @@ cg_cost_favours_storing(const cg_value *value, const cg_cost *cost, int64_t inpu
     const double arithmetic = (double)value->size * cost->work / CG_WORK_PER_BYTE;
     const double again = arithmetic > (double)input_bytes ? arithmetic : (double)input_bytes;
 
-    return value->bytes <= CG_SMALL_BYTES ||
+    return value->bytes <= cg_small_bytes ||
            (again - (double)value->bytes) * (1 + value->skips) > (double)value->bytes;
 }
 

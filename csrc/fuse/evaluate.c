@@ -44,7 +44,7 @@ can_recycle(const cg_flattened *flat, int index, const cg_port *store, int64_t b
 static cg_status
 provide(cg_flattened *flat, cg_port *store, int64_t bytes, cg_stream *stream)
 {
-    for (int i = 0; flat->recycles && bytes > CG_SMALL_BYTES && i < flat->program.port_count; i++) {
+    for (int i = 0; flat->recycles && bytes > cg_small_bytes && i < flat->program.port_count; i++) {
         if (can_recycle(flat, i, store, bytes)) {
             store->buffer = flat->program.ports[i].buffer;
             cg_buffer_retain(store->buffer);

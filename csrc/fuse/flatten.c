@@ -8,6 +8,8 @@
 
 enum { MAX_ACCESSES = 48, ROOT_PORTS = 2, NO_STEP = -1 };
 
+int64_t cg_small_bytes = 1 << 20;
+
 /* A step, and what computing it takes. */
 typedef struct term {
     int step;

@@ -97,7 +97,7 @@ try_write(const write_plan *plan, cg_value **first)
 
         /* A second large buffer is too high a price for not evaluating something small. */
         swap = reader != NULL;
-        if (swap && target->bytes > CG_SMALL_BYTES && reader->bytes < target->bytes / 4)
+        if (swap && target->bytes > cg_small_bytes && reader->bytes < target->bytes / 4)
             *first = reader;
     }
     if (*first == NULL)

@@ -4,6 +4,7 @@
 #include "base/stats.h"
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"
+#include "fuse/cost.h"
 #include "fuse/fuse.h"
 #include "jit/disk.h"
 #include "jit/sources.h"
@@ -150,14 +151,26 @@ cross_compile(PyObject *self CG_PY_UNUSED, PyObject *args)
 }
 
 static PyObject *
+exchange(int64_t *setting, PyObject *object)
+{
+    const int64_t fresh = PyLong_AsLongLong(object), old = *setting;
+
+    if (fresh == -1 && PyErr_Occurred())
+        return NULL;
+    *setting = fresh;
+    return PyLong_FromLongLong(old);
+}
+
+static PyObject *
 set_wide_threshold(PyObject *self CG_PY_UNUSED, PyObject *object)
 {
-    const int64_t threshold = PyLong_AsLongLong(object), old = cg_wide_threshold;
+    return exchange(&cg_wide_threshold, object);
+}
 
-    if (threshold == -1 && PyErr_Occurred())
-        return NULL;
-    cg_wide_threshold = threshold;
-    return PyLong_FromLongLong(old);
+static PyObject *
+set_small_bytes(PyObject *self CG_PY_UNUSED, PyObject *object)
+{
+    return exchange(&cg_small_bytes, object);
 }
 
 static PyMethodDef functions[] = {
@@ -175,6 +188,8 @@ static PyMethodDef functions[] = {
     {"_cache_dir", cache_dir, METH_NOARGS, "Return the directory of the kernel cache."},
     {"_device_label", device_label, METH_NOARGS, "Return the label of this thread's device."},
     {"_cross_compile", cross_compile, METH_VARARGS, "Compile a source with NVRTC, without a GPU."},
+    {"_set_small_bytes", set_small_bytes, METH_O,
+     "Set the size that fusion's cost rules take for small, and return the old one."},
     {"_set_wide_threshold", set_wide_threshold, METH_O,
      "Set the size from which kernels use 64-bit indices, and return the old one."},
     {0},
