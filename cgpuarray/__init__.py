@@ -31,6 +31,7 @@ from ._scans import *
 from ._shapes import *
 from ._stacking import *
 from ._ufuncs import *
+from ._without_nans import *
 
 __version__ = "0.1.0"
 

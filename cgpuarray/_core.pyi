@@ -389,6 +389,11 @@ def argmax(
     keepdims: bool = False,
 ) -> ndarray: ...
 
+# "mean", "var" or "std" in one pass, without the NaNs. `x` and `dtype` are real floats.
+def _nan_moment(
+    name: str, x: Any, axis: _Axes, dtype: _DType, keepdims: bool, ddof: float, /
+) -> ndarray: ...
+
 # The running fold of a ufunc along one axis. `dtype` may be None.
 def _accumulate(op: ufunc, x: Any, axis: SupportsIndex, dtype: _DType, /) -> ndarray: ...
 

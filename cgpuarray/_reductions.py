@@ -25,7 +25,8 @@ amin = _core.min
 _IDEMPOTENT = (uf.maximum, uf.minimum, uf.fmax, uf.fmin)
 
 
-def _mask(where: ArrayLike, shape: tuple[int, ...]) -> ndarray:
+def mask_for(where: ArrayLike, shape: tuple[int, ...]) -> ndarray:
+    """The argument `where=` of a reduction, broadcast to `shape`."""
     if isinstance(where, ndarray | np.ndarray) and where.dtype != bool:
         raise TypeError(f"`where` must hold bools, not {where.dtype}")
     return _core.broadcast_to(asarray(where, bool), shape)
@@ -72,7 +73,7 @@ def fold(
     several = (1, 2) if len(axes) > 1 else 1
     dtype = ufunc.reduce(_core.empty((0, 1, 1), x.dtype), several, dtype).dtype
     shape = reduced_shape(x.shape, axes, keepdims)
-    mask = None if where is None else _mask(where, x.shape)
+    mask = None if where is None else mask_for(where, x.shape)
     start = None if initial is None else _start(initial, dtype)
     x = asarray(x, dtype)
 
@@ -107,7 +108,7 @@ def moment(
     mean: ArrayLike,
 ) -> ndarray:
     """`mean`, `var` or `std` with `where=` or `mean=`; each is None if absent."""
-    mask = None if where is None else _mask(where, x.shape)
+    mask = None if where is None else mask_for(where, x.shape)
     if dtype is None and is_exact(x.dtype):
         dtype = np.dtype(np.float64)
     count: Any

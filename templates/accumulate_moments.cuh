@@ -16,10 +16,17 @@ cg_acc_start(const cg_reduce_plan *plan)
 CG_FN cg_acc
 cg_acc_add(const cg_expr *e, cg_acc acc, cg_item item, cg_index index, cg_index count)
 {
+#if CG_SKIPS_NAN
+    if (item != item)
+        return acc;
+    acc.origin = acc.count == 0 ? item : acc.origin;
+    acc.count += 1;
+#else
+    /* A thread's lanes have the same count, so they share the division. */
     acc.origin = count == 1 ? item : acc.origin;
     acc.count = (cg_item)count;
+#endif
 
-    /* A thread's lanes have the same count, so they share the division. */
     const cg_item shifted = item - acc.origin, step = shifted - acc.mean;
     acc.mean += step * (1 / acc.count);
     acc.squares += step * (shifted - acc.mean);

@@ -76,6 +76,11 @@ cg_result_of(const cg_params *p, cg_acc acc)
     cg_item divisor;
 
     cg_copy_bytes(&divisor, p->plan.divisor, sizeof divisor);
+#if CG_SKIPS_NAN
+    divisor = acc.count - divisor;
+    if (!(divisor > 0))
+        return cg_finish(&p->e, 0, 0);
+#endif
     return cg_finish(&p->e, cg_acc_total(acc), divisor);
 }
 

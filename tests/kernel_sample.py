@@ -70,6 +70,7 @@ def reductions():
         ("complex128", "var"),
     ):
         cg.evaluate(getattr(stored((40, 300), dtype), method)(1))
+    cg.evaluate(cg.nanmean(square, 0), cg.nanstd(square, 0), cg.nanvar(square, 1))
     cg.evaluate(cg.subtract.reduce(square), (square * square.T).sum(1))
 
 

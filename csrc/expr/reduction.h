@@ -20,6 +20,7 @@ typedef struct cg_reduction {
     cg_dtype item;   /* The dtype in which elements are combined. */
     cg_dtype result; /* The dtype that is stored. */
     double divisor;  /* For a mean, a variance or a standard deviation. */
+    bool skips_nan;  /* For those three, of real floats. Then `divisor` is the ddof. */
 
     /* From the operand's declared layout. What happens to be fused into the kernel must not
      * change the order in which floats are added, so the plan looks at nothing else. */

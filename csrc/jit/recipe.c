@@ -206,13 +206,17 @@ put_reduction(writer *w)
 
     PUT("#define CG_IN_ORDER %d\ntypedef cg_%s cg_item;\ntypedef cg_%s cg_result;\n",
         variant->in_order, suffix(variant->item), suffix(variant->result));
+    PUT("#define CG_SKIPS_NAN %d\n", variant->skips_nan);
     if (finds) {
         put_binary(w, "cg_beats", variant->op, CG_BOOL);
         put_binary(w, "cg_differs", CG_OP_NOT_EQUAL, CG_BOOL);
     } else if (!spreads) {
         put_binary(w, "cg_combine", variant->op, variant->item);
     }
-    PUT("#include \"templates/accumulate_%s.cuh\"\n", finds ? "arg" : spreads ? "moments" : "fold");
+    PUT("#include \"templates/accumulate_%s.cuh\"\n", finds                ? "arg"
+                                                      : spreads            ? "moments"
+                                                      : variant->skips_nan ? "present"
+                                                                           : "fold");
     PUT("CG_FN cg_result\ncg_finish(const cg_expr *e, cg_total total, cg_item divisor)\n{\n");
     if (spreads || variant->reducer == CG_REDUCE_MEAN)
         put_total_step(w, CG_OP_DIVIDE);

@@ -32,7 +32,8 @@ typedef struct cg_variant {
     uint8_t in_order; /* The operation is not reorderable. */
     uint16_t op;
     uint16_t step_count, result_step;
-    uint16_t unused[2]; /* In place of padding, which would have no fixed value. */
+    uint16_t skips_nan;
+    uint16_t unused; /* In place of padding, which would have no fixed value. */
 } cg_variant;
 
 typedef struct cg_port_recipe {

@@ -137,6 +137,7 @@ cg_launch_reduce(cg_stream *stream, cg_program *program, const cg_reduction *red
         .item = (uint8_t)reduction->item,
         .result = (uint8_t)reduction->result,
         .in_order = in_order,
+        .skips_nan = reduction->skips_nan,
     };
 
     cg_settle_axes(program, kept, columns, &variant);

@@ -99,7 +99,7 @@ multiply_and_sum(const cg_array *a, const cg_array *b, cg_dtype dtype, cg_array 
     const bool matrices = a->layout.shape[rows] > 1 && b->layout.shape[rows + 1] > 1;
     const cg_ufunc_options as_wide = {wide, CG_CAST_UNSAFE, matrices ? CG_ORDER_C : CG_ORDER_K,
                                       NULL};
-    const cg_reduce_options over_k = {CG_REDUCE_FOLD, CG_OP_ADD, 1u << (rows + 1), wide, false, 0};
+    const cg_reduce_options over_k = {.op = CG_OP_ADD, .axes = 1u << (rows + 1), .dtype = wide};
     CG_TRY(cg_apply(CG_OP_MULTIPLY, (cg_operand[]){{.array = &left}, {.array = &right}}, &as_wide,
                     &products));
     cg_status status = cg_reduce(&products, &over_k, &sums);

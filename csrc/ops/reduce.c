@@ -54,6 +54,7 @@ static cg_status
 type_reduction(cg_dtype dtype, const cg_reduce_options *options, cg_reduction *reduction)
 {
     reduction->reducer = options->reducer;
+    reduction->skips_nan = options->skips_nan;
     if (options->reducer == CG_REDUCE_FOLD)
         return cg_type_fold(dtype, options, reduction);
     if (finds_index(options)) {
@@ -234,6 +235,8 @@ cg_reduce(const cg_array *array, const cg_reduce_options *options, cg_array *res
     if (cg_layout_size(&layout) == 0)
         return cg_fill(array->storage->device, &(cg_scalar){.held = 'i'}, result);
     reduction.divisor = spreads ? fmax((double)length - options->ddof, 0) : (double)length;
+    if (options->skips_nan)
+        reduction.divisor = options->ddof;
 
     /* A narrower half dtype rounds each element before it is added, as it does in NumPy. */
     cg_array rounded = {0};

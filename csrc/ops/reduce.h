@@ -12,6 +12,7 @@ typedef struct cg_reduce_options {
     cg_dtype dtype; /* NumPy's `dtype=`, or CG_NO_DTYPE for its default. */
     bool keepdims;
     double ddof;
+    bool skips_nan; /* For a mean, variance or standard deviation that is a real float. */
 } cg_reduce_options;
 
 /* Gives NumPy's dtype, layout and errors (an empty reduction with no identity; several axes for

@@ -237,6 +237,33 @@ ufunc_reduce(CG_PY_PARAMETERS)
     return run(&kind, NULL, args, nargs, kwnames);
 }
 
+static PyObject *
+nan_moment(CG_PY_PARAMETERS)
+{
+    static const cg_py_signature signature = {"_nan_moment", 6, 6, {"", "", "", "", "", ""}};
+    cg_reduce_options options = {.reducer = CG_REDUCE_MEAN, .skips_nan = true};
+    PyObject *given[6], *result = NULL;
+    cg_py_operand from;
+    cg_array array;
+
+    if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0)
+        return NULL;
+    if (PyUnicode_Check(given[0]) && PyUnicode_CompareWithASCIIString(given[0], "mean") != 0)
+        options.reducer =
+            PyUnicode_CompareWithASCIIString(given[0], "var") == 0 ? CG_REDUCE_VAR : CG_REDUCE_STD;
+    options.ddof = PyFloat_AsDouble(given[5]);
+    if (PyErr_Occurred() || cg_py_parse_dtype(given[3], &options.dtype) < 0 ||
+        cg_py_parse_flag(given[4], &options.keepdims) < 0 ||
+        cg_py_array_operand_from(given[1], &from) < 0)
+        return NULL;
+    if (cg_dtypes[from.array.layout.dtype].kind != 'f' || cg_dtypes[options.dtype].kind != 'f')
+        PyErr_SetString(PyExc_TypeError, "_nan_moment() takes and gives real floats");
+    else if (cg_py_parse_reduced_axes(given[2], from.array.layout.ndim, &options.axes) == 0)
+        result = cg_py_wrap_result(cg_reduce(&from.array, &options, &array), &array);
+    cg_py_operand_release(&from);
+    return result;
+}
+
 #define ROW(name, first, text, summary) \
     CG_PY_FAST(#name, reduce_##name, #name "(" first ", axis=None, " text ")\n--\n\n" summary),
 #define AS_METHOD_ROW(name, parameters, reducer, op, summary) \
@@ -245,7 +272,10 @@ ufunc_reduce(CG_PY_PARAMETERS)
     ROW(name, "a", parameters##_TEXT, summary)
 
 static PyMethodDef methods[] = {REDUCTIONS(AS_METHOD_ROW){0}};
-static PyMethodDef functions[] = {REDUCTIONS(AS_FUNCTION_ROW){0}};
+static PyMethodDef functions[] = {
+    CG_PY_FAST("_nan_moment", nan_moment, "A mean, var or std that leaves out NaNs."),
+    REDUCTIONS(AS_FUNCTION_ROW){0},
+};
 
 static PyMethodDef ufunc_methods[] = {
     CG_PY_FAST("reduce", ufunc_reduce,

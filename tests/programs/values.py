@@ -187,6 +187,18 @@ def reduce(b):
     b.bind(f"({source} + 0)" if floating and method in ("min", "max", "sum") else source)
 
 
+def scan(b):
+    source = b.computed(lambda value: has_elements(value) and has_axes(value))
+    value = b.value(source)
+    forms = ["xp.logical_xor.accumulate({0}, {1})"]
+    if value.dtype.kind in "biu":
+        forms += ["{0}.cumsum({1})", "{0}.cumsum()", "xp.maximum.accumulate({0}, {1})"]
+    elif b.values_known and _sums_exactly(value):
+        forms += ["({0}.cumsum({1}) + 0)"] * 4
+    b.mixed_orders |= value.ndim > 2
+    b.bind(b.pick(forms).format(source, b.random.randrange(-1, value.ndim)))
+
+
 def extremum(b):
     """Reduce without leaving the operand's integer dtype, which keeps new kernels rare."""
     source = b.computed(lambda value: has_elements(value) and value.dtype.kind in "iu")
@@ -215,6 +227,22 @@ def transcendental(b):
     name = b.bind(f"xp.{function}({source})", estimate)
     if b.chance(0.6):
         b.bind(b.formula(b.scope[name].shape, first=name), name=name)
+
+
+def float_scan(b):
+    """Bind running sums, judged by the worst-case error of any order of summation."""
+    source = _real_floats(b, has_elements)
+    axis = b.pick([None, *range(-1, b.value(source).ndim)])
+
+    def estimate(scope):
+        operand = eval(source, scope)
+        wide = operand.astype("float64")
+        reference, total = wide.cumsum(axis), np.abs(wide).cumsum(axis)
+        accumulator = np.finfo(np.promote_types(operand.dtype, "float32"))
+        bound = (wide.size * float(accumulator.eps) + float(np.finfo(operand.dtype).eps)) * total
+        return reference, np.where(total < float(np.finfo(operand.dtype).max) / 2, bound, np.inf)
+
+    b.bind(f"{source}.cumsum({axis})", estimate)
 
 
 def float_reduce(b):
