@@ -24,11 +24,14 @@ from ._masks import *
 from ._primitives import *
 from ._printing import *
 from ._products import *
+from ._quantiles import *
 from ._queries import *
 from ._reductions import *
 from ._rounding import *
 from ._scans import *
+from ._sets import *
 from ._shapes import *
+from ._sorting import *
 from ._stacking import *
 from ._ufuncs import *
 from ._without_nans import *

@@ -281,6 +281,17 @@ def matmul(
 # One shift, of any sign and size, for each dimension. Deferred.
 def _roll(x: Any, shifts: Sequence[SupportsIndex], /) -> ndarray: ...
 
+# Along the last axis, of real numbers. Gives (values, places); the one not asked for is None.
+def _sort(x: Any, descending: bool, values: bool, places: bool, /) -> tuple[ndarray, ndarray]: ...
+
+# Gives (values,) or (low, high, fraction); see cg_bracket_quantiles in csrc/ops/order.h.
+def _bracket(
+    x: Any, levels: float | ndarray, method: str, single: bool, skip_nans: bool, /
+) -> tuple[ndarray, ...]: ...
+
+# Both arrays have one dtype.
+def _search(sorted: Any, wanted: Any, right: bool, /) -> ndarray: ...
+
 # Checks the axis and the shapes. Casts unsafely to `dtype`; None promotes.
 def _concatenate(arrays: Sequence[Any], axis: SupportsIndex, dtype: _DType, /) -> ndarray: ...
 

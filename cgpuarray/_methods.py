@@ -15,6 +15,7 @@ from . import (
     _reductions,
     _rounding,
     _scans,
+    _sorting,
 )
 from . import _ufuncs as uf
 from ._core import ndarray
@@ -70,6 +71,8 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "__deepcopy__": _copy,
     "__format__": _printing.to_format,
     "__reduce__": _reduce,
+    "argpartition": _sorting.argpartition,
+    "argsort": _sorting.argsort,
     "clip": _clip,
     "compress": _compress,
     "conj": _conjugate,
@@ -79,7 +82,10 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "cumsum": _scans.cumsum,
     "dot": _products.dot,
     "nonzero": _masks.nonzero,
+    "partition": _sorting.partition_in_place,
     "round": _rounding.round,
+    "searchsorted": _sorting.searchsorted,
+    "sort": _sorting.sort_in_place,
     "to_device": _devices.to_device,
 }
 

@@ -12,7 +12,7 @@ typedef struct cg_cpu_block {
     void (*barrier)(struct cg_cpu_block *block, unsigned thread);
 
     /* Likewise for a warp, and gives the word of each lane: 0 for one that has ended. The words
-     * are borrowed until this thread next waits. */
+     * are borrowed until this thread next waits. The lanes resume in order, from the lowest. */
     const unsigned *(*exchange)(struct cg_cpu_block *block, unsigned thread, unsigned word);
 } cg_cpu_block;
 

@@ -6,6 +6,7 @@
 enum {
     CG_FAULT_NONE,
     CG_FAULT_NEGATIVE_POWER, /* An integer was raised to the power `value`. */
+    CG_FAULT_LEVEL,          /* A quantile was asked for at the double whose bits are `value`. */
 };
 
 typedef struct cg_fault {

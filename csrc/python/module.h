@@ -43,6 +43,7 @@
     X(reduce)          \
     X(scan)            \
     X(functions)       \
+    X(order)           \
     X(runtime)
 
 #define CG_PY_AS_INIT(name) int cg_py_init_##name(PyObject *module);

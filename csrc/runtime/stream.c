@@ -296,6 +296,16 @@ raise_fault(cg_stream *stream)
     fault->kind = CG_FAULT_NONE;
     if (kind == CG_FAULT_NEGATIVE_POWER)
         return cg_fail(CG_ERR_VALUE, "Integers to negative integer powers are not allowed.");
+    if (kind == CG_FAULT_LEVEL) {
+        const union {
+            long long bits;
+            double number;
+        } level = {fault->value};
+        return cg_fail(CG_ERR_VALUE,
+                       "Quantiles must be in the range [0, 1], and percentiles in [0, 100], but "
+                       "one is at the level %g",
+                       level.number);
+    }
     return cg_fail(CG_ERR_DEVICE, "a kernel reported the unknown fault %lld", kind);
 }
 
