@@ -95,6 +95,13 @@ def layouts():
     a[:, 0] += b[0]
 
 
+def ordering():
+    for dtype in ("uint8", "float64"):
+        for x in (stored(100, dtype), stored(5000, dtype)):
+            cg.evaluate(cg.sort(x), cg.argsort(x), cg.median(x), cg.searchsorted(x, x))
+    cg.evaluate(cg.searchsorted(stored(9, "complex64"), np.complex64(1)))
+
+
 def wide_indices():
     cg._core._set_wide_threshold(0)
     a = stored((300, 300))
@@ -114,5 +121,6 @@ if __name__ == "__main__":
     scans()
     layouts()
     cg.evaluate(stored((20, 30), "int32") @ stored((30, 10), "int32"))
+    ordering()
     wide_indices()
     cg.synchronize()

@@ -6,6 +6,9 @@
 
 enum { ITEMS = CG_MERGE_ITEMS };
 
+/* Aiming for more blocks, the compiler would recompute addresses to save registers. */
+#define THREADS_AND_BLOCKS CG_MERGE_THREADS, (CG_KEY_BYTES == 8 ? 2 : 3)
+
 /* Swaps only neighbours, which keeps it stable. */
 CG_FN void
 sort_own(cg_key *keys, cg_u32 *origins)
@@ -48,7 +51,7 @@ least(int a, int b)
     return a < b ? a : b;
 }
 
-CG_KERNEL(cg_merge, cg_merge_plan, CG_MERGE_THREADS)
+CG_KERNEL(cg_merge, cg_merge_plan, THREADS_AND_BLOCKS)
 {
     /* A thread at the end of the last row reads on, and drops what it finds. */
     CG_SHARED cg_bits tile[CG_MERGE_TILE + ITEMS + 1];

@@ -53,6 +53,29 @@ look_back(const volatile cg_count *word, cg_u32 earlier, cg_u32 turn)
     }
 }
 
+/* Where a pass writes a row. */
+typedef struct outlet {
+    const cg_radix_plan *plan;
+    const cg_count *shifts; /* For each digit, from a slot in the tile to a place in the row. */
+    cg_bits *values;
+    cg_count *carried;
+    cg_i64 *kept;
+} outlet;
+
+CG_FN void
+write_element(const outlet *out, cg_u32 slot, cg_key bits, cg_count index, bool is_last)
+{
+    const cg_radix_plan *p = out->plan;
+    const cg_count at = out->shifts[cg_digit_of(cg_key_of(&p->order, bits), p->pass)] + slot;
+
+    if (!CG_INDEXED || !is_last || p->wants_values)
+        out->values[at] = (cg_bits)bits;
+    if (CG_INDEXED && is_last)
+        out->kept[at] = (cg_i64)index;
+    else if (CG_INDEXED)
+        out->carried[at] = index;
+}
+
 CG_KERNEL(cg_sweep, cg_radix_plan, THREADS_AND_BLOCKS)
 {
     CG_SHARED cg_bits staged[TILE];
@@ -155,25 +178,27 @@ CG_KERNEL(cg_sweep, cg_radix_plan, THREADS_AND_BLOCKS)
     shifts[thread] = place - run_start;
     cg_barrier();
 
-    cg_bits *to = (cg_bits *)(later % 2 ? p->spare_values : p->values) + row_start;
-    cg_count *to_carry = (cg_count *)(later % 2 ? p->spare_indices : p->indices) + row_start;
-    cg_i64 *to_keep = (cg_i64 *)p->indices + row_start;
-    const bool writes_values = !CG_INDEXED || later > 0 || p->wants_values;
+    outlet out;
+    out.plan = p;
+    out.values = (cg_bits *)(later % 2 ? p->spare_values : p->values) + row_start;
+    out.carried = (cg_count *)(later % 2 ? p->spare_indices : p->indices) + row_start;
+    out.kept = (cg_i64 *)p->indices + row_start;
+    out.shifts = shifts;
 
-    CG_UNROLL
-    for (int i = 0; i < ITEMS; i++) {
-        slot = thread + i * CG_DIGITS;
-
-        const cg_key element = staged[slot];
-        const cg_count at = shifts[cg_digit_of(cg_key_of(&p->order, element), pass)] + slot;
-        const cg_count index = CG_INDEXED ? staged_indices[slot] : 0;
-        const bool real = (int)slot < count;
-
-        if (real && writes_values)
-            to[at] = (cg_bits)element;
-        if (CG_INDEXED && real && later > 0)
-            to_carry[at] = index;
-        if (CG_INDEXED && real && later == 0)
-            to_keep[at] = (cg_i64)index;
+    /* Whole tiles get loops with no branch inside, so that their loads overlap. */
+#define WRITE(slot, is_last) \
+    write_element(&out, slot, staged[slot], staged_indices[CG_INDEXED ? (slot) : 0], is_last)
+    if (count < TILE) {
+        CG_NO_UNROLL
+        for (slot = thread; slot < (cg_u32)count; slot += CG_DIGITS)
+            WRITE(slot, later == 0);
+    } else if (CG_INDEXED && later == 0) {
+        CG_UNROLL
+        for (int i = 0; i < ITEMS; i++)
+            WRITE(thread + i * CG_DIGITS, true);
+    } else {
+        CG_UNROLL
+        for (int i = 0; i < ITEMS; i++)
+            WRITE(thread + i * CG_DIGITS, false);
     }
 }
