@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import libraries, operations, report, whole_programs
+from . import libraries, operations, report, transfers, whole_programs
 from .case import Case, Suite, all_suites
 from .programs import PROGRAMS
 
@@ -52,29 +52,44 @@ def _start_programs(args: argparse.Namespace, names: list[str], size: str) -> St
     return table, whole_programs.run(names, "tiny" if args.scale < 1 else size, ours, peer)
 
 
-def _start_operations(args: argparse.Namespace, suite: Suite, cases: list[Case]) -> Started:
+def _operations_table(
+    args: argparse.Namespace, title: str
+) -> tuple[report.Table, list[libraries.Library]]:
     ours = libraries.Ours()
     peers = [] if args.no_peers else libraries.available(libraries.CuPy, libraries.PyTorch)
     table: report.Table = {
-        "title": suite.title,
+        "title": title,
         "kind": "operations",
         "setting": _setting(args, ours, peers),
         "libraries": [each.name for each in (ours, *peers)],
     }
+    return table, [ours, *peers]
+
+
+def _start_operations(args: argparse.Namespace, suite: Suite, cases: list[Case]) -> Started:
+    table, timed = _operations_table(args, suite.title)
     if suite.memory_bound and args.bandwidth:
         table.update(copy_bandwidth=args.bandwidth * 1e9, copy_source="as given")
     elif suite.memory_bound:
-        copier = peers[-1] if peers else ours
+        copier = timed[-1]
         bandwidth = operations.copy_bandwidth(copier, args.scale)
         table.update(copy_bandwidth=bandwidth, copy_source=f"measured through {copier.name}")
     cases = [operations.scaled(case, args.scale) for case in cases]
-    return table, operations.run(cases, [ours, *peers])
+    return table, operations.run(cases, timed)
+
+
+def _start_transfers(args: argparse.Namespace, names: list[str]) -> Started:
+    table, timed = _operations_table(args, "Transfers")
+    return table, transfers.run(names, args.scale, timed)
 
 
 def _start(args: argparse.Namespace, name: str, suites: dict[str, Suite]) -> Started | None:
     if name in PROGRAM_SUITES:
         names = [program for program in PROGRAMS if _wanted(args, program)]
         return _start_programs(args, names, PROGRAM_SUITES[name]) if names else None
+    if name == "transfers":
+        names = [row for row in transfers.ROWS if _wanted(args, row)]
+        return _start_transfers(args, names) if names else None
     cases = [case for case in suites[name].cases if _wanted(args, f"{case.label} {case.dtype}")]
     return _start_operations(args, suites[name], cases) if cases else None
 
@@ -100,7 +115,7 @@ def _measure(args: argparse.Namespace, suites: dict[str, Suite]) -> dict[str, re
 def main() -> int:
     """Run the command. The status is 1 if cgpuarray gave a wrong result or raised."""
     suites = all_suites()
-    parser = _parser([*PROGRAM_SUITES, *suites])
+    parser = _parser([*PROGRAM_SUITES, *suites, "transfers"])
     args = parser.parse_args()
     if not 0 < args.scale <= 1:
         parser.error(f"--scale must be above 0 and at most 1, not {args.scale}")

@@ -21,6 +21,7 @@ from ._grids import *
 from ._joining import *
 from ._logic import *
 from ._masks import *
+from ._pool import *
 from ._primitives import *
 from ._printing import *
 from ._products import *

@@ -10,6 +10,7 @@ from . import (
     _flags,
     _joining,
     _masks,
+    _pickles,
     _printing,
     _products,
     _reductions,
@@ -51,10 +52,6 @@ def _copy(self: ndarray, memo: object = None) -> ndarray:
     return _core._as_scalar(self) if _core._is_scalar(self) else self.copy("K")
 
 
-def _reduce(self: ndarray) -> tuple[Any, ...]:
-    return _core.asarray, (self.get(),)
-
-
 _HOOKS: dict[str, Callable[..., Any]] = {
     "flags": _flags.Flags,
     "fold": _reductions.fold,
@@ -70,7 +67,7 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "__copy__": _copy,
     "__deepcopy__": _copy,
     "__format__": _printing.to_format,
-    "__reduce__": _reduce,
+    "__reduce__": _pickles.reduce,
     "argpartition": _sorting.argpartition,
     "argsort": _sorting.argsort,
     "clip": _clip,

@@ -16,6 +16,7 @@ from ._core import (
     get_current_stream,
     get_elapsed_time,
 )
+from ._pool import empty_pinned, get_default_memory_pool, zeros_pinned
 
 __all__ = [
     "Device",
@@ -23,9 +24,12 @@ __all__ = [
     "ExternalStream",
     "Stream",
     "device_count",
+    "empty_pinned",
     "get_current_stream",
+    "get_default_memory_pool",
     "get_elapsed_time",
     "is_available",
+    "zeros_pinned",
 ]
 
 

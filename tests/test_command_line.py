@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import cgpuarray as cg
-from benchmarks import libraries, operations, report
+from benchmarks import libraries, operations, report, transfers
 from benchmarks.case import Case
 from cgpuarray import _demo
 
@@ -54,6 +54,17 @@ def test_life_example_prints_what_numpy_does():
     board = example("life.py")
     assert board == example("life.py", "numpy")
     assert board.count("#") == 5
+
+
+def test_out_of_core_example_stays_under_its_limit():
+    output = python("examples/out_of_core.py", "4")
+    assert "4 MiB file, 0.5 MiB of device memory" in output
+    assert output.count("largest residual 0.0000\n") == 2
+
+
+def test_transfer_benchmarks_check_their_results():
+    output = python("-m", "benchmarks", "--suite", "transfers", "--no-peers", "--scale", "0.002")
+    assert all(f"`{name}`" in output for name in transfers.ROWS)
 
 
 def test_fusion_example_needs_one_launch():

@@ -1,5 +1,6 @@
 #include "ops/host.h"
 
+#include "array/view.h"
 #include "fuse/fuse.h"
 #include "ops/create.h"
 #include "ops/inputs.h"
@@ -12,21 +13,27 @@ bytes_of(const cg_layout *layout)
 }
 
 cg_status
-cg_from_host(const cg_layout *layout, const void *host, cg_array *result)
+cg_set_from_host(const cg_array *array, const void *host)
 {
-    cg_claim claim = {.array = result, .writes = true};
+    const size_t bytes = bytes_of(&array->layout);
+    cg_claim claim = {.array = array, .writes = true};
     cg_stream *stream;
 
-    CG_TRY(cg_empty(NULL, layout, result));
-    if (bytes_of(&result->layout) == 0)
+    if (bytes == 0)
         return CG_OK;
-    cg_status status = cg_stream_on(result->storage->device, &stream);
-    if (status == CG_OK)
-        status = cg_fuse_claim(stream, &claim, 1);
-    if (status == CG_OK) {
-        status = cg_upload(stream, claim.buffer, 0, host, bytes_of(&result->layout));
-        cg_fuse_unclaim(&claim, 1);
-    }
+    CG_TRY(cg_stream_on(array->storage->device, &stream));
+    CG_TRY(cg_fuse_claim(stream, &claim, 1));
+    const cg_status status =
+        cg_upload(stream, claim.buffer, (size_t)array->layout.offset, host, bytes);
+    cg_fuse_unclaim(&claim, 1);
+    return status;
+}
+
+cg_status
+cg_from_host(const cg_layout *layout, const void *host, cg_array *result)
+{
+    CG_TRY(cg_empty(NULL, layout, result));
+    const cg_status status = cg_set_from_host(result, host);
     if (status != CG_OK) {
         cg_storage_release(result->storage);
         result->storage = NULL;
@@ -35,41 +42,52 @@ cg_from_host(const cg_layout *layout, const void *host, cg_array *result)
 }
 
 static cg_status
-download(const cg_array *array, void *host)
+download(const cg_array *array, void *host, bool waits)
 {
     const size_t bytes = bytes_of(&array->layout);
     const int64_t offset = array->layout.offset;
     cg_claim claim = {.array = array};
     cg_stream *stream;
-    bool fetched;
+    bool fetched = false;
 
-    CG_TRY(cg_fuse_fetch(array->storage, offset, bytes, host, &fetched));
+    if (waits)
+        CG_TRY(cg_fuse_fetch(array->storage, offset, bytes, host, &fetched));
     if (fetched)
         return CG_OK;
     CG_TRY(cg_stream_on(array->storage->device, &stream));
     CG_TRY(cg_fuse_claim(stream, &claim, 1));
     cg_status status = cg_fuse_check(stream);
     if (status == CG_OK)
-        status = cg_download(stream, host, claim.buffer, (size_t)offset, bytes);
+        status = (waits ? cg_download : cg_download_later)(stream, host, claim.buffer,
+                                                           (size_t)offset, bytes);
     cg_fuse_unclaim(&claim, 1);
+    return status;
+}
+
+static cg_status
+to_host(const cg_array *array, const cg_layout *layout, void *host, bool waits)
+{
+    cg_array packed;
+
+    if (bytes_of(layout) == 0)
+        return CG_OK;
+    if (cg_layout_steps_alike(layout, &array->layout))
+        return download(array, host, waits);
+
+    CG_TRY(cg_copy(&(cg_operand){.array = array}, layout, &packed));
+    const cg_status status = download(&packed, host, waits);
+    cg_storage_release(packed.storage);
     return status;
 }
 
 cg_status
 cg_to_host(const cg_array *array, const cg_layout *layout, void *host)
 {
-    bool alike = true;
-    cg_array packed;
+    return to_host(array, layout, host, true);
+}
 
-    if (bytes_of(layout) == 0)
-        return CG_OK;
-    for (int d = 0; d < layout->ndim; d++)
-        alike &= layout->shape[d] == 1 || layout->strides[d] == array->layout.strides[d];
-    if (alike)
-        return download(array, host);
-
-    CG_TRY(cg_copy(&(cg_operand){.array = array}, layout, &packed));
-    const cg_status status = download(&packed, host);
-    cg_storage_release(packed.storage);
-    return status;
+cg_status
+cg_to_host_later(const cg_array *array, const cg_layout *layout, void *host)
+{
+    return to_host(array, layout, host, false);
 }

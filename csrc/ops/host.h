@@ -8,8 +8,14 @@
  * describes. `host` may be changed as soon as this returns. */
 cg_status cg_from_host(const cg_layout *layout, const void *host, cg_array *result);
 
+/* The same over the elements of a dense array, whose layout `host` has. */
+cg_status cg_set_from_host(const cg_array *array, const void *host);
+
 /* Fills `host`, which `layout` describes: dense, with the array's shape and dtype. Only the
  * array's own elements are copied, and this returns when they have arrived. */
 cg_status cg_to_host(const cg_array *array, const cg_layout *layout, void *host);
+
+/* The same, but if `host` is pinned this only queues the copy on the thread's stream. */
+cg_status cg_to_host_later(const cg_array *array, const cg_layout *layout, void *host);
 
 #endif

@@ -145,6 +145,19 @@ gemm_type(cg_dtype dtype)
     return types[dtype];
 }
 
+/* The library allocates for itself, and the pool may be sitting on the memory that it needs. */
+static cg_status
+queue_gemm(cg_stream *stream, const cg_gemm *gemm)
+{
+    cg_device *device = stream->device;
+    const cg_status status = device->backend->gemm(device, stream->handle, gemm);
+
+    if (status != CG_ERR_MEMORY)
+        return status;
+    cg_buffer_free_cached(device, NULL);
+    return device->backend->gemm(device, stream->handle, gemm);
+}
+
 /* One call covers the longest of the stack's axes, once they are merged; the others are looped. */
 static cg_status
 run_gemms(cg_stream *stream, const cg_array *arrays, const cg_claim *claims)
@@ -194,7 +207,7 @@ run_gemms(cg_stream *stream, const cg_array *arrays, const cg_claim *claims)
                 data += rest % shape[d] * strides[k][d];
             matrices[k]->data = data;
         }
-        CG_TRY(stream->device->backend->gemm(stream->device, stream->handle, &gemm));
+        CG_TRY(queue_gemm(stream, &gemm));
         cg_stats.launches++;
     }
     return CG_OK;

@@ -6,22 +6,6 @@
 #include "python/args.h"
 #include "python/dtype.h"
 
-PyArrayObject *
-cg_py_download(PyObject *array, cg_order order)
-{
-    PyArrayObject *host;
-    cg_layout dense;
-    cg_array from;
-
-    cg_py_borrow(array, &from);
-    if (cg_py_check(cg_layout_like(&dense, &from.layout, from.layout.dtype, order)) < 0)
-        return NULL;
-    host = cg_py_numpy_new(&dense, NULL);
-    if (host != NULL && cg_py_check(cg_to_host(&from, &dense, PyArray_DATA(host))) < 0)
-        Py_CLEAR(host);
-    return host;
-}
-
 /* The element at the layout's offset, as a Python number. Makes `element` 0-d. */
 static PyObject *
 read_element(cg_array *element)
@@ -252,27 +236,6 @@ array_tobytes(CG_PY_PARAMETERS)
     return bytes;
 }
 
-/* Serves as asnumpy(a) and as a.get(). */
-static PyObject *
-asnumpy(CG_PY_PARAMETERS)
-{
-    const bool is_method = cg_py_is_array(self);
-    const cg_py_signature signature = {is_method ? "get" : "asnumpy", 1, 2, {"a", "order"}};
-    cg_order order = CG_ORDER_K;
-    PyObject *given[2];
-
-    if (cg_py_parse(&signature, is_method ? self : NULL, args, nargs, kwnames, given) < 0 ||
-        cg_py_parse_order(given[1], "CFAK", &order) < 0)
-        return NULL;
-    if (cg_py_is_array(given[0]))
-        return (PyObject *)cg_py_download(given[0], order);
-    return PyArray_FromAny(given[0], NULL, 0, 0,
-                           NPY_ARRAY_ENSUREARRAY |
-                               (order == CG_ORDER_C ? NPY_ARRAY_C_CONTIGUOUS : 0) |
-                               (order == CG_ORDER_F ? NPY_ARRAY_F_CONTIGUOUS : 0),
-                           NULL);
-}
-
 static PyObject *
 array_to_numpy(CG_PY_PARAMETERS)
 {
@@ -302,8 +265,6 @@ const PyType_Slot cg_py_host_slots[] = {
 };
 
 static PyMethodDef methods[] = {
-    CG_PY_FAST("get", asnumpy,
-               "get($self, /, order='K')\n--\n\nCopy the array to the host, as a NumPy array."),
     {"item", (PyCFunction)(void (*)(void))array_item, METH_FASTCALL,
      "item($self, /, *args)\n--\n\nCopy one element to the host, as a Python number."},
     {"tolist", array_tolist, METH_NOARGS,
@@ -318,17 +279,8 @@ static PyMethodDef methods[] = {
     {0},
 };
 
-static PyMethodDef functions[] = {
-    CG_PY_FAST("asnumpy", asnumpy,
-               "asnumpy(a, order='K')\n--\n\n"
-               "Copy a device array to the host. Anything else goes through `numpy.asarray`."),
-    {0},
-};
-
 int
-cg_py_init_host(PyObject *module)
+cg_py_init_host(PyObject *module CG_PY_UNUSED)
 {
-    if (cg_py_add_methods(cg_py_array_type, methods) < 0)
-        return -1;
-    return PyModule_AddFunctions(module, functions);
+    return cg_py_add_methods(cg_py_array_type, methods);
 }

@@ -37,6 +37,8 @@
     X(stream)          \
     X(current)         \
     X(event)           \
+    X(memory)          \
+    X(transfer)        \
     X(create)          \
     X(ufunc)           \
     X(dispatch)        \

@@ -7,6 +7,13 @@
 #include <stdbool.h>
 
 #include "base/integers.h"
+#include "runtime/wait.h"
+
+enum {
+    /* Waking a thread takes as long as copying a megabyte, and copies tend to come in runs. */
+    LINGER_NS = 500 * 1000,
+    TURNS_PER_YIELD = 2048,
+};
 
 typedef struct shift {
     void (*work)(void *job, int lane);
@@ -17,17 +24,43 @@ typedef struct shift {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t called = PTHREAD_COND_INITIALIZER;
-static shift *hiring; /* The shift that has lanes left, if any. */
+static shift *_Atomic hiring; /* The shift that has lanes left, if any. */
 static int helpers;
+
+void
+cg_crew_idle(unsigned *turns)
+{
+    /* The lane that is awaited may need this very core. */
+    if (++*turns % TURNS_PER_YIELD == 0)
+        sched_yield();
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+}
+
+/* The lock is held for a few instructions, which is not worth going to sleep for. */
+static void
+take_lock(void)
+{
+    for (unsigned turns = 0; pthread_mutex_trylock(&lock) != 0;)
+        cg_crew_idle(&turns);
+}
 
 static void *
 help(void *unused)
 {
     (void)unused;
     for (;;) {
-        pthread_mutex_lock(&lock);
-        while (hiring == NULL)
+        const int64_t bedtime = cg_now() + LINGER_NS;
+        for (unsigned turns = 0; hiring == NULL && cg_now() < bedtime;)
+            cg_crew_idle(&turns);
+        take_lock();
+        if (hiring == NULL && cg_now() >= bedtime)
             pthread_cond_wait(&called, &lock);
+        if (hiring == NULL) {
+            pthread_mutex_unlock(&lock);
+            continue;
+        }
         shift *mine = hiring;
         const int lane = mine->joined++;
         if (mine->joined == mine->lanes)
@@ -85,7 +118,7 @@ cg_crew_run(void (*work)(void *, int), void *job, int lanes)
     shift mine = {.work = work, .job = job, .lanes = lanes, .joined = 1};
 
     if (lanes > 1) {
-        pthread_mutex_lock(&lock);
+        take_lock();
         if (helpers < lanes - 1)
             start_helpers(lanes - 1);
         hiring = &mine;
@@ -94,12 +127,12 @@ cg_crew_run(void (*work)(void *, int), void *job, int lanes)
     }
     work(job, 0);
     if (lanes > 1) {
-        pthread_mutex_lock(&lock);
+        take_lock();
         if (hiring == &mine)
             hiring = NULL;
         pthread_mutex_unlock(&lock);
         /* The supply is empty, so each helper is within one task of its end. */
-        while (mine.working > 0)
-            sched_yield();
+        for (unsigned turns = 0; mine.working > 0;)
+            cg_crew_idle(&turns);
     }
 }

@@ -12,4 +12,7 @@ int cg_crew_size(void);
  * when every call has. */
 void cg_crew_run(void (*work)(void *job, int lane), void *job, int lanes);
 
+/* One turn of a loop that waits for another lane. `turns` starts at 0. */
+void cg_crew_idle(unsigned *turns);
+
 #endif

@@ -1,7 +1,10 @@
+/* A transfer is cut into pieces, each of which crosses the bus through one slot, and those into
+ * tasks, each one memcpy. Only the calling thread talks to the driver, where threads would queue
+ * for a lock. It opens a piece when its slot is ready for the host's side of the copy, and retires
+ * it when all its tasks are over. Helpers just take tasks from the pieces that are open. */
 #include "runtime/staging.h"
 
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,19 +15,31 @@
 #include "runtime/wait.h"
 
 enum {
+    SLOTS = 16,
     SLOT_BYTES = 2 << 20,
-    LEAST_CHUNK_BYTES = 256 << 10,
-    CHUNKS_PER_LANE = 2,
+    LEAST_PIECE_BYTES = 256 << 10,
+    LEAST_TASK_BYTES = 64 << 10,
+    PIECES_WANTED = 4,
+    TASKS_WANTED = 64,
+    /* The caller leaves longer tasks to its helpers if it has enough, to keep the bus busy. */
+    SHORT_TASK_BYTES = 256 << 10,
+    ENOUGH_HELPERS = 3,
+    STALL_NS = 1000 * 1000, /* A slot that takes longer is behind a kernel, so the helpers rest. */
+    MOST_STAGINGS = 4,      /* Unless more threads than this are copying at once. */
+    CACHE_LINE = 64,
 };
 
 typedef struct slot {
-    void *memory, *event;
+    char *memory;
+    void *event;
     bool busy; /* A copy may be using the memory until the event passes. */
 } slot;
 
 /* Serves one transfer at a time. */
 typedef struct cg_staging {
-    slot slots[CG_CREW_MOST][2];
+    slot slots[SLOTS];
+    int latest;   /* The slot of the latest copy. */
+    void *stream; /* And its stream. */
     struct cg_staging *next;
 } cg_staging;
 
@@ -32,212 +47,292 @@ typedef struct transfer {
     cg_device *device;
     void *stream;
     cg_staging *staging;
-    char *to;
-    const char *from;
-    int64_t bytes, chunk_bytes;
-    int64_t deadline; /* Lanes claim nothing after it, so that the caller can look for signals. */
-    _Atomic int64_t claimed;
-    _Atomic cg_status status;
-    char message[512]; /* Of the first failure, which may be on a helper. */
+    bool uploads;
+    char *host, *memory;
+    int64_t bytes, piece_bytes, task_bytes, pieces;
+    int first_slot;
+
+    /* The calling thread's own. The counts are of pieces. */
+    _Alignas(CACHE_LINE) int64_t fetched, opened, retired;
+    cg_status status;
+
+    _Alignas(CACHE_LINE) _Atomic int64_t open_bytes, claimed_bytes;
+    atomic_int helpers;
+    atomic_bool dismissed;
+    _Alignas(CACHE_LINE) _Atomic int64_t copied_bytes[SLOTS];
 } transfer;
 
-typedef struct chunk {
-    int64_t offset, bytes;
-} chunk;
+static int
+slot_number(const transfer *job, int64_t piece)
+{
+    return (int)((job->first_slot + piece) % SLOTS);
+}
+
+static slot *
+slot_of(const transfer *job, int64_t piece)
+{
+    return &job->staging->slots[slot_number(job, piece)];
+}
+
+static int64_t
+size_of(const transfer *job, int64_t piece)
+{
+    return cg_min(job->piece_bytes, job->bytes - piece * job->piece_bytes);
+}
+
+/* A failure is noted in the job, and counts as busy. */
+static bool
+is_idle(transfer *job, slot *slot)
+{
+    bool done = false;
+
+    if (slot->busy && job->status == CG_OK) {
+        job->status = job->device->backend->event_done(job->device, slot->event, &done);
+        slot->busy = !done;
+    }
+    return !slot->busy;
+}
 
 static cg_status
-take_staging(cg_device *device, cg_staging **staging)
+queue_piece(const transfer *job, int64_t piece)
 {
-    *staging = device->runtime->stagings;
-    if (*staging != NULL)
-        device->runtime->stagings = (*staging)->next;
-    else
-        *staging = calloc(1, sizeof **staging);
-    return *staging != NULL ? CG_OK : cg_fail_host_memory();
+    cg_device *device = job->device;
+    slot *slot = slot_of(job, piece);
+    char *memory = job->memory + piece * job->piece_bytes;
+
+    CG_TRY(device->backend->copy(device, job->stream, job->uploads ? memory : slot->memory,
+                                 job->uploads ? slot->memory : memory,
+                                 (size_t)size_of(job, piece)));
+    slot->busy = true;
+    job->staging->latest = slot_number(job, piece);
+    job->staging->stream = job->stream;
+    return device->backend->event_record(device, slot->event, job->stream);
+}
+
+/* Does one task, if one is open. Any thread. */
+static bool
+do_task(transfer *job)
+{
+    int64_t start = job->claimed_bytes;
+
+    do {
+        if (start >= job->open_bytes)
+            return false;
+    } while (!atomic_compare_exchange_weak(&job->claimed_bytes, &start, start + job->task_bytes));
+
+    const int64_t piece = start / job->piece_bytes;
+    const int64_t bytes = cg_min(job->task_bytes, job->bytes - start);
+    char *pinned = slot_of(job, piece)->memory + start % job->piece_bytes;
+    char *host = job->host + start;
+    memcpy(job->uploads ? pinned : host, job->uploads ? host : pinned, (size_t)bytes);
+    job->copied_bytes[slot_number(job, piece)] += bytes;
+    return true;
+}
+
+/* These three take one piece a step further if they can, and say whether they did. */
+
+static bool
+open_piece(transfer *job)
+{
+    const int64_t end = job->uploads ? cg_min(job->pieces, job->retired + SLOTS) : job->fetched;
+
+    if (job->opened == end || !is_idle(job, slot_of(job, job->opened)))
+        return false;
+    job->copied_bytes[slot_number(job, job->opened)] = 0;
+    job->open_bytes += size_of(job, job->opened++);
+    return true;
+}
+
+static bool
+retire_piece(transfer *job)
+{
+    if (job->retired == job->opened ||
+        job->copied_bytes[slot_number(job, job->retired)] < size_of(job, job->retired))
+        return false;
+    if (job->uploads && job->status == CG_OK)
+        job->status = queue_piece(job, job->retired);
+    job->retired++;
+    return true;
+}
+
+static bool
+fetch_piece(transfer *job)
+{
+    if (job->uploads || job->fetched == cg_min(job->pieces, job->retired + SLOTS) ||
+        !is_idle(job, slot_of(job, job->fetched)) || job->status != CG_OK)
+        return false;
+    job->status = queue_piece(job, job->fetched++);
+    return true;
+}
+
+/* Returns when the job is over, has failed or has stalled, or it is time to look for signals. */
+static void
+conduct(transfer *job)
+{
+    const int64_t start = cg_now();
+    int64_t progress = start;
+
+    for (unsigned turns = 0; job->retired < job->pieces && job->status == CG_OK;) {
+        bool moved = retire_piece(job);
+        moved |= fetch_piece(job);
+        moved |= open_piece(job);
+        if (!moved && (job->task_bytes <= SHORT_TASK_BYTES || job->helpers < ENOUGH_HELPERS))
+            moved = do_task(job);
+
+        const int64_t now = cg_now();
+        if (moved || job->retired < job->opened)
+            progress = now;
+        if (now - progress > STALL_NS || now - start > CG_SIGNAL_INTERVAL_NS)
+            break;
+        if (!moved)
+            cg_crew_idle(&turns);
+    }
+    job->dismissed = true;
 }
 
 static void
-return_staging(cg_device *device, cg_staging *staging)
+work(void *argument, int lane)
 {
-    staging->next = device->runtime->stagings;
-    device->runtime->stagings = staging;
+    transfer *job = argument;
+
+    if (lane == 0) {
+        conduct(job);
+        return;
+    }
+    job->helpers++;
+    for (unsigned turns = 0; !job->dismissed && job->claimed_bytes < job->bytes;) {
+        if (!do_task(job))
+            cg_crew_idle(&turns);
+    }
+    job->helpers--;
 }
 
 static cg_status
 equip_slot(cg_device *device, slot *slot)
 {
+    void *memory;
+
     if (slot->event == NULL)
         CG_TRY(device->backend->event_new(device, false, &slot->event));
-    if (slot->memory == NULL)
-        CG_TRY(device->backend->host_alloc(device, SLOT_BYTES, &slot->memory));
-    return CG_OK;
-}
-
-/* A chunk of no bytes says that the lane should stop. */
-static chunk
-claim(transfer *job)
-{
-    if (job->status != CG_OK || cg_now() >= job->deadline)
-        return (chunk){0};
-    const int64_t offset = atomic_fetch_add(&job->claimed, job->chunk_bytes);
-    return (chunk){offset, cg_clamp(job->bytes - offset, 0, job->chunk_bytes)};
-}
-
-static cg_status
-queue_copy(const transfer *job, slot *slot, void *to, const void *from, int64_t bytes)
-{
-    cg_device *device = job->device;
-
-    CG_TRY(device->backend->copy(device, job->stream, to, from, (size_t)bytes));
-    slot->busy = true;
-    return device->backend->event_record(device, slot->event, job->stream);
-}
-
-static cg_status
-upload_chunks(transfer *job, slot *pair)
-{
-    cg_device *device = job->device;
-
-    for (int turn = 0; job->claimed < job->bytes; turn ^= 1) {
-        slot *slot = &pair[turn];
-        bool ready = true;
-        if (slot->busy)
-            CG_TRY(cg_poll(device, device->backend->event_done, slot->event, job->deadline, false,
-                           &ready));
-        const chunk next = ready ? claim(job) : (chunk){0};
-        if (next.bytes == 0)
-            break;
-        memcpy(slot->memory, job->from + next.offset, (size_t)next.bytes);
-        CG_TRY(queue_copy(job, slot, job->to + next.offset, slot->memory, next.bytes));
+    if (slot->memory == NULL) {
+        CG_TRY(device->backend->host_alloc(device, SLOT_BYTES, &memory));
+        slot->memory = memory;
     }
     return CG_OK;
 }
 
-static cg_status
-fetch(const transfer *job, slot *slot, chunk part)
+/* The least power of two, from `least` to a whole slot, that makes at most `count` parts. */
+static int64_t
+part_bytes(int64_t bytes, int count, int64_t least)
 {
-    if (part.bytes == 0)
-        return CG_OK;
-    if (slot->busy)
-        CG_TRY(job->device->backend->stream_follow(job->device, job->stream, slot->event));
-    return queue_copy(job, slot, slot->memory, job->from + part.offset, part.bytes);
-}
-
-static void
-deliver(const transfer *job, slot *slot, chunk part)
-{
-    slot->busy = false;
-    memcpy(job->to + part.offset, slot->memory, (size_t)part.bytes);
+    while (least < SLOT_BYTES && least * count < bytes)
+        least *= 2;
+    return least;
 }
 
 static cg_status
-download_chunks(transfer *job, slot *pair)
+plan(transfer *job)
 {
-    chunk arriving = claim(job);
+    cg_staging *staging = job->staging;
 
-    CG_TRY(fetch(job, &pair[0], arriving));
-    for (int turn = 0; arriving.bytes > 0; turn ^= 1) {
-        const chunk next = claim(job);
-        CG_TRY(fetch(job, &pair[turn ^ 1], next));
-        CG_TRY(job->device->backend->event_wait(job->device, pair[turn].event));
-        deliver(job, &pair[turn], arriving);
-        arriving = next;
-    }
-    return CG_OK;
-}
-
-static void
-note_outcome(transfer *job, cg_status status)
-{
-    cg_status none = CG_OK;
-
-    if (status != CG_OK && atomic_compare_exchange_strong(&job->status, &none, status))
-        snprintf(job->message, sizeof job->message, "%s", cg_message());
-}
-
-static void
-upload_lane(void *job, int lane)
-{
-    note_outcome(job, upload_chunks(job, ((transfer *)job)->staging->slots[lane]));
-}
-
-static void
-download_lane(void *job, int lane)
-{
-    note_outcome(job, download_chunks(job, ((transfer *)job)->staging->slots[lane]));
+    job->piece_bytes = part_bytes(job->bytes, PIECES_WANTED, LEAST_PIECE_BYTES);
+    job->task_bytes = part_bytes(job->bytes, TASKS_WANTED, LEAST_TASK_BYTES);
+    job->pieces = (job->bytes + job->piece_bytes - 1) / job->piece_bytes;
+    /* The first slots are the likeliest to be in the processor's cache. */
+    job->first_slot = is_idle(job, &staging->slots[0]) ? 0 : staging->latest + 1;
+    for (int64_t piece = 0; piece < cg_min(job->pieces, SLOTS); piece++)
+        CG_TRY(equip_slot(job->device, slot_of(job, piece)));
+    return job->status;
 }
 
 static cg_status
-run_lanes(transfer *job, void (*lane)(void *, int))
+run(transfer *job)
 {
-    const int lanes =
-        (int)cg_clamp(job->bytes / (CHUNKS_PER_LANE * LEAST_CHUNK_BYTES), 1, cg_crew_size());
-    const int64_t share = job->bytes / (CHUNKS_PER_LANE * lanes);
+    const int lanes = (int)cg_clamp(job->bytes / LEAST_TASK_BYTES, 1, cg_crew_size());
 
-    job->chunk_bytes = cg_clamp(share - share % LEAST_CHUNK_BYTES, LEAST_CHUNK_BYTES, SLOT_BYTES);
-    for (int i = 0; i < 2 * lanes; i++)
-        CG_TRY(equip_slot(job->device, &job->staging->slots[i / 2][i % 2]));
     for (;;) {
         void *token = cg_hooks.release_gil();
-        job->deadline = cg_now() + CG_SIGNAL_INTERVAL_NS;
-        cg_crew_run(lane, job, lanes);
+        job->dismissed = false;
+        cg_crew_run(work, job, lanes);
         cg_hooks.acquire_gil(token);
-        if (job->status != CG_OK)
-            return cg_fail(job->status, "%s", job->message);
-        if (job->claimed >= job->bytes)
-            return CG_OK;
+        if (job->status != CG_OK || job->retired == job->pieces)
+            return job->status;
         CG_TRY(cg_hooks.check_signals());
+        if (job->retired == job->opened && slot_of(job, job->opened)->busy)
+            CG_TRY(cg_wait(job->device, job->device->backend->event_done,
+                           slot_of(job, job->opened)->event));
     }
 }
 
+/* One piece is too little to share, or to release the GIL for. */
 static cg_status
-upload(transfer *job, cg_stream *stream)
+download_whole(transfer *job, cg_stream *stream)
 {
-    (void)stream;
-    return run_lanes(job, upload_lane);
+    cg_device *device = job->device;
+    slot *slot = slot_of(job, 0);
+
+    if (slot->busy)
+        CG_TRY(device->backend->stream_follow(device, job->stream, slot->event));
+    CG_TRY(
+        device->backend->copy(device, job->stream, slot->memory, job->memory, (size_t)job->bytes));
+    const cg_status status = cg_stream_wait(stream);
+    slot->busy = status != CG_OK;
+    if (slot->busy)
+        device->backend->event_record(device, slot->event, job->stream);
+    else
+        memcpy(job->host, slot->memory, (size_t)job->bytes);
+    return status;
 }
 
+/* Slots that are queued behind another stream's kernels would hold this stream up too. */
 static cg_status
-download(transfer *job, cg_stream *stream)
+take_staging(transfer *job)
 {
-    if (job->bytes > LEAST_CHUNK_BYTES) {
-        /* The lanes' own waits cannot be interrupted, so they must not be for kernels. */
-        CG_TRY(cg_stream_wait(stream));
-        return run_lanes(job, download_lane);
+    cg_staging **at = &job->device->runtime->stagings;
+
+    for (int count = 1; *at != NULL; at = &(*at)->next, count++) {
+        if ((*at)->stream == job->stream || is_idle(job, &(*at)->slots[(*at)->latest]) ||
+            (count >= MOST_STAGINGS && (*at)->next == NULL)) {
+            job->staging = *at;
+            *at = job->staging->next;
+            return CG_OK;
+        }
     }
-    slot *slot = &job->staging->slots[0][0];
-    const chunk whole = {0, job->bytes};
-    CG_TRY(equip_slot(job->device, slot));
-    CG_TRY(fetch(job, slot, whole));
-    CG_TRY(cg_stream_wait(stream));
-    deliver(job, slot, whole);
-    return CG_OK;
+    job->staging = calloc(1, sizeof *job->staging);
+    return job->staging != NULL ? CG_OK : cg_fail_host_memory();
 }
 
 static cg_status
-stage(cg_status (*move)(transfer *, cg_stream *), cg_stream *stream, void *to, const void *from,
-      size_t bytes)
+stage(cg_stream *stream, bool uploads, const void *host, const void *memory, size_t bytes)
 {
+    cg_device_runtime *runtime = stream->device->runtime;
     transfer job = {.device = stream->device,
                     .stream = stream->handle,
-                    .to = to,
-                    .from = from,
+                    .uploads = uploads,
+                    .host = (char *)host,
+                    .memory = (char *)memory,
                     .bytes = (int64_t)bytes};
 
-    CG_TRY(take_staging(job.device, &job.staging));
-    const cg_status status = move(&job, stream);
-    return_staging(job.device, job.staging);
+    CG_TRY(take_staging(&job));
+    cg_status status = plan(&job);
+    if (status == CG_OK)
+        status = uploads || job.pieces > 1 ? run(&job) : download_whole(&job, stream);
+    job.staging->next = runtime->stagings;
+    runtime->stagings = job.staging;
     return status;
 }
 
 cg_status
 cg_staged_upload(cg_stream *stream, void *to, const void *host, size_t bytes)
 {
-    return stage(upload, stream, to, host, bytes);
+    return stage(stream, true, host, to, bytes);
 }
 
 cg_status
 cg_staged_download(cg_stream *stream, void *host, const void *from, size_t bytes)
 {
-    return stage(download, stream, host, from, bytes);
+    /* A fault must be raised before any of `host` is overwritten. */
+    if (bytes > LEAST_PIECE_BYTES)
+        CG_TRY(cg_stream_wait(stream));
+    return stage(stream, false, host, from, bytes);
 }

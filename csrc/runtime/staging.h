@@ -1,5 +1,5 @@
 /* Copies between pageable memory and a GPU, by way of pinned slots. One core cannot copy as fast
- * as the bus, nor fault in a fresh destination, so several threads each keep two slots going.
+ * as the bus, nor fault in a fresh destination, so several threads share that work.
  * Callers hold the GIL and have pinned the stream. These release the GIL, and answer Ctrl-C. */
 #ifndef CG_RUNTIME_STAGING_H
 #define CG_RUNTIME_STAGING_H

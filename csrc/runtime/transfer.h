@@ -5,12 +5,19 @@
 
 #include "runtime/buffer.h"
 
+/* Tests set this to send the cpu device's copies the GPU's way, through pinned memory. */
+extern bool cg_host_is_staged;
+
 /* `host` may be changed as soon as this returns. A small upload does not wait for the stream. */
 cg_status cg_upload(cg_stream *stream, cg_buffer *to, size_t offset, const void *host,
                     size_t bytes);
 
 /* Returns when `host` is filled. Raises the stream's fault, as cg_stream_wait does. */
 cg_status cg_download(cg_stream *stream, void *host, cg_buffer *from, size_t offset, size_t bytes);
+
+/* The same, but if `host` is pinned (runtime/pinned.h) this only queues the copy. */
+cg_status cg_download_later(cg_stream *stream, void *host, cg_buffer *from, size_t offset,
+                            size_t bytes);
 
 enum { CG_MAILBOX_BYTES = 64 };
 

@@ -19,6 +19,11 @@ def noise(seed, shape, dtype, whole):
     if dtype == "bool":
         return np.array(values[0] > 0)
     return np.array(values[0] + 1j * values[1] if "complex" in dtype else values[0]).astype(dtype)
+
+def stream(k, made={}):
+    if xp is not np and k not in made:
+        made[k] = xp.cuda.Stream(non_blocking=k > 0)
+    return made.get(k, np.errstate())
 """
 
 MAX_SIZE = 700_000

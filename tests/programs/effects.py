@@ -107,6 +107,11 @@ def write(spell):
     return lambda b: b.add(spell(b))
 
 
+def write_on_stream(b):
+    spell = b.pick([assignment, in_place, stencil])
+    b.add(f"with stream({b.random.randrange(3)}):\n    {spell(b)}")
+
+
 def write_loop(b):
     known, b.values_known = b.values_known, False
     try:

@@ -32,6 +32,7 @@ KINDS = {
     "stencil": (effects.write(effects.stencil), 2, 1, 2),
     "exchange": (effects.write(effects.exchange), 1, 0, 1),
     "write_loop": (effects.write_loop, 1, 1, 1),
+    "write_on_stream": (effects.write_on_stream, 1, 0.5, 2),
     "recurrence": (effects.recurrence, 1, 1, 0.3),
     "delete": (effects.delete, 2, 2, 3),
     "evaluate": (effects.evaluate, 1, 1, 1),
