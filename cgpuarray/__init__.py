@@ -12,15 +12,22 @@ import importlib as _importlib
 import typing as _typing
 
 from . import _methods as _methods
+from ._applying import *
 from ._arranging import *
+from ._array_api import __array_api_version__ as __array_api_version__
+from ._array_api import __array_namespace_info__ as __array_namespace_info__
 from ._creation import *
 from ._diagonals import *
 from ._dtypes import *
+from ._error_state import *
 from ._evaluation import *
+from ._files import *
 from ._grids import *
+from ._index_tricks import *
 from ._joining import *
 from ._logic import *
 from ._masks import *
+from ._memory import *
 from ._pool import *
 from ._primitives import *
 from ._printing import *
@@ -34,12 +41,13 @@ from ._sets import *
 from ._shapes import *
 from ._sorting import *
 from ._stacking import *
+from ._text_files import *
 from ._ufuncs import *
 from ._without_nans import *
 
 __version__ = "0.1.0"
 
-_SUBPACKAGES = ("cuda", "lib", "linalg", "special")
+_SUBPACKAGES = ("cuda", "lib", "linalg", "special", "testing")
 
 __all__ = [name for name in dir() if not name.startswith("_")]
 

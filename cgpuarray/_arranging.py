@@ -131,7 +131,7 @@ def tile(A: ArrayLike, reps: Integers) -> ndarray:
     counts = (1,) * (x.ndim - len(counts)) + counts
     shape = [count * n for count, n in zip(counts, x.shape, strict=True)]
     if 0 in shape:
-        return _core.empty(shape, x.dtype)
+        return _core.empty(shape, x.dtype, like=x)
     # Axes of length 1 are left out, so that doubling the rank stays within the limit.
     steps = [
         step
@@ -153,5 +153,5 @@ def resize(a: ArrayLike, new_shape: Integers) -> ndarray:
         raise ValueError(f"all elements of `new_shape` must be non-negative, but it is {shape}")
     size = math.prod(shape)
     if x.size == 0 or size == 0:
-        return _core.zeros(shape, x.dtype)
+        return _core.zeros(shape, x.dtype, like=x)
     return tile(x[:size], -(-size // x.size))[:size].reshape(shape)

@@ -11,7 +11,7 @@ from . import _core
 from . import _ufuncs as uf
 from ._core import asarray, ndarray
 from ._shapes import moveaxis
-from ._support import ArrayLike, DTypeLike, is_exact, working_dtype
+from ._support import ArrayLike, DTypeLike, is_exact, placement, working_dtype
 
 __all__ = ["arange", "eye", "identity", "linspace"]
 
@@ -23,7 +23,7 @@ def _count(value: Any, name: str) -> int:
     return count
 
 
-def _host_number(value: Any) -> Any:
+def host_number(value: Any) -> Any:
     """A bound of `arange`. It decides a shape, so the host must know it."""
     if isinstance(value, ndarray):
         if value.ndim:
@@ -63,31 +63,50 @@ def _progression(head: np.ndarray[Any, Any], length: int) -> ndarray:
 
 
 def arange(
-    start: Any = None, stop: Any = None, step: Any = None, dtype: DTypeLike = None
+    start_or_stop: Any = None,
+    /,
+    stop: Any = None,
+    step: Any = 1,
+    dtype: DTypeLike = None,
+    *,
+    device: Any = None,
+    like: ndarray | None = None,
+    start: Any = None,
 ) -> ndarray:
     """Count from `start` up to, but not including, `stop`.
 
     Parameters
     ----------
-    start, stop : scalar
+    start_or_stop, stop : scalar
         The bounds. A single one is `stop`, and counting starts at 0.
     step : scalar, optional
         The spacing, 1 by default.
     dtype : dtype, optional
         By default int64, or wider if an argument needs it.
+    device, like : optional
+        The result's device, or an array that is on it.
+    start : scalar, optional
+        The first bound, by keyword.
 
     Returns
     -------
     ndarray
         NumPy's values, to the last bit.
     """
+    if device is not None or like is not None:
+        with placement(device, like):
+            return arange(start_or_stop, stop, step, dtype, start=start)
+    if start is not None and start_or_stop is not None:
+        raise TypeError("arange() got `start` both by position and by name")
     if stop is None:
-        if start is None:
+        if start_or_stop is None:
             raise TypeError("arange() requires stop to be specified")
-        start, stop = None, start
-    start = 0 if start is None else _host_number(start)
-    step = 1 if step is None else _host_number(step)
-    stop = _host_number(stop)
+        stop = start_or_stop
+    elif start is None:
+        start = start_or_stop
+    start = 0 if start is None else host_number(start)
+    step = 1 if step is None else host_number(step)
+    stop = host_number(stop)
     if dtype is None:
         dtype = _core.result_type(np.intp, *(np.asarray(v).dtype for v in (start, stop, step)))
     dtype = _core._dtype(dtype)
@@ -110,9 +129,9 @@ def arange(
     return _progression(head, length)
 
 
-def _endpoints(start: ArrayLike, stop: ArrayLike) -> tuple[Any, Any, np.dtype[Any]]:
+def _endpoints(start: ArrayLike, stop: ArrayLike, device: Any) -> tuple[Any, Any, np.dtype[Any]]:
     """The ends of `linspace` in the dtype of its arithmetic. Host scalars stay on the host."""
-    ends = [end if np.isscalar(end) else asarray(end) for end in (start, stop)]
+    ends = [end if np.isscalar(end) else asarray(end, device=device) for end in (start, stop)]
     dtype = _core.result_type(*ends)
     if is_exact(dtype):
         dtype = np.dtype(np.float64)
@@ -128,6 +147,8 @@ def linspace(
     retstep: bool = False,
     dtype: DTypeLike = None,
     axis: int = 0,
+    *,
+    device: Any = None,
 ) -> Any:
     """Space `num` values evenly from `start` to `stop`.
 
@@ -145,6 +166,8 @@ def linspace(
         Floating by default. Values are rounded down for an integer dtype.
     axis : int
         Where the new axis goes, if the ends are arrays.
+    device : optional
+        Of the result. By default that of the ends, or the current one.
 
     Returns
     -------
@@ -153,12 +176,13 @@ def linspace(
         Only with `retstep`. It is a host scalar if both ends are.
     """
     num = _count(num, "the number of samples")
-    first, last, work = _endpoints(start, stop)
+    first, last, work = _endpoints(start, stop, device)
     intervals = num - 1 if endpoint else num
     with np.errstate(all="ignore"):
         span = last - first
         step = span / work.type(intervals) if intervals > 0 else math.nan
-    index = _core._iota(num).reshape((num,) + (1,) * span.ndim)
+    with placement(device, span if isinstance(span, ndarray) else None):
+        index = _core._iota(num).reshape((num,) + (1,) * span.ndim)
     position = asarray(index, work)
 
     # A step that underflows to zero would lose the span, so then the division comes first.
@@ -181,7 +205,14 @@ def linspace(
 
 
 def eye(
-    N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = float, order: str = "C"
+    N: int,
+    M: int | None = None,
+    k: int = 0,
+    dtype: DTypeLike = float,
+    order: str = "C",
+    *,
+    device: Any = None,
+    like: ndarray | None = None,
 ) -> ndarray:
     """Make a matrix with ones on one diagonal and zeros elsewhere.
 
@@ -193,6 +224,8 @@ def eye(
         The diagonal: 0 is the main one, and positive ones lie above it.
     dtype : dtype
     order : {'C', 'F'}
+    device, like : optional
+        The result's device, or an array that is on it.
 
     Returns
     -------
@@ -203,11 +236,12 @@ def eye(
     if order not in ("C", "F", "c", "f", None):
         raise ValueError(f"order must be 'C' or 'F', not {order!r}")
     k = max(-rows, min(operator.index(k), columns))
-    diagonal = _core._iota(rows)[:, None] + k == _core._iota(columns)
+    with placement(device, like):
+        diagonal = _core._iota(rows)[:, None] + k == _core._iota(columns)
     return diagonal.astype(float if dtype is None else dtype, order=order or "C")
 
 
-def identity(n: int, dtype: DTypeLike = None) -> ndarray:
+def identity(n: int, dtype: DTypeLike = None, *, like: ndarray | None = None) -> ndarray:
     """Make the identity matrix.
 
     Parameters
@@ -216,9 +250,11 @@ def identity(n: int, dtype: DTypeLike = None) -> ndarray:
         The number of rows and of columns.
     dtype : dtype, optional
         float64 by default.
+    like : ndarray, optional
+        An array on the result's device.
 
     Returns
     -------
     ndarray
     """
-    return eye(n, dtype=dtype)
+    return eye(n, dtype=dtype, like=like)

@@ -9,7 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from . import _core
 from ._core import asarray, ndarray
 from ._creation import arange
-from ._support import ArrayLike, DTypeLike
+from ._support import ArrayLike, DTypeLike, placement
 
 __all__ = [
     "diag",
@@ -76,7 +76,7 @@ def diag(v: ArrayLike, k: int = 0) -> ndarray:
         return diagonal(x, k)
     if x.ndim != 1:
         raise ValueError(f"Input must be 1- or 2-d, but has shape {x.shape}")
-    result = _core.zeros((x.size + abs(k),) * 2, x.dtype)
+    result = _core.zeros((x.size + abs(k),) * 2, x.dtype, like=x)
     diagonal_view(result, k, 0, 1, True)[...] = x
     return result
 
@@ -92,15 +92,24 @@ def _triangle(rows: Any, columns: Any, k: Any) -> ndarray:
     return row[:, None] + max(-row.size, min(int(k), column.size)) >= column
 
 
-def tri(N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = float) -> ndarray:
+def tri(
+    N: int,
+    M: int | None = None,
+    k: int = 0,
+    dtype: DTypeLike = float,
+    *,
+    like: ndarray | None = None,
+) -> ndarray:
     """Make an `N` by `M` matrix with ones on and below diagonal `k`, and zeros above it."""
-    return asarray(_triangle(N, N if M is None else M, k), float if dtype is None else dtype)
+    with placement(like=like):
+        return asarray(_triangle(N, N if M is None else M, k), float if dtype is None else dtype)
 
 
 def _lower_mask(x: ndarray, k: int) -> ndarray:
     if x.ndim == 0:
         raise TypeError("a triangle needs an array of one dimension or more, not a scalar")
-    return _triangle(x.shape[-2:][0], x.shape[-1], k)
+    with x.device:
+        return _triangle(x.shape[-2:][0], x.shape[-1], k)
 
 
 def tril(m: ArrayLike, k: int = 0) -> ndarray:

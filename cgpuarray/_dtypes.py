@@ -117,8 +117,8 @@ __all__ = [
 ]
 
 
-def _is_bfloat16(dtype: DTypeLike) -> builtins.bool:
-    # By name, so that asking does not import ml_dtypes.
+def is_bfloat16(dtype: DTypeLike) -> builtins.bool:
+    """Whether `dtype` names bfloat16. It goes by name, so that asking does not import ml_dtypes."""
     name = dtype if isinstance(dtype, str | np.dtype) else getattr(dtype, "__name__", "")
     return str(name) == "bfloat16"
 
@@ -136,7 +136,7 @@ def finfo(dtype: DTypeLike | _core.ndarray) -> np.finfo[Any]:
     numpy.finfo
     """
     dtype = dtype.dtype if isinstance(dtype, _core.ndarray | np.generic) else dtype
-    if _is_bfloat16(dtype):
+    if is_bfloat16(dtype):
         import ml_dtypes
 
         return ml_dtypes.finfo(ml_dtypes.bfloat16)
@@ -173,8 +173,8 @@ def issubdtype(arg1: DTypeLike, arg2: DTypeLike) -> builtins.bool:
     -----
     bfloat16 counts as `floating`, which it does not in NumPy.
     """
-    if _is_bfloat16(arg2):
-        return _is_bfloat16(arg1)
-    if _is_bfloat16(arg1):
+    if is_bfloat16(arg2):
+        return is_bfloat16(arg1)
+    if is_bfloat16(arg1):
         return np.issubdtype(np.floating, arg2)
     return np.issubdtype(arg1, arg2)

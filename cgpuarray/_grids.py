@@ -11,7 +11,7 @@ from ._arranging import with_rank
 from ._core import asarray, ndarray
 from ._creation import arange, linspace
 from ._shapes import broadcast_arrays, expand_dims, moveaxis
-from ._support import ArrayLike, DTypeLike, integer_tuple, is_exact
+from ._support import ArrayLike, DTypeLike, integer_tuple, is_exact, placement
 
 __all__ = ["fromfunction", "geomspace", "indices", "logspace", "meshgrid"]
 
@@ -95,7 +95,12 @@ def indices(dimensions: Sequence[int], dtype: DTypeLike = int, sparse: bool = Fa
 
 
 def fromfunction(
-    function: Callable[..., Any], shape: Sequence[int], *, dtype: DTypeLike = float, **kwargs: Any
+    function: Callable[..., Any],
+    shape: Sequence[int],
+    *,
+    dtype: DTypeLike = float,
+    like: ndarray | None = None,
+    **kwargs: Any,
 ) -> Any:
     """Compute an array from the indices of its elements.
 
@@ -106,13 +111,16 @@ def fromfunction(
     shape : sequence of int
     dtype : dtype
         Of the indices.
+    like : ndarray, optional
+        An array on the device for the indices.
 
     Returns
     -------
     any
         Whatever `function` returns.
     """
-    vectors = _index_vectors(shape, float if dtype is None else dtype)
+    with placement(like=like):
+        vectors = _index_vectors(shape, float if dtype is None else dtype)
     return function(*meshgrid(*vectors, indexing="ij"), **kwargs)
 
 

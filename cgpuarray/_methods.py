@@ -4,12 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 from . import (
+    _array_api,
     _core,
     _devices,
     _diagonals,
+    _files,
     _flags,
     _joining,
     _masks,
+    _memory,
     _pickles,
     _printing,
     _products,
@@ -64,12 +67,14 @@ _HOOKS: dict[str, Callable[..., Any]] = {
 }
 
 _METHODS: dict[str, Callable[..., Any]] = {
+    "__array_namespace__": _array_api.array_namespace,
     "__copy__": _copy,
     "__deepcopy__": _copy,
     "__format__": _printing.to_format,
     "__reduce__": _pickles.reduce,
     "argpartition": _sorting.argpartition,
     "argsort": _sorting.argsort,
+    "byteswap": _memory.byteswap,
     "clip": _clip,
     "compress": _compress,
     "conj": _conjugate,
@@ -80,10 +85,13 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "dot": _products.dot,
     "nonzero": _masks.nonzero,
     "partition": _sorting.partition_in_place,
+    "dump": _files.dump,
+    "dumps": _files.dumps,
     "round": _rounding.round,
     "searchsorted": _sorting.searchsorted,
     "sort": _sorting.sort_in_place,
     "to_device": _devices.to_device,
+    "tofile": _files.tofile,
 }
 
 for _name, _function in _HOOKS.items():

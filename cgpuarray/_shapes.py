@@ -158,19 +158,25 @@ def copy(a: ArrayLike, order: str = "K", subok: bool = False) -> ndarray:
     return _core.array(a, order=order, subok=subok)
 
 
-def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True) -> ndarray:
+def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: Any = None) -> ndarray:
     """Convert `x` to `dtype`. With ``copy=False``, return `x` itself if it has that dtype."""
-    return asarray(x).astype(dtype, copy=copy)
+    source = x if isinstance(x, ndarray) else asarray(x, device=device)
+    converted = source.astype(dtype, copy=copy)
+    return converted if device is None else converted.to_device(device)
 
 
-def ascontiguousarray(a: ArrayLike, dtype: DTypeLike = None) -> ndarray:
+def ascontiguousarray(
+    a: ArrayLike, dtype: DTypeLike = None, *, like: ndarray | None = None
+) -> ndarray:
     """Return `a` in C order with at least one dimension, copying only if it must."""
-    return _core.array(a, dtype, copy=None, order="C", ndmin=1)
+    return _core.array(a, dtype, copy=None, order="C", ndmin=1, like=like)
 
 
-def asfortranarray(a: ArrayLike, dtype: DTypeLike = None) -> ndarray:
+def asfortranarray(
+    a: ArrayLike, dtype: DTypeLike = None, *, like: ndarray | None = None
+) -> ndarray:
     """Return `a` in Fortran order with at least one dimension, copying only if it must."""
-    return _core.array(a, dtype, copy=None, order="F", ndmin=1)
+    return _core.array(a, dtype, copy=None, order="F", ndmin=1, like=like)
 
 
 def real(val: ArrayLike) -> ndarray:

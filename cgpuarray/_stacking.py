@@ -131,7 +131,7 @@ def block(arrays: Any) -> ndarray:
     shape, placed = _arrange(arrays, rank - depth, iter(blocks))
     fortran = all(x.flags.f_contiguous for x in blocks) and any(x.flags.fnc for x in blocks)
     dtype = _core.result_type(*{x.dtype for x in blocks})
-    result = _core.empty(shape, dtype, "F" if fortran else "C")
+    result = _core.empty(shape, dtype, "F" if fortran else "C", like=blocks[0])
     for corner, x in placed:
         result[tuple(slice(i, i + n) for i, n in zip(corner, x.shape, strict=True))] = x
     return result

@@ -1,5 +1,6 @@
 """Type aliases and small steps that the modules of the package share."""
 
+import contextlib
 import operator
 from collections.abc import Sequence
 from typing import Any, SupportsIndex, TypeAlias
@@ -14,6 +15,8 @@ ArrayLike: TypeAlias = Any
 DTypeLike: TypeAlias = Any
 Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
+_ANYWHERE = contextlib.nullcontext()
+
 
 def integer_tuple(values: Any) -> tuple[int, ...]:
     """An integer, or a sequence or array of them, on the host. They are to decide a shape."""
@@ -25,6 +28,11 @@ def integer_tuple(values: Any) -> tuple[int, ...]:
 def along(axis: int, index: Any) -> tuple[Any, ...]:
     """The key that applies `index` to the non-negative `axis`."""
     return (slice(None),) * axis + (index,)
+
+
+def placement(device: Any = None, like: Any = None) -> contextlib.AbstractContextManager[Any]:
+    """A block in which new arrays go where `device=` or `like=` asks, if either does."""
+    return _core._placement(device, like) or _ANYWHERE
 
 
 def is_exact(dtype: np.dtype[Any]) -> bool:
@@ -65,3 +73,14 @@ def deliver(result: ndarray, out: ndarray | None, casting: str = "same_kind") ->
     check_out(out, result.shape)
     _core.copyto(out, result, casting)
     return out
+
+
+def on_host(value: Any) -> Any:
+    """`value` with NumPy's arrays and scalars for ours, also inside lists, tuples and dicts."""
+    if isinstance(value, ndarray):
+        return value.get()[()] if _core._is_scalar(value) else value.get()
+    if isinstance(value, list | tuple):
+        return (list if isinstance(value, list) else tuple)(map(on_host, value))
+    if isinstance(value, dict):
+        return {key: on_host(item) for key, item in value.items()}
+    return value

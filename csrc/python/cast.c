@@ -4,6 +4,7 @@
 #include "array/view.h"
 #include "python/args.h"
 #include "python/dtype.h"
+#include "python/placement.h"
 
 PyObject *
 cg_py_copy_as(PyObject *array, cg_dtype dtype, cg_order order)
@@ -225,41 +226,105 @@ parse_request(PyObject *const *given, request *wanted)
     return cg_py_parse_copy(given[2], &wanted->copy);
 }
 
+/* The arguments of np.array, of which its kin take the first few. */
+enum { OBJECT, DTYPE, ORDER, COPY, LIKE, DEVICE, SUBOK, NDMIN, NDMAX, ARGUMENT_COUNT };
+
+static int
+parse_rank(PyObject *object, Py_ssize_t *rank)
+{
+    if (object != NULL)
+        *rank = PyNumber_AsSsize_t(object, NULL);
+    return *rank == -1 && PyErr_Occurred() ? -1 : 0;
+}
+
+static PyObject *
+make_array(PyObject *const *given)
+{
+    request wanted = {CG_NO_DTYPE, CG_ORDER_K, CG_COPY_IF_NEEDED, false};
+    Py_ssize_t ndmin = 0, ndmax = CG_MAX_DIMS;
+    PyObject *result;
+    cg_array padded;
+
+    if (parse_request(given + DTYPE, &wanted) < 0 ||
+        cg_py_parse_flag(given[SUBOK], &wanted.subok) < 0 || parse_rank(given[NDMIN], &ndmin) < 0 ||
+        parse_rank(given[NDMAX], &ndmax) < 0 || cg_py_check_ndim(ndmin) < 0 ||
+        (result = as_requested(given[OBJECT], wanted)) == NULL)
+        return NULL;
+    if (ndmin > cg_py_layout(result)->ndim) {
+        cg_view_pad(&cg_py_borrow(result, &padded)->layout, (int)ndmin);
+        Py_SETREF(result, cg_py_view(result, &padded.layout));
+    }
+    /* As in NumPy, the limit is on the nesting of sequences only. */
+    if (result != NULL && cg_py_layout(result)->ndim > ndmax && !cg_py_is_array(given[OBJECT]) &&
+        !PyArray_Check(given[OBJECT]))
+        Py_SETREF(result, PyErr_Format(PyExc_ValueError,
+                                       "the array would have %d dimensions, but ndmax is %zd",
+                                       cg_py_layout(result)->ndim, ndmax));
+    return result;
+}
+
+static PyObject *
+placed_array(PyObject *const *given)
+{
+    cg_py_copy copy = CG_COPY_IF_NEEDED;
+    cg_device *device;
+
+    if (cg_py_parse_placement(given[DEVICE], given[LIKE], &device) < 0)
+        return NULL;
+    if (device != NULL && cg_py_is_array(given[OBJECT]) &&
+        cg_py_device_of(given[OBJECT]) != device) {
+        if (cg_py_parse_copy(given[COPY], &copy) < 0)
+            return NULL;
+        if (copy == CG_COPY_NEVER)
+            return PyErr_Format(PyExc_ValueError, "Unable to avoid copy from %s to %s",
+                                cg_py_device_of(given[OBJECT])->label, device->label);
+    }
+    return cg_py_make_on(device, make_array, given);
+}
+
 static PyObject *
 asarray(CG_PY_PARAMETERS)
 {
-    static const cg_py_signature signature = {"asarray", 1, 3, {"a", "dtype", "order", "copy"}};
-    request wanted = {CG_NO_DTYPE, CG_ORDER_K, CG_COPY_IF_NEEDED, false};
-    PyObject *given[4];
+    static const cg_py_signature signature = {
+        "asarray", 1, 3, {"a", "dtype", "order", "copy", "like", "device"}};
+    PyObject *given[ARGUMENT_COUNT] = {NULL};
 
-    if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0 ||
-        parse_request(given + 1, &wanted) < 0)
+    /* Nearly every function of the package starts with this call. */
+    if (nargs == 1 && kwnames == NULL && Py_IS_TYPE(args[0], cg_py_array_type) &&
+        !cg_py_is_scalar(args[0]))
+        return Py_NewRef(args[0]);
+    if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0)
         return NULL;
-    return as_requested(given[0], wanted);
+    return placed_array(given);
+}
+
+static PyObject *
+asanyarray(CG_PY_PARAMETERS)
+{
+    static const cg_py_signature signature = {
+        "asanyarray", 1, 3, {"a", "dtype", "order", "copy", "like", "device"}};
+    PyObject *given[ARGUMENT_COUNT] = {[SUBOK] = Py_True};
+
+    if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0)
+        return NULL;
+    return placed_array(given);
 }
 
 static PyObject *
 array(CG_PY_PARAMETERS)
 {
     static const cg_py_signature signature = {
-        "array", 1, 2, {"object", "dtype", "order", "copy", "subok", "ndmin"}};
-    request wanted = {CG_NO_DTYPE, CG_ORDER_K, CG_COPY_ALWAYS, false};
-    PyObject *given[6], *result;
-    Py_ssize_t ndmin;
-    cg_array padded;
+        "array",
+        1,
+        2,
+        {"object", "dtype", "order", "copy", "like", "device", "subok", "ndmin", "ndmax"}};
+    PyObject *given[ARGUMENT_COUNT];
 
-    if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0 ||
-        parse_request(given + 1, &wanted) < 0 || cg_py_parse_flag(given[4], &wanted.subok) < 0)
+    if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0)
         return NULL;
-    ndmin = given[5] ? PyNumber_AsSsize_t(given[5], NULL) : 0;
-    if ((ndmin == -1 && PyErr_Occurred()) || cg_py_check_ndim(ndmin) < 0)
-        return NULL;
-    result = as_requested(given[0], wanted);
-    if (result != NULL && ndmin > cg_py_layout(result)->ndim) {
-        cg_view_pad(&cg_py_borrow(result, &padded)->layout, (int)ndmin);
-        Py_SETREF(result, cg_py_view(result, &padded.layout));
-    }
-    return result;
+    if (given[COPY] == NULL)
+        given[COPY] = Py_True;
+    return placed_array(given);
 }
 
 static PyMethodDef methods[] = {
@@ -282,11 +347,15 @@ static PyGetSetDef properties[] = {
 
 static PyMethodDef functions[] = {
     CG_PY_FAST("asarray", asarray,
-               "asarray(a, dtype=None, order=None, *, copy=None)\n--\n\n"
+               "asarray(a, dtype=None, order=None, *, device=None, copy=None, like=None)\n--\n\n"
                "Convert to a device array, as `numpy.asarray` does.\n\n"
                "Data on the host is always copied; a device array that fits is returned as it is."),
+    CG_PY_FAST("asanyarray", asanyarray,
+               "asanyarray(a, dtype=None, order=None, *, device=None, copy=None, like=None)\n--\n\n"
+               "Convert as `asarray` does, but let a subclass of `ndarray` through."),
     CG_PY_FAST("array", array,
-               "array(object, dtype=None, *, copy=True, order='K', subok=False, ndmin=0)\n--\n\n"
+               "array(object, dtype=None, *, copy=True, order='K', subok=False, ndmin=0, "
+               "ndmax=32, like=None, device=None)\n--\n\n"
                "Make a device array, as `numpy.array` does."),
     {0},
 };

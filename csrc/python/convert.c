@@ -59,31 +59,60 @@ cg_py_scalar_object(const cg_scalar *scalar)
     }
 }
 
+static bool
+offers_array(PyObject *object)
+{
+    return PyObject_CheckBuffer(object) || PyObject_HasAttrString(object, "__array__") ||
+           PyObject_HasAttrString(object, "__array_interface__");
+}
+
 bool
 cg_py_is_array_like(PyObject *object)
 {
     if (PyUnicode_Check(object) || PyBytes_Check(object))
         return false;
     return PyLong_Check(object) || PyFloat_Check(object) || PyComplex_Check(object) ||
-           PySequence_Check(object) || PyArray_IsScalar(object, Generic) ||
-           PyObject_CheckBuffer(object) || PyObject_HasAttrString(object, "__array__") ||
-           PyObject_HasAttrString(object, "__array_interface__");
+           PySequence_Check(object) || PyArray_IsScalar(object, Generic) || offers_array(object);
+}
+
+/* Whether NumPy would read `object` item by item, and an item could be an array. */
+static bool
+is_container(PyObject *object)
+{
+    if (PyList_Check(object) || PyTuple_Check(object))
+        return true;
+    if (!PySequence_Check(object) || PyUnicode_Check(object) || PyRange_Check(object) ||
+        offers_array(object))
+        return false;
+    if (PySequence_Size(object) >= 0)
+        return true;
+    PyErr_Clear();
+    return false;
 }
 
 static int
 holds_device_array(PyObject *object, int depth)
 {
-    if (!PyList_Check(object) && !PyTuple_Check(object))
-        return cg_py_is_array(object);
-    if (cg_py_check_ndim(depth + 1) < 0)
-        return -1;
-    for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(object); i++) {
-        const int found = holds_device_array(PySequence_Fast_GET_ITEM(object, i), depth + 1);
+    PyObject *items;
+    int found = 0;
 
-        if (found != 0)
-            return found;
+    if (cg_py_is_array(object) || !is_container(object))
+        return cg_py_is_array(object);
+    if (cg_py_check_ndim(depth + 1) < 0 ||
+        (items = PySequence_Fast(object, "not iterable")) == NULL)
+        return -1;
+    for (Py_ssize_t i = 0; found == 0 && i < PySequence_Fast_GET_SIZE(items); i++) {
+        PyObject *item = PySequence_Fast_GET_ITEM(items, i);
+
+        if (PyFloat_CheckExact(item) || PyLong_CheckExact(item))
+            continue;
+        /* Reading an item may run code that changes the list. */
+        Py_INCREF(item);
+        found = holds_device_array(item, depth + 1);
+        Py_DECREF(item);
     }
-    return 0;
+    Py_DECREF(items);
+    return found;
 }
 
 int

@@ -9,7 +9,7 @@
 #include "ops/create.h"
 #include "python/args.h"
 #include "python/dtype.h"
-#include "runtime/device.h"
+#include "python/placement.h"
 
 int
 cg_py_parse_layout(PyObject *lengths, PyObject *type, PyObject *letter, cg_dtype dtype,
@@ -120,6 +120,17 @@ filled_like(PyObject *prototype, PyObject *const *given, const cg_operand *value
     return cg_py_keep_type(filled(&layout, value), subok ? prototype : Py_None);
 }
 
+/* `given` starts with the prototype, whose device is the default. */
+static PyObject *
+make_like(PyObject *named, cg_py_maker *make, PyObject *const *given)
+{
+    cg_device *device;
+
+    if (cg_py_parse_placement(named, cg_py_is_array(given[0]) ? given[0] : NULL, &device) < 0)
+        return NULL;
+    return cg_py_make_on(device, make, given);
+}
+
 static const cg_operand zero = {.scalar = {.type = {CG_INT64, true}, .held = 'i', .i = 0}};
 static const cg_operand one = {.scalar = {.type = {CG_INT64, true}, .held = 'i', .i = 1}};
 
@@ -130,42 +141,54 @@ static const cg_operand one = {.scalar = {.type = {CG_INT64, true}, .held = 'i',
     X(ones, "a", &one, "ones")
 
 #define AS_FUNCTIONS(name, prototype, value, holds)                                          \
-    static PyObject *name(CG_PY_PARAMETERS)                                                  \
+    static PyObject *make_##name(PyObject *const *given)                                     \
     {                                                                                        \
-        static const cg_py_signature signature = {#name, 1, 3, {"shape", "dtype", "order"}}; \
-        PyObject *given[3];                                                                  \
         cg_layout layout;                                                                    \
                                                                                              \
-        if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0 ||                \
-            cg_py_parse_layout(given[0], given[1], given[2], CG_FLOAT64, &layout) < 0)       \
+        if (cg_py_parse_layout(given[0], given[1], given[2], CG_FLOAT64, &layout) < 0)       \
             return NULL;                                                                     \
         return filled(&layout, value);                                                       \
+    }                                                                                        \
+                                                                                             \
+    static PyObject *name(CG_PY_PARAMETERS)                                                  \
+    {                                                                                        \
+        static const cg_py_signature signature = {                                           \
+            #name, 1, 3, {"shape", "dtype", "order", "device", "like"}};                     \
+        PyObject *given[5];                                                                  \
+        cg_device *device;                                                                   \
+                                                                                             \
+        if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0 ||                \
+            cg_py_parse_placement(given[3], given[4], &device) < 0)                          \
+            return NULL;                                                                     \
+        return cg_py_make_on(device, make_##name, given);                                    \
+    }                                                                                        \
+                                                                                             \
+    static PyObject *make_##name##_like(PyObject *const *given)                              \
+    {                                                                                        \
+        return filled_like(given[0], given + 1, value);                                      \
     }                                                                                        \
                                                                                              \
     static PyObject *name##_like(CG_PY_PARAMETERS)                                           \
     {                                                                                        \
         static const cg_py_signature signature = {                                           \
-            #name "_like", 1, 5, {prototype, "dtype", "order", "subok", "shape"}};           \
-        PyObject *given[5];                                                                  \
+            #name "_like", 1, 5, {prototype, "dtype", "order", "subok", "shape", "device"}}; \
+        PyObject *given[6];                                                                  \
                                                                                              \
         if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0)                  \
             return NULL;                                                                     \
-        return filled_like(given[0], given + 1, value);                                      \
+        return make_like(given[5], make_##name##_like, given);                               \
     }
 CONSTANT_MAKERS(AS_FUNCTIONS)
 
 static PyObject *
-full(CG_PY_PARAMETERS)
+make_full(PyObject *const *given)
 {
-    static const cg_py_signature signature = {
-        "full", 2, 4, {"shape", "fill_value", "dtype", "order"}};
-    PyObject *given[4], *result = NULL;
+    PyObject *result = NULL;
     cg_dtype dtype = CG_NO_DTYPE;
     cg_py_operand value;
     cg_layout layout;
 
-    if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0 ||
-        cg_py_operand_from(given[1], CG_NO_DTYPE, &value) < 0)
+    if (cg_py_operand_from(given[1], CG_NO_DTYPE, &value) < 0)
         return NULL;
     if ((cg_py_given(given[2]) || cg_py_natural_dtype(&value.operand, &dtype) == 0) &&
         cg_py_parse_layout(given[0], given[2], given[3], dtype, &layout) == 0)
@@ -175,19 +198,42 @@ full(CG_PY_PARAMETERS)
 }
 
 static PyObject *
-full_like(CG_PY_PARAMETERS)
+full(CG_PY_PARAMETERS)
 {
     static const cg_py_signature signature = {
-        "full_like", 2, 6, {"a", "fill_value", "dtype", "order", "subok", "shape"}};
-    PyObject *given[6], *result;
-    cg_py_operand value;
+        "full", 2, 4, {"shape", "fill_value", "dtype", "order", "device", "like"}};
+    PyObject *given[6];
+    cg_device *device;
 
     if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0 ||
-        cg_py_operand_from(given[1], CG_NO_DTYPE, &value) < 0)
+        cg_py_parse_placement(given[4], given[5], &device) < 0)
+        return NULL;
+    return cg_py_make_on(device, make_full, given);
+}
+
+static PyObject *
+make_full_like(PyObject *const *given)
+{
+    PyObject *result;
+    cg_py_operand value;
+
+    if (cg_py_operand_from(given[1], CG_NO_DTYPE, &value) < 0)
         return NULL;
     result = filled_like(given[0], given + 2, &value.operand);
     cg_py_operand_release(&value);
     return result;
+}
+
+static PyObject *
+full_like(CG_PY_PARAMETERS)
+{
+    static const cg_py_signature signature = {
+        "full_like", 2, 6, {"a", "fill_value", "dtype", "order", "subok", "shape", "device"}};
+    PyObject *given[7];
+
+    if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0)
+        return NULL;
+    return make_like(given[6], make_full_like, given);
 }
 
 static PyObject *
@@ -203,18 +249,17 @@ iota(PyObject *self CG_PY_UNUSED, PyObject *object)
     return cg_py_wrap(cg_iota(count, &array), &array);
 }
 
-#define LIKE_PARAMETERS "dtype=None, order='K', subok=True, shape=None)\n--\n\n"
-#define AS_ROWS(name, prototype, value, holds)                                                  \
-    CG_PY_FAST(#name, name,                                                                     \
-               #name "(shape, dtype=None, order='C')\n--\n\nReturn a new array of " holds "."), \
-        CG_PY_FAST(#name "_like", name##_like,                                                  \
-                   #name "_like(" prototype ", " LIKE_PARAMETERS "Return a new array of " holds \
+#define NEW_PARAMETERS "dtype=None, order='C', *, device=None, like=None)\n--\n\n"
+#define LIKE_PARAMETERS "dtype=None, order='K', subok=True, shape=None, *, device=None)\n--\n\n"
+#define AS_ROWS(name, prototype, value, holds)                                                   \
+    CG_PY_FAST(#name, name, #name "(shape, " NEW_PARAMETERS "Return a new array of " holds "."), \
+        CG_PY_FAST(#name "_like", name##_like,                                                   \
+                   #name "_like(" prototype ", " LIKE_PARAMETERS "Return a new array of " holds  \
                          ", with the shape, dtype and layout of another."),
 
 static PyMethodDef functions[] = {
     CG_PY_FAST("full", full,
-               "full(shape, fill_value, dtype=None, order='C')\n--\n\n"
-               "Return a new array filled with a value."),
+               "full(shape, fill_value, " NEW_PARAMETERS "Return a new array filled with a value."),
     CG_PY_FAST("full_like", full_like,
                "full_like(a, fill_value, " LIKE_PARAMETERS
                "Return a new array filled with a value, with the shape, dtype and layout of "

@@ -138,7 +138,7 @@ get_mem_info(device_object *self, void *closure CG_PY_UNUSED)
 static PyObject *
 array_device(PyObject *self, void *closure CG_PY_UNUSED)
 {
-    return cg_py_device(((cg_ndarray *)self)->array.storage->device);
+    return cg_py_device(cg_py_device_of(self));
 }
 
 static PyObject *

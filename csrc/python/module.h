@@ -39,7 +39,9 @@
     X(event)           \
     X(memory)          \
     X(transfer)        \
+    X(placement)       \
     X(create)          \
+    X(storage)         \
     X(ufunc)           \
     X(dispatch)        \
     X(reduce)          \

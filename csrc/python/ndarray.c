@@ -155,20 +155,55 @@ cg_py_check_writeable(PyObject *object, const char *role)
     return -1;
 }
 
+/* Lays the dense `layout` over the bytes of `memory` from `offset` on, with `strides` if given. */
+static PyObject *
+view_of_bytes(PyTypeObject *type, PyObject *memory, cg_layout *layout, Py_ssize_t offset,
+              PyObject *strides)
+{
+    cg_py_shape steps = {.ndim = layout->ndim};
+    cg_layout view = {.dtype = layout->dtype};
+
+    memcpy(steps.lengths, layout->strides, layout->ndim * sizeof *steps.lengths);
+    if (cg_py_given(strides) && cg_py_parse_shape(strides, &steps) < 0)
+        return NULL;
+    if (steps.ndim != layout->ndim)
+        return PyErr_Format(PyExc_ValueError, "strides %R must be as long as the shape", strides);
+    if (!cg_py_is_array(memory))
+        return PyErr_Format(PyExc_TypeError,
+                            "buffer must be a device array, not %s; frombuffer copies host memory",
+                            Py_TYPE(memory)->tp_name);
+
+    const cg_layout *whole = cg_py_layout(memory);
+    if (cg_py_is_scalar(memory) || (!cg_layout_is_c(whole) && !cg_layout_is_f(whole)))
+        return PyErr_Format(PyExc_ValueError, "buffer must be a contiguous array");
+    if (cg_py_check(cg_view_strided(&view, layout->ndim, layout->shape, steps.lengths, offset,
+                                    cg_layout_size(whole) * cg_itemsize(whole->dtype))) < 0)
+        return NULL;
+    view.offset += whole->offset;
+    return cg_py_view_as_type(memory, &view, type);
+}
+
 static PyObject *
 array_construct(PyTypeObject *type, PyObject *args, PyObject *kwargs)
 {
-    static char *names[] = {"shape", "dtype", "order", NULL};
-    PyObject *shape, *dtype = NULL, *order = NULL;
+    static char *names[] = {"shape", "dtype", "buffer", "offset", "strides", "order", NULL};
+    PyObject *shape, *dtype = NULL, *buffer = NULL, *strides = NULL, *order = NULL, *result;
+    Py_ssize_t offset = 0;
     cg_layout layout;
     cg_array array;
 
-    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O|O$O:ndarray", names, &shape, &dtype,
-                                     &order) ||
-        cg_py_parse_layout(shape, dtype, order, CG_FLOAT64, &layout) < 0 ||
-        cg_py_check(cg_empty(NULL, &layout, &array)) < 0)
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O|OOnOO:ndarray", names, &shape, &dtype,
+                                     &buffer, &offset, &strides, &order) ||
+        cg_py_parse_layout(shape, dtype, order, CG_FLOAT64, &layout) < 0)
         return NULL;
-    return (PyObject *)array_new(type, array.storage, &array.layout);
+    if (cg_py_given(buffer))
+        return view_of_bytes(type, buffer, &layout, offset, strides);
+    if (cg_py_check(cg_empty(NULL, &layout, &array)) < 0)
+        return NULL;
+    result = (PyObject *)array_new(type, array.storage, &array.layout);
+    if (result != NULL && (cg_py_given(strides) || offset != 0))
+        Py_SETREF(result, view_of_bytes(type, result, &layout, offset, strides));
+    return result;
 }
 
 static PyObject *
@@ -266,17 +301,21 @@ get_flags(PyObject *self, void *closure CG_PY_UNUSED)
 static PyObject *
 array_setflags(CG_PY_PARAMETERS)
 {
-    static const cg_py_signature signature = {"setflags", 0, 1, {"write"}};
+    static const cg_py_signature signature = {"setflags", 0, 3, {"write", "align", "uic"}};
     cg_ndarray *array = (cg_ndarray *)self, *base = (cg_ndarray *)array->base;
-    bool write = false;
-    PyObject *given;
+    bool write = false, align = false, uic = false;
+    PyObject *given[3];
 
-    if (cg_py_parse(&signature, NULL, args, nargs, kwnames, &given) < 0 ||
-        cg_py_parse_flag(given, &write) < 0)
+    if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0 ||
+        cg_py_parse_flag(given[0], &write) < 0 || cg_py_parse_flag(given[1], &align) < 0 ||
+        cg_py_parse_flag(given[2], &uic) < 0)
         return NULL;
+    if (uic || (cg_py_given(given[1]) && align != cg_layout_is_aligned(&array->array.layout)))
+        return PyErr_Format(PyExc_ValueError, "cannot change the %s flag",
+                            uic ? "WRITEBACKIFCOPY" : "ALIGNED");
     if (write && (array->scalar || (base != NULL && !base->writeable)))
         return PyErr_Format(PyExc_ValueError, "cannot set WRITEABLE flag to True of this array");
-    if (cg_py_given(given))
+    if (cg_py_given(given[0]))
         array->writeable = write;
     Py_RETURN_NONE;
 }
@@ -346,7 +385,8 @@ static PyGetSetDef properties[] = {
 
 static PyMethodDef methods[] = {
     CG_PY_FAST("setflags", array_setflags,
-               "setflags($self, /, write=None)\n--\n\nAllow or forbid writes through this array."),
+               "setflags($self, /, write=None, align=None, uic=None)\n--\n\n"
+               "Allow or forbid writes through this array."),
     {"__class_getitem__", Py_GenericAlias, METH_O | METH_CLASS, "Subscript the type in hints."},
     {0},
 };
@@ -357,9 +397,11 @@ static PyMemberDef members[] = {
 };
 
 static const PyType_Slot own_slots[] = {
-    {Py_tp_doc, "ndarray(shape, dtype=None, *, order=None)\n--\n\n"
-                "An array in the memory of a device, which behaves as NumPy's does.\n\n"
-                "Calling the type allocates uninitialized memory, as `empty` does."},
+    {Py_tp_doc,
+     "ndarray(shape, dtype=None, buffer=None, offset=0, strides=None, order=None)\n--\n\n"
+     "An array in the memory of a device, which behaves as NumPy's does.\n\n"
+     "Calling the type allocates uninitialized memory, as `empty` does; or it views "
+     "the bytes of `buffer`, a device array."},
     {Py_tp_new, array_construct},
     {Py_tp_dealloc, array_dealloc},
     {Py_tp_repr, array_repr},

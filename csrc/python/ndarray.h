@@ -32,6 +32,12 @@ cg_py_is_scalar(PyObject *array)
     return ((cg_ndarray *)array)->scalar;
 }
 
+static inline cg_device *
+cg_py_device_of(PyObject *array)
+{
+    return ((cg_ndarray *)array)->array.storage->device;
+}
+
 /* Assigning to `.shape` changes this, so it holds only until Python code or another thread runs. */
 static inline const cg_layout *
 cg_py_layout(PyObject *array)

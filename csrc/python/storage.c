@@ -1,0 +1,150 @@
+/* An array's storage as a whole: where it lies, and ndarray.resize, which replaces it. */
+#include "python/convert.h"
+
+#include "array/view.h"
+#include "base/integers.h"
+#include "expr/value.h"
+#include "ops/create.h"
+#include "python/args.h"
+
+static PyObject *
+location(PyObject *module CG_PY_UNUSED, PyObject *args)
+{
+    cg_ndarray *array;
+
+    if (!PyArg_ParseTuple(args, "O!:_location", cg_py_array_type, &array))
+        return NULL;
+
+    cg_storage *storage = array->array.storage;
+    const cg_buffer *buffer = storage->value->buffer;
+    const long long offset = array->array.layout.offset;
+
+    /* Only memory that other libraries can see may lie under several storages. */
+    if (buffer != NULL && buffer->exposed)
+        return Py_BuildValue("sL", storage->device->label, (long long)buffer->data + offset);
+    return Py_BuildValue("NL", PyLong_FromVoidPtr(storage), offset);
+}
+
+/* Fills `to` with the start of `from`, and then zeros. Both are dense, and are flattened. */
+static cg_status
+fill_resized(cg_array *to, cg_array *from)
+{
+    const int64_t size = cg_layout_size(&to->layout);
+    const int64_t kept = cg_min(size, cg_layout_size(&from->layout));
+
+    cg_view_flat(&to->layout);
+    cg_view_flat(&from->layout);
+    to->layout.shape[0] = from->layout.shape[0] = kept;
+    CG_TRY(cg_assign(to, &(cg_operand){.array = from}, NULL));
+    if (kept == size)
+        return CG_OK;
+    to->layout.offset += kept * cg_itemsize(to->layout.dtype);
+    to->layout.shape[0] = size - kept;
+    return cg_assign(to, &(cg_operand){.scalar = cg_scalar_int(0)}, NULL);
+}
+
+/* Its name and the call itself make two references. */
+static bool
+is_shared(cg_ndarray *self)
+{
+    return Py_REFCNT(self) > 2;
+}
+
+/* Whoever else holds `self` may be in the middle of a call that has borrowed its storage, so that
+ * storage must last as long as `self` does. */
+static int
+keep_storage(cg_ndarray *self)
+{
+    PyObject *finalize = cg_py_import("weakref", "finalize"), *old = NULL, *kept = NULL;
+
+    if (finalize != NULL) {
+        cg_storage_retain(self->array.storage);
+        old = cg_py_wrap(CG_OK, &self->array);
+    }
+    if (old != NULL)
+        kept = PyObject_CallFunction(finalize, "OOO", self, &PyType_Type, old);
+    Py_XDECREF(finalize);
+    Py_XDECREF(old);
+    Py_XDECREF(kept);
+    return kept ? 0 : -1;
+}
+
+static PyObject *
+reallocate(cg_ndarray *self, const cg_layout *layout)
+{
+    cg_array from, to;
+
+    cg_storage_retain(cg_py_borrow((PyObject *)self, &from)->storage);
+    cg_status status = cg_empty(from.storage->device, layout, &to);
+    if (status == CG_OK && (status = fill_resized(&to, &from)) != CG_OK)
+        cg_storage_release(to.storage);
+    cg_storage_release(from.storage);
+    if (status != CG_OK)
+        return cg_py_raise(status);
+    if (is_shared(self) && keep_storage(self) < 0) {
+        cg_storage_release(to.storage);
+        return NULL;
+    }
+    cg_storage_release(self->array.storage);
+    self->array.storage = to.storage;
+    cg_layout_copy(&self->array.layout, layout);
+    Py_RETURN_NONE;
+}
+
+static PyObject *
+array_resize(CG_PY_PARAMETERS)
+{
+    static const cg_py_signature signature = {"resize", 0, 0, {"refcheck"}};
+    cg_ndarray *array = (cg_ndarray *)self;
+    cg_layout *now = &array->array.layout, layout;
+    bool refcheck = true;
+    cg_py_shape shape;
+    PyObject *given;
+
+    if (cg_py_parse(&signature, NULL, args + nargs, 0, kwnames, &given) < 0 ||
+        cg_py_parse_flag(given, &refcheck) < 0)
+        return NULL;
+    if (nargs == 0 || (nargs == 1 && args[0] == Py_None))
+        Py_RETURN_NONE;
+    if (cg_py_parse_spread_shape(args, nargs, &shape) < 0 ||
+        cg_py_check(cg_layout_ordered(&layout, now->dtype, shape.ndim, shape.lengths,
+                                      cg_order_settle(now, CG_ORDER_A) == CG_ORDER_F)) < 0)
+        return NULL;
+    if (array->scalar)
+        return PyErr_Format(PyExc_ValueError, "cannot resize an array that stands for a scalar");
+    if (!cg_layout_is_c(now) && !cg_layout_is_f(now))
+        return PyErr_Format(PyExc_ValueError, "resize only works on single-segment arrays");
+    if (cg_layout_size(&layout) == cg_layout_size(now)) {
+        layout.offset = now->offset;
+        cg_layout_copy(now, &layout);
+        Py_RETURN_NONE;
+    }
+    if (array->base != NULL)
+        return PyErr_Format(PyExc_ValueError, "cannot resize this array: it does not own its data");
+    if (refcheck && is_shared(array))
+        return PyErr_Format(PyExc_ValueError,
+                            "cannot resize an array that is referenced by another object; use "
+                            "cgpuarray.resize, or refcheck=False");
+    return reallocate(array, &layout);
+}
+
+static PyMethodDef methods[] = {
+    CG_PY_FAST("resize", array_resize,
+               "resize($self, /, *new_shape, refcheck=True)\n--\n\n"
+               "Change the shape and the size in place; new elements are zero.\n\n"
+               "With ``refcheck=False``, earlier views keep the old elements."),
+    {0},
+};
+
+static PyMethodDef functions[] = {
+    {"_location", location, METH_VARARGS, "Return an address space, and the array's place in it."},
+    {0},
+};
+
+int
+cg_py_init_storage(PyObject *module)
+{
+    if (cg_py_add_methods(cg_py_array_type, methods) < 0)
+        return -1;
+    return PyModule_AddFunctions(module, functions);
+}
