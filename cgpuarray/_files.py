@@ -188,7 +188,7 @@ def fromiter(
 
 def tofile(self: ndarray, fid: Any, /, sep: str = "", format: str = "%s") -> None:
     """Write the elements in C order: raw, or as text divided by `sep`. See `cgpuarray.save`."""
-    host = printable(self) if sep else self.get("C")
+    host = printable(self) if sep else self.get(order="C")
     with replacing(fid) as draft:
         host.tofile(draft, sep, format)
 
