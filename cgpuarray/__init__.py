@@ -16,13 +16,17 @@ from ._applying import *
 from ._arranging import *
 from ._array_api import __array_api_version__ as __array_api_version__
 from ._array_api import __array_namespace_info__ as __array_namespace_info__
+from ._choosing import *
 from ._creation import *
 from ._diagonals import *
 from ._dtypes import *
+from ._editing import *
 from ._error_state import *
 from ._evaluation import *
 from ._files import *
+from ._flat import *
 from ._grids import *
+from ._histograms import *
 from ._index_tricks import *
 from ._joining import *
 from ._logic import *
@@ -41,6 +45,7 @@ from ._sets import *
 from ._shapes import *
 from ._sorting import *
 from ._stacking import *
+from ._taking import *
 from ._text_files import *
 from ._ufuncs import *
 from ._without_nans import *

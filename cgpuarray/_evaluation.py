@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from . import _core
 from ._core import evaluate, stats, synchronize
 
-__all__ = ["evaluate", "fusion", "stats", "synchronize"]
+__all__ = ["deterministic", "evaluate", "fusion", "stats", "synchronize"]
 
 
 @contextlib.contextmanager
@@ -28,3 +28,27 @@ def fusion(enabled: bool = True) -> Iterator[None]:
         yield
     finally:
         _core._set_fusion(before)
+
+
+@contextlib.contextmanager
+def deterministic(enabled: bool = True) -> Iterator[None]:
+    """Make every operation inside a ``with`` block give the same bits on every run.
+
+    Parameters
+    ----------
+    enabled : bool
+        If true, floating sums over repeated indices (`add.at`, and `bincount` and the histograms
+        with weights) add in the order of the indices, which takes a sort. Most other operations
+        repeat exactly either way.
+
+    Notes
+    -----
+    The setting belongs to the calling thread. ``CGPUARRAY_DETERMINISTIC=1`` in the environment
+    turns it on from the start.
+    """
+    before = _core._is_deterministic()
+    _core._set_deterministic(bool(enabled))
+    try:
+        yield
+    finally:
+        _core._set_deterministic(before)

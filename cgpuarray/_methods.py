@@ -5,11 +5,14 @@ from typing import Any
 
 from . import (
     _array_api,
+    _choosing,
     _core,
     _devices,
     _diagonals,
+    _editing,
     _files,
     _flags,
+    _flat,
     _joining,
     _masks,
     _memory,
@@ -19,7 +22,9 @@ from . import (
     _reductions,
     _rounding,
     _scans,
+    _scattering,
     _sorting,
+    _taking,
 )
 from . import _ufuncs as uf
 from ._core import ndarray
@@ -51,6 +56,11 @@ def _compress(
     return _masks.compress(condition, self, axis, out)
 
 
+def _put(self: ndarray, indices: ArrayLike, values: ArrayLike, /, mode: str = "raise") -> None:
+    """Replace the elements at some row-major positions; see `cgpuarray.put`."""
+    _taking.put(self, indices, values, mode)
+
+
 def _copy(self: ndarray, memo: object = None) -> ndarray:
     return _core._as_scalar(self) if _core._is_scalar(self) else self.copy("K")
 
@@ -58,15 +68,17 @@ def _copy(self: ndarray, memo: object = None) -> ndarray:
 _HOOKS: dict[str, Callable[..., Any]] = {
     "flags": _flags.Flags,
     "fold": _reductions.fold,
+    "masked": _choosing.masked,
     "moment": _reductions.moment,
     "nonzero": _masks.nonzero,
     "repr": _printing.to_repr,
     "scoped": _devices.scoped,
+    "scatter_in_order": _scattering.in_order,
     "stack": _joining.from_nested,
     "str": _printing.to_str,
 }
 
-_METHODS: dict[str, Callable[..., Any]] = {
+_METHODS: dict[str, Any] = {
     "__array_namespace__": _array_api.array_namespace,
     "__copy__": _copy,
     "__deepcopy__": _copy,
@@ -75,6 +87,7 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "argpartition": _sorting.argpartition,
     "argsort": _sorting.argsort,
     "byteswap": _memory.byteswap,
+    "choose": _choosing.choose,
     "clip": _clip,
     "compress": _compress,
     "conj": _conjugate,
@@ -87,6 +100,10 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "partition": _sorting.partition_in_place,
     "dump": _files.dump,
     "dumps": _files.dumps,
+    "flat": _flat.PROPERTY,
+    "put": _put,
+    "repeat": _editing.repeat,
+    "take": _taking.take,
     "round": _rounding.round,
     "searchsorted": _sorting.searchsorted,
     "sort": _sorting.sort_in_place,
@@ -100,3 +117,4 @@ for _name, _function in _METHODS.items():
     setattr(ndarray, _name, _function)
 for _name in ("accumulate", "outer"):
     setattr(_core.ufunc, _name, getattr(_scans, _name))
+_core.ufunc.at = _scattering.at  # type: ignore[attr-defined]

@@ -1,6 +1,7 @@
 /* Atomic updates and bit counts, beyond the cg_atomic_add_u32 of kernels/portable.cuh.
  *
  *   cg_atomic_add_u64, _f32, _f64(at, x)         return the old value
+ *   cg_atomic_max_u32, _u64(at, x)               raise *at to x
  *   cg_atomic_cas_u32, _u64(at, expected, x)     store x if *at is `expected`; return the old value
  *   cg_post_u64(at, x), cg_peek_u64(at)          store or load a word that another block waits on
  *   cg_pause()                                   belongs in the loop that waits
@@ -18,6 +19,8 @@
 #define cg_atomic_add_u64(at, x) atomicAdd((cg_u64 *)(at), (cg_u64)(x))
 #define cg_atomic_add_f32(at, x) atomicAdd((cg_f32 *)(at), (cg_f32)(x))
 #define cg_atomic_add_f64(at, x) atomicAdd((cg_f64 *)(at), (cg_f64)(x))
+#define cg_atomic_max_u32(at, x) atomicMax((cg_u32 *)(at), (cg_u32)(x))
+#define cg_atomic_max_u64(at, x) atomicMax((cg_u64 *)(at), (cg_u64)(x))
 #define cg_atomic_cas_u32(at, expected, x) \
     atomicCAS((cg_u32 *)(at), (cg_u32)(expected), (cg_u32)(x))
 #define cg_atomic_cas_u64(at, expected, x) \
@@ -60,6 +63,15 @@ int sched_yield(void);
     }
 CG_DEFINE_FLOAT_ADD(cg_atomic_add_f32, cg_f32)
 CG_DEFINE_FLOAT_ADD(cg_atomic_add_f64, cg_f64)
+
+#define CG_DEFINE_MAX(bits)                                  \
+    CG_FN void cg_atomic_max_u##bits(void *at, cg_u##bits x) \
+    {                                                        \
+        for (cg_u##bits old = 0; old < x;)                   \
+            old = cg_atomic_cas_u##bits(at, old, x);         \
+    }
+CG_DEFINE_MAX(32)
+CG_DEFINE_MAX(64)
 
 CG_FN int
 cg_clz_u32(cg_u32 x)

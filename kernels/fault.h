@@ -3,14 +3,18 @@
 #ifndef CG_KERNELS_FAULT_H
 #define CG_KERNELS_FAULT_H
 
+#include "kernels/index_check.h"
+
 enum {
     CG_FAULT_NONE,
     CG_FAULT_NEGATIVE_POWER, /* An integer was raised to the power `value`. */
     CG_FAULT_LEVEL,          /* A quantile was asked for at the double whose bits are `value`. */
+    CG_FAULT_INDEX,          /* See `bad_index`. */
 };
 
 typedef struct cg_fault {
     long long kind, value;
+    cg_bad_index bad_index;
 } cg_fault;
 
 #endif

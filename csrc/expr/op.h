@@ -9,7 +9,9 @@ enum { CG_MAX_ARITY = 3 };
 
 /* CG_OP_ADD and so on: NumPy's name for the ufunc, in capitals. Those that are not ufuncs:
  * CG_OP_COPY(x), CG_OP_WHERE(condition, x, y), CG_OP_CLIP(x, low, high), CG_OP_REAL(x),
- * CG_OP_IMAG(x), and CG_OP_GATHER(offset, source), which has no scalar function. */
+ * CG_OP_IMAG(x), CG_OP_OFFSET(index, check, stride), and two that have no scalar function:
+ * CG_OP_GATHER(offset, source) and CG_OP_SCATTER(slot, item), which is only ever a kernel's root.
+ */
 #define CG_AS_OP(id, ...) CG_OP_##id,
 typedef enum cg_op { CG_OPS(CG_AS_OP) CG_OP_COUNT } cg_op;
 

@@ -218,6 +218,10 @@
       "Give the real part.")                                                                     \
     X(IMAG, "imag", 1, HIDDEN, ALL, TO_REAL, NONE, SIGN, 1,                                      \
       "Give the imaginary part.")                                                                \
+    X(OFFSET, "offset", 3, HIDDEN, NOTHING, SAME, NONE, OFFSET, 2,                               \
+      "Check an index by the second operand, and multiply it by the third.")                     \
+    X(SCATTER, "scatter", 2, HIDDEN, NOTHING, SAME, NONE, SELECT, 4,                             \
+      "Send the second operand to the slot that the first gives.")                               \
     X(GATHER, "gather", 2, HIDDEN, NOTHING, SAME, NONE, SELECT, 4,                               \
       "Read the second operand at the offsets in the first.")
 /* clang-format on */

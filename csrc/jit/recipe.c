@@ -145,6 +145,11 @@ put_step(writer *w, int index)
     const cg_step *step = &w->steps[index];
     const char *type = suffix(step->dtype), *as_bool = step->dtype == CG_BOOL ? " != 0" : "";
 
+    if (step->op == CG_OP_SCATTER) {
+        PUT("    out->slot[lane] = v%d;\n    out->item[lane] = v%d;\n", step->args[0],
+            step->args[1]);
+        return;
+    }
     PUT("    const cg_%s v%d = ", type, index);
     if (step->kind == CG_STEP_LOAD)
         PUT("in->port%d.lane[lane]%s", step->args[0], as_bool);
@@ -241,6 +246,39 @@ put_scan(writer *w)
     PUT(";\n}\n");
 }
 
+/* The dtype of the items of a scatter, whose last step sends them. */
+static cg_dtype
+scattered_dtype(const writer *w)
+{
+    return w->steps[w->steps[w->variant->result_step].args[1]].dtype;
+}
+
+static void
+put_scatter(writer *w)
+{
+    const cg_variant *variant = w->variant;
+    const cg_dtype target = variant->result;
+    const cg_loop loop = {{variant->item, scattered_dtype(w)},
+                          w->steps[variant->result_step].dtype};
+
+    PUT("#define CG_MODE %d\n#define CG_TARGET_KIND '%c'\n#define CG_PART_BITS %d\n",
+        variant->reducer, cg_dtypes[target].kind, 8 * cg_itemsize(cg_real_dtype(target)));
+    PUT("typedef cg_%s cg_item;\ntypedef cg_%s cg_target;\n", suffix(loop.in[1]), suffix(target));
+    PUT("CG_FN cg_target\ncg_update(const cg_expr *e, cg_target element, cg_item b)\n{\n");
+    if (variant->op == CG_OP_COPY) {
+        PUT("    return b;\n}\n");
+        return;
+    }
+    PUT("    cg_fault *fault = e->fault;\n%s    const cg_%s a = ",
+        target == CG_BOOL ? "    element = element != 0;\n" : "", suffix(loop.in[0]));
+    cg_scalar_cast(&w->text, &w->needs, target, loop.in[0], "element");
+    PUT(";\n    const cg_%s c = ", suffix(loop.out));
+    cg_scalar_call(&w->text, &w->needs, variant->op, &loop, (const char *const[]){"a", "b"});
+    PUT(";\n    return ");
+    cg_scalar_cast(&w->text, &w->needs, loop.out, target, "c");
+    PUT(";\n}\n");
+}
+
 static void
 put_kernel(writer *w)
 {
@@ -253,6 +291,9 @@ put_kernel(writer *w)
     put_port_list(w, "CG_STORES", true);
     if (variant->reduces)
         PUT("#define CG_RESULT cg_%s result[CG_LANES];\n", suffix(variant->item));
+    else if (variant->template == CG_TEMPLATE_SCATTER)
+        PUT("#define CG_RESULT cg_i64 slot[CG_LANES]; cg_%s item[CG_LANES];\n",
+            suffix(scattered_dtype(w)));
     else
         PUT("#define CG_RESULT\n");
     put_fields(w);
@@ -263,6 +304,8 @@ put_kernel(writer *w)
         put_scan(w);
     else if (variant->reduces)
         put_reduction(w);
+    else if (variant->template == CG_TEMPLATE_SCATTER)
+        put_scatter(w);
     PUT("#include \"templates/%s.cu\"\n", template_names[variant->template]);
 }
 

@@ -12,6 +12,7 @@
     X(MAP_TILED, "map_tiled")     \
     X(SCAN_TILES, "scan_tiles")   \
     X(SCAN_LINES, "scan_lines")   \
+    X(SCATTER, "scatter")         \
     X(REDUCE_ROWS, "reduce_rows") \
     X(REDUCE_COLUMNS, "reduce_columns")
 
@@ -28,6 +29,7 @@ typedef struct cg_variant {
     uint8_t lane_axis; /* The last of its group. */
     uint8_t port_count;
     uint8_t reduces; /* If so, the fields below are those of the cg_reduction. */
+    /* A scatter keeps its mode, element dtype, target dtype and update in these and in `op`. */
     uint8_t reducer, item, result;
     uint8_t in_order; /* The operation is not reorderable. */
     uint16_t op;

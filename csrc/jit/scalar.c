@@ -13,6 +13,7 @@
     X(INTEGER, "integer", 0)                        \
     X(INTEGER_BITS, "integer_bits", 0)              \
     X(INTEGER_DIVISION, "integer_division", 0)      \
+    X(OFFSET, "offset", 0)                          \
     X(HALF, "half", 0)                              \
     X(REAL, "real", 0)                              \
     X(REAL_ROUNDING, "real_rounding", 0)            \
@@ -53,6 +54,7 @@ typedef struct family {
     X(ORDER, BIT(ORDER), 0, BIT(ORDER), BIT(COMPLEX_ORDER))                 \
     X(LOGIC, BIT(LOGIC), 0, BIT(LOGIC), BIT(LOGIC))                         \
     X(BITS, BIT(INTEGER_BITS), 0, 0, 0)                                     \
+    X(OFFSET, BIT(OFFSET), 0, 0, 0)                                         \
     X(ROUNDING, BIT(INTEGER), 0, BIT(REAL_ROUNDING), BIT(COMPLEX))          \
     X(STEP, 0, BIT(HALF), BIT(REAL_ROUNDING), 0)                            \
     X(POWER, BIT(INTEGER_DIVISION), 0, BIT(REAL_POWER), BIT(COMPLEX_POWER)) \

@@ -17,10 +17,6 @@ cg_py_call_hook(const char *name, const char *format, ...)
     va_end(values);
     if (args != NULL && function != NULL)
         result = PyObject_Call(function, args, NULL);
-    else if (args != NULL && strcmp(name + 1, "etitem") == 0)
-        PyErr_SetString(PyExc_NotImplementedError,
-                        "indexing with arrays, lists or booleans is not supported; "
-                        "use integers, slices, None and Ellipsis");
     else if (args != NULL)
         PyErr_Format(PyExc_NotImplementedError, "this call needs '%s', which is not available",
                      name);

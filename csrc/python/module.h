@@ -30,6 +30,7 @@
     X(args)            \
     X(dtype)           \
     X(ndarray)         \
+    X(advanced)        \
     X(reshape)         \
     X(cast)            \
     X(host)            \

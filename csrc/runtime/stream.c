@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "runtime/bad_index.h"
 #include "runtime/device.h"
 #include "runtime/ring.h"
 #include "runtime/state.h"
@@ -306,6 +307,8 @@ raise_fault(cg_stream *stream)
                        "one is at the level %g",
                        level.number);
     }
+    if (kind == CG_FAULT_INDEX)
+        return cg_fail_index(fault->bad_index);
     return cg_fail(CG_ERR_DEVICE, "a kernel reported the unknown fault %lld", kind);
 }
 
