@@ -10,8 +10,9 @@ from . import _core
 from . import _ufuncs as uf
 from ._core import asarray, ndarray
 from ._scans import cumsum
-from ._sorting import permute_rows, searchsorted, sort_rows
+from ._sorting import searchsorted, sort_rows
 from ._support import ArrayLike, Integers, deliver, is_exact, reduced_shape, working_dtype
+from ._taking import take_along_axis
 
 __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
 
@@ -41,7 +42,7 @@ def _middle_pair(rows: ndarray, skips_nans: bool) -> tuple[ndarray, ndarray, nda
     ordered, last = sort_rows(rows)[0], rows.shape[-1] - 1
     nans = uf.isnan(rows).sum(-1, keepdims=True)
     span = last - nans if skips_nans else _core.where(nans > 0, 2 * last, last)
-    low, high = (permute_rows(ordered, (span + up) // 2)[..., 0] for up in (0, 1))
+    low, high = (take_along_axis(ordered, (span + up) // 2)[..., 0] for up in (0, 1))
     return low, high, span[..., 0] % 2 == 0
 
 
@@ -117,7 +118,7 @@ def _weigh(rows: ndarray, weights: ndarray, levels: ndarray, skips_nans: bool) -
     if rows.shape[-1] == 0:
         raise IndexError(f"cannot take a quantile of no values: the rows have shape {rows.shape}")
     ordered, places = sort_rows(rows, places=True)
-    terms = permute_rows(weights, places)
+    terms = take_along_axis(weights, places)
     if skips_nans:
         terms = _core.where(uf.isnan(ordered), False, terms)
     running = cumsum(terms, -1, _FLOAT64)
@@ -138,7 +139,9 @@ def _weigh(rows: ndarray, weights: ndarray, levels: ndarray, skips_nans: bool) -
     else:
         ranks = (shares[..., None, :] < flat[:, None]).sum(-1)
     last = rows.shape[-1] - 1
-    result = permute_rows(ordered, _core.where(has_nan[..., None], last, uf.minimum(ranks, last)))
+    result = take_along_axis(
+        ordered, _core.where(has_nan[..., None], last, uf.minimum(ranks, last))
+    )
     return result.transpose(-1, *range(rows.ndim - 1)).reshape(levels.shape + rows.shape[:-1])
 
 

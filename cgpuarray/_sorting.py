@@ -11,6 +11,7 @@ from . import _ufuncs as uf
 from ._core import asarray, ndarray
 from ._shapes import moveaxis
 from ._support import ArrayLike
+from ._taking import take_along_axis
 
 __all__ = [
     "argpartition",
@@ -45,11 +46,6 @@ def _from_rows(rows: ndarray, axis: int, order: str = "C") -> ndarray:
     return asarray(rows if axis == rows.ndim - 1 else moveaxis(rows, -1, axis), order=order)
 
 
-def permute_rows(rows: ndarray, places: ndarray) -> ndarray:
-    """The elements of each row at the `places` of that row."""
-    return rows[(*(axis[..., None] for axis in np.indices(rows.shape[:-1], sparse=True)), places)]
-
-
 def _parts(key: ndarray) -> list[ndarray]:
     """Real keys that order as `key` does, the least significant first."""
     return [key.imag, key.real] if key.dtype.kind == "c" else [key]
@@ -64,8 +60,8 @@ def order_by_keys(keys: list[ndarray], descending: bool = False) -> ndarray:
             stages.append((uf.isnan(key.real).astype(np.uint8) * 2 + uf.isnan(key.imag), False))
     places = _core._sort(*stages[0], False, True)[1]
     for key, downward in stages[1:]:
-        step = _core._sort(permute_rows(key, places), downward, False, True)[1]
-        places = permute_rows(places, step)
+        step = _core._sort(take_along_axis(key, places), downward, False, True)[1]
+        places = take_along_axis(places, step)
     return places
 
 
@@ -76,7 +72,7 @@ def sort_rows(
     if rows.dtype.kind != "c":
         return _core._sort(rows, descending, values, places)
     order = order_by_keys([rows], descending)
-    return permute_rows(rows, order), order
+    return take_along_axis(rows, order), order
 
 
 def sort(

@@ -62,6 +62,14 @@ def test_sort_with_wide_counts(dtype):
         cg._core._set_wide_threshold(before)
 
 
+def test_sort_of_more_than_2_to_the_32_elements():
+    if cg._core._device_label() == "cpu" or cg._core._gpus()[0]["total_bytes"] < 2**35:
+        pytest.skip("needs a GPU with 32 GiB")
+    repeats = 2**24 + 1001
+    ordered = cg.sort(cg.arange(256 * repeats).astype("uint8")).reshape(256, repeats)
+    assert (ordered == cg.arange(256, dtype="uint8")[:, None]).all()
+
+
 @pytest.mark.parametrize("length", [300, 7000])
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint32", "int64", "float32", "complex64"])
 def test_descending_is_stable_and_keeps_nans_last(dtype, length):
