@@ -32,6 +32,7 @@ from ._joining import *
 from ._logic import *
 from ._masks import *
 from ._memory import *
+from ._padding import *
 from ._pool import *
 from ._primitives import *
 from ._printing import *

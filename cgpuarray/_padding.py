@@ -1,0 +1,245 @@
+"""Padding. The padded array is written once; then its margins are filled, one axis at a time."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from . import _ufuncs as uf
+from ._core import asarray, ndarray
+from ._creation import linspace
+from ._grids import open_grid
+from ._quantiles import median
+from ._shapes import moveaxis
+from ._support import ArrayLike, is_exact, on_host
+
+__all__ = ["pad"]
+
+_Widths = list[tuple[int, int]]
+
+_STATISTICS: dict[str, Callable[..., ndarray]] = {
+    "maximum": _core.max,
+    "mean": _core.mean,
+    "median": median,
+    "minimum": _core.min,
+}
+
+# Each mode, with the keyword that it takes and that keyword's default.
+_MODES: dict[str, tuple[str | None, Any]] = {
+    "constant": ("constant_values", 0),
+    "edge": (None, None),
+    "empty": (None, None),
+    "linear_ramp": ("end_values", 0),
+    "reflect": ("reflect_type", "even"),
+    "symmetric": ("reflect_type", "even"),
+    "wrap": (None, None),
+} | dict.fromkeys(_STATISTICS, ("stat_length", None))
+
+# Up to this many elements, launches cost more than memory does, so the fewest launches win.
+_SMALL = 2**20
+
+
+def _on_device(values: Any) -> bool:
+    nested = isinstance(values, list | tuple)
+    return any(map(_on_device, values)) if nested else isinstance(values, ndarray)
+
+
+def _pairs(values: Any, rank: int) -> Any:
+    """A value for each end of each axis. Those of the host stay there, and need no upload."""
+    if type(values) in (int, float):
+        return [(values, values)] * rank
+    if _on_device(values):
+        return _core.broadcast_to(values, (rank, 2))
+    return np.broadcast_to(values, (rank, 2))
+
+
+def _lengths(values: Any, rank: int, name: str) -> _Widths:
+    pairs = [(int(before), int(after)) for before, after in _pairs(values, rank)]
+    if any(min(pair) < 0 for pair in pairs):
+        raise ValueError(f"{name} can't contain negative values, but is {pairs}")
+    return pairs
+
+
+def _widths(pad_width: Any, rank: int) -> _Widths:
+    given = on_host(pad_width)
+    if isinstance(given, dict):
+        by_axis = [(0, 0)] * rank
+        for axis, width in given.items():
+            by_axis[axis] = width if np.ndim(width) else (width, width)
+        given = by_axis
+    if type(given) is not int and np.asarray(given).dtype.kind != "i":
+        raise TypeError(f"`pad_width` must be of integral type, not {pad_width!r}")
+    return _lengths(given, rank, "pad_width")
+
+
+def _constant(value: Any, dtype: np.dtype[Any]) -> Any:
+    """NumPy stores a constant as one of its own scalars: -1 wraps in uint8, but NaN raises."""
+    if isinstance(value, ndarray) or not is_exact(dtype):
+        return value
+    cell = np.empty(1, dtype)
+    cell[:] = np.asarray(value)[()]
+    return cell[0]
+
+
+def _sources(length: int, before: int, after: int, mode: str) -> ndarray:
+    """For each place along a padded axis, the index of the element that it repeats."""
+    index = _core._iota(before + length + after) - before
+    if mode == "edge" or length == 1:
+        return _core.clip(index, 0, length - 1)
+    if mode == "wrap":
+        return index % length
+    mirror = 2 * length - (2 if mode == "reflect" else 1)
+    index = index % (mirror if mode == "reflect" else mirror + 1)
+    return uf.minimum(index, mirror - index)
+
+
+def _gathered(x: ndarray, widths: _Widths, mode: str) -> ndarray:
+    """The padded array as one deferred gather."""
+    if x.flags.fnc:
+        return _gathered(x.T, widths[::-1], mode).T
+    indices = [_sources(n, *pair, mode) for n, pair in zip(x.shape, widths, strict=True)]
+    return x[tuple(open_grid(indices))]
+
+
+# The next functions fill line[:start] and line[stop:] from what lies between.
+
+
+def _repeat(line: ndarray, start: int, stop: int, mode: str, odd: bool) -> None:
+    """Wrap or mirror. Each step copies all the whole periods so far, so the steps are few."""
+    skip = int(mode == "reflect")
+    period = stop - start - skip
+    while start > 0 or stop < len(line):
+        whole = (stop - start - skip) // period * period
+        left, right = min(whole, start), min(whole, len(line) - stop)
+        if mode == "wrap":
+            head = line[start + whole - left : start + whole]
+            tail = line[stop - whole : stop - whole + right]
+        else:
+            head = line[start + skip : start + skip + left][::-1]
+            tail = line[stop - skip - right : stop - skip][::-1]
+        if odd:
+            head, tail = 2 * line[start] - head, 2 * line[stop - 1] - tail
+        line[start - left : start], line[stop : stop + right] = head, tail
+        start, stop = start - left, stop + right
+
+
+def _ramp(line: ndarray, start: int, stop: int, ends: Any) -> None:
+    for margin, edge, end in (
+        (line[:start], line[start, ...], ends[0]),
+        (line[stop:][::-1], line[stop - 1, ...], ends[1]),
+    ):
+        margin[...] = linspace(end, edge, len(margin), endpoint=False, dtype=line.dtype)
+
+
+def _summarize(line: ndarray, start: int, stop: int, mode: str, lengths: Any) -> None:
+    def statistic(part: ndarray) -> ndarray:
+        value = _STATISTICS[mode](part, axis=0)
+        return uf.rint(value) if line.dtype.kind in "iu" and value.dtype.kind == "f" else value
+
+    inside = line[start:stop]
+    first, last = (min(n, len(inside)) for n in lengths or (len(inside),) * 2)
+    head = statistic(inside[:first])
+    tail = head if first == last == len(inside) else statistic(inside[len(inside) - last :])
+    line[:start], line[stop:] = head, tail
+
+
+def _fill_margins(line: ndarray, start: int, stop: int, mode: str, option: Any) -> None:
+    if mode == "constant":
+        line[:start], line[stop:] = (_constant(value, line.dtype) for value in option)
+    elif mode == "linear_ramp":
+        _ramp(line, start, stop, option)
+    elif mode in _STATISTICS:
+        _summarize(line, start, stop, mode, option)
+    elif mode == "edge" or stop - start == 1:
+        line[:start], line[stop:] = line[start : start + 1], line[stop - 1 : stop]
+    else:
+        _repeat(line, start, stop, mode, odd=option == "odd")
+
+
+def _interior(x: ndarray, widths: _Widths) -> tuple[slice, ...]:
+    return tuple(slice(before, before + n) for n, (before, _) in zip(x.shape, widths, strict=True))
+
+
+def _framed(x: ndarray, widths: _Widths, fill: Any = None) -> ndarray:
+    """`x` inside margins of `fill`, or uninitialized ones."""
+    shape = [n + sum(pair) for n, pair in zip(x.shape, widths, strict=True)]
+    padded = _core.empty(shape, x.dtype, "F" if x.flags.fnc else "C")
+    if fill is not None:
+        padded[...] = fill
+    padded[_interior(x, widths)] = x
+    return padded
+
+
+def _pad_by_mode(x: ndarray, widths: _Widths, mode: str, option: Any) -> ndarray:
+    small = x.size <= _SMALL
+    if mode == "empty" or (x.size == 0 and mode != "constant"):
+        return _framed(x, widths)
+    if small and mode == "constant" and np.isscalar(option):
+        return _framed(x, widths, _constant(option, x.dtype))
+    if small and x.ndim and mode in ("edge", "wrap", "reflect", "symmetric") and option != "odd":
+        return _gathered(x, widths, mode)
+
+    if mode in ("constant", "linear_ramp"):
+        options = _pairs(option, x.ndim)
+    elif mode in _STATISTICS and option is not None:
+        options = _lengths(np.round(on_host(option)), x.ndim, "stat_length")
+    else:
+        options = [option] * x.ndim
+    padded, interior = _framed(x, widths), _interior(x, widths)
+    for axis, inside in enumerate(interior):
+        # The corners are left to the later axes, which fill them from these margins.
+        line = moveaxis(padded[(..., *interior[axis + 1 :])], axis, 0)
+        if any(widths[axis]):
+            _fill_margins(line, inside.start, inside.stop, mode, options[axis])
+    return padded
+
+
+def _pad_by_function(x: ndarray, widths: _Widths, function: Any, kwargs: Any) -> ndarray:
+    padded = _framed(x, widths, 0)
+    for axis, pair in enumerate(widths):
+        lines = moveaxis(padded, axis, -1)
+        for index in np.ndindex(lines.shape[:-1]):
+            function(lines[(*index, ...)], pair, axis, kwargs)
+    return padded
+
+
+def pad(array: ArrayLike, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> ndarray:
+    """Copy an array with margins around it.
+
+    Parameters
+    ----------
+    array : array_like
+    pad_width : int, array_like or dict
+        The widths before and after each axis, broadcast to the shape ``(ndim, 2)``; or a dict
+        from axes to their widths.
+    mode : str or callable
+        'constant', 'edge', 'linear_ramp', 'maximum', 'mean', 'median', 'minimum', 'reflect',
+        'symmetric', 'wrap' or 'empty'. A Python loop calls a function once for each line along
+        each axis, as ``mode(line, (before, after), axis, kwargs)``, with a view on the device.
+    **kwargs
+        The mode's own: `constant_values`, `end_values` or `stat_length`, broadcast as `pad_width`
+        is, or `reflect_type`, 'even' or 'odd'.
+
+    Returns
+    -------
+    ndarray
+    """
+    x = asarray(array)
+    widths = _widths(pad_width, x.ndim)
+    if callable(mode):
+        with x.device:
+            return _pad_by_function(x, widths, mode, kwargs)
+    if mode not in _MODES:
+        raise ValueError(f"mode {mode!r} is not supported; the modes are {sorted(_MODES)}")
+    keyword, default = _MODES[mode]
+    if unknown := kwargs.keys() - {keyword}:
+        raise ValueError(f"unsupported keyword arguments for mode {mode!r}: {unknown}")
+    option = kwargs.get(keyword or "", default)
+    if keyword == "reflect_type" and option not in ("even", "odd"):
+        raise ValueError(f"reflect_type must be 'even' or 'odd', not {option!r}")
+    for axis, (n, pair) in enumerate(zip(x.shape, widths, strict=True)):
+        if n == 0 and any(pair) and mode not in ("constant", "empty"):
+            raise ValueError(f"can't extend empty axis {axis} in mode {mode!r}")
+    with x.device:
+        return _pad_by_mode(x, widths, mode, option)
