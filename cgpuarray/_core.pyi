@@ -11,7 +11,7 @@
 #   "repr", "str"  (x) -> str
 #   "flags"        (x) -> the object that `x.flags` gives; see `_flags` and `ndarray.setflags`.
 #   "scoped"       (stream) -> the context manager of Stream.scoped.
-#   "stack"        (sequence, dtype or None) -> ndarray. For a list or tuple that holds device
+#   "stack"        (sequence, dtype or None) -> ndarray. For a sequence that holds device
 #                  arrays at any depth; the result must be a new array.
 #   "fold"         (ufunc, x, axes, dtype, keepdims, initial, where) -> ndarray. For sum, prod, min,
 #                  max, any, all and ufunc.reduce with `initial=` or `where=`.
@@ -42,7 +42,13 @@ _Axes: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | None
 
 class ndarray:
     def __new__(
-        cls, shape: _Shape, dtype: _DType = ..., *, order: str | None = None
+        cls,
+        shape: _Shape,
+        dtype: _DType = ...,
+        buffer: ndarray | None = None,
+        offset: int = 0,
+        strides: _Shape | None = None,
+        order: str | None = None,
     ) -> ndarray: ...
     shape: tuple[int, ...]
     real: ndarray
@@ -68,7 +74,10 @@ class ndarray:
     @property
     def flags(self) -> Any: ...
     flat: Any
-    def setflags(self, write: bool | None = None) -> None: ...
+    def setflags(
+        self, write: bool | None = None, align: bool | None = None, uic: bool | None = None
+    ) -> None: ...
+    def resize(self, *new_shape: Any, refcheck: bool = True) -> None: ...
     def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> ndarray: ...
     def ravel(self, order: str = "C") -> ndarray: ...
     def flatten(self, order: str = "C") -> ndarray: ...
@@ -214,8 +223,17 @@ def _ufunc_named(name: str, /) -> ufunc: ...
 
 # Making arrays. `asarray` gives back a device array itself, if it already fits.
 def asarray(
-    a: Any, dtype: _DType = None, order: str | None = None, *, copy: bool | None = None
+    a: Any,
+    dtype: _DType = None,
+    order: str | None = None,
+    *,
+    copy: bool | None = None,
+    device: Any = None,
+    like: ndarray | None = None,
 ) -> ndarray: ...
+
+asanyarray = asarray
+
 def array(
     object: Any,
     dtype: _DType = None,
@@ -224,6 +242,9 @@ def array(
     order: str | None = "K",
     subok: bool = False,
     ndmin: int = 0,
+    ndmax: int = 32,
+    like: ndarray | None = None,
+    device: Any = None,
 ) -> ndarray: ...
 def asnumpy(
     a: Any,
@@ -232,16 +253,47 @@ def asnumpy(
     out: np.ndarray[Any, Any] | None = None,
     blocking: bool = True,
 ) -> np.ndarray[Any, Any]: ...
-def empty(shape: _Shape, dtype: _DType = None, order: str = "C") -> ndarray: ...
-def zeros(shape: _Shape, dtype: _DType = None, order: str = "C") -> ndarray: ...
-def ones(shape: _Shape, dtype: _DType = None, order: str = "C") -> ndarray: ...
-def full(shape: _Shape, fill_value: Any, dtype: _DType = None, order: str = "C") -> ndarray: ...
+def empty(
+    shape: _Shape,
+    dtype: _DType = None,
+    order: str = "C",
+    *,
+    device: Any = None,
+    like: ndarray | None = None,
+) -> ndarray: ...
+def zeros(
+    shape: _Shape,
+    dtype: _DType = None,
+    order: str = "C",
+    *,
+    device: Any = None,
+    like: ndarray | None = None,
+) -> ndarray: ...
+def ones(
+    shape: _Shape,
+    dtype: _DType = None,
+    order: str = "C",
+    *,
+    device: Any = None,
+    like: ndarray | None = None,
+) -> ndarray: ...
+def full(
+    shape: _Shape,
+    fill_value: Any,
+    dtype: _DType = None,
+    order: str = "C",
+    *,
+    device: Any = None,
+    like: ndarray | None = None,
+) -> ndarray: ...
 def empty_like(
     prototype: Any,
     dtype: _DType = None,
     order: str = "K",
     subok: bool = True,
     shape: _Shape | None = None,
+    *,
+    device: Any = None,
 ) -> ndarray: ...
 def zeros_like(
     a: Any,
@@ -249,6 +301,8 @@ def zeros_like(
     order: str = "K",
     subok: bool = True,
     shape: _Shape | None = None,
+    *,
+    device: Any = None,
 ) -> ndarray: ...
 def ones_like(
     a: Any,
@@ -256,6 +310,8 @@ def ones_like(
     order: str = "K",
     subok: bool = True,
     shape: _Shape | None = None,
+    *,
+    device: Any = None,
 ) -> ndarray: ...
 def full_like(
     a: Any,
@@ -264,7 +320,15 @@ def full_like(
     order: str = "K",
     subok: bool = True,
     shape: _Shape | None = None,
+    *,
+    device: Any = None,
 ) -> ndarray: ...
+
+# The device that `device=` and `like=` ask for, or None if both are None.
+def _placement(device: Any, like: Any, /) -> Device | None: ...
+
+# A key for an address space, and the address there of the element whose indices are all zero.
+def _location(x: ndarray, /) -> tuple[object, int]: ...
 
 # The int64 numbers 0 to count - 1, deferred.
 def _iota(count: SupportsIndex, /) -> ndarray: ...
