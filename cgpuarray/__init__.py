@@ -16,9 +16,11 @@ from ._applying import *
 from ._arranging import *
 from ._array_api import __array_api_version__ as __array_api_version__
 from ._array_api import __array_namespace_info__ as __array_namespace_info__
+from ._bits import *
 from ._choosing import *
 from ._creation import *
 from ._diagonals import *
+from ._differences import *
 from ._dtypes import *
 from ._editing import *
 from ._error_state import *
@@ -28,6 +30,7 @@ from ._flat import *
 from ._grids import *
 from ._histograms import *
 from ._index_tricks import *
+from ._interpolation import *
 from ._joining import *
 from ._logic import *
 from ._masks import *
@@ -44,8 +47,10 @@ from ._rounding import *
 from ._scans import *
 from ._sets import *
 from ._shapes import *
+from ._signals import *
 from ._sorting import *
 from ._stacking import *
+from ._statistics import *
 from ._taking import *
 from ._text_files import *
 from ._ufuncs import *

@@ -204,6 +204,8 @@ class ufunc:
     def signature(self) -> None: ...
     # Keywords: out, where, dtype, casting, order, subok.
     def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+    # The package attaches this one.
+    def accumulate(self, array: Any, /, *args: Any, **kwargs: Any) -> ndarray: ...
     def reduce(
         self,
         array: Any,
@@ -507,9 +509,17 @@ def _nan_moment(
 # The running fold of a ufunc along one axis. `dtype` may be None.
 def _accumulate(op: ufunc, x: Any, axis: SupportsIndex, dtype: _DType, /) -> ndarray: ...
 
+# `starts` is an aligned, contiguous vector of int64.
+def _reduceat(
+    op: ufunc, x: Any, axis: SupportsIndex, dtype: _DType, starts: Any, /
+) -> ndarray: ...
+
 # The elements of `values`, or else the int64 positions, where `mask` is not zero. Both are device
 # vectors of one length, with any stride. Waits once.
 def _compact(mask: ndarray, values: ndarray = ..., /) -> ndarray: ...
+
+# See csrc/ops/correlate.h.
+def _correlate(signal: ndarray, taps: ndarray, lead: int, results: int, /) -> ndarray: ...
 
 # Dtypes, with this library's rules for bfloat16.
 def result_type(*arrays_and_dtypes: Any) -> np.dtype[Any]: ...

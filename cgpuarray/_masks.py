@@ -10,7 +10,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from . import _core
 from ._core import asarray, ndarray
-from ._support import ArrayLike, Integers, deliver
+from ._support import ArrayLike, Integers, along, deliver
 
 __all__ = [
     "argwhere",
@@ -110,19 +110,18 @@ def compress(
         raise ValueError(f"condition must be a 1-d array, but has shape {mask.shape}")
     if x.ndim == 0 or (axis is None and x.ndim > 1):
         x = x.ravel()
-    along = normalize_axis_index(0 if axis is None else operator.index(axis), x.ndim)
-    length = x.shape[along]
+    d = normalize_axis_index(0 if axis is None else operator.index(axis), x.ndim)
+    length = x.shape[d]
     if mask.size > length:
         beyond = flatnonzero(mask[length:])
         if beyond.size:
             raise IndexError(
-                f"index {length + int(beyond[0])} is out of bounds "
-                f"for axis {along} with size {length}"
+                f"index {length + int(beyond[0])} is out of bounds for axis {d} with size {length}"
             )
         mask = mask[:length]
     if x.ndim == 1:
         return deliver(_core._compact(mask, x[: mask.size]), out)
-    return deliver(asarray(x[(slice(None),) * along + (flatnonzero(mask),)], order="C"), out)
+    return deliver(asarray(x[along(d, flatnonzero(mask))], order="C"), out)
 
 
 def extract(condition: ArrayLike, arr: ArrayLike) -> ndarray:

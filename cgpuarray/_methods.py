@@ -115,6 +115,6 @@ for _name, _function in _HOOKS.items():
     _core._set_hook(_name, _function)
 for _name, _function in _METHODS.items():
     setattr(ndarray, _name, _function)
-for _name in ("accumulate", "outer"):
+for _name in ("accumulate", "outer", "reduceat"):
     setattr(_core.ufunc, _name, getattr(_scans, _name))
 _core.ufunc.at = _scattering.at  # type: ignore[attr-defined]

@@ -2,12 +2,13 @@
 
 from typing import Any, SupportsIndex
 
+import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from . import _core
 from . import _ufuncs as uf
 from ._core import asarray, ndarray, ufunc
-from ._support import ArrayLike, DTypeLike, deliver
+from ._support import ArrayLike, DTypeLike, deliver, dense_vector
 
 __all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum"]
 
@@ -69,7 +70,56 @@ def accumulate(
     return deliver(_core._accumulate(self, x, axis, _dtype_for(self, x, dtype, out)), out, "unsafe")
 
 
-def outer(self: ufunc, A: ArrayLike, B: ArrayLike, /, **kwargs: Any) -> Any:  # noqa: N803
+def _starts(op: ufunc, indices: ArrayLike, x: ndarray, axis: Any) -> ndarray:
+    """The indices of `reduceat` on the device. Those from the host are checked now."""
+    if isinstance(indices, list | tuple | range) and all(map(np.isscalar, indices)):
+        indices = np.array(indices, "int64")
+    starts = indices if isinstance(indices, np.ndarray) else asarray(indices)
+    if starts.ndim != 1:
+        raise ValueError(f"indices must be a vector, but have shape {starts.shape}")
+    if not _core.can_cast(starts.dtype, "int64"):
+        raise TypeError(f"indices of dtype {starts.dtype} cannot be cast safely to int64")
+    if isinstance(starts, np.ndarray) and x.ndim:
+        length = x.shape[normalize_axis_index(axis, x.ndim)]
+        if (outside := starts[(starts < 0) | (starts >= length)]).size:
+            raise IndexError(
+                f"index {outside[0]} out-of-bounds in {op.__name__}.reduceat [0, {length})"
+            )
+    return dense_vector(starts, "int64")
+
+
+def reduceat(
+    self: ufunc,
+    array: ArrayLike,
+    /,
+    indices: ArrayLike,
+    axis: Any = 0,
+    dtype: DTypeLike = None,
+    out: Any = None,
+) -> ndarray:
+    """Combine the elements in each of several segments of an axis with this ufunc.
+
+    Parameters
+    ----------
+    array : array_like
+    indices : array_like of int
+        Where each segment starts. It runs up to the next index, or the last one to the end. If the
+        next index is no greater, the segment is a single element.
+    axis, dtype, out
+        As for `accumulate`.
+
+    Returns
+    -------
+    ndarray
+        With one element for each index along `axis`.
+    """
+    x, out = asarray(array), _one_out(out)
+    axis = _one_axis("reduceat", axis, x.ndim)
+    starts, dtype = _starts(self, indices, x, axis), _dtype_for(self, x, dtype, out)
+    return deliver(_core._reduceat(self, x, axis, dtype, starts), out, "unsafe")
+
+
+def outer(self: ufunc, A: ArrayLike, B: ArrayLike, /, **kwargs: Any) -> Any:
     """Apply this ufunc to every pair of an element of `A` and one of `B`.
 
     Parameters

@@ -45,6 +45,12 @@ def working_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return np.dtype(np.float32) if dtype.itemsize == 2 and not is_exact(dtype) else dtype
 
 
+def dense_vector(x: ArrayLike, dtype: DTypeLike) -> ndarray:
+    """The vector `x` on the device as `dtype`, contiguous and aligned, as a plain kernel needs."""
+    x = _core.asarray(x, dtype, "C")
+    return x if _core._flags(x)[-1] else x.copy()
+
+
 def squared_magnitude(x: ndarray) -> ndarray:
     """``abs(x) ** 2``, with no square root on the way."""
     if x.dtype.kind == "c":

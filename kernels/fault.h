@@ -10,6 +10,7 @@ enum {
     CG_FAULT_NEGATIVE_POWER, /* An integer was raised to the power `value`. */
     CG_FAULT_LEVEL,          /* A quantile was asked for at the double whose bits are `value`. */
     CG_FAULT_INDEX,          /* See `bad_index`. */
+    CG_FAULT_SEGMENT,        /* reduceat was given the index `value`, which is out of bounds. */
 };
 
 typedef struct cg_fault {

@@ -56,4 +56,14 @@ typedef struct cg_lines_plan {
     void *out;
 } cg_lines_plan;
 
+typedef struct cg_segments_plan {
+    long long results, length;
+    cg_divisor columns, pieces, segments;
+    long long shift;  /* A team has 2^shift threads. */
+    long long shares; /* Whether a block may take over a long piece from its team. */
+    long long joins;  /* Whether the items are the totals of pieces. */
+    const long long *starts;
+    void *out;
+} cg_segments_plan;
+
 #endif

@@ -78,6 +78,7 @@ def scans():
     for dtype in ("bool", "float16", "float32", "complex128"):
         x = stored((300, 300), dtype)
         cg.evaluate(x.cumsum(), x[:9].cumsum(0), cg.extract(x, x), cg.flatnonzero(x))
+        cg.evaluate(cg.convolve(x[0], x[1]), cg.add.reduceat(x, [0, 7]))
     cg.evaluate(cg.logaddexp.accumulate(stored(100)), cg.subtract.accumulate(stored(100)))
 
 

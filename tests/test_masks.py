@@ -56,6 +56,7 @@ def test_compress_takes_two_launches():
 
 
 CALLS = {
+    "axes": lambda xp, a: (xp.compress([0, 1, 1], a, 1), a.compress(a[1, 1] > 0, -1)),
     "three dimensions": lambda xp, a: (*xp.nonzero(a), *xp.where(a > 1), xp.argwhere(a)),
     "empty": lambda xp, a: (*xp.nonzero(a[:, :0]), xp.argwhere(a[:0])),
     "scalar": lambda xp, a: (xp.argwhere(3), xp.argwhere(0), xp.flatnonzero(2)),

@@ -102,6 +102,21 @@ def test_a_later_write_does_not_reach_the_result():
     compare(scenario, whole_numbers(100, "int64"))
 
 
+def test_more_elements_than_32_bits_count():
+    if cg._core._device_label() == "cpu":
+        pytest.skip("needs a GPU")
+    size = 2**32 + 70_001
+    mask = cg.zeros(size, bool)
+    places = [3, 2**31, 2**32 - 1, 2**32 + 5, size - 1]
+    for place in places:
+        mask[place] = True
+    counts = mask.cumsum(dtype="uint8")
+    assert int(counts.sum()) == sum(size - place for place in places)
+    assert cg.flatnonzero(mask).tolist() == places
+    assert cg.compress(mask, counts).tolist() == [1, 2, 3, 4, 5]
+    assert cg.add.reduceat(mask, [0, 2**32]).tolist() == [3, 2]
+
+
 def test_wide_indices():
     previous = cg._core._set_wide_threshold(0)
     try:

@@ -8,7 +8,7 @@ import cgpuarray as cg
 
 scipy_special = pytest.importorskip("scipy.special")
 
-NAMES = "erf erfc erfinv gamma gammaln expit logit ndtr xlogy gelu gelu_tanh".split()
+NAMES = "erf erfc erfinv gamma gammaln i0 expit logit ndtr xlogy gelu gelu_tanh".split()
 
 
 def gelu_tanh_argument(x):
@@ -39,6 +39,8 @@ def test_values(name, dtype):
     elif name == "gammaln":
         # SciPy's is inaccurate near the zeros, and overflows at subnormals and keeps -inf.
         floor, where = 4, ~(abs(x) < 1e-308) & (x != -np.inf) | (x == 0)
+    elif name == "i0":
+        where = ~(abs(x) > 709)  # There SciPy's overflows on the way.
     elif name == "gamma":
         where = ~((x < 0) & (x == np.floor(x)))  # These poles are inf or NaN, by SciPy's version.
     if name in ["erfc", "gamma", "expit", "ndtr", "gelu", "gelu_tanh"]:

@@ -198,6 +198,8 @@
       "Give the gamma function.")                                                                \
     X(GAMMALN, "gammaln", 1, SPECIAL, FLOATS, WIDEN, NONE, GAMMA, 60,                            \
       "Give the logarithm of the magnitude of the gamma function.")                              \
+    X(I0, "i0", 1, SPECIAL, FLOATS, WIDEN, NONE, GAMMA, 60,                                      \
+      "Give the modified Bessel function of the first kind, of order 0.")                        \
     X(EXPIT, "expit", 1, SPECIAL, FLOATS, WIDEN, NONE, STATISTICS, 30,                           \
       "Give the logistic function, 1 / (1 + exp(-x)).")                                          \
     X(LOGIT, "logit", 1, SPECIAL, FLOATS, WIDEN, NONE, STATISTICS, 40,                           \

@@ -7,13 +7,14 @@
 #include "jit/kernel.h"
 
 /* Columns: id, and the name of both the file in templates/ and its kernel, after "cg_". */
-#define CG_TEMPLATES(X)           \
-    X(MAP, "map")                 \
-    X(MAP_TILED, "map_tiled")     \
-    X(SCAN_TILES, "scan_tiles")   \
-    X(SCAN_LINES, "scan_lines")   \
-    X(SCATTER, "scatter")         \
-    X(REDUCE_ROWS, "reduce_rows") \
+#define CG_TEMPLATES(X)               \
+    X(MAP, "map")                     \
+    X(MAP_TILED, "map_tiled")         \
+    X(SCAN_TILES, "scan_tiles")       \
+    X(SCAN_LINES, "scan_lines")       \
+    X(SCATTER, "scatter")             \
+    X(FOLD_SEGMENTS, "fold_segments") \
+    X(REDUCE_ROWS, "reduce_rows")     \
     X(REDUCE_COLUMNS, "reduce_columns")
 
 #define CG_AS_TEMPLATE(id, name) CG_TEMPLATE_##id,

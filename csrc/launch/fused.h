@@ -27,6 +27,9 @@ bool cg_is_wide(const cg_program *program);
 
 cg_divisor cg_divisor_of(int64_t length, bool wide);
 
+/* The start of a variant whose template needs only to combine two items and to finish one. */
+cg_variant cg_variant_of_scan(const cg_reduction *scan);
+
 /* Launches the template that `variant` names, whose plan is at `plan`. */
 cg_status cg_launch_fused(cg_stream *stream, const cg_program *program, const cg_variant *variant,
                           cg_grid grid, const void *plan, size_t plan_bytes);

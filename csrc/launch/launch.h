@@ -24,6 +24,24 @@ cg_status cg_launch_scan(cg_stream *stream, cg_program *program, const cg_reduct
 /* Builds the kernel of cg_launch_rim, so that it can follow another launch with no retry. */
 cg_status cg_prepare_rim(cg_device *device);
 
+/* One pass of ufunc.reduceat, whose cg_reduction gives the axis as that of a scan does. */
+typedef struct cg_segments {
+    const int64_t *starts; /* On the device, and claimed, as `out` is. */
+    int64_t count;
+    int64_t pieces; /* If several, a first pass folds each piece of a segment by itself. */
+    bool joins;     /* This is the second pass, over what the first gave. */
+    int64_t results;
+    void *out;
+} cg_segments;
+
+/* Into how many pieces to cut each of so many segments, to fill the device. */
+int64_t cg_count_pieces(const cg_device *device, const cg_reduction *fold, int64_t results,
+                        int64_t segments);
+
+/* The program must store nothing. */
+cg_status cg_launch_segments(cg_stream *stream, cg_program *program, const cg_reduction *fold,
+                             const cg_segments *segments);
+
 /* Copies all of `from` that lies outside `region`, which is at most CG_RIM_DEPTH deep. */
 cg_status cg_launch_rim(cg_stream *stream, cg_buffer *to, cg_buffer *from, const cg_nest *region);
 

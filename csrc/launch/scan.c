@@ -11,8 +11,8 @@ enum {
     MOST_CHUNKED_WORK = 256,
 };
 
-static cg_variant
-variant_of(const cg_reduction *scan)
+cg_variant
+cg_variant_of_scan(const cg_reduction *scan)
 {
     return (cg_variant){
         .reduces = true,
@@ -116,7 +116,7 @@ cg_launch_scan(cg_stream *stream, cg_program *program, const cg_reduction *scan,
     cg_device *device = stream->device;
     const int64_t lines = cg_shape_size(program->ndim, program->shape) / scan->length;
     const int64_t enough = (int64_t)device->processors * (device->is_host ? CG_THREADS : 1024);
-    cg_variant variant = variant_of(scan);
+    cg_variant variant = cg_variant_of_scan(scan);
 
     cg_settle_axes(program, 0, false, &variant);
     variant.wide = cg_is_wide(program);

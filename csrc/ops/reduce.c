@@ -50,6 +50,15 @@ cg_type_fold(cg_dtype dtype, const cg_reduce_options *options, cg_reduction *red
     return CG_OK;
 }
 
+cg_status
+cg_round_for_fold(const cg_array *array, const cg_reduction *reduction, cg_array *rounded)
+{
+    rounded->storage = NULL;
+    if (!cg_is_half(reduction->result) || reduction->result == array->layout.dtype)
+        return CG_OK;
+    return cg_cast(array, reduction->result, CG_ORDER_K, rounded);
+}
+
 static cg_status
 type_reduction(cg_dtype dtype, const cg_reduce_options *options, cg_reduction *reduction)
 {
@@ -238,10 +247,9 @@ cg_reduce(const cg_array *array, const cg_reduce_options *options, cg_array *res
     if (options->skips_nan)
         reduction.divisor = options->ddof;
 
-    /* A narrower half dtype rounds each element before it is added, as it does in NumPy. */
     cg_array rounded = {0};
-    if (cg_is_half(reduction.result) && reduction.result != layout.dtype && !spreads)
-        CG_TRY(cg_cast(array, reduction.result, CG_ORDER_K, &rounded));
+    if (!spreads)
+        CG_TRY(cg_round_for_fold(array, &reduction, &rounded));
 
     cg_call call;
     cg_call_init(&call, CG_OP_COPY, 1, reduction.result);

@@ -23,4 +23,9 @@ cg_status cg_reduce(const cg_array *array, const cg_reduce_options *options, cg_
 /* Sets the op, item and result with which options->op folds elements of `dtype`. */
 cg_status cg_type_fold(cg_dtype dtype, const cg_reduce_options *options, cg_reduction *reduction);
 
+/* As in NumPy, a result in a half dtype rounds each element to that first. If this changes them,
+ * *rounded gets the deferred copy; otherwise its storage is NULL. */
+cg_status cg_round_for_fold(const cg_array *array, const cg_reduction *reduction,
+                            cg_array *rounded);
+
 #endif

@@ -25,10 +25,8 @@ cg_scan(const cg_array *array, cg_op op, int axis, cg_dtype dtype, cg_array *res
         if (layout->shape[order[i]] != 1)
             axes[scan.kept++] = order[i];
 
-    /* A narrower half dtype rounds each element first, as it does in NumPy. */
-    cg_array rounded = {0};
-    if (cg_is_half(scan.result) && scan.result != layout->dtype)
-        CG_TRY(cg_cast(array, scan.result, CG_ORDER_K, &rounded));
+    cg_array rounded;
+    CG_TRY(cg_round_for_fold(array, &scan, &rounded));
 
     cg_call call;
     cg_call_init(&call, CG_OP_COPY, 1, scan.result);

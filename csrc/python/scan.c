@@ -1,7 +1,9 @@
-/* The primitives from which the package composes scans and the functions of a mask. */
+/* The primitives from which the package composes scans, compaction and correlation. */
 #include "python/ufunc.h"
 
 #include "ops/compact.h"
+#include "ops/correlate.h"
+#include "ops/reduceat.h"
 #include "ops/scan.h"
 #include "python/args.h"
 #include "python/dtype.h"
@@ -68,6 +70,27 @@ accumulate(CG_PY_PARAMETERS)
 }
 
 static PyObject *
+reduceat(CG_PY_PARAMETERS)
+{
+    static const cg_py_signature signature = {"_reduceat", 5, 5, {"", "", "", "", ""}};
+    PyObject *given[5], *result = NULL;
+    cg_py_operand starts;
+    cg_array array;
+    fold f;
+
+    if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0 ||
+        parse_fold("reduceat", given, &f) < 0)
+        return NULL;
+    if (cg_py_array_operand_from(given[4], &starts) == 0) {
+        result = cg_py_wrap(
+            cg_reduceat(&f.from.array, f.op, f.axis, f.dtype, &starts.array, &array), &array);
+        cg_py_operand_release(&starts);
+    }
+    cg_py_operand_release(&f.from);
+    return result;
+}
+
+static PyObject *
 compact(CG_PY_PARAMETERS)
 {
     static const cg_py_signature signature = {"_compact", 1, 2, {"", ""}};
@@ -87,8 +110,25 @@ compact(CG_PY_PARAMETERS)
     return cg_py_wrap(cg_compact(&mask, given[1] ? &values : NULL, &array), &array);
 }
 
+static PyObject *
+correlate(PyObject *self CG_PY_UNUSED, PyObject *args)
+{
+    cg_array signal, taps, array;
+    long long lead, results;
+    PyObject *given[2];
+
+    if (!PyArg_ParseTuple(args, "O!O!LL", cg_py_array_type, &given[0], cg_py_array_type, &given[1],
+                          &lead, &results))
+        return NULL;
+    cg_py_borrow(given[0], &signal);
+    cg_py_borrow(given[1], &taps);
+    return cg_py_wrap(cg_correlate(&signal, &taps, lead, results, &array), &array);
+}
+
 static PyMethodDef functions[] = {
+    {"_correlate", correlate, METH_VARARGS, "Partial sums of the sliding products of vectors."},
     CG_PY_FAST("_accumulate", accumulate, "The running fold of a ufunc along one axis."),
+    CG_PY_FAST("_reduceat", reduceat, "The folds of a ufunc over segments of one axis."),
     CG_PY_FAST("_compact", compact, "The elements, or the positions, where a mask is not zero."),
     {0},
 };

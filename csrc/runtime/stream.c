@@ -297,6 +297,8 @@ raise_fault(cg_stream *stream)
     fault->kind = CG_FAULT_NONE;
     if (kind == CG_FAULT_NEGATIVE_POWER)
         return cg_fail(CG_ERR_VALUE, "Integers to negative integer powers are not allowed.");
+    if (kind == CG_FAULT_SEGMENT)
+        return cg_fail(CG_ERR_INDEX, "index %lld is out of bounds in reduceat", fault->value);
     if (kind == CG_FAULT_LEVEL) {
         const union {
             long long bits;
