@@ -529,6 +529,19 @@ def can_cast(from_: Any, to: _DType, casting: str = "safe") -> bool: ...
 # The native NumPy dtype that arrays would have ("bfloat16" is understood), or TypeError.
 def _dtype(dtype: _DType, /) -> np.dtype[Any]: ...
 
+# `plan` is the kernel's file, name and macros, its blocks and threads, and the parameters that
+# follow the addresses of the arrays. None is a null address.
+def _launch(
+    plan: tuple[str, str, str, int, int, bytes],
+    reads: tuple[ndarray | None, ...],
+    writes: tuple[ndarray | None, ...],
+    /,
+) -> None: ...
+
+# The alignment of its first element (up to 16), its device's processors, the size from which
+# indices need 64 bits, and whether its device is the host.
+def _placement(x: ndarray, /) -> tuple[int, int, int, bool]: ...
+
 # Evaluation.
 def stats() -> dict[str, int]: ...
 def evaluate(*arrays: ndarray) -> None: ...

@@ -9,6 +9,7 @@
  *   CG_FIELDS                  the expression's own parameters
  * and after it cg_locate and cg_compute, which are declared below. */
 #include "kernels/fault.h"
+#include "kernels/lanes.cuh"
 #include "templates/plans.h"
 
 #define CG_SCALAR(type, name) \
@@ -23,11 +24,7 @@ typedef struct cg_expr {
     CG_FIELDS
 } cg_expr;
 
-/* Aligned so that copying one is a 16-byte access, or as near to that as its size allows. */
-#define CG_PACK(name, type)                                                                  \
-    typedef struct CG_ALIGNED(CG_LANES * sizeof(type) < 16 ? CG_LANES * sizeof(type) : 16) { \
-        type lane[CG_LANES];                                                                 \
-    } name;
+#define CG_PACK(name, type) CG_VECTOR(name, type, CG_LANES)
 
 #define CG_AS_PACK(port, type, how, step) CG_PACK(cg_##port##_pack, type)
 CG_LOADS(CG_AS_PACK)
@@ -60,10 +57,6 @@ cg_quotient(cg_index number, const cg_divisor *by)
     return (cg_index)((cg_mulhi_u64((cg_u64)number, by->magic) + (cg_u64)number) >>
                       (cg_u32)by->shift);
 }
-
-#define CG_EACH(index, count) \
-    CG_UNROLL                 \
-    for (int index = 0; index < (count); index++)
 
 #define CG_READ_ADJACENT(to, type, from) to = *(const type *)(from)
 #define CG_READ_STRIDED CG_READ_ADJACENT

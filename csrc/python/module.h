@@ -47,6 +47,7 @@
     X(dispatch)        \
     X(reduce)          \
     X(scan)            \
+    X(launch)          \
     X(functions)       \
     X(order)           \
     X(runtime)

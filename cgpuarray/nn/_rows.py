@@ -1,0 +1,93 @@
+"""Plans kernels/nn/rows.cu, which holds whole rows on the chip."""
+
+import functools
+import struct
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._core import ndarray
+from ._support import SUFFIXES, define_lines, type_defines
+
+SOFTMAX, LOG_SOFTMAX, LAYER_NORM, RMS_NORM, GRADIENT = range(5)
+
+_MOST_THREADS = 1024
+_MOST_BYTES = 128  # Of working values for one thread, which has 64 registers in the largest block.
+
+
+def _held(job: int, dtype: np.dtype[Any]) -> int:
+    """The most elements of a row that one thread can hold."""
+    return _MOST_BYTES // max(4, dtype.itemsize) // (2 if job >= GRADIENT else 1)
+
+
+def fits(job: int, x: ndarray) -> bool:
+    """Whether the kernel can take the last axis of `x`."""
+    return x.size > 0 and x.shape[-1] <= _MOST_THREADS * _held(job, x.dtype)
+
+
+@functools.lru_cache(maxsize=256)
+def _plan(
+    job: int,
+    dtype: np.dtype[Any],
+    parameters: np.dtype[Any],
+    rows: int,
+    length: int,
+    eps: float,
+    on_host: bool,
+) -> tuple[str, str, str, int, int, bytes]:
+    lanes = 16 // dtype.itemsize
+    while length % lanes:
+        lanes //= 2
+    # A GPU wants 64 bytes in flight for each thread. On the host, every thread costs.
+    each = _held(job, dtype)
+    if not on_host:
+        each = min(each, 64 // dtype.itemsize // (2 if job >= GRADIENT else 1))
+    vectors = length // lanes
+    team = 1 << ((length - 1) // each).bit_length()
+    team = min(max(team, 1 if on_host else min(8, 1 << (vectors - 1).bit_length())), _MOST_THREADS)
+    block = max(team, 128)
+    defines = {
+        **type_defines(dtype),
+        "CG_PARAMETER": SUFFIXES[parameters.char],
+        "CG_JOB": job,
+        "CG_TEAM": team,
+        "CG_BLOCK": block,
+        "CG_LANES": lanes,
+        "CG_CHUNKS": 1 << ((vectors - 1) // team).bit_length(),
+    }
+    words = struct.pack("qqd", rows, length, eps)
+    return (
+        "kernels/nn/rows.cu",
+        "cg_rows",
+        define_lines(defines),
+        -(-rows * team // block),
+        block,
+        words,
+    )
+
+
+def _packed(x: ndarray | None) -> ndarray | None:
+    """`x` in C order and aligned, so that the order of its sums depends on its shape alone."""
+    if x is None:
+        return None
+    x = _core.asarray(x, None, "C")
+    return x if _core._placement(x)[0] == 16 else x.copy()
+
+
+def run(
+    job: int,
+    x: ndarray,
+    grad: ndarray | None = None,
+    weight: ndarray | None = None,
+    bias: ndarray | None = None,
+    eps: float = 0.0,
+    statistics: ndarray | None = None,
+) -> ndarray:
+    """Do `job` along the last axis of `x`, which `fits`. `weight` and `bias` share a dtype."""
+    length = x.shape[-1]
+    parameters = next((p.dtype for p in (weight, bias) if p is not None), x.dtype)
+    plan = _plan(job, x.dtype, parameters, x.size // length, length, eps, _core._placement(x)[3])
+    out = _core.empty_like(x, None, "C", False)
+    _core._launch(plan, tuple(map(_packed, (x, grad, weight, bias))), (out, statistics))
+    return out

@@ -1,0 +1,243 @@
+/* Softmax, layer norm and their kin, on dense rows that fit in a team's registers, so that each is
+ * read once. The plan is made in cgpuarray/nn/_rows.py, which defines:
+ *   CG_JOB                 one of the jobs below
+ *   CG_TEAM, CG_BLOCK      the threads of a row and of a block, both powers of two
+ *   CG_CHUNKS, CG_LANES    a thread holds CG_CHUNKS vectors of CG_LANES elements
+ *   CG_PARAMETER           the suffix of the weight's and the bias's type */
+#include "kernels/nn/element.cuh"
+
+#define CG_SOFTMAX 0
+#define CG_LOG_SOFTMAX 1
+#define CG_LAYER_NORM 2
+#define CG_RMS_NORM 3
+#define CG_GRADIENT 4 /* Added to a job: the gradient for its input. */
+
+typedef CG_PASTE(cg_, CG_PARAMETER) cg_parameter;
+CG_VECTOR(cg_vector, cg_stored, CG_LANES)
+CG_VECTOR(cg_parameters, cg_parameter, CG_LANES)
+
+typedef struct cg_params {
+    const cg_stored *x; /* For the gradient of a softmax, its result. */
+    const cg_stored *grad;
+    const cg_parameter *weight, *bias; /* Either may be null. */
+    cg_stored *out;
+    cg_real *statistics; /* Null, or gets each row's mean and then each row's scale. */
+    cg_i64 rows, length;
+    cg_f64 eps;
+} cg_params;
+
+typedef union cg_real_words {
+    cg_real real;
+    cg_u32 words[sizeof(cg_real) / 4];
+} cg_real_words;
+
+/* A NaN may get lost in the maximum: it reaches the result through the sum. */
+CG_FN cg_real
+cg_join(cg_real a, cg_real b, bool maximum)
+{
+    return maximum ? CG_MATH(fmax)(a, b) : a + b;
+}
+
+CG_FN cg_real
+cg_across_lanes(cg_real value, int lanes, bool maximum)
+{
+    CG_UNROLL
+    for (int by = 1; by < lanes; by *= 2) {
+        cg_real_words other = {value};
+
+        CG_EACH(word, (int)sizeof(cg_real) / 4)
+            other.words[word] = cg_shuffle(other.words[word], cg_thread() % CG_WARP ^ by);
+        value = cg_join(value, other.real, maximum);
+    }
+    return value;
+}
+
+/* Gives every thread its team's sum or maximum. Each `turn` has its own shared memory, which saves
+ * a barrier between two of them. */
+CG_FN cg_real
+cg_across_team(cg_real value, int turn, bool maximum)
+{
+    CG_SHARED cg_real warps[4][CG_BLOCK / CG_WARP];
+    const int count = (CG_TEAM + CG_WARP - 1) / CG_WARP;
+
+    value = cg_across_lanes(value, CG_TEAM < CG_WARP ? CG_TEAM : CG_WARP, maximum);
+    if (count == 1)
+        return value;
+    if (cg_thread() % CG_WARP == 0)
+        warps[turn][cg_thread() / CG_WARP] = value;
+    cg_barrier();
+    value = warps[turn][cg_thread() / CG_TEAM * count + cg_thread() % count];
+    return cg_across_lanes(value, count, maximum);
+}
+
+/* The hardware's exponential is off by a few float32 roundings, which no half can show. */
+CG_FN cg_real
+cg_exponential(cg_real x)
+{
+#ifdef __CUDACC__
+    if (sizeof(cg_stored) == 2)
+        return __expf((cg_f32)x);
+#endif
+    return CG_MATH(exp)(x);
+}
+
+#define CG_AT(chunk) (((chunk)*CG_TEAM + (int)(cg_thread() % CG_TEAM)) * CG_LANES)
+#define CG_EACH_CHUNK(length) \
+    CG_EACH(chunk, CG_CHUNKS) \
+        if (CG_AT(chunk) < (length))
+#define CG_EACH_ITEM(length) \
+    CG_EACH_CHUNK(length)    \
+        CG_EACH(lane, CG_LANES)
+#define CG_X x[chunk][lane]
+#define CG_G g[chunk][lane]
+
+typedef cg_real cg_share[CG_CHUNKS][CG_LANES];
+
+CG_FN void
+cg_load_row(cg_share x, const cg_stored *row, int length)
+{
+    cg_vector loaded[CG_CHUNKS];
+
+    /* Chunks past the end repeat the row's start, so that no branch lies between the loads. */
+    CG_EACH(chunk, CG_CHUNKS)
+        loaded[chunk] = *(const cg_vector *)(row + (CG_AT(chunk) < length ? CG_AT(chunk) : 0));
+    CG_EACH(chunk, CG_CHUNKS)
+        CG_EACH(lane, CG_LANES)
+            CG_X = cg_widen(loaded[chunk].lane[lane]);
+}
+
+/* x = x * weight + bias, for one chunk. */
+CG_FN void
+cg_affine(cg_real *x, const cg_parameter *weight, const cg_parameter *bias, int at)
+{
+    if (weight) {
+        const cg_parameters loaded = *(const cg_parameters *)(weight + at);
+
+        CG_EACH(lane, CG_LANES)
+            x[lane] *= CG_CONVERT(CG_WORKING, CG_PARAMETER, loaded.lane[lane]);
+    }
+    if (bias) {
+        const cg_parameters loaded = *(const cg_parameters *)(bias + at);
+
+        CG_EACH(lane, CG_LANES)
+            x[lane] += CG_CONVERT(CG_WORKING, CG_PARAMETER, loaded.lane[lane]);
+    }
+}
+
+CG_FN void
+cg_softmax(cg_share x, int length)
+{
+    cg_real most = x[0][0], sum = 0;
+
+    CG_EACH(chunk, CG_CHUNKS)
+        CG_EACH(lane, CG_LANES)
+            most = cg_join(most, CG_X, true);
+    most = cg_across_team(most, 0, true);
+    CG_EACH_ITEM(length) {
+        const cg_real shifted = CG_X - most, power = cg_exponential(shifted);
+
+        CG_X = CG_JOB == CG_SOFTMAX ? power : shifted;
+        sum += power;
+    }
+    sum = cg_across_team(sum, 1, false);
+
+    const cg_real by = CG_JOB == CG_SOFTMAX ? 1 / sum : CG_MATH(log)(sum);
+    CG_EACH(chunk, CG_CHUNKS)
+        CG_EACH(lane, CG_LANES)
+            CG_X = CG_JOB == CG_SOFTMAX ? CG_X * by : CG_X - by;
+}
+
+CG_FN void
+cg_softmax_gradient(cg_share x, cg_share g, int length)
+{
+    const bool plain = CG_JOB == CG_SOFTMAX + CG_GRADIENT;
+    cg_real sum = 0;
+
+    CG_EACH_ITEM(length)
+        sum = plain ? cg_multiply_add(CG_G, CG_X, sum) : sum + CG_G;
+    sum = cg_across_team(sum, 0, false);
+    CG_EACH_ITEM(length)
+        CG_X = plain ? CG_X * (CG_G - sum) : CG_G - cg_exponential(CG_X) * sum;
+}
+
+/* Centres (for layer norm) and scales the row, and returns the scale. */
+CG_FN cg_real
+cg_normalize(const cg_params *p, cg_share x, int length, cg_i64 row)
+{
+    cg_real mean = 0, squares = 0;
+
+    if (CG_JOB % CG_GRADIENT == CG_LAYER_NORM) {
+        CG_EACH_ITEM(length)
+            mean += CG_X;
+        mean = cg_across_team(mean, 0, false) / (cg_real)length;
+    }
+    CG_EACH_ITEM(length) {
+        CG_X -= mean;
+        squares = cg_multiply_add(CG_X, CG_X, squares);
+    }
+    squares = cg_across_team(squares, 1, false);
+
+    const cg_real scale = 1 / CG_MATH(sqrt)(squares / (cg_real)length + (cg_real)p->eps);
+    CG_EACH(chunk, CG_CHUNKS)
+        CG_EACH(lane, CG_LANES)
+            CG_X *= scale;
+    if (CG_JOB >= CG_GRADIENT && p->statistics && cg_thread() % CG_TEAM == 0 && row < p->rows) {
+        p->statistics[row] = mean;
+        p->statistics[p->rows + row] = scale;
+    }
+    return scale;
+}
+
+CG_FN void
+cg_norm_gradient(const cg_params *p, cg_share x, cg_share g, int length, cg_real scale)
+{
+    cg_real along = 0, mean = 0;
+
+    CG_EACH_CHUNK(length)
+        cg_affine(g[chunk], p->weight, 0, CG_AT(chunk));
+    CG_EACH_ITEM(length) {
+        along = cg_multiply_add(CG_G, CG_X, along);
+        mean += CG_G;
+    }
+    along = cg_across_team(along, 2, false) / (cg_real)length;
+    mean = CG_JOB == CG_LAYER_NORM + CG_GRADIENT ? cg_across_team(mean, 3, false) / (cg_real)length
+                                                 : 0;
+    CG_EACH_ITEM(length)
+        CG_X = (CG_G - mean - CG_X * along) * scale;
+}
+
+CG_KERNEL(cg_rows, cg_params, CG_BLOCK)
+{
+    const cg_i64 row = (cg_i64)cg_block() * (CG_BLOCK / CG_TEAM) + cg_thread() / CG_TEAM;
+    const int length = (int)p->length;
+    const bool is_norm = CG_JOB % CG_GRADIENT >= CG_LAYER_NORM;
+
+    /* A team past the last row repeats it, because its threads must reach the barriers. */
+    const cg_i64 start = (row < p->rows ? row : p->rows - 1) * length;
+    cg_share x, g;
+
+    cg_load_row(x, p->x + start, length);
+    if (CG_JOB >= CG_GRADIENT)
+        cg_load_row(g, p->grad + start, length);
+    if (is_norm) {
+        const cg_real scale = cg_normalize(p, x, length, row);
+
+        if (CG_JOB >= CG_GRADIENT)
+            cg_norm_gradient(p, x, g, length, scale);
+    } else if (CG_JOB >= CG_GRADIENT) {
+        cg_softmax_gradient(x, g, length);
+    } else {
+        cg_softmax(x, length);
+    }
+    if (row >= p->rows)
+        return;
+    CG_EACH_CHUNK(length) {
+        cg_vector result;
+
+        if (is_norm && CG_JOB < CG_GRADIENT)
+            cg_affine(x[chunk], p->weight, p->bias, CG_AT(chunk));
+        CG_EACH(lane, CG_LANES)
+            result.lane[lane] = cg_narrow(CG_X);
+        *(cg_vector *)(p->out + start + CG_AT(chunk)) = result;
+    }
+}

@@ -1,0 +1,179 @@
+"""Convolutions against a float64 loop over taps, and their gradients against the adjoint law."""
+
+import numpy as np
+import pytest
+from helpers import LAYOUTS, assert_same, sample
+
+import cgpuarray as cg
+from cgpuarray import nn
+
+
+def reference(x, w, stride=1, padding=0, dilation=1, groups=1):
+    x, w, rank = x.astype("float64"), w.astype("float64"), x.ndim - 2
+    stride, dilation = np.broadcast_to(stride, rank), np.broadcast_to(dilation, rank)
+    reach = dilation * (np.array(w.shape[2:]) - 1)
+    if padding == "same":
+        sides = zip(reach // 2, reach - reach // 2, strict=True)
+    else:
+        sides = [(p, p) for p in np.broadcast_to(0 if padding == "valid" else padding, rank)]
+    x = np.pad(x, [(0, 0), (0, 0), *sides])
+    sizes = (np.array(x.shape[2:]) - reach - 1) // stride + 1
+    x = x.reshape(len(x), groups, x.shape[1] // groups, *x.shape[2:])
+    w = w.reshape(groups, -1, *w.shape[1:])
+    y = np.zeros((len(x), *w.shape[:2], *sizes))
+    for tap in np.ndindex(w.shape[3:]):
+        starts = np.array(tap) * dilation
+        window = map(slice, starts, starts + (sizes - 1) * stride + 1, stride)
+        y += np.einsum("ngc...,gkc->ngk...", x[(..., *window)], w[(..., *tap)])
+    return y.reshape(len(y), groups * w.shape[1], *sizes)
+
+
+def whole(shape, dtype="float32", seed=0):
+    """Small whole numbers, whose sums of products need no rounding."""
+    return (sample(shape, "int8", seed) // 20 + 1).astype(dtype)
+
+
+def channels_last(a):
+    return cg.moveaxis(cg.asarray(np.moveaxis(a, 1, -1).copy()), -1, 1)
+
+
+def assert_adjoint(grad_input, grad_weight, x, w, grad, options):
+    """<conv(u, v), grad> is <u, grad_input> for v = w, and <v, grad_weight> for u = x."""
+    assert (grad_input.shape, grad_weight.shape) == (x.shape, w.shape)
+    u, v = sample(x.shape, "float64", 3), sample(w.shape, "float64", 4)
+    got = [np.vdot(u, cg.asnumpy(grad_input)), np.vdot(v, cg.asnumpy(grad_weight))]
+    want = [np.vdot(reference(*pair, **options), grad) for pair in ((u, w), (x, v))]
+    np.testing.assert_allclose(got, want, rtol=1e-6, atol=5e-3 * grad.size**0.5)
+
+
+CASES = [
+    ((2, 3, 17), (5, 3, 4), {"padding": 2}),
+    ((3, 4, 31), (6, 2, 3), {"stride": 3, "dilation": 2, "groups": 2}),
+    ((2, 3, 20), (2, 3, 3), {"stride": 4, "dilation": 2, "padding": 5}),
+    ((2, 3, 9, 11), (7, 3, 3, 3), {"padding": 1}),
+    ((2, 8, 8, 8), (72, 8, 1, 1), {}),
+    ((1, 132, 6, 6), (128, 132, 3, 3), {"padding": "same"}),
+    ((2, 4, 7, 9), (4, 4, 2, 4), {"padding": "same", "dilation": (3, 1)}),
+    ((2, 3, 15, 14), (20, 3, 7, 7), {"stride": 2, "padding": 3}),
+    ((2, 8, 9, 9), (8, 8, 1, 1), {"stride": 2, "padding": "valid"}),
+    ((3, 6, 10, 7), (12, 1, 3, 3), {"groups": 6, "padding": (1, 0), "stride": (1, 2)}),
+    ((40, 2, 30, 30), (3, 2, 2, 2), {}),
+    ((1, 1, 1, 1), (1, 1, 1, 1), {"padding": 1, "stride": 2}),
+    ((2, 4, 5, 6, 7), (6, 2, 3, 2, 3), {"groups": 2, "padding": 1, "stride": (2, 1, 2)}),
+    ((0, 3, 5, 5), (2, 3, 3, 3), {}),
+]
+
+
+@pytest.mark.parametrize("upload", [cg.asarray, channels_last], ids=["first", "last"])
+@pytest.mark.parametrize(("x_shape", "w_shape", "options"), CASES, ids=str)
+def test_conv_and_its_gradients(x_shape, w_shape, options, upload):
+    x, w = whole(x_shape), whole(w_shape, seed=1)
+    want = reference(x, w, **options)
+    assert_same(nn.conv(upload(x), upload(w), **options), want.astype("float32"), atol=1e-2)
+    grad = whole(want.shape, seed=2)
+    grad_input = nn.conv_grad_input(upload(grad), upload(w), x_shape, **options)
+    grad_weight = nn.conv_grad_weight(upload(grad), upload(x), w_shape, **options)
+    assert_adjoint(grad_input, grad_weight, x, w, grad, options)
+
+
+@pytest.mark.parametrize(
+    ("x_shape", "w_shape", "options", "extra"),
+    [
+        ((2, 4, 6), (4, 3, 3), {"stride": 2}, 1),
+        ((2, 4, 5, 4), (4, 2, 3, 2), {"stride": (3, 2), "padding": (1, 0), "groups": 2}, (2, 0)),
+        ((1, 2, 3, 4, 3), (2, 3, 2, 2, 2), {"stride": 2}, 0),
+        ((2, 2, 7), (2, 2, 3), {"dilation": 3, "padding": 1}, 2),
+    ],
+    ids=str,
+)
+def test_conv_transpose_and_its_gradients(x_shape, w_shape, options, extra):
+    x, w = sample(x_shape, "float64"), sample(w_shape, "float64", 1)
+    both = {**options, "output_padding": extra}
+    y = cg.asnumpy(nn.conv_transpose(x, w, **both))
+    stride, pad, dilation = (
+        np.array(options.get(name, usual))
+        for name, usual in (("stride", 1), ("padding", 0), ("dilation", 1))
+    )
+    sizes = (np.array(x_shape[2:]) - 1) * stride - 2 * pad + dilation * (np.array(w_shape[2:]) - 1)
+    assert y.shape[2:] == tuple(sizes + 1 + extra)
+
+    def back(grad, w):
+        return reference(grad, w, **options)[tuple(map(slice, x_shape))]
+
+    grad, v = sample(y.shape, "float64", 2), sample(w_shape, "float64", 3)
+    assert np.vdot(y, grad) == pytest.approx(np.vdot(x, back(grad, w)))
+    assert_same(nn.conv_transpose_grad_input(grad, w, x_shape, **both), back(grad, w), atol=1e-12)
+    grad_weight = cg.asnumpy(nn.conv_transpose_grad_weight(grad, x, w_shape, **both))
+    assert np.vdot(grad_weight, v) == pytest.approx(np.vdot(x, back(grad, v)))
+
+
+@pytest.mark.parametrize("dtype", ["float16", cg.bfloat16, "float64"])
+def test_dtypes_with_a_bias(dtype):
+    x, w, bias = whole((2, 4, 6, 6), dtype), whole((8, 4, 3, 3), dtype, 1), whole(8, dtype, 2)
+    want = reference(x, w, padding=1) + bias.astype("float64")[:, None, None]
+    assert_same(nn.conv(x, w, bias, padding=1), want.astype(dtype), atol=1e-9)
+
+
+@pytest.mark.parametrize("dtype", ["float16", cg.bfloat16])
+def test_a_float32_weight_gradient_was_never_rounded_to_half(dtype):
+    x = cg.ones((7, 1, 10_001), dtype)
+    got = nn.conv_grad_weight(x, x, (1, 1, 1), dtype="float32")
+    assert_same(got, np.full((1, 1, 1), 70_007, "float32"))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layouts(layout):
+    x, w = (LAYOUTS[layout](np, whole(shape)) for shape in ((2, 4, 8), (4, 4, 1)))
+    on_device = (LAYOUTS[layout](cg, whole(a.shape)) for a in (x, w))
+    assert_same(nn.conv(*on_device), reference(x, w).astype("float32"), atol=1e-4)
+
+
+def test_wide_indices():
+    x, w = whole((2, 3, 6, 5)), whole((4, 3, 3, 3), seed=1)
+    usual = cg._core._set_wide_threshold(0)
+    try:
+        got = nn.conv(x, w, padding=2)
+    finally:
+        cg._core._set_wide_threshold(usual)
+    assert_same(got, reference(x, w, padding=2).astype("float32"), atol=1e-4)
+
+
+def test_channels_last_is_kept():
+    x, w = channels_last(whole((2, 3, 9, 11))), cg.asarray(whole((7, 3, 3, 3)))
+    y = nn.conv(x, w, cg.ones(7, "float32"), padding=1)
+    results = y, nn.conv_grad_input(y, w, x.shape, padding=1)
+    for result in (*results, nn.conv_grad_weight(y, x, w.shape, padding=1)):
+        assert cg.moveaxis(result, 1, -1).flags.c_contiguous
+
+
+def test_out_may_be_the_input():
+    host, w = whole((2, 3, 9, 11)), whole((3, 3, 3, 3), seed=1)
+    x = cg.asarray(host)
+    assert nn.conv(x, w, padding=1, out=x) is x
+    assert_same(x, reference(host, w, padding=1).astype("float32"), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("error", "words", "mistake"),
+    [
+        (ValueError, "4 channels.*takes 3", lambda x, w: nn.conv(x, w[:, :3])),
+        (ValueError, "groups=4 does not divide the 6", lambda x, w: nn.conv(x, w[:, :1], groups=4)),
+        (ValueError, r"spans \(9, 9\).*\(5, 5\)", lambda x, w: nn.conv(x, w, dilation=4)),
+        (ValueError, "stride.*not 0", lambda x, w: nn.conv(x, w, stride=0)),
+        (ValueError, r"padding.*not \(1, 1, 1\)", lambda x, w: nn.conv(x, w, padding=(1, 1, 1))),
+        (ValueError, "'full'", lambda x, w: nn.conv(x, w, padding="full")),
+        (ValueError, "stride of 1", lambda x, w: nn.conv(x, w, padding="same", stride=2)),
+        (ValueError, r"bias has shape \(4,\)", lambda x, w: nn.conv(x, w, x[0, :, 0, 0])),
+        (ValueError, "dimensions", lambda x, w: nn.conv(x[0], w)),
+        (TypeError, "w is float64", lambda x, w: nn.conv(x, w.astype("float64"))),
+        (TypeError, "x is int32", lambda x, w: nn.conv(x.astype("int32"), w.astype("int32"))),
+        (ValueError, "out has shape", lambda x, w: nn.conv(x, w, out=x)),
+        (TypeError, "out is float64", lambda x, w: nn.conv(x, w, out=cg.empty((2, 6, 3, 3)))),
+        (ValueError, "grad has shape", lambda x, w: nn.conv_grad_input(x, w, x.shape)),
+        (ValueError, "output_padding", lambda x, w: nn.conv_transpose(x, w[:4], output_padding=1)),
+        (TypeError, "not int8", lambda x, w: nn.conv_grad_weight(x, x, (4, 4, 1, 1), dtype="i1")),
+    ],
+)
+def test_bad_input(error, words, mistake):
+    with pytest.raises(error, match=words):
+        mistake(cg.zeros((2, 4, 5, 5), "float32"), cg.zeros((6, 4, 3, 3), "float32"))
