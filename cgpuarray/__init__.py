@@ -58,7 +58,7 @@ from ._without_nans import *
 
 __version__ = "0.1.0"
 
-_SUBPACKAGES = ("cuda", "lib", "linalg", "nn", "special", "testing")
+_SUBPACKAGES = ("cuda", "lib", "linalg", "nn", "random", "special", "testing")
 
 __all__ = [name for name in dir() if not name.startswith("_")]
 

@@ -31,6 +31,13 @@ typedef struct cg_op_info {
 
 extern const cg_op_info cg_ops[CG_OP_COUNT];
 
+/* These have no loops: ops/random.c gives their dtypes, and the result's names the function. */
+static inline bool
+cg_op_is_random(cg_op op)
+{
+    return op >= CG_OP_RANDOM_BITS && op <= CG_OP_RANDOM_ZIPF;
+}
+
 /* A ufunc with two results (divmod, frexp, modf) is two operations on the same operands. */
 typedef struct cg_op_pair {
     const char *name;

@@ -212,6 +212,30 @@
       "Give the Gaussian error linear unit, x * ndtr(x).")                                       \
     X(GELU_TANH, "gelu_tanh", 1, SPECIAL, FLOATS, WIDEN, NONE, STATISTICS, 30,                   \
       "Give the approximation of gelu by a hyperbolic tangent.")                                 \
+    X(RANDOM_BITS, "random_bits", 2, HIDDEN, NOTHING, SAME, NONE, RANDOM_BITS, 1,                \
+      "Give the bits at a position of a key's stream, which cost about what a load does.")       \
+    X(RANDOM_BOUNDED, "random_bounded", 3, HIDDEN, NOTHING, SAME, NONE, RANDOM_BITS, 2,          \
+      "Give an integer from 0 to a bound, at a position of a key's stream.")                     \
+    X(RANDOM_UNIFORM, "random_uniform", 1, HIDDEN, NOTHING, SAME, NONE, RANDOM_REAL, 1,          \
+      "Turn random bits into a float in [0, 1).")                                                \
+    X(RANDOM_EXPONENTIAL, "random_exponential", 1, HIDDEN, NOTHING, SAME, NONE, RANDOM_REAL, 20, \
+      "Turn random bits into a standard exponential variate.")                                   \
+    X(RANDOM_NORMAL, "random_normal", 1, HIDDEN, NOTHING, SAME, NONE, RANDOM_REAL, 30,           \
+      "Turn random bits into a standard normal variate.")                                        \
+    X(RANDOM_GAMMA, "random_gamma", 2, HIDDEN, NOTHING, SAME, NONE, RANDOM_SHAPED, 200,          \
+      "Turn random bits into a gamma variate.")                                                  \
+    X(RANDOM_BETA, "random_beta", 3, HIDDEN, NOTHING, SAME, NONE, RANDOM_SHAPED, 250,            \
+      "Turn random bits into a beta variate.")                                                   \
+    X(RANDOM_VONMISES, "random_vonmises", 2, HIDDEN, NOTHING, SAME, NONE, RANDOM_SHAPED, 250,    \
+      "Turn random bits into a von Mises variate.")                                              \
+    X(RANDOM_POISSON, "random_poisson", 2, HIDDEN, NOTHING, SAME, NONE, RANDOM_COUNTS, 250,      \
+      "Turn random bits into a Poisson variate.")                                                \
+    X(RANDOM_BINOMIAL, "random_binomial", 3, HIDDEN, NOTHING, SAME, NONE, RANDOM_COUNTS, 250,    \
+      "Turn random bits into a binomial variate.")                                               \
+    X(RANDOM_HYPERGEOMETRIC, "random_hypergeometric", 3, HIDDEN, NOTHING, SAME, NONE,            \
+      RANDOM_COUNTS, 250, "Turn random bits into a hypergeometric variate.")                     \
+    X(RANDOM_ZIPF, "random_zipf", 2, HIDDEN, NOTHING, SAME, NONE, RANDOM_COUNTS, 250,            \
+      "Turn random bits into a Zipf variate.")                                                   \
     X(COPY, "copy", 1, HIDDEN, ALL, SAME, NONE, SELECT, 1,                                       \
       "Give each element unchanged.")                                                            \
     X(WHERE, "where", 3, HIDDEN, ALL, CHOOSE, NONE, SELECT, 1,                                   \

@@ -121,6 +121,18 @@ put_locate(writer *w)
     PUT("    return at;\n}\n");
 }
 
+/* Lanes that share a block of random bits all name the position of the first among them. */
+static void
+put_draw(writer *w, const cg_step *step, const char *const *args)
+{
+    const cg_step *position = &w->steps[step->args[0]];
+    char near[48];
+
+    snprintf(near, sizeof near, "in->port%d.lane[lane & -%d]", position->args[0],
+             16 / cg_itemsize(step->dtype));
+    cg_scalar_draw(&w->text, &w->needs, step->op, step->dtype, args, near);
+}
+
 static void
 put_call(writer *w, const cg_step *step)
 {
@@ -135,6 +147,8 @@ put_call(writer *w, const cg_step *step)
     }
     if (step->kind == CG_STEP_CAST)
         cg_scalar_cast(&w->text, &w->needs, loop.in[0], loop.out, args[0]);
+    else if (cg_op_is_random(step->op))
+        put_draw(w, step, args);
     else
         cg_scalar_call(&w->text, &w->needs, step->op, &loop, args);
 }

@@ -1,30 +1,34 @@
 #include "jit/scalar.h"
 
 /* The files in kernels/scalar/, each after those that it uses. Columns: id, name, and the parts
- * that it needs for the same dtype. The first three are included once, the others for each dtype
- * that needs them, between open.cuh and close.cuh. */
-#define PARTS(X)                                    \
-    X(CONVERT_HALF, "convert_half", 0)              \
-    X(CONVERT_INTEGER, "convert_integer", 0)        \
-    X(MIXED_ORDER, "mixed_order", 0)                \
-    X(SELECT, "select", 0)                          \
-    X(LOGIC, "logic", 0)                            \
-    X(ORDER, "order", 0)                            \
-    X(INTEGER, "integer", 0)                        \
-    X(INTEGER_BITS, "integer_bits", 0)              \
-    X(INTEGER_DIVISION, "integer_division", 0)      \
-    X(OFFSET, "offset", 0)                          \
-    X(HALF, "half", 0)                              \
-    X(REAL, "real", 0)                              \
-    X(REAL_ROUNDING, "real_rounding", 0)            \
-    X(REAL_DIVISION, "real_division", 0)            \
-    X(REAL_POWER, "real_power", 0)                  \
-    X(REAL_TRIG, "real_trig", 0)                    \
-    X(STATISTICS, "statistics", 0)                  \
-    X(GAMMA, "gamma", 0)                            \
-    X(COMPLEX, "complex", 0)                        \
-    X(COMPLEX_ORDER, "complex_order", 0)            \
-    X(COMPLEX_POWER, "complex_power", BIT(COMPLEX)) \
+ * that it needs for the same dtype. Those before SELECT are included once, the others for each
+ * dtype that needs them, between open.cuh and close.cuh. */
+#define PARTS(X)                                        \
+    X(CONVERT_HALF, "convert_half", 0)                  \
+    X(CONVERT_INTEGER, "convert_integer", 0)            \
+    X(MIXED_ORDER, "mixed_order", 0)                    \
+    X(RANDOM_BITS, "random_bits", 0)                    \
+    X(RANDOM_COUNTS, "random_count", 0)                 \
+    X(SELECT, "select", 0)                              \
+    X(LOGIC, "logic", 0)                                \
+    X(ORDER, "order", 0)                                \
+    X(INTEGER, "integer", 0)                            \
+    X(INTEGER_BITS, "integer_bits", 0)                  \
+    X(INTEGER_DIVISION, "integer_division", 0)          \
+    X(OFFSET, "offset", 0)                              \
+    X(HALF, "half", 0)                                  \
+    X(REAL, "real", 0)                                  \
+    X(REAL_ROUNDING, "real_rounding", 0)                \
+    X(REAL_DIVISION, "real_division", 0)                \
+    X(REAL_POWER, "real_power", 0)                      \
+    X(REAL_TRIG, "real_trig", 0)                        \
+    X(STATISTICS, "statistics", 0)                      \
+    X(GAMMA, "gamma", 0)                                \
+    X(RANDOM_REAL, "random_real", 0)                    \
+    X(RANDOM_SHAPED, "random_shaped", BIT(RANDOM_REAL)) \
+    X(COMPLEX, "complex", 0)                            \
+    X(COMPLEX_ORDER, "complex_order", 0)                \
+    X(COMPLEX_POWER, "complex_power", BIT(COMPLEX))     \
     X(COMPLEX_TRIG, "complex_trig", BIT(COMPLEX) | BIT(COMPLEX_POWER))
 
 #define BIT(id) (UINT64_C(1) << PART_##id)
@@ -59,6 +63,10 @@ typedef struct family {
     X(STEP, 0, BIT(HALF), BIT(REAL_ROUNDING), 0)                            \
     X(POWER, BIT(INTEGER_DIVISION), 0, BIT(REAL_POWER), BIT(COMPLEX_POWER)) \
     X(TRIG, 0, 0, BIT(REAL_TRIG), BIT(COMPLEX_TRIG))                        \
+    X(RANDOM_BITS, BIT(RANDOM_BITS), 0, 0, 0)                               \
+    X(RANDOM_REAL, 0, 0, BIT(RANDOM_REAL), 0)                               \
+    X(RANDOM_SHAPED, 0, 0, BIT(RANDOM_SHAPED), 0)                           \
+    X(RANDOM_COUNTS, BIT(RANDOM_COUNTS), 0, BIT(RANDOM_COUNTS), 0)          \
     X(STATISTICS, 0, 0, BIT(STATISTICS), 0)                                 \
     X(GAMMA, 0, 0, BIT(GAMMA), 0)
 
@@ -180,6 +188,19 @@ cg_scalar_call(cg_text *text, cg_scalar_needs *needs, cg_op op, const cg_loop *l
             cg_text_printf(text, ", ");
     }
     cg_text_printf(text, "%s)%s", cg_op_can_fault(op, loop) ? ", fault" : "", narrows ? ")" : "");
+}
+
+void
+cg_scalar_draw(cg_text *text, cg_scalar_needs *needs, cg_op op, cg_dtype dtype,
+               const char *const *args, const char *near)
+{
+    needs->parts[dtype] |= part_of(op, dtype);
+    cg_text_printf(text, "cg_%s_%s(%s", cg_ops[op].name, suffix(dtype), args[0]);
+    for (int i = 1; i < cg_ops[op].arity; i++)
+        cg_text_printf(text, ", %s", args[i]);
+    if (op_families[op] == FAMILY_RANDOM_BITS)
+        cg_text_printf(text, ", %s", near);
+    cg_text_printf(text, ")");
 }
 
 static void

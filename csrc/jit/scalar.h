@@ -15,6 +15,11 @@ typedef struct cg_scalar_needs {
 void cg_scalar_call(cg_text *text, cg_scalar_needs *needs, cg_op op, const cg_loop *loop,
                     const char *const *args);
 
+/* The same for a random operation that gives `dtype`. Only those that take a position use `near`;
+ * kernels/scalar/random_bits.cuh says what it is. */
+void cg_scalar_draw(cg_text *text, cg_scalar_needs *needs, cg_op op, cg_dtype dtype,
+                    const char *const *args, const char *near);
+
 /* Adds the expression that converts the variable `arg`, as astype does. */
 void cg_scalar_cast(cg_text *text, cg_scalar_needs *needs, cg_dtype from, cg_dtype to,
                     const char *arg);

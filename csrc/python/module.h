@@ -43,6 +43,7 @@
     X(placement)       \
     X(create)          \
     X(storage)         \
+    X(random)          \
     X(ufunc)           \
     X(dispatch)        \
     X(reduce)          \

@@ -1,0 +1,27 @@
+"""Random numbers, as in `numpy.random`.
+
+A draw is a function of a key and of its position in that key's stream, so it is deferred like any
+other elementwise operation, and computed inside the kernel that uses it. The streams are not
+NumPy's.
+
+>>> import cgpuarray as cg
+>>> rng = cg.random.default_rng(0)
+>>> x, y = rng.random((2, 1_000_000))
+>>> round(4 * float((x * x + y * y < 1).mean()), 1)
+3.1
+"""
+
+# ruff: noqa: F403
+from numpy.random import SeedSequence as SeedSequence
+
+from . import _bit_generators
+from ._bit_generators import *
+from ._generator import *
+from ._global_state import *
+from ._legacy import *
+
+__all__ = [name for name in dir() if not name.startswith("_")]
+
+# Pickles name a class by its module, so they must not see the private ones.
+for _name in {*_bit_generators.__all__, "Generator", "RandomState"}:
+    globals()[_name].__module__ = __name__

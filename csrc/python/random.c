@@ -1,0 +1,120 @@
+/* The state of a random generator, and the draws that cgpuarray.random composes. Every change to
+ * the state is one step under the GIL, so threads never get the same numbers. */
+#include "python/convert.h"
+
+#include "ops/random.h"
+#include "python/args.h"
+
+typedef struct source_object {
+    PyObject_HEAD
+    cg_random_source source;
+} source_object;
+
+static cg_random_source *
+source_of(PyObject *self)
+{
+    return &((source_object *)self)->source;
+}
+
+static PyObject *
+draw(PyObject *self, PyObject *const *args, Py_ssize_t nargs)
+{
+    const char *name = nargs >= 2 ? PyUnicode_AsUTF8(args[0]) : NULL;
+    const cg_sampler *sampler = name ? cg_sampler_named(name) : NULL;
+    cg_py_operand held[CG_MOST_DRAW_PARAMETERS];
+    cg_operand parameters[CG_MOST_DRAW_PARAMETERS];
+    PyObject *result = NULL;
+    cg_py_shape shape;
+    cg_array array;
+    int count = 0;
+
+    if (sampler == NULL || nargs != 2 + sampler->count) {
+        PyErr_SetString(PyExc_TypeError, "draw() takes a sampler's name, a size and parameters");
+        return NULL;
+    }
+    shape.ndim = 0;
+    if (args[1] != Py_None && cg_py_parse_shape(args[1], &shape) < 0)
+        return NULL;
+    for (; count < sampler->count; count++) {
+        if (cg_py_operand_from(args[2 + count], CG_NO_DTYPE, &held[count]) < 0)
+            goto done;
+        parameters[count] = held[count].operand;
+    }
+    const cg_status status =
+        cg_draw(source_of(self), sampler, parameters, shape.ndim, shape.lengths, &array);
+    result = args[1] == Py_None ? cg_py_wrap_result(status, &array) : cg_py_wrap(status, &array);
+
+done:
+    while (count > 0)
+        cg_py_operand_release(&held[--count]);
+    return result;
+}
+
+static int
+parse_state(PyObject *args, cg_random_source *state)
+{
+    unsigned long long key, position;
+
+    if (!PyArg_ParseTuple(args, "KK", &key, &position))
+        return -1;
+    if (position >> CG_POSITION_BITS != 0) {
+        PyErr_Format(PyExc_ValueError, "the position %llu has over %d bits", position,
+                     CG_POSITION_BITS);
+        return -1;
+    }
+    *state = (cg_random_source){key, position};
+    return 0;
+}
+
+static PyObject *
+tell(PyObject *self, PyObject *unused CG_PY_UNUSED)
+{
+    return Py_BuildValue("KK", (unsigned long long)source_of(self)->key,
+                         (unsigned long long)source_of(self)->position);
+}
+
+static PyObject *
+seek(PyObject *self, PyObject *args)
+{
+    return parse_state(args, source_of(self)) < 0 ? NULL : Py_NewRef(Py_None);
+}
+
+static PyObject *
+skip(PyObject *self, PyObject *args)
+{
+    cg_random_source by;
+
+    if (parse_state(args, &by) < 0)
+        return NULL;
+    source_of(self)->key += by.key;
+    cg_random_skip(source_of(self), by.position);
+    Py_RETURN_NONE;
+}
+
+static PyMethodDef methods[] = {
+    {"draw", (PyCFunction)(void (*)(void))draw, METH_FASTCALL,
+     "Give a deferred array from a named sampler, a size and the sampler's parameters."},
+    {"tell", tell, METH_NOARGS, "Give the key and the position."},
+    {"seek", seek, METH_VARARGS, "Set the key and the position."},
+    {"skip", skip, METH_VARARGS, "Add to the key and the position."},
+    {0},
+};
+
+static PyType_Slot slots[] = {
+    {Py_tp_doc, "A key, and a position in its stream of random bits."},
+    {Py_tp_methods, methods},
+    {0},
+};
+
+static PyType_Spec spec = {"cgpuarray._core._RandomSource", sizeof(source_object), 0,
+                           Py_TPFLAGS_DEFAULT, slots};
+
+int
+cg_py_init_random(PyObject *module)
+{
+    PyObject *type = PyType_FromSpec(&spec);
+    const int result = type ? PyModule_AddType(module, (PyTypeObject *)type) : -1;
+
+    Py_XDECREF(type);
+    return result < 0 ? -1 : PyModule_AddIntConstant(module, "_POSITION_BITS", CG_POSITION_BITS);
+}
