@@ -21,6 +21,7 @@ class Case:
     name: str | None = None  # For an expression too long to show.
     torch: str | None = None  # PyTorch's spelling, where it differs.
     accumulates: bool = False  # Long sums need their reference computed in float64.
+    random: bool = False  # Draws can agree with the reference only in mean and spread.
 
     @property
     def label(self) -> str:

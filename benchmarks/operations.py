@@ -31,6 +31,7 @@ class Reference:
 
     value: np.ndarray
     limit: float
+    random: bool = False
 
 
 def scaled(case: Case, scale: float) -> Case:
@@ -72,6 +73,9 @@ def _reference(case: Case, host: dict[Source, np.ndarray], wide: dict[Source, An
         value = np.asarray(function(*_operands(case, wide.__getitem__)), dtype)
     else:
         value = np.asarray(function(*operands))
+    if case.random:
+        error = float(value.std(dtype="float64")) / math.sqrt(min(value.size, HOST_CHECK_SIZE))
+        return Reference(value, 8 * error, random=True)
     if value.dtype.kind != "f":
         return Reference(value, 0)
     # float() of a float32 is a float64, with no more digits than before.
@@ -97,6 +101,10 @@ def _prepare(cases: Sequence[Case]) -> tuple[dict[Source, np.ndarray], list[Refe
         return host, list(pool.map(lambda case: _reference(case, host, wide), cases))
 
 
+def _moments(values: np.ndarray) -> np.ndarray:
+    return np.array([values.mean(dtype="float64"), values.std(dtype="float64")])
+
+
 def _fault(library: Library, result: Any, reference: Reference) -> str | None:
     """Say how a result is wrong. Every element is compared: on the device, if there are many."""
     got, want = result, reference.value
@@ -105,7 +113,10 @@ def _fault(library: Library, result: Any, reference: Reference) -> str | None:
     dtype = str(got.dtype).removeprefix("torch.")
     if (dtype, tuple(got.shape)) != (want.dtype.name, want.shape):
         return f"wrong: {dtype}{tuple(got.shape)}, not {want.dtype}{want.shape}"
-    if want.size > HOST_CHECK_SIZE:
+    if reference.random:
+        got = library.download(result.reshape(-1)[-HOST_CHECK_SIZE:])
+        got, want = (_moments(x) for x in (got, want.reshape(-1)[-HOST_CHECK_SIZE:]))
+    elif want.size > HOST_CHECK_SIZE:
         want = library.upload(want)
     close = abs(got - want) <= reference.limit if reference.limit else got == want
     return None if bool(close.all()) else "wrong values"

@@ -103,6 +103,16 @@ def ordering():
     cg.evaluate(cg.searchsorted(stored(9, "complex64"), np.complex64(1)))
 
 
+def draws():
+    rng = cg.random.default_rng(0)
+    for dtype in ("float32", "float64"):
+        cg.evaluate(rng.standard_normal(64, dtype) + rng.standard_exponential(64, dtype))
+    cg.evaluate((rng.random(64) * rng.integers(9, size=64)).sum())
+    cg.evaluate(rng.beta(1, 2, 64) + rng.gamma(1, 2, 64) + rng.vonmises(1, 2, 64))
+    counts = rng.binomial(9, 0.5, 64) + rng.hypergeometric(5, 6, 7, 64)
+    cg.evaluate(counts + rng.poisson(3, 64) + rng.zipf(2, 64))
+
+
 def wide_indices():
     cg._core._set_wide_threshold(0)
     a = stored((300, 300))
@@ -123,5 +133,6 @@ if __name__ == "__main__":
     layouts()
     cg.evaluate(stored((20, 30), "int32") @ stored((30, 10), "int32"))
     ordering()
+    draws()
     wide_indices()
     cg.synchronize()

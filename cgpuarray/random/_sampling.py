@@ -55,7 +55,10 @@ def shuffle(source: _RandomSource, x: Any, axis: int) -> None:
         if not x.flags.writeable:
             raise ValueError("array is read-only")
         order = _order(source, x.shape[axis])
-        x[...] = x.take(order if isinstance(x, ndarray) else asnumpy(order), axis)
+        if isinstance(x, ndarray):
+            x[...] = cg.take(x, order, axis)
+        else:
+            x[...] = x.take(asnumpy(order), axis)
         return
     if axis != 0:
         raise NotImplementedError("Axis argument is only supported on ndarray objects")

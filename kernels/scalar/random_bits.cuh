@@ -22,12 +22,12 @@ cg_philox(cg_u64 key, cg_u64 number, cg_u32 attempt, cg_u32 use)
 
     CG_UNROLL
     for (int turn = 0; turn < 10; turn++) {
-        const cg_u64 left = (cg_u64)a * 0xd2511f53u, right = (cg_u64)c * 0xcd9e8d57u;
+        const cg_u32 left = a, right = c;
 
-        a = (cg_u32)(right >> 32) ^ b ^ first;
-        b = (cg_u32)right;
-        c = (cg_u32)(left >> 32) ^ d ^ second;
-        d = (cg_u32)left;
+        a = cg_mulhi_u32(right, 0xcd9e8d57u) ^ b ^ first;
+        b = right * 0xcd9e8d57u;
+        c = cg_mulhi_u32(left, 0xd2511f53u) ^ d ^ second;
+        d = left * 0xd2511f53u;
         first += 0x9e3779b9u;
         second += 0xbb67ae85u;
     }
@@ -45,29 +45,30 @@ cg_philox_alone(cg_u64 key, cg_u64 half, cg_u32 attempt, cg_u32 use)
     return half & 1 ? block.high : block.low;
 }
 
+/* The half of a block that holds `position`, where a block has 2^shift positions. */
 CG_FN cg_u64
-cg_philox_shared(cg_u64 key, cg_u64 half, cg_u64 near, cg_u32 use)
+cg_philox_shared(cg_u64 key, cg_u64 position, cg_u64 near, int shift, cg_u32 use)
 {
-    const cg_block_of_bits block = cg_philox(key, near >> 1, 0, use);
-    cg_u64 bits = half & 1 ? block.high : block.low;
+    const cg_block_of_bits block = cg_philox(key, near >> shift, 0, use);
+    cg_u64 bits = (cg_u32)position >> (shift - 1) & 1 ? block.high : block.low;
 
-    if ((half ^ near) > 1)
-        bits = cg_philox_alone(key, half, 0, use);
+    if ((position ^ near) >> shift != 0)
+        bits = cg_philox_alone(key, position >> (shift - 1), 0, use);
     return bits;
 }
 
 CG_FN cg_u32
 cg_random_bits_u32(cg_u64 position, cg_u64 key, cg_u64 near)
 {
-    const cg_u64 pair = cg_philox_shared(key, position >> 1, near >> 1, CG_FOR_NARROW_BITS);
+    const cg_u64 pair = cg_philox_shared(key, position, near, 2, CG_FOR_NARROW_BITS);
 
-    return position & 1 ? (cg_u32)(pair >> 32) : (cg_u32)pair;
+    return (cg_u32)position & 1 ? (cg_u32)(pair >> 32) : (cg_u32)pair;
 }
 
 CG_FN cg_u64
 cg_random_bits_u64(cg_u64 position, cg_u64 key, cg_u64 near)
 {
-    return cg_philox_shared(key, position, near, CG_FOR_WIDE_BITS);
+    return cg_philox_shared(key, position, near, 1, CG_FOR_WIDE_BITS);
 }
 
 /* Replaces bits that would favour some of `count` results. Most attempts succeed. */
