@@ -7,7 +7,13 @@ typedef struct cg_params {
 
 CG_KERNEL(cg_map, cg_params, CG_THREADS)
 {
+#ifdef __CUDACC__
+    /* The copy costs nothing. Without it NVRTC reads a parameter again after each call, and so
+     * repeats work that lanes could share, such as a block of random bits. */
+    const cg_expr copy = p->e, *e = &copy;
+#else
     const cg_expr *e = &p->e;
+#endif
     const cg_index stretch = CG_THREADS * CG_CHUNKS * CG_LANES, count = (cg_index)p->plan.count;
     const cg_index base = (cg_index)cg_block() * stretch, thread = (cg_index)cg_thread();
     const bool vectors = CG_VECTORS && e->vectors && base + stretch <= count;
