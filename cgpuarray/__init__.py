@@ -23,8 +23,10 @@ from ._diagonals import *
 from ._differences import *
 from ._dtypes import *
 from ._editing import *
+from ._elementwise import *
 from ._error_state import *
 from ._evaluation import *
+from ._exchange import *
 from ._files import *
 from ._flat import *
 from ._grids import *
@@ -42,6 +44,7 @@ from ._printing import *
 from ._products import *
 from ._quantiles import *
 from ._queries import *
+from ._raw import *
 from ._reductions import *
 from ._rounding import *
 from ._scans import *

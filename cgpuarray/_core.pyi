@@ -10,6 +10,8 @@
 #
 #   "repr", "str"  (x) -> str
 #   "flags"        (x) -> the object that `x.flags` gives; see `_flags` and `ndarray.setflags`.
+#   "foreign"      (object) -> ndarray over the memory of another library's GPU array, or None.
+#   "buffer"       (object) -> what the constructor takes in place of its `buffer`.
 #   "scoped"       (stream) -> the context manager of Stream.scoped.
 #   "stack"        (sequence, dtype or None) -> ndarray. For a sequence that holds device
 #                  arrays at any depth; the result must be a new array.
@@ -45,7 +47,7 @@ class ndarray:
         cls,
         shape: _Shape,
         dtype: _DType = ...,
-        buffer: ndarray | None = None,
+        buffer: Any = None,
         offset: int = 0,
         strides: _Shape | None = None,
         order: str | None = None,
@@ -100,6 +102,19 @@ class ndarray:
     def tobytes(self, order: str = "C") -> bytes: ...
     @property
     def device(self) -> Device: ...
+    @property
+    def data(self) -> Any: ...
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]: ...
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any: ...
+    def __dlpack_device__(self) -> tuple[int, int]: ...
     def to_device(self, device: Any, /, *, stream: Any = None) -> ndarray: ...
     def get(
         self,
@@ -518,9 +533,7 @@ def _nan_moment(
 def _accumulate(op: ufunc, x: Any, axis: SupportsIndex, dtype: _DType, /) -> ndarray: ...
 
 # `starts` is an aligned, contiguous vector of int64.
-def _reduceat(
-    op: ufunc, x: Any, axis: SupportsIndex, dtype: _DType, starts: Any, /
-) -> ndarray: ...
+def _reduceat(op: ufunc, x: Any, axis: SupportsIndex, dtype: _DType, starts: Any, /) -> ndarray: ...
 
 # The elements of `values`, or else the int64 positions, where `mask` is not zero. Both are device
 # vectors of one length, with any stride. Waits once.
@@ -622,6 +635,55 @@ def _set_streams_ordered(ordered: bool, /) -> None: ...
 
 # True sends the cpu device's transfers through the GPU's code, so that tests reach it anywhere.
 def _set_host_staged(staged: bool, /) -> None: ...
+
+# Exchange. Streams are numbered as in DLPack; None asks for no ordering. An import that is not
+# `ordered` follows the default stream.
+def _export_dlpack(x: ndarray, versioned: bool, copied: bool, stream: int | None, /) -> Any: ...
+def _import_dlpack(capsule: Any, ordered: bool, /) -> ndarray: ...
+def _export_address(x: ndarray, /) -> tuple[int, int]: ...
+def _import_address(
+    owner: Any,
+    device: Device,
+    address: int,
+    shape: _Shape,
+    strides: _Shape | None,
+    dtype: _DType,
+    read_only: bool,
+    stream: int | None,
+    /,
+) -> ndarray: ...
+def _locate(address: int, /) -> int: ...
+def _stream_number(device: Device | str, /) -> int: ...
+def _bytes_from(x: ndarray, /) -> ndarray: ...
+
+# Users' kernels. `_compile_unit` gives whether it compiled, the cubin, the PTX, the log, and a line
+# with the symbol of each name. `args` of `_launch_raw` holds arrays and bytes.
+def _user_map(
+    program: tuple[Any, ...], args: tuple[Any, ...], size: int | None, threads: int, /
+) -> list[ndarray]: ...
+def _compile_unit(
+    code: str, options: tuple[str, ...], names: tuple[str, ...], capability: int, /
+) -> tuple[bool, bytes, bytes, bytes, bytes]: ...
+def _expand_source(source: str, /) -> str: ...
+def _disk_cache(key: bytes, entry: bytes = ..., /) -> bytes | None: ...
+def _capability(device: Device, /) -> int: ...
+def _module_load(device: Device, image: bytes, /) -> int: ...
+def _module_function(device: Device, module: int, name: str, /) -> int: ...
+def _module_global(device: Device, module: int, name: str, /) -> tuple[int, int]: ...
+def _parameter_bytes(device: Device, function: int, index: int, /) -> int: ...
+def _function_attribute(
+    device: Device, function: int, attribute: int, value: int = ..., /
+) -> int: ...
+def _launch_raw(
+    device: Device,
+    function: int,
+    grid: _Shape,
+    block: _Shape,
+    shared: int,
+    cooperative: bool,
+    args: tuple[Any, ...],
+    /,
+) -> None: ...
 
 # For the Python half of the array.
 def _set_hook(name: str, function: Callable[..., Any], /) -> None: ...

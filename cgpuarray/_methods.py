@@ -10,6 +10,7 @@ from . import (
     _devices,
     _diagonals,
     _editing,
+    _exchange,
     _files,
     _flags,
     _flat,
@@ -66,8 +67,10 @@ def _copy(self: ndarray, memo: object = None) -> ndarray:
 
 
 _HOOKS: dict[str, Callable[..., Any]] = {
+    "buffer": _exchange.buffer,
     "flags": _flags.Flags,
     "fold": _reductions.fold,
+    "foreign": _exchange.foreign,
     "masked": _choosing.masked,
     "moment": _reductions.moment,
     "nonzero": _masks.nonzero,
@@ -82,6 +85,7 @@ _METHODS: dict[str, Any] = {
     "__array_namespace__": _array_api.array_namespace,
     "__copy__": _copy,
     "__deepcopy__": _copy,
+    "__dlpack__": _exchange.to_dlpack,
     "__format__": _printing.to_format,
     "__reduce__": _pickles.reduce,
     "argpartition": _sorting.argpartition,
@@ -111,6 +115,13 @@ _METHODS: dict[str, Any] = {
     "tofile": _files.tofile,
 }
 
+_PROPERTIES: dict[str, Callable[[ndarray], Any]] = {
+    "__cuda_array_interface__": _exchange.cuda_array_interface,
+    "data": _exchange.MemoryPointer,
+}
+
+for _name, _function in _PROPERTIES.items():
+    setattr(ndarray, _name, property(_function))
 for _name, _function in _HOOKS.items():
     _core._set_hook(_name, _function)
 for _name, _function in _METHODS.items():

@@ -16,12 +16,14 @@ from ._core import (
     get_current_stream,
     get_elapsed_time,
 )
+from ._exchange import MemoryPointer
 from ._pool import empty_pinned, get_default_memory_pool, zeros_pinned
 
 __all__ = [
     "Device",
     "Event",
     "ExternalStream",
+    "MemoryPointer",
     "Stream",
     "device_count",
     "empty_pinned",

@@ -113,6 +113,13 @@ def draws():
     cg.evaluate(counts + rng.poisson(3, 64) + rng.zipf(2, 64))
 
 
+def users_code():
+    code = "y = T(2) * exp(x) / (x + a) + r[r.size() - 1 - i]; if (abs(x) > 1) return;"
+    for dtype in ("float16", "complex64"):
+        x = stored((4, 5), dtype)
+        cg.ElementwiseKernel("T x, T a, raw T r", "T y", code)(x.T, 1, x)
+
+
 def wide_indices():
     cg._core._set_wide_threshold(0)
     a = stored((300, 300))
@@ -134,5 +141,6 @@ if __name__ == "__main__":
     cg.evaluate(stored((20, 30), "int32") @ stored((30, 10), "int32"))
     ordering()
     draws()
+    users_code()
     wide_indices()
     cg.synchronize()

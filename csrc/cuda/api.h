@@ -20,6 +20,8 @@
 #define CG_CUDA_INTEGERS(X)                \
     X(CUresult, int)                       \
     X(CUdevice, int)                       \
+    X(CUfunction_attribute, int)           \
+    X(CUpointer_attribute, int)            \
     X(CUdevice_attribute, int)             \
     X(CUdriverProcAddressQueryResult, int) \
     X(CUdeviceptr, unsigned long long)     \
@@ -34,10 +36,12 @@
 
 #define CG_CUDA_CONSTANTS(X)                                \
     X(CUDA_SUCCESS, 0)                                      \
+    X(CUDA_ERROR_INVALID_VALUE, 1)                          \
     X(CUDA_ERROR_OUT_OF_MEMORY, 2)                          \
     X(CUDA_ERROR_NOT_INITIALIZED, 3)                        \
     X(CUDA_ERROR_STUB_LIBRARY, 34)                          \
     X(CUDA_ERROR_NO_DEVICE, 100)                            \
+    X(CUDA_ERROR_NOT_FOUND, 500)                            \
     X(CUDA_ERROR_NOT_READY, 600)                            \
     X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)         \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)     \
@@ -47,6 +51,8 @@
     X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                         \
     X(CU_STREAM_NON_BLOCKING, 1)                            \
     X(CU_EVENT_DISABLE_TIMING, 2)                           \
+    X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                  \
+    X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)               \
     X(NVRTC_SUCCESS, 0)                                     \
     X(CUBLAS_STATUS_SUCCESS, 0)                             \
     X(CUBLAS_STATUS_ALLOC_FAILED, 3)                        \
@@ -72,42 +78,53 @@
       CUdriverProcAddressQueryResult *)
 
 /* Asked of cuGetProcAddress_v2, as they were in CUDA 12.0. */
-#define CG_DRIVER_FUNCTIONS(X)                                                                \
-    X(CUresult, cuInit, unsigned)                                                             \
-    X(CUresult, cuGetErrorName, CUresult, const char **)                                      \
-    X(CUresult, cuGetErrorString, CUresult, const char **)                                    \
-    X(CUresult, cuDeviceGetCount, int *)                                                      \
-    X(CUresult, cuDeviceGet, CUdevice *, int)                                                 \
-    X(CUresult, cuDeviceGetName, char *, int, CUdevice)                                       \
-    X(CUresult, cuDeviceGetAttribute, int *, CUdevice_attribute, CUdevice)                    \
-    X(CUresult, cuDeviceTotalMem, size_t *, CUdevice)                                         \
-    X(CUresult, cuDevicePrimaryCtxRetain, CUcontext *, CUdevice)                              \
-    X(CUresult, cuCtxGetCurrent, CUcontext *)                                                 \
-    X(CUresult, cuCtxSetCurrent, CUcontext)                                                   \
-    X(CUresult, cuCtxSynchronize, void)                                                       \
-    X(CUresult, cuMemAlloc, CUdeviceptr *, size_t)                                            \
-    X(CUresult, cuMemFree, CUdeviceptr)                                                       \
-    X(CUresult, cuMemGetInfo, size_t *, size_t *)                                             \
-    X(CUresult, cuMemHostAlloc, void **, size_t, unsigned)                                    \
-    X(CUresult, cuMemFreeHost, void *)                                                        \
-    X(CUresult, cuMemcpyAsync, CUdeviceptr, CUdeviceptr, size_t, CUstream)                    \
-    X(CUresult, cuMemsetD8Async, CUdeviceptr, unsigned char, size_t, CUstream)                \
-    X(CUresult, cuStreamCreateWithPriority, CUstream *, unsigned, int)                        \
-    X(CUresult, cuStreamDestroy, CUstream)                                                    \
-    X(CUresult, cuStreamQuery, CUstream)                                                      \
-    X(CUresult, cuStreamSynchronize, CUstream)                                                \
-    X(CUresult, cuStreamWaitEvent, CUstream, CUevent, unsigned)                               \
-    X(CUresult, cuEventCreate, CUevent *, unsigned)                                           \
-    X(CUresult, cuEventDestroy, CUevent)                                                      \
-    X(CUresult, cuEventRecord, CUevent, CUstream)                                             \
-    X(CUresult, cuEventQuery, CUevent)                                                        \
-    X(CUresult, cuEventSynchronize, CUevent)                                                  \
-    X(CUresult, cuEventElapsedTime, float *, CUevent, CUevent)                                \
-    X(CUresult, cuModuleLoadData, CUmodule *, const void *)                                   \
-    X(CUresult, cuModuleUnload, CUmodule)                                                     \
-    X(CUresult, cuModuleGetFunction, CUfunction *, CUmodule, const char *)                    \
-    X(CUresult, cuLaunchKernel, CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, \
+#define CG_DRIVER_FUNCTIONS(X)                                                                 \
+    X(CUresult, cuInit, unsigned)                                                              \
+    X(CUresult, cuGetErrorName, CUresult, const char **)                                       \
+    X(CUresult, cuGetErrorString, CUresult, const char **)                                     \
+    X(CUresult, cuDeviceGetCount, int *)                                                       \
+    X(CUresult, cuDeviceGet, CUdevice *, int)                                                  \
+    X(CUresult, cuDeviceGetName, char *, int, CUdevice)                                        \
+    X(CUresult, cuDeviceGetAttribute, int *, CUdevice_attribute, CUdevice)                     \
+    X(CUresult, cuDeviceTotalMem, size_t *, CUdevice)                                          \
+    X(CUresult, cuDevicePrimaryCtxRetain, CUcontext *, CUdevice)                               \
+    X(CUresult, cuCtxGetCurrent, CUcontext *)                                                  \
+    X(CUresult, cuCtxSetCurrent, CUcontext)                                                    \
+    X(CUresult, cuCtxSynchronize, void)                                                        \
+    X(CUresult, cuMemAlloc, CUdeviceptr *, size_t)                                             \
+    X(CUresult, cuMemFree, CUdeviceptr)                                                        \
+    X(CUresult, cuMemGetInfo, size_t *, size_t *)                                              \
+    X(CUresult, cuMemHostAlloc, void **, size_t, unsigned)                                     \
+    X(CUresult, cuMemFreeHost, void *)                                                         \
+    X(CUresult, cuMemcpyAsync, CUdeviceptr, CUdeviceptr, size_t, CUstream)                     \
+    X(CUresult, cuMemsetD8Async, CUdeviceptr, unsigned char, size_t, CUstream)                 \
+    X(CUresult, cuStreamCreateWithPriority, CUstream *, unsigned, int)                         \
+    X(CUresult, cuStreamDestroy, CUstream)                                                     \
+    X(CUresult, cuStreamQuery, CUstream)                                                       \
+    X(CUresult, cuStreamSynchronize, CUstream)                                                 \
+    X(CUresult, cuStreamWaitEvent, CUstream, CUevent, unsigned)                                \
+    X(CUresult, cuEventCreate, CUevent *, unsigned)                                            \
+    X(CUresult, cuEventDestroy, CUevent)                                                       \
+    X(CUresult, cuEventRecord, CUevent, CUstream)                                              \
+    X(CUresult, cuEventQuery, CUevent)                                                         \
+    X(CUresult, cuEventSynchronize, CUevent)                                                   \
+    X(CUresult, cuEventElapsedTime, float *, CUevent, CUevent)                                 \
+    X(CUresult, cuModuleLoadData, CUmodule *, const void *)                                    \
+    X(CUresult, cuModuleUnload, CUmodule)                                                      \
+    X(CUresult, cuModuleGetFunction, CUfunction *, CUmodule, const char *)                     \
+    X(CUresult, cuModuleGetGlobal, CUdeviceptr *, size_t *, CUmodule, const char *)            \
+    X(CUresult, cuFuncGetAttribute, int *, CUfunction_attribute, CUfunction)                   \
+    X(CUresult, cuFuncSetAttribute, CUfunction, CUfunction_attribute, int)                     \
+    X(CUresult, cuPointerGetAttributes, unsigned, CUpointer_attribute *, void **, CUdeviceptr) \
+    X(CUresult, cuLaunchCooperativeKernel, CUfunction, unsigned, unsigned, unsigned, unsigned, \
+      unsigned, unsigned, unsigned, CUstream, void **)                                         \
+    X(CUresult, cuLaunchKernel, CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned,  \
       unsigned, unsigned, CUstream, void **, void **)
+
+/* Added by CUDA 12.5, and NULL with a driver that lacks them. */
+#define CG_DRIVER_LATER_FUNCTIONS(X)                                        \
+    X(CUresult, cuFuncGetParamInfo, CUfunction, size_t, size_t *, size_t *) \
+    X(CUresult, cuCtxRecordEvent, CUcontext, CUevent)
 
 #define CG_NVRTC_FUNCTIONS(X)                                                           \
     X(const char *, nvrtcGetErrorString, nvrtcResult)                                   \
@@ -120,6 +137,10 @@
     X(nvrtcResult, nvrtcCompileProgram, nvrtcProgram, int, const char *const *)         \
     X(nvrtcResult, nvrtcGetProgramLogSize, nvrtcProgram, size_t *)                      \
     X(nvrtcResult, nvrtcGetProgramLog, nvrtcProgram, char *)                            \
+    X(nvrtcResult, nvrtcAddNameExpression, nvrtcProgram, const char *)                  \
+    X(nvrtcResult, nvrtcGetLoweredName, nvrtcProgram, const char *, const char **)      \
+    X(nvrtcResult, nvrtcGetPTXSize, nvrtcProgram, size_t *)                             \
+    X(nvrtcResult, nvrtcGetPTX, nvrtcProgram, char *)                                   \
     X(nvrtcResult, nvrtcGetCUBINSize, nvrtcProgram, size_t *)                           \
     X(nvrtcResult, nvrtcGetCUBIN, nvrtcProgram, char *)
 

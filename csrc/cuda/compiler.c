@@ -2,10 +2,12 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/hooks.h"
 #include "cuda/cuda.h"
 #include "cuda/library.h"
+#include "cuda/module.h"
 
 enum { MOST_OPTIONS = 8, MOST_TARGETS = 128 };
 
@@ -73,6 +75,8 @@ choose_options(int capability, options *chosen)
     /* Contraction would make a fused formula round differently from its separate steps. */
     chosen->list[chosen->count++] = "--fmad=false";
     chosen->list[chosen->count++] = "--ftz=false";
+    /* So that a user's plain C function, which the cpu device accepts, compiles here too. */
+    chosen->list[chosen->count++] = "--device-as-default-execution-space";
     if (version >= 1204)
         chosen->list[chosen->count++] = "--minimal";
     /* NVRTC's own cache repeats ours, and starts the driver, after which a fork loses the GPU. */
@@ -123,16 +127,23 @@ fail_with_log(nvrtcProgram program, nvrtcResult result)
 }
 
 static cg_status
-compile(const char *source, int capability, cg_text *image)
+check_target(int capability)
 {
-    nvrtcProgram program;
-    options chosen;
-
     if (target_for(capability) == 0)
         return cg_fail(CG_ERR_DEVICE, "NVRTC %d.%d cannot compile for this sm_%d GPU; %s",
                        version / 100, version % 100, capability,
                        capability < targets[0] ? "use CUDA 12: pip install 'cgpuarray[cuda12]'"
                                                : "upgrade it: pip install -U nvidia-cuda-nvrtc");
+    return CG_OK;
+}
+
+static cg_status
+compile(const char *source, int capability, cg_text *image)
+{
+    nvrtcProgram program;
+    options chosen;
+
+    CG_TRY(check_target(capability));
     choose_options(capability, &chosen);
     CG_TRY(NVRTC(nvrtcCreateProgram, &program, source, "kernel.cu", 0, NULL, NULL));
     const nvrtcResult result = nvrtc.nvrtcCompileProgram(program, chosen.count, chosen.list);
@@ -156,5 +167,53 @@ cg_cuda_cross_compile(const char *source, int capability, cg_text *image)
     void *token = cg_hooks.release_gil();
     const cg_status status = compile(source, capability, image);
     cg_hooks.acquire_gil(token);
+    return status;
+}
+
+static cg_status
+build_unit(nvrtcProgram program, const cg_cuda_unit *unit, const char **list, cg_cuda_build *build)
+{
+    int count = unit->option_count;
+    options chosen;
+
+    memcpy(list, unit->options, (size_t)count * sizeof *list);
+    if (unit->capability != 0) {
+        CG_TRY(check_target(unit->capability));
+        choose_options(unit->capability, &chosen);
+        list[count++] = chosen.target;
+    }
+    if (version >= 1209)
+        list[count++] = "--no-cache";
+    for (int i = 0; i < unit->name_count; i++)
+        CG_TRY(NVRTC(nvrtcAddNameExpression, program, unit->names[i]));
+    build->refused = nvrtc.nvrtcCompileProgram(program, count, list) != NVRTC_SUCCESS;
+    CG_TRY(
+        read_output(program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog, &build->log));
+    if (build->refused)
+        return CG_OK;
+    for (int i = 0; i < unit->name_count; i++) {
+        const char *symbol;
+
+        CG_TRY(NVRTC(nvrtcGetLoweredName, program, unit->names[i], &symbol));
+        cg_text_printf(&build->symbols, "%s\n", symbol);
+    }
+    CG_TRY(read_output(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX, &build->ptx));
+    CG_TRY(read_output(program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN, &build->cubin));
+    return build->symbols.failed ? cg_fail_host_memory() : CG_OK;
+}
+
+cg_status
+cg_cuda_compile_unit(const cg_cuda_unit *unit, cg_cuda_build *build)
+{
+    nvrtcProgram program;
+
+    CG_TRY(cg_nvrtc_require());
+    CG_TRY(NVRTC(nvrtcCreateProgram, &program, unit->source, "code", 0, NULL, NULL));
+    const char **list = malloc((size_t)(unit->option_count + 2) * sizeof *list);
+    void *token = cg_hooks.release_gil();
+    const cg_status status = list ? build_unit(program, unit, list, build) : cg_fail_host_memory();
+    nvrtc.nvrtcDestroyProgram(&program);
+    cg_hooks.acquire_gil(token);
+    free(list);
     return status;
 }

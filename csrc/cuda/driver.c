@@ -7,7 +7,7 @@
 #include "cuda/cuda.h"
 
 /* Later versions give some of these functions other parameters under the same names. */
-enum { API_VERSION = 12000 };
+enum { API_VERSION = 12000, LATER_API_VERSION = 12050 };
 
 cg_driver_table cg_driver;
 
@@ -84,6 +84,11 @@ bind_functions(void)
                            symbols[i]);
         memcpy((char *)&cg_driver + i * sizeof address, &address, sizeof address);
     }
+#define AS_BINDING(result, name, ...)                                                      \
+    entries.cuGetProcAddress_v2(#name, (void **)&cg_driver.name,                           \
+                                version < LATER_API_VERSION ? version : LATER_API_VERSION, \
+                                CU_GET_PROC_ADDRESS_LEGACY_STREAM, NULL);
+    CG_DRIVER_LATER_FUNCTIONS(AS_BINDING)
     return CG_OK;
 }
 

@@ -7,6 +7,7 @@
 
 typedef struct cg_driver_table {
     CG_DRIVER_FUNCTIONS(CG_AS_POINTER)
+    CG_DRIVER_LATER_FUNCTIONS(CG_AS_POINTER)
 } cg_driver_table;
 
 /* Filled once cg_cuda_count has succeeded. */

@@ -7,6 +7,8 @@ cg_status
 cg_fuse_allocate(cg_stream *stream, int64_t bytes, cg_storage **storage)
 {
     cg_buffer *buffer;
+
+    cg_buffer_collect();
     cg_status status = cg_buffer_new(stream, (size_t)bytes, &buffer);
 
     *storage = NULL;

@@ -4,6 +4,7 @@
 #include "array/view.h"
 #include "python/args.h"
 #include "python/dtype.h"
+#include "python/exchange.h"
 #include "python/placement.h"
 
 PyObject *
@@ -190,9 +191,16 @@ typedef struct request {
 static PyObject *
 as_requested(PyObject *object, request wanted)
 {
-    PyObject *copy;
+    PyObject *copy, *shared;
 
-    if (cg_py_is_array(object)) {
+    if (!cg_py_is_array(object)) {
+        const int foreign = cg_py_foreign_array(object, &shared);
+
+        if (foreign > 0)
+            Py_SETREF(shared, as_requested(shared, wanted));
+        if (foreign != 0)
+            return shared;
+    } else {
         const cg_layout *layout = cg_py_layout(object);
 
         if (wanted.dtype == CG_NO_DTYPE)

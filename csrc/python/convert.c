@@ -5,6 +5,7 @@
 #include "ops/host.h"
 #include "python/args.h"
 #include "python/dtype.h"
+#include "python/exchange.h"
 
 static int
 integer_scalar(PyObject *object, cg_scalar *scalar)
@@ -63,7 +64,8 @@ static bool
 offers_array(PyObject *object)
 {
     return PyObject_CheckBuffer(object) || PyObject_HasAttrString(object, "__array__") ||
-           PyObject_HasAttrString(object, "__array_interface__");
+           PyObject_HasAttrString(object, "__array_interface__") ||
+           PyObject_HasAttrString(object, "__cuda_array_interface__");
 }
 
 bool
@@ -93,11 +95,12 @@ is_container(PyObject *object)
 static int
 holds_device_array(PyObject *object, int depth)
 {
-    PyObject *items;
-    int found = 0;
+    PyObject *items, *shared = NULL;
+    int found = cg_py_is_array(object) ? 1 : cg_py_foreign_array(object, &shared);
 
-    if (cg_py_is_array(object) || !is_container(object))
-        return cg_py_is_array(object);
+    Py_XDECREF(shared);
+    if (found != 0 || !is_container(object))
+        return found;
     if (cg_py_check_ndim(depth + 1) < 0 ||
         (items = PySequence_Fast(object, "not iterable")) == NULL)
         return -1;
@@ -212,6 +215,7 @@ static int
 host_operand(PyObject *object, cg_dtype wanted, cg_order order, cg_py_operand *operand)
 {
     PyArrayObject *host;
+    PyObject *shared;
     cg_dtype dtype;
     int found;
 
@@ -220,6 +224,8 @@ host_operand(PyObject *object, cg_dtype wanted, cg_order order, cg_py_operand *o
     if ((found = cg_py_python_scalar(object, &operand->operand.scalar)) != 0 ||
         (found = numpy_scalar(object, &operand->operand.scalar)) != 0)
         return found < 0 ? -1 : 0;
+    if ((found = cg_py_foreign_array(object, &shared)) != 0)
+        return found < 0 ? -1 : hold(shared, operand);
     if ((found = cg_py_holds_device_array(object)) != 0)
         return found < 0 ? -1 : hold(stack(object, wanted, order), operand);
     if ((host = to_numpy(object, wanted, &dtype)) == NULL)

@@ -25,7 +25,8 @@ PyObject *cg_py_scalar_object(const cg_scalar *scalar);
 /* Whether NumPy might make an array of numbers of `object`. Never fails. */
 bool cg_py_is_array_like(PyObject *object);
 
-/* 1 for a device array, or nested sequences with one inside, which NumPy would download. */
+/* 1 for a device array, ours or foreign, or nested sequences with one inside, which NumPy would
+ * download. */
 int cg_py_holds_device_array(PyObject *object);
 
 /* Numbers and 0-d NumPy arrays become scalars, which are not uploaded. A Python number stays weak

@@ -51,6 +51,10 @@
     X(launch)          \
     X(functions)       \
     X(order)           \
+    X(exchange)        \
+    X(dlpack)          \
+    X(raw_kernel)      \
+    X(user_map)        \
     X(runtime)
 
 #define CG_PY_AS_INIT(name) int cg_py_init_##name(PyObject *module);

@@ -5,6 +5,7 @@
 
 #include "array/view.h"
 #include "ops/create.h"
+#include "ops/foreign.h"
 #include "python/args.h"
 #include "python/convert.h"
 #include "python/dtype.h"
@@ -51,6 +52,7 @@ array_dealloc(cg_ndarray *self)
     else
         type->tp_free(self);
     Py_DECREF(type);
+    cg_buffer_collect();
 }
 
 PyObject *
@@ -196,8 +198,11 @@ array_construct(PyTypeObject *type, PyObject *args, PyObject *kwargs)
                                      &buffer, &offset, &strides, &order) ||
         cg_py_parse_layout(shape, dtype, order, CG_FLOAT64, &layout) < 0)
         return NULL;
-    if (cg_py_given(buffer))
-        return view_of_bytes(type, buffer, &layout, offset, strides);
+    if (cg_py_given(buffer)) {
+        if ((result = cg_py_call_hook("buffer", "(O)", buffer)) != NULL)
+            Py_SETREF(result, view_of_bytes(type, result, &layout, offset, strides));
+        return result;
+    }
     if (cg_py_check(cg_empty(NULL, &layout, &array)) < 0)
         return NULL;
     result = (PyObject *)array_new(type, array.storage, &array.layout);
@@ -313,7 +318,8 @@ array_setflags(CG_PY_PARAMETERS)
     if (uic || (cg_py_given(given[1]) && align != cg_layout_is_aligned(&array->array.layout)))
         return PyErr_Format(PyExc_ValueError, "cannot change the %s flag",
                             uic ? "WRITEBACKIFCOPY" : "ALIGNED");
-    if (write && (array->scalar || (base != NULL && !base->writeable)))
+    if (write && (array->scalar || (base != NULL && !base->writeable) ||
+                  cg_foreign_is_read_only(array->array.storage)))
         return PyErr_Format(PyExc_ValueError, "cannot set WRITEABLE flag to True of this array");
     if (cg_py_given(given[0]))
         array->writeable = write;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/stats.h"
+#include "cuda/foreign.h"
 #include "runtime/pool.h"
 
 /* Released buffers that queued work may still be using, oldest first. Making the home stream wait
@@ -78,7 +79,6 @@ dispose_drained(cg_list *list, bool wait)
 void
 cg_buffer_collect(void)
 {
-    dispose_drained(&draining_pooled, false);
     dispose_drained(&draining_foreign, false);
 }
 
@@ -201,6 +201,29 @@ cg_buffer_retain(cg_buffer *buffer)
     buffer->references++;
 }
 
+void
+cg_buffer_lend(cg_buffer *buffer, cg_stream *stream)
+{
+    cg_stream_retain(stream);
+    cg_stream_release(buffer->lender);
+    buffer->lender = stream;
+}
+
+/* Makes the work of unknown streams count as a use by one of ours. A device that fails here runs
+ * nothing more. */
+static void
+end_loan(cg_buffer *buffer)
+{
+    cg_device *device = buffer->device;
+    cg_stream *heir = buffer->block ? cg_block_home(buffer->block) : cg_stream_null(device);
+
+    if (!device->is_host && cg_streams_ordered) {
+        cg_cuda_follow_all(device, heir->handle);
+        cg_buffer_use(buffer, heir, true);
+    }
+    cg_stream_release(buffer->lender);
+}
+
 /* Leaves `use->event` NULL if it had to wait instead. */
 static void
 mark_end(cg_use *use)
@@ -226,6 +249,8 @@ cg_buffer_release(cg_buffer *buffer)
 
     if (buffer == NULL || --buffer->references > 0)
         return;
+    if (buffer->lender != NULL)
+        end_loan(buffer);
     if (buffer->block != NULL) {
         home = cg_block_home(buffer->block);
         cg_stats.bytes_in_use -= (int64_t)buffer->block->bytes;

@@ -17,12 +17,14 @@ typedef struct cg_buffer {
     char *data; /* From the pool: aligned to 256 bytes, and NULL only if `bytes` is 0. */
     size_t bytes;
     cg_device *device;
-    bool exposed; /* Foreign code can read and write it behind our back. */
+    bool exposed;   /* Foreign code can read and write it behind our back. */
+    bool read_only; /* It is foreign, and its owner forbids writes. */
 
     /* The rest belongs to csrc/runtime/. */
     int64_t references;
-    cg_use writer;    /* Then, by `next`, the other streams that have read it since. */
-    uint64_t written; /* The writer's epoch when it last wrote; its use counts its reads too. */
+    cg_use writer;     /* Then, by `next`, the other streams that have read it since. */
+    uint64_t written;  /* The writer's epoch when it last wrote; its use counts its reads too. */
+    cg_stream *lender; /* Owned: the stream of the last cg_buffer_lend, or NULL. */
     struct cg_block *block;
     void (*deleter)(void *owner);
     void *owner;
@@ -39,8 +41,12 @@ cg_status cg_buffer_new(cg_stream *stream, size_t bytes, cg_buffer **buffer);
 cg_status cg_buffer_wrap(cg_stream *stream, void *data, size_t bytes, void (*deleter)(void *owner),
                          void *owner, cg_buffer **buffer);
 
+/* Notes that foreign streams may use the buffer from now on, so that its memory is not reused
+ * before all that was queued by its release is over. Keeps `stream`, which they were told of. */
+void cg_buffer_lend(cg_buffer *buffer, cg_stream *stream);
+
 /* Runs the deleters that are due, and so any Python code: call it where no plan is in progress.
- * Two comparisons when there are none. */
+ * A comparison when there are none. */
 void cg_buffer_collect(void);
 
 /* Gives the driver the cached memory of `stream`, or with NULL of every stream on `device`. */

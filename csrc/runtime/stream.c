@@ -356,6 +356,7 @@ cg_stream_wait(cg_stream *stream)
     cg_device *device = stream->device;
 
     CG_TRY(settle(stream));
+    cg_buffer_collect();
     return cg_stream_raise_earlier(device);
 }
 

@@ -1,0 +1,24 @@
+/* Sharing memory with other libraries. cgpuarray/_exchange.py speaks the protocols. */
+#ifndef CG_PYTHON_EXCHANGE_H
+#define CG_PYTHON_EXCHANGE_H
+
+#include "python/ndarray.h"
+
+#include "ops/foreign.h"
+
+/* 1, with a new reference in *array, if `object` is another library's array on a GPU, whose memory
+ * *array then shares. 0 for anything else, our own arrays too. */
+int cg_py_foreign_array(PyObject *object, PyObject **array);
+
+/* The array for cg_foreign_import, which has taken the owner if *taken is set, even on failure. */
+PyObject *cg_py_import_memory(const cg_foreign *foreign, bool *taken);
+
+/* Converters for "O&". The first takes what Device does. The second takes a stream as both
+ * protocols number them, and gives the driver's handle. */
+int cg_py_device_converter(PyObject *object, void *device);
+int cg_py_handle_converter(PyObject *number, void *handle);
+
+/* Runs a foreign deleter, with any exception in flight set aside. */
+void cg_py_run_deleter(void (*deleter)(void *owner), void *owner);
+
+#endif

@@ -1,0 +1,172 @@
+/* The names that the code of an ElementwiseKernel may use on either device, beyond plain C. On the
+ * host, macros stand in for CUDA's overloaded functions. Complex numbers come in only where the
+ * includer defines CG_USER_WANTS_COMPLEX. */
+#ifndef CG_KERNELS_USER_DIALECT_CUH
+#define CG_KERNELS_USER_DIALECT_CUH
+
+#include "kernels/portable.cuh"
+
+typedef cg_i8 int8_t;
+typedef cg_i16 int16_t;
+typedef cg_i32 int32_t;
+typedef cg_i64 int64_t;
+typedef cg_u8 uint8_t;
+typedef cg_u16 uint16_t;
+typedef cg_u32 uint32_t;
+typedef cg_u64 uint64_t;
+
+#define INFINITY cg_f32_of_bits(0x7f800000u)
+#define NAN cg_f32_of_bits(0x7fc00000u)
+#define M_PI 3.14159265358979323846
+#define M_E 2.7182818284590452354
+
+#ifdef __CUDACC__
+
+template <typename T> using cg_user_type = T;
+#define CG_USER_CAST(type, ...) cg_user_type<type>(__VA_ARGS__)
+#define CG_USER_BEFORE_PREAMBLE
+#define CG_USER_AFTER_PREAMBLE
+
+#ifdef CG_USER_WANTS_COMPLEX
+#include "kernels/user_complex.cuh"
+#define CG_USER_COMPLEX(part) complex<part>
+#endif
+
+#else
+
+typedef __SIZE_TYPE__ size_t;
+typedef __PTRDIFF_TYPE__ ptrdiff_t;
+#define CG_USER_COMPLEX(part) part _Complex
+
+#define CG_USER_CAST(type, ...) \
+    CG_USER_MAKE(type, __VA_ARGS__, CG_USER_OF_PARTS, CG_USER_OF_ONE, )(type, __VA_ARGS__)
+#define CG_USER_MAKE(type, a, b, chosen, ...) chosen
+#define CG_USER_OF_ONE(type, x) ((type)(x))
+#define CG_USER_OF_PARTS(type, re, im) ((type)__builtin_complex((double)(re), (double)(im)))
+
+#define __device__
+#define __host__
+#define __forceinline__
+#define __noinline__
+#define __syncthreads() cg_barrier()
+#define auto __auto_type
+
+/* clang-format off */
+#define CG_USER_REAL(name, x) \
+    _Generic((x), float: name##f, default: name)
+#define CG_USER_ANY(name, x)                                                              \
+    _Generic((x), float: name##f, float _Complex: c##name##f, double _Complex: c##name, \
+             default: name)
+#define CG_USER_DECLARE(name, ...) float name##f(float, ##__VA_ARGS__); double name(double, ##__VA_ARGS__);
+#define CG_USER_PAIR(name) float name##f(float, float); double name(double, double);
+#define CG_USER_BOTH(name) \
+    CG_USER_DECLARE(name) float _Complex c##name##f(float _Complex); double _Complex c##name(double _Complex);
+
+CG_USER_BOTH(exp) CG_USER_BOTH(log) CG_USER_BOTH(sqrt) CG_USER_BOTH(sin) CG_USER_BOTH(cos)
+CG_USER_DECLARE(exp2) CG_USER_DECLARE(expm1) CG_USER_DECLARE(log2) CG_USER_DECLARE(log10)
+CG_USER_DECLARE(log1p) CG_USER_DECLARE(cbrt) CG_USER_DECLARE(tan) CG_USER_DECLARE(asin)
+CG_USER_DECLARE(acos) CG_USER_DECLARE(atan) CG_USER_DECLARE(sinh) CG_USER_DECLARE(cosh)
+CG_USER_DECLARE(tanh) CG_USER_DECLARE(asinh) CG_USER_DECLARE(acosh) CG_USER_DECLARE(atanh)
+CG_USER_DECLARE(erf) CG_USER_DECLARE(erfc) CG_USER_DECLARE(tgamma) CG_USER_DECLARE(lgamma)
+CG_USER_DECLARE(floor) CG_USER_DECLARE(ceil) CG_USER_DECLARE(trunc) CG_USER_DECLARE(round)
+CG_USER_DECLARE(rint) CG_USER_DECLARE(fabs) CG_USER_DECLARE(ldexp, int) CG_USER_DECLARE(frexp, int *)
+CG_USER_PAIR(pow) CG_USER_PAIR(atan2) CG_USER_PAIR(hypot) CG_USER_PAIR(fmod) CG_USER_PAIR(fmin)
+CG_USER_PAIR(fmax) CG_USER_PAIR(copysign) CG_USER_PAIR(remainder) CG_USER_PAIR(nextafter)
+float fmaf(float, float, float);
+double fma(double, double, double);
+int printf(const char *, ...);
+
+#define exp(x) CG_USER_ANY(exp, x)(x)
+#define log(x) CG_USER_ANY(log, x)(x)
+#define sqrt(x) CG_USER_ANY(sqrt, x)(x)
+#define sin(x) CG_USER_ANY(sin, x)(x)
+#define cos(x) CG_USER_ANY(cos, x)(x)
+#define exp2(x) CG_USER_REAL(exp2, x)(x)
+#define expm1(x) CG_USER_REAL(expm1, x)(x)
+#define log2(x) CG_USER_REAL(log2, x)(x)
+#define log10(x) CG_USER_REAL(log10, x)(x)
+#define log1p(x) CG_USER_REAL(log1p, x)(x)
+#define cbrt(x) CG_USER_REAL(cbrt, x)(x)
+#define tan(x) CG_USER_REAL(tan, x)(x)
+#define asin(x) CG_USER_REAL(asin, x)(x)
+#define acos(x) CG_USER_REAL(acos, x)(x)
+#define atan(x) CG_USER_REAL(atan, x)(x)
+#define sinh(x) CG_USER_REAL(sinh, x)(x)
+#define cosh(x) CG_USER_REAL(cosh, x)(x)
+#define tanh(x) CG_USER_REAL(tanh, x)(x)
+#define asinh(x) CG_USER_REAL(asinh, x)(x)
+#define acosh(x) CG_USER_REAL(acosh, x)(x)
+#define atanh(x) CG_USER_REAL(atanh, x)(x)
+#define erf(x) CG_USER_REAL(erf, x)(x)
+#define erfc(x) CG_USER_REAL(erfc, x)(x)
+#define tgamma(x) CG_USER_REAL(tgamma, x)(x)
+#define lgamma(x) CG_USER_REAL(lgamma, x)(x)
+#define floor(x) CG_USER_REAL(floor, x)(x)
+#define ceil(x) CG_USER_REAL(ceil, x)(x)
+#define trunc(x) CG_USER_REAL(trunc, x)(x)
+#define round(x) CG_USER_REAL(round, x)(x)
+#define rint(x) CG_USER_REAL(rint, x)(x)
+#define fabs(x) CG_USER_REAL(fabs, x)(x)
+#define ldexp(x, n) CG_USER_REAL(ldexp, x)(x, n)
+#define frexp(x, n) CG_USER_REAL(frexp, x)(x, n)
+#define pow(x, y) CG_USER_REAL(pow, (x) + (y))(x, y)
+#define atan2(x, y) CG_USER_REAL(atan2, (x) + (y))(x, y)
+#define hypot(x, y) CG_USER_REAL(hypot, (x) + (y))(x, y)
+#define fmod(x, y) CG_USER_REAL(fmod, (x) + (y))(x, y)
+#define fmin(x, y) CG_USER_REAL(fmin, (x) + (y))(x, y)
+#define fmax(x, y) CG_USER_REAL(fmax, (x) + (y))(x, y)
+#define copysign(x, y) CG_USER_REAL(copysign, (x) + (y))(x, y)
+#define remainder(x, y) CG_USER_REAL(remainder, (x) + (y))(x, y)
+#define nextafter(x, y) CG_USER_REAL(nextafter, (x) + (y))(x, y)
+#define fma(x, y, z) CG_USER_REAL(fma, (x) + (y) + (z))(x, y, z)
+#define rsqrt(x) (1 / sqrt(x))
+#define rsqrtf(x) (1 / sqrtf(x))
+#define isnan(x) (__builtin_isnan((double)(x)) != 0)
+#define isinf(x) (__builtin_isinf((double)(x)) != 0)
+#define isfinite(x) (__builtin_isfinite((double)(x)) != 0)
+#define signbit(x) (__builtin_signbit((double)(x)) != 0)
+
+/* As CUDA's do, these pass over a NaN. */
+#define CG_USER_PICK(x, y, op)                       \
+    ({                                               \
+        __typeof__((x) + (y)) cg_two[2] = {x, y};    \
+        cg_two[cg_two[0] != cg_two[0] || cg_two[1] op cg_two[0]]; \
+    })
+#define min(x, y) CG_USER_PICK(x, y, <)
+#define max(x, y) CG_USER_PICK(x, y, >)
+
+CG_FN int cg_user_abs(int x) { return x < 0 ? -x : x; }
+CG_FN cg_i64 cg_user_wide_abs(cg_i64 x) { return x < 0 ? -x : x; }
+CG_FN float cg_user_c64_abs(float _Complex x) { return hypotf(__real__ x, __imag__ x); }
+CG_FN double cg_user_c128_abs(double _Complex x) { return hypot(__real__ x, __imag__ x); }
+#define abs(x)                                                                         \
+    _Generic(+(x), int: cg_user_abs, float: fabsf, double: fabs, float _Complex: cg_user_c64_abs, \
+             double _Complex: cg_user_c128_abs, default: cg_user_wide_abs)(x)
+#ifdef CG_USER_WANTS_COMPLEX
+#define real(x) (__real__(x))
+#define imag(x) (__imag__(x))
+#define conj(x) (~(x))
+#define arg(x) atan2(imag(x), real(x))
+#define norm(x) (real(x) * real(x) + imag(x) * imag(x))
+#endif
+
+#define atomicAdd(at, x)                                                            \
+    ({                                                                              \
+        __auto_type cg_at = (at);                                                   \
+        __typeof__(*cg_at) cg_more = (x), cg_old = *cg_at, cg_sum;                  \
+        do                                                                          \
+            cg_sum = cg_old + cg_more;                                              \
+        while (!__atomic_compare_exchange(cg_at, &cg_old, &cg_sum, 1, __ATOMIC_SEQ_CST, \
+                                          __ATOMIC_RELAXED));                       \
+        cg_old;                                                                     \
+    })
+/* clang-format on */
+
+/* Otherwise the C library's names would win over a preamble's, and an inline function would have no
+ * body to call. */
+#define CG_USER_BEFORE_PREAMBLE _Pragma("GCC visibility push(hidden)")
+#define CG_USER_AFTER_PREAMBLE _Pragma("GCC visibility pop")
+#define inline
+
+#endif
+#endif

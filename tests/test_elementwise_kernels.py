@@ -1,0 +1,178 @@
+"""ElementwiseKernel, against the same formulas in NumPy."""
+
+import pickle
+
+import numpy as np
+import pytest
+from helpers import DTYPES, LAYOUTS, assert_same, counting, sample, tolerance
+
+import cgpuarray as cg
+from cgpuarray import ElementwiseKernel as Kernel
+
+AXPY = Kernel("T a, T x, T y", "T z", "z = a * x + y", "axpy")
+SHIFT = Kernel("T x", "T y", "y = x + 1", "shift")
+REVERSE = Kernel("raw T x", "T y", "y = x[_ind.size() - 1 - i]", "reverse")
+
+
+@pytest.mark.parametrize("dtype", [*DTYPES, cg.bfloat16])
+def test_placeholders_take_every_dtype(dtype):
+    x, y, a = sample(70, dtype), sample(70, dtype, 1), np.dtype(dtype).type(2)
+    assert_same(AXPY(a, cg.array(x), y), a * x + y, atol=tolerance(dtype))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_any_layout_is_read_and_written(layout):
+    host = sample((6, 7))
+    x, want = LAYOUTS[layout](cg, host), LAYOUTS[layout](np, host)
+    assert_same(SHIFT(x), want + 1)
+    assert_same(REVERSE(x, cg.empty(42, "float32")), want.ravel()[::-1])
+    if layout != "broadcast":
+        assert SHIFT(x, x) is x
+        assert_same(x, want + 1)
+
+
+@pytest.mark.parametrize("threshold", [2**31, 0])
+def test_arguments_broadcast_and_i_counts_in_c_order(threshold):
+    kernel = Kernel("X x, float32 y", "X z, int64 at", "z = x + y; at = i * 1000 + _ind.size()")
+    x, y = sample((4, 1, 3), "float64").T, sample((5, 1))
+    old = cg._core._set_wide_threshold(threshold)
+    try:
+        got = kernel(cg.array(x), cg.array(y))
+    finally:
+        cg._core._set_wide_threshold(old)
+    assert_same(got, (x + y, np.arange(60).reshape(3, 5, 4) * 1000 + 60))
+
+
+@pytest.mark.parametrize("shape", [(), (0, 3), (1, 1), (1_234_567,)])
+def test_every_size_takes_one_kernel(shape):
+    SHIFT(cg.ones(2, "float32"))
+    host = sample(shape)
+    x = cg.array(host)
+    cg.evaluate(x)
+    with counting() as moved:
+        y = SHIFT(x)
+    assert (moved["compiles"], moved["launches"]) == (0, min(host.size, 1))
+    assert_same(y, host + np.float32(1))
+
+
+def test_numbers_take_the_type_of_the_arrays_or_else_their_own():
+    x = np.arange(3, dtype="int8")
+    assert_same(AXPY(np.int64(2), x, 1), 2 * x + 1)
+    assert_same(AXPY(2, 1.5, 1), np.float64(4))
+    assert_same(SHIFT(2, cg.empty(2, "float32")), np.full(2, 3, "float32"))
+    with pytest.raises(OverflowError):
+        AXPY(300, x, 1)
+
+
+def test_outputs_keep_what_the_code_leaves_alone():
+    code = "if (x < 0) continue; if (x > 1) { y = 9; return; } y += x;"
+    x, y = sample(50), sample(50, seed=1)
+    out = cg.array(y)
+    before = out * 2
+    Kernel("T x", "T y", code)(cg.array(x) * 1, out)
+    assert_same((out, before), (np.select([x < 0, x > 1], [y, 9], y + x), y * 2))
+
+
+def test_an_input_that_overlaps_an_output_is_read_as_it_was():
+    host = np.arange(5000, dtype="float32")
+    x, y = cg.array(host), cg.array(host)
+    SHIFT(x[:-1], x[1:])
+    REVERSE(y, y)
+    assert_same((x, y), (np.r_[host[:1], host[:-1] + 1], host[::-1]))
+
+
+@pytest.mark.parametrize("dtype", ["int32", "float16"])
+def test_raw_outputs_are_indexed_in_c_order(dtype):
+    count = Kernel("raw int64 x", "raw T bins", "atomicAdd(&bins[x[i] % bins.size()], T(1))")
+    x, bins = sample(300, "uint8").astype("int64"), cg.ones((3, 2), dtype)
+    count(x, bins.T, size=200, block_size=64)
+    assert_same(bins.T, (np.bincount(x[:200] % 6) + 1).reshape(2, 3).astype(dtype))
+
+
+def test_preamble_macros_and_code_around_the_loop():
+    kernel = Kernel(
+        "T x, T p",
+        "T y, raw int32 seen",
+        "y = step(x) * scale + static_cast<T>(OFFSET); mine++;",
+        preamble="__device__ inline T step(T x) { return max(x, T(0)); }",
+        loop_prep="auto scale = p * 2; int mine = 0",
+        after_loop="atomicAdd(&seen[0], mine)",
+        options=("-DOFFSET=3", "-std=c++14"),
+    )
+    x = sample(1000)
+    y, seen = pickle.loads(pickle.dumps(kernel))(x, 4, None, cg.zeros(1, "int32"))
+    assert_same((y, seen), (np.maximum(x, 0) * 8 + 3, np.array([1000], "int32")))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_mathematical_functions_follow_their_argument(dtype):
+    code = """
+        y = exp(x) + sqrt(abs(x)) + pow(fabs(x), T(1.5)) + atan2(x, T(M_PI)) + min(tanh(x), T(0))
+            + floor(x) + log1p(x * x) + isnan(x) + isinf(x * INFINITY) + abs(int(x));
+        bytes = sizeof(sin(x));
+    """
+    x = sample(40, dtype)
+    want = np.exp(x) + np.sqrt(abs(x)) + abs(x) ** 1.5 + np.arctan2(x, np.pi) + np.floor(x)
+    want += np.minimum(np.tanh(x), 0) + np.log1p(x * x) + 1 + abs(np.trunc(x))
+    got = Kernel("T x", "T y, uint8 bytes", code)(x)
+    assert_same(got, (want, np.full(40, x.itemsize, "uint8")), atol=tolerance(dtype))
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_complex_numbers_have_operators_and_functions(dtype):
+    code = "y = exp(z) / sqrt(z) + conj(z) * 2 + T(abs(z), arg(z)) + log(z) * imag(z) - sin(z)"
+    z = sample(40, dtype)
+    want = np.exp(z) / np.sqrt(z) + z.conj() * 2 + abs(z) + 1j * np.angle(z)
+    want += np.log(z) * z.imag - np.sin(z)
+    assert_same(Kernel("T z", "T y", code)(z), want, atol=tolerance(dtype))
+
+
+def test_the_form_of_the_result_can_be_chosen():
+    x, stream = cg.ones(2, "float32"), cg.cuda.Stream(non_blocking=True)
+    assert Kernel("T x", "T y", "y = x + 1", no_return=True)(x, x, stream=stream) is None
+    assert_same(Kernel("T x", "T y", "y = x + 1", return_tuple=True)(x), (np.full(2, 3, "f4"),))
+
+
+@pytest.mark.parametrize(
+    ("keywords", "line"),
+    [
+        ({"operation": "y = x;\ny += oops;"}, "operation, line 2: y += oops;"),
+        ({"operation": "x = 1"}, "operation, line 1: x = 1"),
+        ({"operation": "", "preamble": "\n\nint f() { oops; }"}, "preamble, line 3: int f() {"),
+    ],
+)
+def test_a_compile_error_shows_the_users_line(keywords, line):
+    with pytest.raises(RuntimeError, match="broken has an error") as caught:
+        Kernel("T x", "T y", name="broken", **keywords)(cg.ones(2))
+    assert line in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        (lambda x: Kernel("x", "T y", ""), ValueError, "type name"),
+        (lambda x: Kernel("float x", "T y", ""), ValueError, "'float'"),
+        (lambda x: Kernel("T i", "T y", ""), ValueError, "distinct"),
+        (lambda x: Kernel("T x", "T x", ""), ValueError, "distinct"),
+        (lambda x: Kernel("T x", "T y", "", options=["-G"]), NotImplementedError, "-G"),
+        (lambda x: Kernel("T x", "U y", "")(x), TypeError, "decides the type U"),
+        (lambda x: Kernel("int32 x", "int32 y", "")(x), TypeError, "needs int32, not float64"),
+        (lambda x: AXPY(x, x), TypeError, "takes 3 arguments"),
+        (lambda x: AXPY(1, x, x.astype("float32")), TypeError, "needs float64, not float32"),
+        (lambda x: AXPY(1, x, x[:2]), ValueError, "broadcast"),
+        (lambda x: AXPY(1j, x, x), TypeError, "complex"),
+        (lambda x: SHIFT("text"), TypeError, "U4"),
+        (lambda x: SHIFT(x, x[:1]), ValueError, "output has shape"),
+        (lambda x: SHIFT(x, np.ones(4)), TypeError, "device array"),
+        (lambda x: SHIFT(x, cg.broadcast_to(x, (4,))), ValueError, "read-only"),
+        (lambda x: SHIFT(x[0], x.sum()), TypeError, "scalar"),
+        (lambda x: SHIFT(x, size=4), ValueError, "size="),
+        (lambda x: SHIFT(x, block_size=50), ValueError, "block_size"),
+        (lambda x: REVERSE(x), ValueError, "needs size="),
+        (lambda x: REVERSE(x, size=-5), ValueError, "negative"),
+        (lambda x: REVERSE(1.0, x), ValueError, "needs an array"),
+    ],
+)
+def test_bad_definitions_and_calls_are_refused(call, error, words):
+    with pytest.raises(error, match=words):
+        call(cg.ones(4))
