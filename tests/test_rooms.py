@@ -58,3 +58,10 @@ def test_room_includes_only_those_below_it(room):
 def test_only_the_python_room_knows_python(room):
     foreign = re.compile(r"(^|/)Python\.h$|^numpy/")
     assert [pair for pair in includes(room) if foreign.search(pair[1])] == []
+
+
+def test_no_two_files_give_the_module_the_same_private_function():
+    row = re.compile(r'(?:^    \{|CG_PY_FAST\()"(_[a-z]\w*)"', re.MULTILINE)
+    sources = (ROOT / "csrc" / "python").glob("*.c")
+    names = [name for path in sources for name in row.findall(path.read_text(encoding="utf-8"))]
+    assert {name for name in names if names.count(name) > 1} == set()

@@ -34,11 +34,11 @@ class _Window(NamedTuple):
 
 def _describe(a: ndarray) -> _Operand:
     size = a.itemsize
-    return _Operand(a.shape, tuple([s // size for s in a.strides]), _core._placement(a)[0] == 16)
+    return _Operand(a.shape, tuple([s // size for s in a.strides]), _core._whereabouts(a)[0] == 16)
 
 
 def _in_whole_items(a: ndarray) -> ndarray:
-    whole = _core._placement(a)[0] >= a.itemsize and not math.gcd(*a.strides) % a.itemsize
+    whole = _core._whereabouts(a)[0] >= a.itemsize and not math.gcd(*a.strides) % a.itemsize
     return a if whole else a.copy("K")
 
 
@@ -94,7 +94,7 @@ def _multiply(
         target[...] = 0
         return
     image, source = _in_whole_items(image), _in_whole_items(source)
-    _, processors, wide_threshold, _ = _core._placement(image)
+    _, processors, wide_threshold, _ = _core._whereabouts(image)
     splits = _window_product.count_splits(m, n, k, groups, image.dtype, processors)
     written = target
     if splits > 1:

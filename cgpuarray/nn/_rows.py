@@ -72,7 +72,7 @@ def _packed(x: ndarray | None) -> ndarray | None:
     if x is None:
         return None
     x = _core.asarray(x, None, "C")
-    return x if _core._placement(x)[0] == 16 else x.copy()
+    return x if _core._whereabouts(x)[0] == 16 else x.copy()
 
 
 def run(
@@ -87,7 +87,7 @@ def run(
     """Do `job` along the last axis of `x`, which `fits`. `weight` and `bias` share a dtype."""
     length = x.shape[-1]
     parameters = next((p.dtype for p in (weight, bias) if p is not None), x.dtype)
-    plan = _plan(job, x.dtype, parameters, x.size // length, length, eps, _core._placement(x)[3])
+    plan = _plan(job, x.dtype, parameters, x.size // length, length, eps, _core._whereabouts(x)[3])
     out = _core.empty_like(x, None, "C", False)
     _core._launch(plan, tuple(map(_packed, (x, grad, weight, bias))), (out, statistics))
     return out

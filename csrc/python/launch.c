@@ -99,7 +99,7 @@ placement(PyObject *self CG_PY_UNUSED, PyObject *object)
 static PyMethodDef functions[] = {
     {"_launch", launch, METH_VARARGS,
      "Launch a planned kernel on arrays that it reads and writes."},
-    {"_placement", placement, METH_O, "Return what a plan needs to know of where an array lies."},
+    {"_whereabouts", placement, METH_O, "Return what a plan needs to know of where an array lies."},
     {0},
 };
 
