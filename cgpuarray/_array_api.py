@@ -45,11 +45,11 @@ class __array_namespace_info__:
 
     def default_dtypes(self, *, device: Any = None) -> dict[str, np.dtype[Any]]:
         """Give the dtypes that functions use when they are given none."""
-        _core._placement(device, None)
+        _core._requested_device(device, None)
         defaults = {"real floating": float, "complex floating": complex, "integral": int}
         return {kind: np.dtype(t) for kind, t in (defaults | {"indexing": np.intp}).items()}
 
     def dtypes(self, *, device: Any = None, kind: Any = None) -> dict[str, np.dtype[Any]]:
         """Give the standard's dtypes by name: all, or those of a `kind` that `isdtype` knows."""
-        _core._placement(device, None)
+        _core._requested_device(device, None)
         return {t.name: t for t in map(np.dtype, _DTYPES) if kind is None or np.isdtype(t, kind)}

@@ -32,7 +32,7 @@ def along(axis: int, index: Any) -> tuple[Any, ...]:
 
 def placement(device: Any = None, like: Any = None) -> contextlib.AbstractContextManager[Any]:
     """A block in which new arrays go where `device=` or `like=` asks, if either does."""
-    return _core._placement(device, like) or _ANYWHERE
+    return _core._requested_device(device, like) or _ANYWHERE
 
 
 def is_exact(dtype: np.dtype[Any]) -> bool:

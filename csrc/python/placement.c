@@ -35,19 +35,20 @@ cg_py_make_on(cg_device *device, cg_py_maker *make, PyObject *const *arguments)
 }
 
 static PyObject *
-placement(PyObject *module CG_PY_UNUSED, PyObject *args)
+requested_device(PyObject *module CG_PY_UNUSED, PyObject *args)
 {
     PyObject *named, *like;
     cg_device *device;
 
-    if (!PyArg_ParseTuple(args, "OO:_placement", &named, &like) ||
+    if (!PyArg_ParseTuple(args, "OO:_requested_device", &named, &like) ||
         cg_py_parse_placement(named, like, &device) < 0)
         return NULL;
     return device ? cg_py_device(device) : Py_NewRef(Py_None);
 }
 
 static PyMethodDef functions[] = {
-    {"_placement", placement, METH_VARARGS, "Return the Device that device= and like= ask for."},
+    {"_requested_device", requested_device, METH_VARARGS,
+     "Return the Device that device= and like= ask for."},
     {0},
 };
 
