@@ -24,6 +24,7 @@ from ._differences import *
 from ._dtypes import *
 from ._editing import *
 from ._elementwise import *
+from ._einsum import *
 from ._error_state import *
 from ._evaluation import *
 from ._exchange import *
@@ -57,11 +58,12 @@ from ._statistics import *
 from ._taking import *
 from ._text_files import *
 from ._ufuncs import *
+from ._vectors import *
 from ._without_nans import *
 
 __version__ = "0.1.0"
 
-_SUBPACKAGES = ("cuda", "lib", "linalg", "nn", "random", "special", "testing")
+_SUBPACKAGES = ("cuda", "fft", "lib", "linalg", "nn", "random", "special", "testing")
 
 __all__ = [name for name in dir() if not name.startswith("_")]
 

@@ -26,6 +26,8 @@
 #   "masked"       (x, mask) -> ndarray. For x[mask], where the two have one shape.
 #   "scatter_in_order"  (None, target, slots, items) -> None. For an assignment through few indices
 #                  into a long array; see `_scatter`.
+#   "factor"       (routine, parts, vectors), and
+#   "fft"          (kind, source, out). The cpu device's libraries, on NumPy views of its memory.
 #   "nonzero"      (condition) -> tuple of ndarray. For `where` with one argument.
 #
 # The core also calls `cgpuarray._libraries.load(name) -> int`, and unpickles a ufunc by calling
@@ -424,6 +426,24 @@ def _slots(x: ndarray, key: Any, /) -> tuple[ndarray, ndarray] | None: ...
 def _scatter(
     ufunc: ufunc | None, target: ndarray, slots: ndarray, items: Any, in_runs: bool, /
 ) -> bool: ...
+
+# Runs a routine of csrc/base/numerics.h on copies of matrices that are not empty. Gives the parts
+# a, b, v, values and info, of which some may be None.
+def _factor(
+    routine: str, dtype: _DType, together: bool, vectors: bool, complete: bool, /, *stacks: ndarray
+) -> tuple[ndarray, ndarray, ndarray, ndarray, ndarray]: ...
+
+# See csrc/ops/fft.h.
+def _fft(
+    x: ndarray,
+    kind: int,
+    single: bool,
+    axes: tuple[int, ...],
+    odd: bool,
+    whole: bool,
+    scale: float,
+    /,
+) -> ndarray: ...
 
 # Reductions.
 def sum(

@@ -100,6 +100,7 @@ _METHODS: dict[str, Any] = {
     "cumprod": _scans.cumprod,
     "cumsum": _scans.cumsum,
     "dot": _products.dot,
+    "trace": _products.trace,
     "nonzero": _masks.nonzero,
     "partition": _sorting.partition_in_place,
     "dump": _files.dump,

@@ -1,13 +1,20 @@
-"""Products composed from `matmul`."""
+"""Products of arrays of any rank."""
 
 import math
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 
 from . import _core
+from . import _ufuncs as uf
+from ._contractions import Term, aligned, contract
 from ._core import asarray, ndarray
+from ._diagonals import diagonal
 from ._shapes import moveaxis
-from ._support import ArrayLike, check_out, deliver
+from ._support import ArrayLike, DTypeLike, check_out, deliver, integer_tuple
 
-__all__ = ["dot"]
+__all__ = ["dot", "inner", "kron", "outer", "tensordot", "trace"]
 
 
 def _contract(a: ndarray, b: ndarray) -> ndarray:
@@ -51,3 +58,98 @@ def dot(a: ArrayLike, b: ArrayLike, out: ndarray | None = None) -> ndarray:
                 f"but has dtype {out.dtype} and strides {out.strides}"
             )
     return deliver(result, out)
+
+
+def outer(a: ArrayLike, b: ArrayLike, out: ndarray | None = None) -> ndarray:
+    """Multiply every element of `a` by every element of `b`.
+
+    Parameters
+    ----------
+    a, b : array_like
+        Read in row-major order, whatever their shapes.
+    out : ndarray, optional
+        Without it the product is deferred, and fuses with what reads it.
+
+    Returns
+    -------
+    ndarray
+        Of shape ``(a.size, b.size)``.
+    """
+    return uf.multiply(asarray(a).reshape(-1, 1), asarray(b).reshape(1, -1), out=out)
+
+
+def inner(a: ArrayLike, b: ArrayLike, /) -> ndarray:
+    """Sum products over the last axes of `a` and `b`. If either is a scalar, multiply."""
+    a, b = asarray(a), asarray(b)
+    return tensordot(a, b, (-1, -1)) if a.ndim and b.ndim else a * b
+
+
+def _paired_axes(a: ndarray, b: ndarray, axes: Any) -> tuple[list[int], list[int]]:
+    if not np.iterable(axes):
+        axes = range(-axes, 0), range(axes)
+    given_a, given_b = map(integer_tuple, axes)
+    of_a = [normalize_axis_index(axis, a.ndim) for axis in given_a]
+    of_b = [normalize_axis_index(axis, b.ndim) for axis in given_b]
+    if len(set(of_a)) < len(of_a) or len(set(of_b)) < len(of_b):
+        raise ValueError(f"duplicate axes are not allowed in tensordot: {given_a} and {given_b}")
+    if [a.shape[d] for d in of_a] != [b.shape[d] for d in of_b]:
+        raise ValueError(
+            f"shape-mismatch for sum: axes {given_a} of {a.shape} and axes {given_b} of {b.shape}"
+        )
+    return of_a, of_b
+
+
+def tensordot(a: ArrayLike, b: ArrayLike, axes: Any = 2) -> ndarray:
+    """Sum products over pairs of axes.
+
+    Parameters
+    ----------
+    a, b : array_like
+    axes : int, or a pair of sequences of int
+        How many of the last axes of `a` to pair with the first of `b`; or the axes of each.
+
+    Returns
+    -------
+    ndarray
+        With the other axes of `a`, then the other axes of `b`.
+    """
+    a, b = asarray(a), asarray(b)
+    of_a, of_b = _paired_axes(a, b, axes)
+    partners = dict(zip(of_b, of_a, strict=True))
+    dtype = _core.result_type(a, b)
+    left = Term(asarray(a, dtype), tuple(range(a.ndim)))
+    right = Term(asarray(b, dtype), tuple(partners.get(d, a.ndim + d) for d in range(b.ndim)))
+    kept = tuple(label for label in left.labels + right.labels if label not in of_a)
+    return deliver(asarray(aligned(contract(left, right, kept, dtype), kept), dtype, "C"), None)
+
+
+def kron(a: ArrayLike, b: ArrayLike) -> ndarray:
+    """Compute the Kronecker product, deferred: a block ``x * b`` for each element `x` of `a`."""
+    a, b = asarray(a), asarray(b)
+    ndim = max(a.ndim, b.ndim)
+    pairs = list(zip(*((1,) * (ndim - x.ndim) + x.shape for x in (a, b)), strict=True))
+    # Axes of length 1 are left out, or twice the rank might be more than an array can have.
+    lengths = [(n, side) for pair in pairs for side, n in enumerate(pair) if n != 1]
+    left = a.reshape([1 if side else n for n, side in lengths])
+    right = b.reshape([n if side else 1 for n, side in lengths])
+    return deliver(uf.multiply(left, right, order="C").reshape([m * n for m, n in pairs]), None)
+
+
+def trace(
+    a: ArrayLike,
+    offset: int = 0,
+    axis1: int = 0,
+    axis2: int = 1,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+) -> ndarray:
+    """Sum a diagonal.
+
+    Parameters
+    ----------
+    a, offset, axis1, axis2
+        As for `diagonal`.
+    dtype, out
+        As for `sum`.
+    """
+    return diagonal(a, offset, axis1, axis2).sum(-1, dtype, out)

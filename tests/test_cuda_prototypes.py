@@ -1,4 +1,4 @@
-"""The declarations in csrc/cuda/api.h agree with NVIDIA's headers."""
+"""The declarations in csrc/cuda/ agree with NVIDIA's headers."""
 
 import os
 import shlex
@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-TABLES = Path(__file__).parents[1] / "csrc" / "cuda" / "api.h"
-HEADERS = ("cuda.h", "cudaTypedefs.h", "nvrtc.h", "cublas_v2.h")
+CSRC = Path(__file__).parents[1] / "csrc"
+TABLES = CSRC / "cuda" / "api.h"
+HEADERS = ("cuda.h", "cudaTypedefs.h", "nvrtc.h", "cublas_v2.h", "cusolverDn.h", "cufftXt.h")
 
 CHECKS = """
 #define SAME(a, b, name) _Static_assert(__builtin_types_compatible_p(a, b), #name " differs");
@@ -31,6 +32,15 @@ CG_DRIVER_LATER_FUNCTIONS(FUNCTION)
 #endif
 CG_NVRTC_FUNCTIONS(FUNCTION)
 CG_CUBLAS_FUNCTIONS(FUNCTION)
+
+#include "cuda/numerics_api.h"
+CG_NUMERICS_HANDLES(HANDLE)
+CG_NUMERICS_INTEGERS(INTEGER)
+CG_NUMERICS_CONSTANTS(CONSTANT)
+CG_BATCHED_FUNCTIONS(FUNCTION)
+CG_SOLVER_FUNCTIONS(FUNCTION)
+CG_LATE_SOLVER_FUNCTIONS(FUNCTION)
+CG_CUFFT_FUNCTIONS(FUNCTION)
 """
 
 
@@ -48,7 +58,7 @@ def check():
         compiler = shlex.split(os.environ.get("CC", "cc"))
         options = ["-std=c11", "-fsyntax-only", "-DCG_CUDA_TABLES_ONLY", f"-I{include}"]
         return subprocess.run(
-            [*compiler, *options, "-xc", "-"],
+            [*compiler, *options, f"-I{CSRC}", "-xc", "-"],
             input=includes + tables + CHECKS,
             capture_output=True,
             text=True,

@@ -28,7 +28,7 @@ def test_vectors(order):
     check(sample((5, 8), "complex128"), order, axis=-1)
 
 
-@pytest.mark.parametrize("order", [None, "fro", 1, -1, np.inf, -np.inf])
+@pytest.mark.parametrize("order", [None, "fro", "nuc", 2, -2, 1, -1, np.inf, -np.inf])
 def test_matrices(order):
     a = sample((3, 4, 5))
     check(a[0], order)
@@ -53,10 +53,20 @@ def test_result_rebinds_like_a_scalar():
     compare(scenario, np.float32([[1, 2], [3, 4]]))
 
 
-@pytest.mark.parametrize("order", [2, -2, "nuc"])
-def test_orders_that_need_singular_values(order):
-    with pytest.raises(NotImplementedError, match="singular values"):
-        cg.linalg.norm(cg.eye(2), order)
+@pytest.mark.parametrize("axis", [None, 1, (0, 2), (2, 0, 1), ()])
+@pytest.mark.parametrize("order", [2, 1, -np.inf])
+def test_vector_norm(axis, order):
+    for keepdims in (False, True):
+        compare(
+            lambda xp, x, k=keepdims: xp.linalg.vector_norm(x, axis=axis, ord=order, keepdims=k),
+            sample((3, 4, 5)),
+            rtol=2e-5,
+        )
+
+
+def test_matrix_norm():
+    compare(lambda xp, x: xp.linalg.matrix_norm(x), sample((3, 4, 5)), rtol=2e-5)
+    compare(lambda xp, x: xp.linalg.matrix_norm(x, ord=2, keepdims=True), sample((4, 5)), rtol=2e-5)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Norms of vectors and matrices."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_tuple
@@ -8,9 +9,11 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from .. import _core
 from .. import _ufuncs as uf
 from .._core import asarray, ndarray
+from .._shapes import expand_dims, moveaxis
 from .._support import ArrayLike, is_exact, squared_magnitude, working_dtype
+from ._singular import svdvals
 
-__all__ = ["norm"]
+__all__ = ["matrix_norm", "norm", "vector_norm"]
 
 
 def _euclidean(x: ndarray, axes: tuple[int, ...] | None, keepdims: bool) -> ndarray:
@@ -43,12 +46,24 @@ def _matrix_norm(x: ndarray, ord: Any, axes: tuple[int, ...], keepdims: bool) ->
     if ord in (None, "fro", "f"):
         return _euclidean(x, axes, keepdims)
     if ord in (2, -2, "nuc"):
-        raise NotImplementedError(f"the matrix norm of order {ord!r} needs singular values")
+        s = svdvals(moveaxis(x, axes, (-2, -1)))
+        result = s.sum(-1) if ord == "nuc" else _extreme(s, ord, (-1,), False)
+        return expand_dims(result, axes) if keepdims else result
     if ord not in (1, -1, math.inf, -math.inf):
         raise ValueError(f"Invalid norm order {ord!r} for matrices")
     summed, compared = axes if abs(ord) == 1 else axes[::-1]
     result = _extreme(abs(x).sum(summed, keepdims=True), ord, (compared,), True)
     return result if keepdims else result.squeeze(axes)
+
+
+def _measure(
+    how: Callable[..., ndarray], x: ndarray, ord: Any, axes: Any, keepdims: bool
+) -> ndarray:
+    if is_exact(x.dtype):
+        x = x.astype(float)
+    wide = asarray(x, working_dtype(x.dtype))
+    result = how(wide, ord, axes, keepdims)
+    return _core._as_scalar(result if wide is x else result.astype(x.dtype))
 
 
 def norm(x: ArrayLike, ord: Any = None, axis: Any = None, keepdims: bool = False) -> ndarray:
@@ -57,9 +72,9 @@ def norm(x: ArrayLike, ord: Any = None, axis: Any = None, keepdims: bool = False
     Parameters
     ----------
     x : array_like
-    ord : float or 'fro', optional
-        Any number for vectors; 'fro', 1, -1, inf or -inf for matrices. By default, the root of
-        the sum of squares.
+    ord : float or str, optional
+        Any number for vectors; 'fro', 'nuc', 1, -1, 2, -2, inf or -inf for matrices. By default,
+        the root of the sum of squares.
     axis : int or pair of int, optional
         The axis of the vectors, or the axes of the matrices. Without it `x` is one vector or one
         matrix, or has any shape if `ord` is not given either.
@@ -70,23 +85,27 @@ def norm(x: ArrayLike, ord: Any = None, axis: Any = None, keepdims: bool = False
     -------
     ndarray
         Real and floating. Halves are measured in float32 and rounded once.
-
-    Raises
-    ------
-    NotImplementedError
-        For the matrix norms that need singular values: 2, -2 and 'nuc'.
     """
     x = asarray(x)
-    if is_exact(x.dtype):
-        x = x.astype(float)
-    wide = asarray(x, working_dtype(x.dtype))
     if axis is None and ord is None:
-        result = _euclidean(wide, None, keepdims)
-    else:
-        if isinstance(axis, list):
-            raise TypeError(f"axis must be None, an integer or a tuple of integers, not {axis}")
-        axes = normalize_axis_tuple(tuple(range(x.ndim)) if axis is None else axis, x.ndim)
-        if len(axes) not in (1, 2):
-            raise ValueError(f"a norm is taken over one axis or two, not {len(axes)}")
-        result = (_vector_norm if len(axes) == 1 else _matrix_norm)(wide, ord, axes, keepdims)
-    return _core._as_scalar(result if wide is x else result.astype(x.dtype))
+        return _measure(_vector_norm, x, None, None, keepdims)
+    if isinstance(axis, list):
+        raise TypeError(f"axis must be None, an integer or a tuple of integers, not {axis}")
+    axes = normalize_axis_tuple(tuple(range(x.ndim)) if axis is None else axis, x.ndim)
+    if len(axes) not in (1, 2):
+        raise ValueError(f"a norm is taken over one axis or two, not {len(axes)}")
+    return _measure(_vector_norm if len(axes) == 1 else _matrix_norm, x, ord, axes, keepdims)
+
+
+def matrix_norm(x: ArrayLike, /, *, keepdims: bool = False, ord: Any = "fro") -> ndarray:
+    """Measure the matrices in the last two axes; see `norm`."""
+    return norm(x, ord, (-2, -1), keepdims)
+
+
+def vector_norm(
+    x: ArrayLike, /, *, axis: Any = None, keepdims: bool = False, ord: Any = 2
+) -> ndarray:
+    """Measure the vectors that lie along any number of axes, by default all; see `norm`."""
+    x = asarray(x)
+    axes = normalize_axis_tuple(tuple(range(x.ndim)) if axis is None else axis, x.ndim)
+    return _measure(_vector_norm, x, ord, axes, keepdims)

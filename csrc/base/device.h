@@ -10,6 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/numerics.h"
 #include "base/status.h"
 #include "base/text.h"
 
@@ -47,6 +48,8 @@ typedef struct cg_gemm {
 typedef enum cg_library {
     CG_LIBRARY_COMPILER,
     CG_LIBRARY_BLAS,
+    CG_LIBRARY_SOLVER,
+    CG_LIBRARY_FFT,
 } cg_library;
 
 typedef struct cg_backend {
@@ -100,6 +103,12 @@ typedef struct cg_backend {
 
     /* Needs CG_LIBRARY_BLAS. May run Python code. */
     cg_status (*gemm)(cg_device *device, void *stream, const cg_gemm *gemm);
+
+    /* Needs CG_LIBRARY_SOLVER. May run Python code, and release the GIL before it queues work. */
+    cg_status (*factor)(cg_device *device, void *stream, const cg_factoring *job);
+
+    /* Needs CG_LIBRARY_FFT. May run Python code. */
+    cg_status (*fft)(cg_device *device, void *stream, const cg_fft *fft);
 } cg_backend;
 
 /* Opened once, and never closed. */

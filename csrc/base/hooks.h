@@ -21,8 +21,10 @@ typedef struct cg_hook_table {
      * dlopen handle. The error says how to install it. See cgpuarray/_libraries.py. */
     cg_status (*open_library)(const char *name, void **handle);
 
-    /* A matrix product on host memory, by NumPy. */
+    /* The libraries' work on host memory, by NumPy. */
     cg_status (*host_gemm)(const cg_gemm *gemm);
+    cg_status (*host_factor)(const cg_factoring *job);
+    cg_status (*host_fft)(const cg_fft *fft);
 } cg_hook_table;
 
 extern cg_hook_table cg_hooks;

@@ -191,6 +191,18 @@ multiply(cg_device *device, void *stream, const cg_gemm *gemm)
     return cg_hooks.host_gemm(gemm);
 }
 
+static cg_status
+factor(cg_device *device, void *stream, const cg_factoring *job)
+{
+    return cg_hooks.host_factor(job);
+}
+
+static cg_status
+transform(cg_device *device, void *stream, const cg_fft *fft)
+{
+    return cg_hooks.host_fft(fft);
+}
+
 static const cg_backend backend = {
     .require = require,
     .alloc = allocate,
@@ -217,6 +229,8 @@ static const cg_backend backend = {
     .load = cg_cpu_load,
     .launch = launch,
     .gemm = multiply,
+    .factor = factor,
+    .fft = transform,
 };
 
 static int

@@ -3,9 +3,11 @@
 
 #include <stdio.h>
 
+#include "cuda/binding.h"
 #include "cuda/blas.h"
 #include "cuda/compiler.h"
 #include "cuda/driver.h"
+#include "cuda/numerics.h"
 
 static CUdeviceptr
 address_of(const void *memory)
@@ -26,8 +28,15 @@ address_of(const void *memory)
 static cg_status
 require(cg_device *device, cg_library library)
 {
+    static cg_status (*const loaders[])(void) = {
+        [CG_LIBRARY_COMPILER] = cg_nvrtc_require,
+        [CG_LIBRARY_BLAS] = cg_cublas_require,
+        [CG_LIBRARY_SOLVER] = cg_cusolver_require,
+        [CG_LIBRARY_FFT] = cg_cufft_require,
+    };
+
     (void)device;
-    return library == CG_LIBRARY_COMPILER ? cg_nvrtc_require() : cg_cublas_require();
+    return loaders[library]();
 }
 
 static cg_status
@@ -112,7 +121,7 @@ stream_new(cg_device *device, bool non_blocking, int priority, void **stream)
 static void
 stream_free(cg_device *device, void *stream)
 {
-    cg_cublas_forget(stream);
+    cg_bindings_forget(stream);
     FREE_ON(device, cg_driver.cuStreamDestroy(stream));
 }
 
@@ -237,6 +246,8 @@ static const cg_backend backend = {
     .load = load,
     .launch = launch,
     .gemm = cg_cublas_gemm,
+    .factor = cg_cusolver_factor,
+    .fft = cg_cufft_transform,
 };
 
 cg_status

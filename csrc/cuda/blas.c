@@ -1,25 +1,11 @@
 #include "cuda/blas.h"
 
-#include <stdatomic.h>
-#include <stdlib.h>
-
+#include "cuda/binding.h"
 #include "cuda/driver.h"
 
 static struct {
     CG_CUBLAS_FUNCTIONS(CG_AS_POINTER)
 } cublas;
-
-/* cuBLAS repeats its results bit for bit only if concurrent streams do not share a handle. The GIL
- * keeps threads from using one at the same time. Handles are slow to make, so they are kept. */
-typedef struct binding {
-    const cg_device *device;
-    void *_Atomic stream; /* Or `unbound`. */
-    cublasHandle_t handle;
-    struct binding *next;
-} binding;
-
-static binding *_Atomic bindings;
-static char unbound[1];
 
 /* As complex numbers, of which a real product reads the first half. */
 static const float single_one[2] __attribute__((aligned(8))) = {1, 0};
@@ -39,8 +25,8 @@ static const struct {
     [CG_GEMM_C128] = {CUDA_C_64F, CUBLAS_COMPUTE_64F, double_one},
 };
 
-static cg_status
-check(cublasStatus_t result, const char *name)
+cg_status
+cg_cublas_check(cublasStatus_t result, const char *name)
 {
     if (result == CUBLAS_STATUS_SUCCESS)
         return CG_OK;
@@ -48,7 +34,7 @@ check(cublasStatus_t result, const char *name)
                    "%s failed: %s", name, cublas.cublasGetStatusString(result));
 }
 
-#define CUBLAS(name, ...) check(cublas.name(__VA_ARGS__), #name)
+#define CUBLAS(name, ...) cg_cublas_check(cublas.name(__VA_ARGS__), #name)
 
 cg_status
 cg_cublas_require(void)
@@ -62,58 +48,29 @@ cg_cublas_require(void)
     return CG_OK;
 }
 
-static binding *
-find_binding(const cg_device *device, const void *stream)
+static cg_status
+create_handle(void **handle)
 {
-    binding *found = bindings;
-
-    while (found != NULL && (found->device != device || found->stream != stream))
-        found = found->next;
-    return found;
+    return CUBLAS(cublasCreate_v2, (cublasHandle_t *)handle);
 }
 
 static cg_status
-add_unbound(const cg_device *device)
+bind_handle(void *handle, void *stream)
 {
-    binding *fresh = malloc(sizeof *fresh);
-
-    if (fresh == NULL)
-        return cg_fail_host_memory();
-    *fresh = (binding){.device = device, .stream = unbound, .next = bindings};
-    const cg_status status = CUBLAS(cublasCreate_v2, &fresh->handle);
-    if (status == CG_OK)
-        bindings = fresh;
-    else
-        free(fresh);
-    return status;
+    /* Otherwise partial sums of halves may be rounded to the output's type. */
+    CG_TRY(CUBLAS(cublasSetMathMode, handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
+    return CUBLAS(cublasSetStream_v2, handle, stream);
 }
 
-static cg_status
-handle_for(const cg_device *device, void *stream, cublasHandle_t *handle)
+cg_status
+cg_cublas_handle(const cg_device *device, void *stream, cublasHandle_t *handle)
 {
-    binding *found = find_binding(device, stream);
+    static const cg_binder binder = {create_handle, bind_handle};
+    cg_binding *binding;
 
-    if (found == NULL) {
-        if (find_binding(device, unbound) == NULL)
-            CG_TRY(add_unbound(device));
-        found = find_binding(device, unbound);
-        /* Otherwise partial sums of halves may be rounded to the output's type. */
-        CG_TRY(CUBLAS(cublasSetMathMode, found->handle,
-                      CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
-        CG_TRY(CUBLAS(cublasSetStream_v2, found->handle, stream));
-        found->stream = stream;
-    }
-    *handle = found->handle;
+    CG_TRY(cg_binding_for(&binder, device, stream, &binding));
+    *handle = binding->handle;
     return CG_OK;
-}
-
-void
-cg_cublas_forget(void *stream)
-{
-    for (binding *each = bindings; each != NULL; each = each->next) {
-        if (each->stream == stream)
-            each->stream = unbound;
-    }
 }
 
 static cublasOperation_t
@@ -132,7 +89,7 @@ multiply(const cg_device *device, void *stream, const cg_gemm *gemm)
     const void *one = types[gemm->type].one;
     cublasHandle_t handle;
 
-    CG_TRY(handle_for(device, stream, &handle));
+    CG_TRY(cg_cublas_handle(device, stream, &handle));
     if (gemm->batch == 1)
         return CUBLAS(cublasGemmEx_64, handle, operation(b), operation(a), gemm->n, gemm->m,
                       gemm->k, one, b->data, type, b->leading, a->data, type, a->leading, any_zero,

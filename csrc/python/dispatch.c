@@ -2,7 +2,17 @@
  */
 #include "python/ufunc.h"
 
-static PyObject *core; /* This module, which is never unloaded. */
+/* Whether NumPy's ufunc of this name is a function here. */
+static bool
+is_plain_function(const char *name)
+{
+    static const char *const names[] = {"clip", "matmul", "matvec", "vecdot", "vecmat"};
+
+    for (size_t i = 0; i < Py_ARRAY_LENGTH(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
 
 /* Our function for `ufunc.method`, or NotImplemented. */
 static PyObject *
@@ -14,8 +24,8 @@ counterpart(PyObject *ufunc, PyObject *method)
 
     if (name == NULL)
         found = NULL;
-    else if (is_call && (strcmp(name, "matmul") == 0 || strcmp(name, "clip") == 0))
-        found = PyObject_GetAttr(core, text);
+    else if (is_call && is_plain_function(name))
+        found = cg_py_import("cgpuarray", name);
     else if ((found = cg_py_ufunc_named(name)) == NULL ||
              (!is_call && !PyObject_HasAttr(found, method)))
         found = Py_NewRef(Py_NotImplemented);
@@ -131,8 +141,7 @@ static PyMethodDef methods[] = {
 };
 
 int
-cg_py_init_dispatch(PyObject *module)
+cg_py_init_dispatch(PyObject *module CG_PY_UNUSED)
 {
-    core = Py_NewRef(module);
     return cg_py_add_methods(cg_py_array_type, methods);
 }

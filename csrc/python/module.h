@@ -55,6 +55,7 @@
     X(dlpack)          \
     X(raw_kernel)      \
     X(user_map)        \
+    X(numerics)        \
     X(runtime)
 
 #define CG_PY_AS_INIT(name) int cg_py_init_##name(PyObject *module);

@@ -1,0 +1,55 @@
+"""The frequencies of a spectrum, and its two orders."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._core import asarray, ndarray
+from .._creation import arange
+from .._joining import roll
+from .._support import ArrayLike, Integers, integer_tuple
+
+__all__ = ["fftfreq", "fftshift", "ifftshift", "rfftfreq"]
+
+
+def _resolution(n: int, d: ArrayLike) -> Any:
+    if not isinstance(n, int | np.integer) or n < 0:
+        raise ValueError(f"n should be a positive integer, not {n!r}")
+    return 1.0 / (n * d)
+
+
+def fftfreq(n: int, d: ArrayLike = 1.0, device: Any = None) -> ndarray:
+    """Give the frequency of each element of a spectrum from `fft`: zero, positive, then negative.
+
+    Parameters
+    ----------
+    n : int
+        The number of samples.
+    d : scalar
+        The time between them.
+    device : Device or str, optional
+    """
+    resolution, k = _resolution(n, d), arange(n, device=device)
+    return _core.where(k < (int(n) + 1) // 2, k, k - int(n)) * resolution
+
+
+def rfftfreq(n: int, d: ArrayLike = 1.0, device: Any = None) -> ndarray:
+    """Give the frequency of each element of a spectrum from `rfft`; see `fftfreq`."""
+    return _resolution(n, d) * arange(n // 2 + 1, device=device)
+
+
+def _shift(x: ArrayLike, axes: Integers | None, sign: int) -> ndarray:
+    x = asarray(x)
+    axes = tuple(range(x.ndim)) if axes is None else integer_tuple(axes)
+    return roll(x, [sign * (x.shape[axis] // 2) for axis in axes], axes) if axes else x.copy()
+
+
+def fftshift(x: ArrayLike, axes: Integers | None = None) -> ndarray:
+    """Move frequency zero to the middle of the given axes, by default all. It is deferred."""
+    return _shift(x, axes, 1)
+
+
+def ifftshift(x: ArrayLike, axes: Integers | None = None) -> ndarray:
+    """Invert `fftshift`."""
+    return _shift(x, axes, -1)

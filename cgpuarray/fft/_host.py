@@ -1,0 +1,25 @@
+"""What cuFFT is to a GPU, NumPy is to the cpu device."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from ._steps import Kind
+
+
+def transform(kind: int, source: np.ndarray[Any, Any], out: np.ndarray[Any, Any]) -> None:
+    """Transform all axes but the first, without scaling."""
+    axes = tuple(range(1, source.ndim))
+    with np.errstate(all="ignore"):
+        if kind == Kind.FORWARD:
+            np.fft.fftn(source, axes=axes, out=out)
+        elif kind == Kind.INVERSE:
+            np.fft.ifftn(source, axes=axes, norm="forward", out=out)
+        elif kind == Kind.FROM_REAL:
+            np.fft.rfftn(source, axes=axes, out=out[..., : source.shape[-1] // 2 + 1])
+        else:
+            np.fft.irfftn(source, out.shape[1:], axes, "forward", out)
+
+
+_core._set_hook("fft", transform)

@@ -1,0 +1,133 @@
+"""Eigenvalues and eigenvectors."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _core
+from .._core import ndarray
+from .._diagonals import tril
+from .._joining import roll
+from .._support import ArrayLike
+from ._stacks import (
+    adjoint,
+    any_of,
+    blank,
+    common_dtype,
+    count,
+    factor,
+    raise_if_any,
+    real_dtype,
+    row_major,
+    square_matrices,
+)
+from ._taming import JACOBI_LIMIT, tame
+
+__all__ = ["eig", "eigh", "eigvals", "eigvalsh"]
+
+_NO_CONVERGENCE = "Eigenvalues did not converge"
+
+# Some versions of NumPy give real arrays when all the eigenvalues are real.
+_ALWAYS_COMPLEX = np.linalg.eigvals([[1.0]]).dtype.kind == "c"
+
+
+class EigResult(NamedTuple):
+    """Eigenvalues, and an eigenvector of length 1 in the column for each."""
+
+    eigenvalues: ndarray
+    eigenvectors: ndarray
+
+
+class EighResult(NamedTuple):
+    """Ascending real eigenvalues, and orthonormal eigenvectors in the columns."""
+
+    eigenvalues: ndarray
+    eigenvectors: ndarray
+
+
+def _hermitian(a: ArrayLike, triangle: str, vectors: bool) -> tuple[ndarray, Any]:
+    if triangle.upper() not in ("L", "U"):
+        raise ValueError(f"UPLO argument must be 'L' or 'U', not {triangle!r}")
+    a = square_matrices(a)
+    dtype, n = common_dtype(a), a.shape[-1]
+    if a.size == 0:
+        return blank(a, real_dtype(dtype), n), blank(a, dtype, n, n)
+    a = adjoint(a) if triangle.upper() == "U" else a
+    if dtype.kind == "c":  # LAPACK takes the diagonal to be real.
+        a = tril(a.real) + 1j * tril(a.imag, -1)
+    tamed = tame(tril(a), dtype)
+    routine = "eigh_jacobi" if n <= JACOBI_LIMIT else "eigh"
+    together = n <= JACOBI_LIMIT or (count(a) > 1 and n <= 1024)
+    parts = factor(routine, dtype, tamed.matrices, together=together, vectors=vectors)
+    # LAPACK has formulas up to 2 by 2, through which a NaN passes; beyond, it iterates in vain.
+    raise_if_any((parts.info != 0) | (~tamed.finite & (n > 2)), _NO_CONVERGENCE)
+    return tamed.values(parts.values), tamed.vectors(parts.a) if vectors else None
+
+
+def eigh(a: ArrayLike, UPLO: str = "L") -> EighResult:
+    """Find the eigenvalues and eigenvectors of Hermitian matrices.
+
+    Parameters
+    ----------
+    a : (..., M, M) array_like
+    UPLO : {'L', 'U'}
+        The triangle to read: lower or upper.
+
+    Raises
+    ------
+    LinAlgError
+        If the method does not converge. Finding that out waits for the device.
+    """
+    return EighResult(*_hermitian(a, UPLO, True))
+
+
+def eigvalsh(a: ArrayLike, UPLO: str = "L") -> ndarray:
+    """Find the eigenvalues that `eigh` does, without the eigenvectors."""
+    return _hermitian(a, UPLO, False)[0]
+
+
+def _unpack(values: ndarray, packed: ndarray) -> ndarray:
+    """For a conjugate pair, LAPACK gives the first vector's real part, then its imaginary part."""
+    side = values.imag[..., None, :]
+    real = _core.where(side < 0, roll(packed, 1, -1), packed)
+    imag = _core.where(side < 0, -packed, _core.where(side > 0, roll(packed, -1, -1), 0))
+    return real + 1j * imag
+
+
+def _general(a: ArrayLike, vectors: bool) -> tuple[ndarray, Any]:
+    a = square_matrices(a)
+    dtype, n = common_dtype(a), a.shape[-1]
+    if a.size == 0:
+        dtype = _core.result_type(dtype, 1j if _ALWAYS_COMPLEX else 1)
+        return blank(a, dtype, n), blank(a, dtype, n, n)
+    tamed = tame(a, dtype)
+    raise_if_any(~tamed.finite, "Array must not contain infs or NaNs")
+    parts = factor("eig", dtype, tamed.matrices, vectors=vectors)
+    raise_if_any(parts.info != 0, _NO_CONVERGENCE)
+    values, v = parts.values, parts.v
+    if dtype.kind != "c":
+        if not (_ALWAYS_COMPLEX or any_of(values.imag)):
+            values = values.real
+        elif vectors:
+            v = _unpack(values, v)
+    return tamed.values(values), row_major(v) if vectors else None
+
+
+def eig(a: ArrayLike) -> EigResult:
+    """Find the eigenvalues and right eigenvectors of square matrices, in no particular order.
+
+    Raises
+    ------
+    LinAlgError
+        If a matrix is not finite, or the method does not converge.
+
+    Notes
+    -----
+    This waits for the device, and takes the matrices of a stack one at a time.
+    """
+    return EigResult(*_general(a, True))
+
+
+def eigvals(a: ArrayLike) -> ndarray:
+    """Find the eigenvalues that `eig` does, without the eigenvectors."""
+    return _general(a, False)[0]

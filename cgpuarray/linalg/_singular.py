@@ -1,0 +1,128 @@
+"""The singular value decomposition."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _ufuncs as uf
+from .._core import ndarray
+from .._diagonals import triu
+from .._joining import concatenate
+from .._sorting import argsort, sort
+from .._support import ArrayLike
+from .._taking import take_along_axis
+from ._eigen import eigh, eigvalsh
+from ._stacks import (
+    Parts,
+    adjoint,
+    any_of,
+    blank,
+    common_dtype,
+    factor,
+    identities,
+    matrices,
+    raise_if_any,
+    real_dtype,
+)
+from ._taming import JACOBI_LIMIT, tame
+from ._triangular import householder
+
+__all__ = ["svd", "svdvals"]
+
+_NO_CONVERGENCE = "SVD did not converge"
+
+
+class SVDResult(NamedTuple):
+    """The factors of ``(U * S[..., None, :]) @ Vh``, with S descending."""
+
+    U: ndarray
+    S: ndarray
+    Vh: ndarray
+
+
+def _quickly(a: ndarray, vectors: bool, complete: bool) -> Parts | None:
+    """Use the fastest routine for the shape, if there is one and it can be trusted here."""
+    if a.shape[-2] <= JACOBI_LIMIT:
+        parts = factor("svd_jacobi", a.dtype, a, together=True, vectors=vectors)
+        return None if any_of(parts.info) else parts
+    if not vectors or any_of(~a.any((-2, -1))):
+        return None
+    parts = factor("svd_polar", a.dtype, a, vectors=True, complete=complete)
+    regular = parts.values[..., -1] > parts.values[..., 0] * float(np.finfo(a.dtype).eps)
+    return None if any_of((parts.info != 0) | ~regular) else parts
+
+
+def _tall(a: ndarray, vectors: bool, complete: bool) -> tuple[Any, ndarray, Any]:
+    """Decompose finite matrices with no more columns than rows."""
+    m, n = a.shape[-2:]
+    width = m if complete else n
+    if m > JACOBI_LIMIT and (n <= JACOBI_LIMIT or m >= 2 * n):
+        h, _, q = householder(a, a.dtype, width if vectors else None)
+        u, s, vh = _tall(triu(h[..., :n, :]), vectors, False)
+        if vectors:
+            u = q[..., :n] @ u
+            u = concatenate([u, q[..., n:]], -1) if complete else u
+        return u, s, vh
+    if (parts := _quickly(a, vectors, complete)) is not None:
+        return (parts.b[..., :width], parts.values, adjoint(parts.v))
+    parts = factor("svd", a.dtype, a, vectors=vectors, complete=complete)
+    raise_if_any(parts.info != 0, _NO_CONVERGENCE)
+    return parts.b, parts.values, parts.v
+
+
+def _by_eigenvalues(a: ndarray, vectors: bool) -> Any:
+
+    if not vectors:
+        return sort(abs(eigvalsh(a)))[..., ::-1]
+    values, u = eigh(a)
+    order = argsort(abs(values))[..., ::-1]
+    values = take_along_axis(values, order, -1)
+    u = take_along_axis(u, order[..., None, :], -1)
+    return SVDResult(u, abs(values), adjoint(u * uf.copysign(1, values)[..., None, :]))
+
+
+def svd(
+    a: ArrayLike, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
+) -> Any:
+    """Find the singular values and vectors of matrices.
+
+    Parameters
+    ----------
+    a : (..., M, N) array_like
+    full_matrices : bool
+        Whether U and Vh are square, rather than of ``min(M, N)`` vectors each.
+    compute_uv : bool
+        If false, only the singular values are returned.
+    hermitian : bool
+        Whether to take `a` as Hermitian, and use `eigh`.
+
+    Returns
+    -------
+    SVDResult or ndarray
+
+    Raises
+    ------
+    LinAlgError
+        If a matrix holds NaN, or the method does not converge. This waits for the device.
+    """
+    a = matrices(a)
+    if hermitian:
+        return _by_eigenvalues(a, compute_uv)
+    dtype, (m, n) = common_dtype(a), a.shape[-2:]
+    if a.size == 0:
+        s = blank(a, real_dtype(dtype), min(m, n))
+        left, right = (m, n) if full_matrices else s.shape[-1:] * 2
+        u, vh = identities(a, dtype, m, left), identities(a, dtype, right, n)
+        return SVDResult(u, s, vh) if compute_uv else s
+    tamed = tame(a if m >= n else a.mT, dtype)
+    u, s, vh = _tall(tamed.matrices, compute_uv, full_matrices)
+    raise_if_any(uf.isnan(tamed.largest), _NO_CONVERGENCE)
+    if not compute_uv:
+        return tamed.values(s)
+    u, vh = (u, vh) if m >= n else (vh.mT, u.mT)
+    return SVDResult(tamed.vectors(u), tamed.values(s), tamed.vectors(vh))
+
+
+def svdvals(x: ArrayLike, /) -> ndarray:
+    """Find the singular values of matrices, in descending order."""
+    return svd(x, compute_uv=False)

@@ -1,0 +1,186 @@
+"""Linear systems, inverses and determinants, by the LU factorization."""
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.linalg import LinAlgError
+
+from .. import _core
+from .. import _ufuncs as uf
+from .._core import asarray, ndarray
+from .._creation import arange
+from .._diagonals import diagonal
+from .._shapes import moveaxis
+from .._support import ArrayLike
+from ._stacks import (
+    Parts,
+    blank,
+    checked,
+    common_dtype,
+    count,
+    factor,
+    identities,
+    real_dtype,
+    row_major,
+    square_matrices,
+)
+
+__all__ = ["det", "inv", "matrix_power", "slogdet", "solve", "tensorinv", "tensorsolve"]
+
+
+class SlogdetResult(NamedTuple):
+    """A determinant, as ``sign * exp(logabsdet)``."""
+
+    sign: ndarray
+    logabsdet: ndarray
+
+
+def _is_batch(a: ndarray, right_sides: int) -> bool:
+    """Whether to give each matrix a small part of the device, rather than all of it in turn."""
+    n = a.shape[-1]
+    return n * max(n, right_sides) <= 8192 * count(a)
+
+
+def eliminate(a: ndarray, b: ndarray, dtype: np.dtype[Any]) -> Parts:
+    """Solve for the columns of `b`, which broadcasts to the stack of `a`. Nothing is checked."""
+    return factor("solve", dtype, a, b, together=_is_batch(a, b.shape[-1]))
+
+
+def _solve(a: ndarray, b: ndarray, dtype: np.dtype[Any]) -> ndarray:
+    n, k = b.shape[-2:]
+    stack = a.shape[:-2]
+    if b.ndim > 2 and b.shape[:-2] != stack:
+        stack = np.broadcast_shapes(stack, b.shape[:-2])
+        if count(a) == 1 and b.size:
+            # One factorization serves all the right sides.
+            columns = moveaxis(b, -2, 0)
+            x = _solve(a.reshape(n, n), columns.reshape(n, -1), dtype)
+            return moveaxis(x.reshape(n, *stack, k), 0, -2)
+        a = _core.broadcast_to(a, (*stack, n, n))
+    if a.size == 0 or k == 0:
+        return blank(a, dtype, n, k)
+    parts = eliminate(a, b, dtype)
+    return checked(parts.b, parts.info, a, "Singular matrix")
+
+
+def solve(a: ArrayLike, b: ArrayLike) -> ndarray:
+    """Find the `x` for which ``a @ x == b``.
+
+    Parameters
+    ----------
+    a : (..., M, M) array_like
+    b : (M,) or (..., M, K) array_like
+        One vector, or matrices whose stack broadcasts with that of `a`.
+
+    Raises
+    ------
+    LinAlgError
+        If a matrix is singular, or not square. Finding that out waits for the device.
+    """
+    a, b = square_matrices(a), asarray(b)
+    dtype = common_dtype(a, b)
+    columns = b[:, None] if b.ndim == 1 else b
+    if b.ndim == 0 or columns.shape[-2] != a.shape[-1]:
+        raise ValueError(f"solve: b of shape {b.shape} does not fit a of shape {a.shape}")
+    x = _solve(a, columns, dtype)
+    return row_major(x[..., 0] if b.ndim == 1 else x)
+
+
+def inv(a: ArrayLike) -> ndarray:
+    """Invert a matrix, or each of a stack.
+
+    Raises
+    ------
+    LinAlgError
+        If a matrix is singular, or not square. Finding that out waits for the device.
+    """
+    a = square_matrices(a)
+    dtype = common_dtype(a)
+    return row_major(_solve(a, identities(a, dtype, *a.shape[-2:]), dtype))
+
+
+def _sign_and_log(a: ndarray, dtype: np.dtype[Any]) -> tuple[ndarray, ndarray]:
+    """The logarithm is float64: its error becomes the determinant's relative error."""
+    if a.size == 0:
+        return blank(a, dtype) + 1, blank(a, float)
+    parts = factor("lu", dtype, a, together=_is_batch(a, 0))
+    pivots = diagonal(parts.a, 0, -2, -1)
+    swapped = parts.values != arange(1, a.shape[-1] + 1)
+    sign = uf.sign(_core.where(swapped, -pivots, pivots)).prod(-1)
+    logarithm = uf.log(abs(pivots).astype(float)).sum(-1)
+    # What a library leaves after a zero pivot is undefined.
+    singular = parts.info != 0
+    return _core.where(singular, 0, sign), _core.where(singular, -math.inf, logarithm)
+
+
+def slogdet(a: ArrayLike) -> SlogdetResult:
+    """Compute the sign, and the natural logarithm of the magnitude, of each determinant.
+
+    Returns
+    -------
+    SlogdetResult
+        For a singular matrix, 0 and -inf. The sign of a complex determinant has magnitude 1.
+    """
+    a = square_matrices(a)
+    dtype = common_dtype(a)
+    sign, logarithm = _sign_and_log(a, dtype)
+    return SlogdetResult(sign, _core._as_scalar(asarray(logarithm, real_dtype(dtype))))
+
+
+def det(a: ArrayLike) -> ndarray:
+    """Compute the determinant of a matrix, or of each of a stack."""
+    a = square_matrices(a)
+    dtype = common_dtype(a)
+    sign, logarithm = _sign_and_log(a, dtype)
+    return _core._as_scalar(asarray(sign * uf.exp(logarithm), dtype))
+
+
+def matrix_power(a: ArrayLike, n: int) -> ndarray:
+    """Raise square matrices to an integer power, by squaring. A negative one inverts them first."""
+    a, n = square_matrices(a), operator.index(n)
+    if n == 0:
+        return identities(a, a.dtype, *a.shape[-2:])
+    if n < 0:
+        a, n = inv(a), -n
+    result = a
+    for bit in f"{n:b}"[1:]:
+        result = result @ result
+        if bit == "1":
+            result = result @ a
+    return result
+
+
+def tensorsolve(a: ArrayLike, b: ArrayLike, axes: Sequence[int] | None = None) -> ndarray:
+    """Find the `x` for which ``tensordot(a, x, x.ndim) == b``.
+
+    Parameters
+    ----------
+    a : array_like
+        Of shape ``b.shape + x.shape``, where `b` and `x` are of equal size.
+    b : array_like
+    axes : sequence of int, optional
+        Axes of `a` to move to the end first.
+    """
+    a, b = asarray(a), asarray(b)
+    if axes is not None:
+        a = moveaxis(a, tuple(axes), tuple(range(-len(axes), 0)))
+    shape = a.shape[b.ndim - a.ndim :]
+    n = math.prod(shape)
+    if a.size != n * n:
+        raise LinAlgError(
+            f"the axes of a must split into two parts of equal size, "
+            f"but its shape is {a.shape} and that of b is {b.shape}"
+        )
+    return solve(a.reshape(n, n), b.ravel()).reshape(shape)
+
+
+def tensorinv(a: ArrayLike, ind: int = 2) -> ndarray:
+    """Invert `a` as a matrix whose rows are its first `ind` axes, and columns the rest."""
+    a = asarray(a)
+    if ind <= 0:
+        raise ValueError(f"Invalid ind argument: {ind} is not positive")
+    rows, columns = a.shape[:ind], a.shape[ind:]
+    return inv(a.reshape(math.prod(rows), math.prod(columns))).reshape(columns + rows)

@@ -1,0 +1,101 @@
+/* Factorizations and Fourier transforms, as the device interface takes them. */
+#ifndef CG_BASE_NUMERICS_H
+#define CG_BASE_NUMERICS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/status.h"
+
+typedef enum cg_element {
+    CG_ELEMENT_F32,
+    CG_ELEMENT_F64,
+    CG_ELEMENT_C64,
+    CG_ELEMENT_C128,
+    CG_ELEMENT_I32,
+    CG_ELEMENT_I64,
+} cg_element;
+
+/* Lends a call one workspace, aligned to 256 bytes, which is good for the work that the call
+ * queues on its stream. `lend` needs the GIL, and keeps it. */
+typedef struct cg_lender {
+    cg_status (*lend)(struct cg_lender *lender, size_t bytes, void **memory);
+} cg_lender;
+
+/* Columns: id, name. Each overwrites the m by n matrices `a`, as LAPACK's routine does.
+ *
+ *   lu           getrf. `values` are the pivots, counted from 1: int32 if `together`, else int64.
+ *   solve        gesv, which overwrites `b`. `a` and `values` are left undefined.
+ *   cholesky     potrf of the lower triangle.
+ *   qr           geqrf, with tau in `values`. `b`, if there is one, gets Q; not if `together`.
+ *   eigh         syevd of the lower triangle, with the eigenvalues in `values`.
+ *   eigh_jacobi  The same, by a method for stacks with n <= 32.
+ *   svd          gesvd, for m >= n. `b` gets U, and `v` the conjugate transpose of V.
+ *   svd_jacobi   The same for stacks with m <= 32, but `b` is always m by m, and `v` gets V.
+ *   svd_polar    As svd, but `v` gets V. Fast, but it may fail for a nearly singular matrix.
+ *   eig          geev, with complex `values`, and in `v` the right eigenvectors. */
+#define CG_ROUTINES(X)            \
+    X(LU, "lu")                   \
+    X(SOLVE, "solve")             \
+    X(CHOLESKY, "cholesky")       \
+    X(QR, "qr")                   \
+    X(EIGH, "eigh")               \
+    X(EIGH_JACOBI, "eigh_jacobi") \
+    X(SVD, "svd")                 \
+    X(SVD_JACOBI, "svd_jacobi")   \
+    X(SVD_POLAR, "svd_polar")     \
+    X(EIG, "eig")
+
+#define CG_AS_ROUTINE(id, name) CG_ROUTINE_##id,
+typedef enum cg_routine { CG_ROUTINES(CG_AS_ROUTINE) CG_ROUTINE_COUNT } cg_routine;
+
+/* Column-major matrices, one after another with no gaps. `data` is NULL if they are not wanted. */
+typedef struct cg_stack {
+    void *data;
+    cg_element element;
+    int rows, columns;
+} cg_stack;
+
+typedef struct cg_factoring {
+    cg_routine routine;
+    /* Whether to use the form of the routine that is made for many small matrices. Otherwise
+     * `batch` is 1. */
+    bool together;
+    bool vectors; /* Whether eigenvectors or singular vectors are wanted. */
+    int batch;
+    cg_stack a, b, v, values;
+    cg_stack info; /* An int32 for each matrix, zero beforehand: LAPACK's. */
+    /* For lu, solve, cholesky and qr, if `together`: a table on the device, with the address of
+     * each matrix of `a`, and then of each of `b` if there is one, or else of `values`. */
+    void *addresses;
+    cg_lender *lender;
+} cg_factoring;
+
+typedef enum cg_fft_kind {
+    CG_FFT_FORWARD,
+    CG_FFT_INVERSE,
+    CG_FFT_FROM_REAL, /* Forward; the last axis of the output has length n / 2 + 1. */
+    CG_FFT_TO_REAL,   /* Its inverse. The input must be exactly Hermitian, and is destroyed. */
+} cg_fft_kind;
+
+enum { CG_FFT_MAX_RANK = 3 };
+
+/* Unscaled transforms of dense, row-major arrays, aligned as complex numbers. */
+typedef struct cg_fft_shape {
+    cg_fft_kind kind;
+    bool single;      /* The precision. */
+    bool interleaved; /* Whether the batch is the fastest axis, rather than the slowest. */
+    bool padded; /* For CG_FFT_FROM_REAL: the output has room for the half that is not written. */
+    int rank;
+    int64_t lengths[CG_FFT_MAX_RANK]; /* Each is 2 or more; those beyond `rank` are 0. */
+    int64_t batch;
+} cg_fft_shape;
+
+typedef struct cg_fft {
+    cg_fft_shape shape;
+    void *in, *out; /* The same, or apart. Only complex transforms run in place. */
+    cg_lender *lender;
+} cg_fft;
+
+#endif

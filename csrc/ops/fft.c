@@ -1,0 +1,228 @@
+#include "ops/fft.h"
+
+#include "base/integers.h"
+#include "base/stats.h"
+#include "fuse/fuse.h"
+#include "fuse/record.h"
+#include "jit/kernel.h"
+#include "kernels/numerics.h"
+#include "ops/create.h"
+#include "ops/inputs.h"
+#include "ops/loan.h"
+
+typedef struct arrangement {
+    cg_fft_shape shape;
+    int axes[CG_FFT_MAX_RANK]; /* Those of `shape`. */
+    cg_layout in, out;
+} arrangement;
+
+/* A library takes transforms whose axes are all faster than those of the batch, or all slower. This
+ * finds such an order, which is that of `x` if it can be. */
+static cg_status
+arrange(const cg_layout *x, const cg_fft_options *options, arrangement *plan)
+{
+    const cg_fft_kind kind = options->kind;
+    const bool halves = kind == CG_FFT_TO_REAL || (kind == CG_FFT_FROM_REAL && !options->whole);
+    const int rank = options->rank, last = options->axes[rank - 1];
+    int given[CG_MAX_DIMS], others[CG_MAX_DIMS], order[CG_MAX_DIMS], met = 0, placed = 0, rest = 0;
+    int64_t shape[CG_MAX_DIMS];
+    uint32_t chosen = 0;
+
+    plan->shape = (cg_fft_shape){kind, options->single, true, options->whole, rank, {0}, 1};
+    for (int k = 0; k < rank; k++)
+        chosen |= 1u << options->axes[k];
+    cg_order_axes(x->ndim, x->shape, (const int64_t *[]){x->strides}, 1, given);
+    for (int k = 0; k < x->ndim; k++) {
+        const int d = given[k];
+
+        shape[d] = x->shape[d];
+        if (chosen >> d & 1) {
+            met++;
+            if (!halves || d != last)
+                plan->axes[placed++] = d;
+        } else {
+            others[rest++] = d;
+            plan->shape.batch *= shape[d];
+            plan->shape.interleaved &= met == rank || shape[d] == 1;
+        }
+    }
+    plan->shape.interleaved &= plan->shape.batch > 1;
+    if (halves)
+        plan->axes[placed] = last;
+    for (int k = 0; k < rest; k++)
+        order[plan->shape.interleaved ? rank + k : k] = others[k];
+    for (int k = 0; k < rank; k++) {
+        order[plan->shape.interleaved ? k : rest + k] = plan->axes[k];
+        plan->shape.lengths[k] = shape[plan->axes[k]];
+    }
+
+    const cg_dtype complex = options->single ? CG_COMPLEX64 : CG_COMPLEX128;
+    const cg_dtype part = cg_real_dtype(complex);
+    CG_TRY(cg_layout_dense(&plan->in, kind == CG_FFT_FROM_REAL ? part : complex, x->ndim, shape,
+                           order));
+    if (kind == CG_FFT_FROM_REAL && halves)
+        shape[last] = shape[last] / 2 + 1;
+    if (kind == CG_FFT_TO_REAL)
+        shape[last] = plan->shape.lengths[rank - 1] = 2 * (shape[last] - 1) + options->odd;
+    return cg_layout_dense(&plan->out, kind == CG_FFT_TO_REAL ? part : complex, x->ndim, shape,
+                           order);
+}
+
+/* Whether the library can read `x` where it lies. */
+static bool
+is_usable(const cg_array *x, const arrangement *plan)
+{
+    const cg_buffer *buffer = x->storage->value->buffer;
+    const uintptr_t address = (buffer != NULL ? (uintptr_t)buffer->data : 0) + x->layout.offset;
+
+    for (int d = 0; d < plan->in.ndim; d++)
+        if (plan->in.shape[d] > 1 && x->layout.strides[d] != plan->in.strides[d])
+            return false;
+    return x->layout.dtype == plan->in.dtype && address % (plan->shape.single ? 8 : 16) == 0 &&
+           plan->shape.kind != CG_FFT_TO_REAL;
+}
+
+/* A deferred `x * scale` with the dense `layout`. */
+static cg_status
+scaled(const cg_array *x, double scale, const cg_layout *layout, cg_array *result)
+{
+    const cg_scalar factor = cg_scalar_float(scale);
+    cg_call call;
+
+    result->storage = NULL;
+    if (scale == 1)
+        return cg_copy(&(cg_operand){.array = x}, layout, result);
+    cg_call_init(&call, CG_OP_MULTIPLY, 2, layout->dtype);
+    cg_input_array(&call.inputs[0], x, layout->dtype, layout->ndim, layout->shape);
+    CG_TRY(cg_input_scalar(&call.inputs[1], &factor, layout->dtype));
+    cg_layout_copy(&result->layout, layout);
+    return cg_fuse_record(&call, result);
+}
+
+static void
+add_axis(cg_mirror_plan *params, cg_mirror_axis axis)
+{
+    params->count *= axis.length;
+    params->axes[params->ndim++] = axis;
+}
+
+/* Runs kernels/mirror.cu on the input of CG_FFT_TO_REAL, or on a padded output. */
+static cg_status
+mirror(const cg_kernel *kernel, cg_stream *stream, const arrangement *plan, void *data)
+{
+    const cg_fft_shape *shape = &plan->shape;
+    const cg_layout *spectrum = shape->padded ? &plan->out : &plan->in;
+    const int64_t distance = cg_layout_size(spectrum) / shape->batch;
+    cg_mirror_plan params = {.data = data, .count = 1};
+
+    if (shape->batch > 1 && !shape->interleaved)
+        add_axis(&params, (cg_mirror_axis){shape->batch, distance, distance, false});
+    for (int k = 0; k < shape->rank; k++) {
+        const int64_t n = shape->lengths[k], half = n / 2;
+        const int64_t stride = spectrum->strides[plan->axes[k]] / cg_itemsize(spectrum->dtype);
+
+        if (k < shape->rank - 1) {
+            add_axis(&params, (cg_mirror_axis){n, stride, stride, true});
+        } else if (shape->padded) {
+            params.here = (half + 1) * stride;
+            params.there = (n - half - 1) * stride;
+            add_axis(&params, (cg_mirror_axis){n - half - 1, stride, -stride, false});
+        } else {
+            add_axis(&params, (cg_mirror_axis){2 - n % 2, half * stride, half * stride, false});
+        }
+    }
+    if (shape->interleaved)
+        add_axis(&params, (cg_mirror_axis){shape->batch, 1, 1, false});
+
+    const cg_grid grid = {(uint32_t)cg_ceil_div(params.count, CG_NUMERICS_THREADS),
+                          CG_NUMERICS_THREADS};
+    return params.count > 0 ? cg_kernel_launch(kernel, stream, grid, &params, sizeof params)
+                            : CG_OK;
+}
+
+static cg_status
+find_mirror(cg_device *device, const cg_fft_shape *shape, const cg_kernel **kernel)
+{
+#define DEFINES(type, fills) "#define CG_COMPLEX " #type "\n#define CG_MIRROR_FILLS " #fills
+    static const char *const defines[2][2] = {{DEFINES(cg_c128, 0), DEFINES(cg_c128, 1)},
+                                              {DEFINES(cg_c64, 0), DEFINES(cg_c64, 1)}};
+    const cg_status status = cg_kernel_from_file(device, "kernels/mirror.cu", "cg_mirror",
+                                                 defines[shape->single][shape->padded], kernel);
+
+    return status == CG_RETRY ? CG_OK : status;
+}
+
+static cg_status
+call_library(cg_stream *stream, const cg_fft_shape *shape, const cg_claim *claims)
+{
+    cg_device *device = stream->device;
+    cg_loan loan = cg_loan_open(stream);
+    const cg_fft fft = {*shape, claims[0].data, claims[1].data, &loan.lender};
+    cg_status status = device->backend->fft(device, stream->handle, &fft);
+
+    /* Plans take their memory from the driver, of which the pool may hold all. */
+    if (status == CG_ERR_MEMORY && loan.buffer == NULL) {
+        cg_buffer_free_cached(device, NULL);
+        status = device->backend->fft(device, stream->handle, &fft);
+    }
+    cg_loan_repay(&loan);
+    cg_stats.launches++;
+    return status;
+}
+
+static cg_status
+run(const arrangement *plan, const cg_array *in, const cg_array *out)
+{
+    const bool to_real = plan->shape.kind == CG_FFT_TO_REAL;
+    cg_claim claims[] = {{.array = in, .writes = to_real}, {.array = out, .writes = true}};
+    cg_device *device = in->storage->device;
+    const cg_kernel *kernel = NULL;
+    cg_stream *stream;
+
+    if (to_real || plan->shape.padded)
+        CG_TRY(find_mirror(device, &plan->shape, &kernel));
+    CG_TRY(cg_stream_on(device, &stream));
+    CG_TRY(cg_fuse_claim(stream, claims, 2));
+    cg_status status = to_real ? mirror(kernel, stream, plan, claims[0].data) : CG_OK;
+    if (status == CG_OK)
+        status = call_library(stream, &plan->shape, claims);
+    if (status == CG_OK && plan->shape.padded)
+        status = mirror(kernel, stream, plan, claims[1].data);
+    cg_fuse_unclaim(claims, 2);
+    return status;
+}
+
+cg_status
+cg_transform(const cg_array *x, const cg_fft_options *options, cg_array *result)
+{
+    /* That transform always needs a copy of its input, into which the scaling fuses. Any other's
+     * scaling is left to fuse into what reads the result. */
+    const bool scale_first = options->kind == CG_FFT_TO_REAL;
+    cg_device *device = x->storage->device;
+    cg_array copy, out;
+    arrangement plan;
+    cg_status status = CG_OK;
+
+    result->storage = copy.storage = out.storage = NULL;
+    CG_TRY(device->backend->require(device, CG_LIBRARY_FFT));
+    CG_TRY(arrange(&x->layout, options, &plan));
+    if (!is_usable(x, &plan))
+        CG_TRY(scaled(x, scale_first ? options->scale : 1, &plan.in, &copy));
+    if (copy.storage != NULL && plan.in.dtype == plan.out.dtype) {
+        cg_borrow(&out, &copy);
+        cg_storage_retain(out.storage);
+    } else {
+        status = cg_empty(device, &plan.out, &out);
+    }
+    if (status == CG_OK)
+        status = run(&plan, copy.storage != NULL ? &copy : x, &out);
+    cg_storage_release(copy.storage);
+    if (status == CG_OK && (scale_first || options->scale == 1)) {
+        cg_borrow(result, &out);
+        return CG_OK;
+    }
+    if (status == CG_OK)
+        status = scaled(&out, options->scale, &plan.out, result);
+    cg_storage_release(out.storage);
+    return status;
+}

@@ -1,0 +1,26 @@
+/* The parameters of addresses.cu and mirror.cu. Host and device both read this file. */
+#ifndef CG_KERNELS_NUMERICS_H
+#define CG_KERNELS_NUMERICS_H
+
+enum { CG_NUMERICS_THREADS = 256 };
+
+/* Two runs of `count` addresses. */
+typedef struct cg_addresses_plan {
+    long long *table;
+    long long count;
+    long long first[2], step[2];
+} cg_addresses_plan;
+
+/* Distances count complex numbers: `here` for an element, and `there` for its image. */
+typedef struct cg_mirror_axis {
+    long long length, here, there;
+    long long wraps; /* Whether the image of index i is at -i, modulo the length. */
+} cg_mirror_axis;
+
+typedef struct cg_mirror_plan {
+    void *data;
+    long long count, here, there, ndim;
+    cg_mirror_axis axes[4]; /* From the slowest. */
+} cg_mirror_plan;
+
+#endif

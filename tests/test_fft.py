@@ -1,0 +1,235 @@
+"""cgpuarray.fft."""
+
+import numpy as np
+import pytest
+from helpers import LAYOUTS, assert_same, compare, compare_errors, counting, sample
+
+import cgpuarray as cg
+from cgpuarray import _core
+from cgpuarray.fft import _host
+
+ALONG_ONE = ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]
+ALONG_MANY = ["fftn", "ifftn", "rfftn", "irfftn"]
+ALONG_TWO = ["fft2", "ifft2", "rfft2", "irfft2"]
+
+
+def signal(name, shape, single=False):
+    """Input for a transform. A half spectrum is not made Hermitian: NumPy ignores what is not."""
+    real = name.startswith(("rfft", "ihfft"))
+    return sample(shape, ("f" if single else "d") if real else ("F" if single else "D"))
+
+
+def check(name, a, layout="contiguous", **keywords):
+    host, x = LAYOUTS[layout](np, a), LAYOUTS[layout](cg, a)
+    want = getattr(np.fft, name)(host, **keywords)
+    # NumPy rounds its scale to float16 for input of that dtype.
+    error = (1e-3 if a.dtype == "float16" else 40 * float(np.finfo(want.dtype).eps)) * float(
+        np.abs(want).max(initial=1)
+    )
+    assert_same(getattr(cg.fft, name)(x, **keywords), want, atol=error)
+    assert_same(x, host)
+
+
+@pytest.mark.parametrize("name", ALONG_ONE)
+def test_one_axis(name):
+    a = signal(name, (6, 5, 8))
+    for axis in (0, 1, -1):
+        for n in (None, 1, 2, 3, 4, 13):
+            check(name, a, n=n, axis=axis)
+    for norm in ("backward", "ortho", "forward"):
+        check(name, signal(name, 30, single=True), norm=norm)
+
+
+@pytest.mark.parametrize("name", ALONG_MANY)
+@pytest.mark.parametrize(
+    "axes",
+    [None, (1,), (0, 1), (1, 0), (2, 3), (3, 2), (0, 2), (0, 1, 2), (3, 1, 2), (1, 1), (0, 2, 0)],
+    ids=str,
+)
+def test_many_axes(name, axes):
+    a = signal(name, (4, 5, 3, 6))
+    check(name, a, axes=axes)
+    if axes:
+        for s in ((7, 2, 5), (1, -1, 4), (3, 4, 1)):
+            check(name, a, s=s[-len(axes) :], axes=axes, norm="ortho")
+
+
+@pytest.mark.parametrize("name", ALONG_TWO)
+def test_two_axes(name):
+    check(name, signal(name, (2, 12, 9), single=True))
+    check(name, signal(name, (12, 9)), s=[10, 15], norm="forward")
+
+
+@pytest.mark.parametrize("name", ["fftn", "ifftn"])
+@pytest.mark.parametrize("axes", [(0,), (1,), (2,), (0, 1), (2, 1), (0, 2), None], ids=str)
+def test_whole_spectrum_of_real_input(name, axes):
+    for shape in ((4, 5, 6), (3, 2, 7), (5, 1, 2)):
+        check(name, sample(shape, "float64"), axes=axes)
+    check(name, sample((4, 5, 6)), "transposed", axes=axes)
+
+
+@pytest.mark.parametrize("name", ["fft", "rfft", "irfft"])
+@pytest.mark.parametrize("shape", [(65537,), (3, 2**15), (2**13, 3), (300, 301)], ids=str)
+def test_long_transforms_keep_their_input(name, shape):
+    check(name, signal(name, shape, single=True), axis=int(np.argmax(shape)))
+    check(name + "n", signal(name, shape))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layouts(layout):
+    for name in ("fft", "rfft", "irfft2"):
+        check(name, signal(name, (5, 7), single=True), layout)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "float16", "float32"])
+def test_dtypes(dtype):
+    for name in ("fft", "rfft", "irfft", "irfft2"):
+        check(name, sample((3, 4), dtype))
+
+
+def test_bfloat16_is_transformed_in_single_precision():
+    a = sample(8, cg.bfloat16)
+    assert_same(cg.fft.rfft(a), np.fft.rfft(a.astype("float32")), atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ALONG_ONE)
+def test_empty(name):
+    check(name, signal(name, (0, 4)))
+    if name not in ("irfft", "hfft"):
+        check(name, signal(name, (3, 0)), n=4)
+
+
+def test_no_axes():
+    check("fftn", sample((2, 3)), axes=())
+
+
+def test_list():
+    assert_same(cg.fft.fft([0, 1, 0, 0]), np.fft.fft([0, 1, 0, 0]), atol=1e-15)
+
+
+def test_nan_stays_in_its_own_transform():
+    a = sample((3, 16), "float64")
+    a[1, 4] = np.nan
+    assert np.isnan(cg.fft.rfft(a).get()).all(1).tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("name", ALONG_ONE + ALONG_MANY + ALONG_TWO)
+def test_out(name):
+    a = signal(name, (4, 6))
+    want = getattr(np.fft, name)(a)
+    out = cg.empty(want.shape, want.dtype, order="F")
+    assert getattr(cg.fft, name)(a, out=out) is out
+    assert_same(out, want, atol=1e-13)
+
+
+def test_in_place():
+    compare(lambda xp, x: (xp.fft.fft(x, out=x), x), signal("fft", (4, 6)), atol=1e-13)
+
+
+def test_later_write_to_the_input_is_not_seen():
+    def scenario(xp, x):
+        y = xp.fft.ifft(x)
+        x[...] = 0
+        return y
+
+    compare(scenario, signal("fft", 8), atol=1e-14)
+
+
+def test_more_shapes_than_there_are_plans():
+    a = signal("fft", 80)
+    x = cg.asarray(a)
+    lengths = [*range(2, 72), 2]
+    assert_same(
+        [cg.fft.fft(x[:n]) for n in lengths], [np.fft.fft(a[:n]) for n in lengths], atol=1e-12
+    )
+
+
+@pytest.mark.parametrize(
+    ("scenario", "launches"),
+    [
+        (lambda x: cg.fft.fft(x), 1),
+        (lambda x: cg.fft.fft(x, axis=0), 1),
+        (lambda x: cg.fft.fft2(x.T), 1),
+        (lambda x: abs(cg.fft.ifft2(x)) + 1, 2),
+        (lambda x: cg.fft.irfft2(x * 2j), 3),
+    ],
+)
+def test_no_needless_pass(scenario, launches):
+    x = cg.asarray(signal("fft", (8, 9)))
+    with cg.fusion(True), counting() as moved:
+        cg.evaluate(scenario(x))
+    assert moved["launches"] == launches
+
+
+@pytest.mark.parametrize("axes", [(0,), (3,), (0, 1), (2, 3), (1, 2, 3)], ids=str)
+@pytest.mark.parametrize("n", [6, 7])
+def test_the_library_is_given_a_hermitian_spectrum(axes, n):
+    """cuFFT needs one. NumPy does not, so on the cpu device only this shows a lapse."""
+    seen = []
+
+    def spy(kind, source, out):
+        seen.append(source.copy())
+        _host.transform(kind, source, out)
+
+    _core._set_hook("fft", spy)
+    try:
+        with cg.cuda.Device("cpu"):
+            cg.fft.irfftn(signal("fft", (4, 5, 4, 4)), (4, 5, n)[-len(axes) :], axes)
+    finally:
+        _core._set_hook("fft", _host.transform)
+    (spectrum,) = seen
+    inner = tuple(range(1, len(axes)))
+    for k in (0, 3) if n == 6 else (0,):
+        plane = spectrum[..., k]
+        image = np.roll(np.flip(plane, inner), 1, inner) if inner else plane
+        np.testing.assert_array_equal(plane, image.conj())
+
+
+def test_deprecated_arguments():
+    a = signal("fft", (3, 4, 5))
+    with pytest.warns(DeprecationWarning, match="without `axes`"):
+        assert_same(cg.fft.fftn(a, (3, 6)), np.fft.fftn(a, (3, 6), (1, 2)), atol=1e-13)
+    with pytest.warns(DeprecationWarning, match="None in `s`"):
+        assert_same(cg.fft.irfft2(a, (None, None)), np.fft.irfft2(a), atol=1e-13)
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        lambda xp, x: xp.fft.fft(x, 0),
+        lambda xp, x: xp.fft.fft(x, -1),
+        lambda xp, x: xp.fft.fft(x, 2.0),
+        lambda xp, x: xp.fft.fft(x, axis=2),
+        lambda xp, x: xp.fft.fft(x[0, 0]),
+        lambda xp, x: xp.fft.fft(x[:, :0]),
+        lambda xp, x: xp.fft.fft(x, norm="unit"),
+        lambda xp, x: xp.fft.hfft(x, norm="unit"),
+        lambda xp, x: xp.fft.fft(x, out=x),
+        lambda xp, x: xp.fft.fft(x, 5, out=x * 1j),
+        lambda xp, x: xp.fft.rfft(x * 1j),
+        lambda xp, x: xp.fft.irfft(x[:, :1]),
+        lambda xp, x: xp.fft.fft2(x[0]),
+        lambda xp, x: xp.fft.fftn(x, (3,), (0, 1)),
+        lambda xp, x: xp.fft.rfftn(x, axes=()),
+        lambda xp, x: xp.fft.fftfreq(2.5),
+        lambda xp, x: xp.fft.fftfreq(0),
+        lambda xp, x: xp.fft.fftfreq(-2),
+        lambda xp, x: xp.fft.rfftfreq(4, 0),
+        lambda xp, x: xp.fft.fftshift(x, 2),
+    ],
+)
+def test_errors(scenario):
+    compare_errors(scenario, sample((3, 4)))
+
+
+@pytest.mark.parametrize("name", ["fftfreq", "rfftfreq"])
+def test_frequencies(name):
+    for args in ((1,), (8,), (9, 0.1), (np.int32(100), 1 / 100), (6, np.float32(0.3))):
+        compare(lambda xp, args=args: getattr(xp.fft, name)(*args))
+    compare(lambda xp, t: getattr(xp.fft, name)(5, t[1] - t[0]), np.array([0.5, 0.75]))
+
+
+@pytest.mark.parametrize("name", ["fftshift", "ifftshift"])
+@pytest.mark.parametrize("axes", [None, 0, -1, (1,), [0, 1]], ids=str)
+def test_shifts(name, axes):
+    compare(lambda xp, x: getattr(xp.fft, name)(x, axes), sample((4, 5)))
