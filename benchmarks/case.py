@@ -20,6 +20,7 @@ class Case:
     dtype: str = "float32"
     name: str | None = None  # For an expression too long to show.
     torch: str | None = None  # PyTorch's spelling, where it differs.
+    bound: int | None = None  # If given, the last array holds int64 indices below it.
     accumulates: bool = False  # Long sums need their reference computed in float64.
     random: bool = False  # Draws can agree with the reference only in mean and spread.
 

@@ -22,7 +22,7 @@ COPY_BYTES = 2**30
 HOST_CHECK_SIZE = 2**16
 TOLERANCES = {2: 4e-3, 4: 1e-4, 8: 1e-9}  # By item size, relative to the largest element.
 
-Source = tuple[int, str]  # Which operand, and its dtype.
+Source = tuple[int, str, int]  # Which operand, its dtype, and the bound of an integer one.
 
 
 @dataclass
@@ -37,7 +37,14 @@ class Reference:
 def scaled(case: Case, scale: float) -> Case:
     """Shrink every extent of a case."""
     shapes = [tuple(max(min(n, 8), int(n * scale)) for n in shape) for shape in case.shapes]
-    return replace(case, shapes=shapes)
+    bound = case.bound and max(min(case.bound, 8), int(case.bound * scale))
+    return replace(case, shapes=shapes, bound=bound)
+
+
+def _source(case: Case, slot: int) -> Source:
+    if case.bound and slot == len(case.shapes) - 1:
+        return slot, "int64", case.bound
+    return slot, case.dtype, 100
 
 
 def _function(case: Case, xp: Any, expression: str | None = None) -> Callable[..., Any]:
@@ -46,10 +53,10 @@ def _function(case: Case, xp: Any, expression: str | None = None) -> Callable[..
 
 
 def _random(source: Source, count: int) -> np.ndarray:
-    slot, dtype = source
+    slot, dtype, bound = source
     rng = np.random.default_rng(slot)
     if np.dtype(dtype).kind in "iu":
-        return rng.integers(0, 100, count, dtype=dtype)
+        return rng.integers(0, bound, count, dtype=dtype)
     values = rng.random(count, dtype="float64" if dtype == "float64" else "float32")
     values *= 2
     values -= 1
@@ -59,7 +66,7 @@ def _random(source: Source, count: int) -> np.ndarray:
 def _operands(case: Case, flat: Callable[[Source], Any]) -> list[Any]:
     """Cut a case's operands from the long arrays that all cases share."""
     return [
-        flat((slot, case.dtype))[: math.prod(shape)].reshape(shape)
+        flat(_source(case, slot))[: math.prod(shape)].reshape(shape)
         for slot, shape in enumerate(case.shapes)
     ]
 
@@ -90,7 +97,7 @@ def _prepare(cases: Sequence[Case]) -> tuple[dict[Source, np.ndarray], list[Refe
     summed = set()
     for case in cases:
         for slot, shape in enumerate(case.shapes):
-            source = (slot, case.dtype)
+            source = _source(case, slot)
             counts[source] = max(counts.get(source, 0), math.prod(shape))
             if case.accumulates:
                 summed.add(source)
@@ -205,7 +212,7 @@ def run(cases: Sequence[Case], libraries: Sequence[Library]) -> Iterator[dict[st
                 results[library.name] = _measure(library, case, operands, reference)
             except Exception as error:  # One broken case must not cost the rest of the run.
                 results[library.name] = {"fault": repr(error)}
-        read = sum(map(math.prod, case.shapes)) * np.dtype(case.dtype).itemsize
+        read = sum(x.nbytes for x in _operands(case, host.__getitem__))
         yield {
             "name": case.label,
             "dtype": case.dtype,

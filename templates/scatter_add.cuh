@@ -95,6 +95,7 @@ cg_flush_bins(const cg_scatter_plan *plan, const cg_bin *bins)
         cg_bin_bits total = {CG_EMPTY_BIN};
 
         /* Each thread starts at another copy, and so in another bank. */
+        CG_NO_UNROLL
         for (cg_u32 copy = 0; copy < copies; copy++)
             total.value += bins[i * copies + ((copy + i) & (copies - 1))];
         if (total.word != CG_EMPTY_BIN)

@@ -120,6 +120,17 @@ def users_code():
         cg.ElementwiseKernel("T x, T a, raw T r", "T y", code)(x.T, 1, x)
 
 
+def indexing():
+    index = stored(4000, "int64")
+    for dtype in ("int32", "float32", "complex128"):
+        few, many, items = stored(9, dtype), stored(9000, dtype), stored(4000, dtype)
+        cg.add.at(few, index, items)
+        cg.add.at(many, index, items)
+        cg.maximum.at(many, index, items)
+    many[index] = items
+    cg.evaluate(stored((9, 300))[index], cg.bincount(index), *cg.histogram(stored(4000), 9, (0, 2)))
+
+
 def wide_indices():
     cg._core._set_wide_threshold(0)
     a = stored((300, 300))
@@ -142,5 +153,6 @@ if __name__ == "__main__":
     ordering()
     draws()
     users_code()
+    indexing()
     wide_indices()
     cg.synchronize()

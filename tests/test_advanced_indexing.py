@@ -298,3 +298,19 @@ def test_64_bit_offsets():
         compare(scenario, sample((5, 6), "int32"), np.tile(I, 99), sample(396, "int32"))
     finally:
         cg._core._set_wide_threshold(before)
+
+
+def test_arrays_of_more_than_2_to_the_32_elements():
+    if cg._core._device_label() == "cpu" or cg._core._gpus()[0]["total_bytes"] < 2**35:
+        pytest.skip("needs a GPU with 32 GiB of memory")
+    size = 2**32 + 1000
+    x = (cg.arange(size) % 251).astype("uint8")
+    places = np.array([0, 2**31 + 1, 2**32 + 7, size - 1])
+    assert_same(x[cg.array(places)], (places % 251).astype("uint8"))
+    assert bool((x[size - 1 - cg.arange(size)] == x[::-1]).all())
+    assert_same(cg.bincount(x), size // 251 + (np.arange(251) < size % 251))
+    assert cg.histogram(x, 1, (0, 255))[0].tolist() == [size]
+    x[cg.array([2**32 + 7, -1, 2**32 + 7])] = cg.array([1, 254, 255], "uint8")
+    assert cg.flatnonzero(x > 250).tolist() == [2**32 + 7, size - 1]
+    x[cg.arange(size)] = 3
+    assert int(x.sum()) == 3 * size

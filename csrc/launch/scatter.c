@@ -6,7 +6,7 @@
 enum {
     LANES = 4,
     MOST_COPIES_SHIFT = 5,    /* A copy of each bin for every thread of a warp. */
-    BLOCKS_PER_PROCESSOR = 6, /* As many as have room for their bins. */
+    BLOCKS_PER_PROCESSOR = 4, /* So few that they all have room at once, with their registers. */
     ITEMS_PER_BIN = 4,        /* With fewer in a block, bins of its own cost more than they save. */
     MOST_CHUNKED_WORK = 64,
 };

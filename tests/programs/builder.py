@@ -20,6 +20,9 @@ def noise(seed, shape, dtype, whole):
         return np.array(values[0] > 0)
     return np.array(values[0] + 1j * values[1] if "complex" in dtype else values[0]).astype(dtype)
 
+def apart(value):
+    return value.copy() if isinstance(value, np.ndarray) else value
+
 def stream(k, made={}):
     if xp is not np and k not in made:
         made[k] = xp.cuda.Stream(non_blocking=k > 0)

@@ -6,13 +6,13 @@ from .builder import subscript
 from .values import element, has_elements
 
 
-def _writable(value):
+def writable(value):
     return value.flags.writeable and value.size > 0
 
 
 def _target(b):
     """Pick a region to write: a few elements, most of an array, or all of it."""
-    name = b.array(_writable)
+    name = b.array(writable)
     source = f"{name}.T" if b.scope[name].ndim > 1 and b.chance(0.15) else name
     reach = b.pick(["few", "most", "most", "all"])
     items = []
@@ -82,7 +82,7 @@ def out_argument(b):
 
 def stencil(b):
     name = b.array(
-        lambda v: _writable(v) and v.ndim > 0 and min(v.shape) > 2 and v.dtype.kind in "iuf"
+        lambda v: writable(v) and v.ndim > 0 and min(v.shape) > 2 and v.dtype.kind in "iuf"
     )
     ndim = b.scope[name].ndim
 
@@ -97,7 +97,7 @@ def stencil(b):
 
 
 def exchange(b):
-    name = b.array(lambda value: _writable(value) and value.ndim > 0)
+    name = b.array(lambda value: writable(value) and value.ndim > 0)
     first, second = element(b, name), element(b, name)
     return f"{first}, {second} = {second}, {first}"
 

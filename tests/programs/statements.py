@@ -4,7 +4,7 @@ import contextlib
 
 import numpy as np
 
-from . import effects, values
+from . import effects, indexing, values
 from .builder import Builder, Family, UnsuitableError
 
 # Each function takes a Builder and adds statements to it, or raises UnsuitableError.
@@ -26,6 +26,9 @@ KINDS = {
     "transcendental": (values.transcendental, 0, 6, 0),
     "float_reduce": (values.float_reduce, 0, 6, 0),
     "float_scan": (values.float_scan, 0, 2, 0),
+    "gather": (indexing.gather, 2, 1, 1),
+    "scatter": (indexing.scatter, 2, 0.5, 1),
+    "scatter_add": (indexing.scatter_add, 1, 0.5, 0.5),
     "assignment": (effects.write(effects.assignment), 4, 2, 6),
     "in_place": (effects.write(effects.in_place), 4, 2, 5),
     "out_argument": (effects.write(effects.out_argument), 2, 1, 1),
