@@ -40,8 +40,8 @@ def from_dlpack(x: Any, /, *, device: Any = None, copy: bool | None = None) -> n
     """
     copy = _parse_copy(copy)
     target = None if device is None else Device(device)
-    if isinstance(x, ndarray):
-        shared = _core.asarray(x)[...]
+    if isinstance(x, ndarray) and not _core._is_scalar(x):
+        shared = x.view(ndarray)
     elif type(x).__name__ == "PyCapsule":
         shared = _core._import_dlpack(x, False)
     else:

@@ -20,12 +20,45 @@ typedef cg_u64 uint64_t;
 #define M_PI 3.14159265358979323846
 #define M_E 2.7182818284590452354
 
+/* clang-format off */
+/* The functions of one and of two real numbers that both math libraries have. */
+#define CG_USER_FUNCTIONS(ONE, TWO)                                                               \
+    ONE(exp) ONE(exp2) ONE(expm1) ONE(log) ONE(log2) ONE(log10) ONE(log1p) ONE(sqrt) ONE(cbrt)    \
+    ONE(sin) ONE(cos) ONE(tan) ONE(asin) ONE(acos) ONE(atan) ONE(sinh) ONE(cosh) ONE(tanh)        \
+    ONE(asinh) ONE(acosh) ONE(atanh) ONE(erf) ONE(erfc) ONE(tgamma) ONE(lgamma) ONE(floor)        \
+    ONE(ceil) ONE(trunc) ONE(round) ONE(rint) ONE(fabs) TWO(pow) TWO(atan2) TWO(hypot) TWO(fmod)  \
+    TWO(fmin) TWO(fmax) TWO(copysign) TWO(remainder) TWO(nextafter)
+/* clang-format on */
+
 #ifdef __CUDACC__
 
 template <typename T> using cg_user_type = T;
 #define CG_USER_CAST(type, ...) cg_user_type<type>(__VA_ARGS__)
 #define CG_USER_BEFORE_PREAMBLE
 #define CG_USER_AFTER_PREAMBLE
+
+/* CUDA's overloads are ambiguous for `sin(i)` or `max(x, 0)`. These convert as the host's macros
+ * do, and lose to an exact match. */
+/* clang-format off */
+CG_FN float cg_user_real(float x) { return x; }
+template <typename A> CG_FN decltype((double)A()) cg_user_real(A x) { return x; }
+
+#define CG_USER_SINGLE(name)                            \
+    template <typename A, typename = decltype(A() % 1)> \
+    CG_FN auto name(A x) { return name((double)x); }
+#define CG_USER_CONVERTING(name, convert)                                            \
+    template <typename A, typename B, typename C = decltype(convert(A() + B()))> \
+    CG_FN C name(A x, B y) { return name((C)x, (C)y); }
+#define CG_USER_PAIR(name) CG_USER_CONVERTING(name, cg_user_real)
+
+CG_USER_FUNCTIONS(CG_USER_SINGLE, CG_USER_PAIR)
+CG_USER_SINGLE(rsqrt) CG_USER_SINGLE(isnan) CG_USER_SINGLE(isinf) CG_USER_SINGLE(isfinite)
+CG_USER_SINGLE(signbit)
+CG_FN cg_i64 abs(cg_u32 x) { return x; }
+CG_USER_CONVERTING(min, +) CG_USER_CONVERTING(max, +)
+template <typename A, typename B, typename C, typename D = decltype(cg_user_real(A() + B() + C()))>
+CG_FN D fma(A x, B y, C z) { return fma((D)x, (D)y, (D)z); }
+/* clang-format on */
 
 #ifdef CG_USER_WANTS_COMPLEX
 #include "kernels/user_complex.cuh"
@@ -57,21 +90,16 @@ typedef __PTRDIFF_TYPE__ ptrdiff_t;
 #define CG_USER_ANY(name, x)                                                              \
     _Generic((x), float: name##f, float _Complex: c##name##f, double _Complex: c##name, \
              default: name)
-#define CG_USER_DECLARE(name, ...) float name##f(float, ##__VA_ARGS__); double name(double, ##__VA_ARGS__);
+#define CG_USER_SINGLE(name) float name##f(float); double name(double);
 #define CG_USER_PAIR(name) float name##f(float, float); double name(double, double);
-#define CG_USER_BOTH(name) \
-    CG_USER_DECLARE(name) float _Complex c##name##f(float _Complex); double _Complex c##name(double _Complex);
+#define CG_USER_OF_COMPLEX(name) \
+    float _Complex c##name##f(float _Complex); double _Complex c##name(double _Complex);
 
-CG_USER_BOTH(exp) CG_USER_BOTH(log) CG_USER_BOTH(sqrt) CG_USER_BOTH(sin) CG_USER_BOTH(cos)
-CG_USER_DECLARE(exp2) CG_USER_DECLARE(expm1) CG_USER_DECLARE(log2) CG_USER_DECLARE(log10)
-CG_USER_DECLARE(log1p) CG_USER_DECLARE(cbrt) CG_USER_DECLARE(tan) CG_USER_DECLARE(asin)
-CG_USER_DECLARE(acos) CG_USER_DECLARE(atan) CG_USER_DECLARE(sinh) CG_USER_DECLARE(cosh)
-CG_USER_DECLARE(tanh) CG_USER_DECLARE(asinh) CG_USER_DECLARE(acosh) CG_USER_DECLARE(atanh)
-CG_USER_DECLARE(erf) CG_USER_DECLARE(erfc) CG_USER_DECLARE(tgamma) CG_USER_DECLARE(lgamma)
-CG_USER_DECLARE(floor) CG_USER_DECLARE(ceil) CG_USER_DECLARE(trunc) CG_USER_DECLARE(round)
-CG_USER_DECLARE(rint) CG_USER_DECLARE(fabs) CG_USER_DECLARE(ldexp, int) CG_USER_DECLARE(frexp, int *)
-CG_USER_PAIR(pow) CG_USER_PAIR(atan2) CG_USER_PAIR(hypot) CG_USER_PAIR(fmod) CG_USER_PAIR(fmin)
-CG_USER_PAIR(fmax) CG_USER_PAIR(copysign) CG_USER_PAIR(remainder) CG_USER_PAIR(nextafter)
+CG_USER_FUNCTIONS(CG_USER_SINGLE, CG_USER_PAIR)
+CG_USER_OF_COMPLEX(exp) CG_USER_OF_COMPLEX(log) CG_USER_OF_COMPLEX(sqrt)
+CG_USER_OF_COMPLEX(sin) CG_USER_OF_COMPLEX(cos)
+float ldexpf(float, int), frexpf(float, int *);
+double ldexp(double, int), frexp(double, int *);
 float fmaf(float, float, float);
 double fma(double, double, double);
 int printf(const char *, ...);

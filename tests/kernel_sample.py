@@ -114,7 +114,7 @@ def draws():
 
 
 def users_code():
-    code = "y = T(2) * exp(x) / (x + a) + r[r.size() - 1 - i]; if (abs(x) > 1) return;"
+    code = "y = T(2) * exp(x) / (x + a) + r[r.size() - 1 - i]; if (max(abs(x), 0) > sin(i)) return;"
     for dtype in ("float16", "complex64"):
         x = stored((4, 5), dtype)
         cg.ElementwiseKernel("T x, T a, raw T r", "T y", code)(x.T, 1, x)

@@ -8,7 +8,7 @@ import weakref
 
 import numpy as np
 import pytest
-from helpers import DTYPES, LAYOUTS, assert_same, counting, run_python, sample
+from helpers import DTYPES, LAYOUTS, assert_same, compare, counting, run_python, sample
 
 import cgpuarray as cg
 
@@ -174,6 +174,20 @@ def test_writes_are_seen_by_the_other_side_and_not_by_earlier_expressions():
     assert_same(held, np.arange(5000.0) + 2)
 
 
+def test_two_imports_of_one_memory_are_known_to_overlap():
+    def scenario(xp, x):
+        y = xp.from_dlpack(Other(x))
+        assert xp.shares_memory(x[1:], y[:2])
+        assert not xp.shares_memory(x[2:], y[:2])
+        x[xp.arange(40)[::-1]] = y
+        xp.matmul(y, y.T, out=x)
+        xp.cumsum(y[::-1], axis=1, out=x)
+        x += y.T
+        return y
+
+    compare(scenario, sample((40, 40), "float64").round())
+
+
 @pytest.mark.parametrize("wrap", [Other, lambda x: x])
 def test_copy_is_independent(wrap):
     x = cg.arange(4.0)
@@ -202,7 +216,7 @@ def test_a_scalar_cannot_be_changed_through_an_export(wrap):
     total = cg.arange(4.0).sum()
     cg.from_dlpack(wrap(total))[...] = 0
     assert float(total) == 6
-    assert described(total, copy=False).flags == 1
+    assert not cg.from_dlpack(total, copy=False).flags.writeable
 
 
 def test_a_misaligned_array_is_copied_or_refused():

@@ -109,11 +109,14 @@ def test_mathematical_functions_follow_their_argument(dtype):
     code = """
         y = exp(x) + sqrt(abs(x)) + pow(fabs(x), T(1.5)) + atan2(x, T(M_PI)) + min(tanh(x), T(0))
             + floor(x) + log1p(x * x) + isnan(x) + isinf(x * INFINITY) + abs(int(x));
-        bytes = sizeof(sin(x));
+        y += max(x, 0) + sin(i) + pow(i, 0.5) + fmin(x, 1.0) + fma(x, 2, 1);
+        bytes = sizeof(sin(x) + max(x, 0) + hypot(x, i));
     """
     x = sample(40, dtype)
     want = np.exp(x) + np.sqrt(abs(x)) + abs(x) ** 1.5 + np.arctan2(x, np.pi) + np.floor(x)
     want += np.minimum(np.tanh(x), 0) + np.log1p(x * x) + 1 + abs(np.trunc(x))
+    i = np.arange(40, dtype=dtype)
+    want += np.maximum(x, 0) + np.sin(i) + np.sqrt(i) + np.minimum(x, 1) + 2 * x + 1
     got = Kernel("T x", "T y, uint8 bytes", code)(x)
     assert_same(got, (want, np.full(40, x.itemsize, "uint8")), atol=tolerance(dtype))
 
