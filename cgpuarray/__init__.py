@@ -23,8 +23,8 @@ from ._diagonals import *
 from ._differences import *
 from ._dtypes import *
 from ._editing import *
-from ._elementwise import *
 from ._einsum import *
+from ._elementwise import *
 from ._error_state import *
 from ._evaluation import *
 from ._exchange import *

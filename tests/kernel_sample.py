@@ -131,6 +131,12 @@ def indexing():
     cg.evaluate(stored((9, 300))[index], cg.bincount(index), *cg.histogram(stored(4000), 9, (0, 2)))
 
 
+def around_libraries():
+    for dtype in ("float32", "float64"):
+        cg.evaluate(cg.fft.irfft2(cg.fft.fft2(stored((6, 6), dtype))))
+    cg.evaluate(cg.linalg.det(stored((5, 2, 2))))
+
+
 def wide_indices():
     cg._core._set_wide_threshold(0)
     a = stored((300, 300))
@@ -154,5 +160,6 @@ if __name__ == "__main__":
     draws()
     users_code()
     indexing()
+    around_libraries()
     wide_indices()
     cg.synchronize()
