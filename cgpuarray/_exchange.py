@@ -169,7 +169,8 @@ def cuda_array_interface(self: ndarray) -> dict[str, Any]:
     if _is_host(self.device):
         raise AttributeError("an array on the cpu device has no __cuda_array_interface__")
     contiguous, _, writeable, _, _ = _core._flags(self)
-    address, stream = _core._export_address(self)
+    # PyTorch ignores "stream", so the default one, which it is likely to be on, waits too.
+    address, stream = _core._export_address(self, _LEGACY_STREAM)
     return {
         "shape": self.shape,
         "typestr": self.dtype.str,
@@ -255,7 +256,7 @@ class MemoryPointer:
 
         It is 0 for an empty array. From now on the array stays there, and reads of it run at once.
         """
-        return _core._export_address(self._array)[0]
+        return _core._export_address(self._array, None)[0]
 
     @property
     def device(self) -> Device:

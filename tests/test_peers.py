@@ -104,6 +104,14 @@ def test_pytorch():
         lambda tensor: tensor.cpu().numpy(),
     )
 
+    busy = Busy()
+    for _ in range(2):
+        with Stream(non_blocking=True):
+            x = cg.asarray(np.zeros(COUNT, "float32"))
+            busy()
+            x += 1
+            assert (torch.as_tensor(x, device="cuda") == 1).all().item()
+
     # On one shared stream, later work needs no further exchange.
     side = torch.cuda.Stream()
     with torch.cuda.stream(side), ExternalStream(side.cuda_stream):

@@ -136,19 +136,14 @@ export_dlpack(PyObject *self CG_PY_UNUSED, PyObject *args)
 {
     PyObject *object, *consumer;
     int versioned, copied;
-    void *handle = NULL;
     cg_stream *stream;
     cg_array array;
     char *data;
 
+    release_returned(NULL);
     if (!PyArg_ParseTuple(args, "O!ppO", cg_py_array_type, &object, &versioned, &copied,
                           &consumer) ||
-        (consumer != Py_None && !cg_py_handle_converter(consumer, &handle)))
-        return NULL;
-    release_returned(NULL);
-    if (cg_py_check(cg_foreign_export(cg_py_borrow(object, &array), &data, &stream)) < 0 ||
-        (consumer != Py_None &&
-         cg_py_check(cg_handle_follow(stream->device, handle, stream->handle)) < 0))
+        cg_py_export_memory(cg_py_borrow(object, &array), consumer, &data, &stream) < 0)
         return NULL;
     return make_capsule(&array, data, versioned,
                         (((cg_ndarray *)object)->writeable ? 0 : CG_DL_READ_ONLY) |

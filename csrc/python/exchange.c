@@ -49,19 +49,20 @@ cg_py_device_converter(PyObject *object, void *device)
     return cg_py_parse_device(object, device) == 0;
 }
 
-int
-cg_py_handle_converter(PyObject *number, void *handle)
+/* From a stream as both protocols number them, to the driver's handle. */
+static int
+parse_handle(PyObject *number, void **handle)
 {
     const Py_ssize_t value = PyNumber_AsSsize_t(number, PyExc_ValueError);
 
     if (value == -1 && PyErr_Occurred())
-        return 0;
+        return -1;
     if (value < 0 || (value > PER_THREAD_STREAM && value < FIRST_HANDLE)) {
         PyErr_Format(PyExc_ValueError, "%zd is not the handle of a CUDA stream", value);
-        return 0;
+        return -1;
     }
-    *(void **)handle = value == LEGACY_STREAM ? NULL : (void *)value;
-    return 1;
+    *handle = value == LEGACY_STREAM ? NULL : (void *)value;
+    return 0;
 }
 
 static unsigned long long
@@ -126,7 +127,7 @@ import_address(PyObject *self CG_PY_UNUSED, PyObject *args)
                           &address, &shape, &strides, &dtype, &read_only, &stream) ||
         cg_py_parse_dtype(dtype, &foreign.layout.dtype) < 0 ||
         parse_geometry(shape, strides, &foreign.layout) < 0 ||
-        (stream != Py_None && !cg_py_handle_converter(stream, &foreign.stream)))
+        (stream != Py_None && parse_handle(stream, &foreign.stream) < 0))
         return NULL;
     foreign.data = (char *)address;
     foreign.read_only = read_only;
@@ -138,16 +139,29 @@ import_address(PyObject *self CG_PY_UNUSED, PyObject *args)
     return array;
 }
 
+int
+cg_py_export_memory(const cg_array *array, PyObject *consumer, char **data, cg_stream **stream)
+{
+    void *handle = NULL;
+
+    if ((consumer != Py_None && parse_handle(consumer, &handle) < 0) ||
+        cg_py_check(cg_foreign_export(array, data, stream)) < 0)
+        return -1;
+    if (consumer == Py_None)
+        return 0;
+    return cg_py_check(cg_handle_follow((*stream)->device, handle, (*stream)->handle));
+}
+
 static PyObject *
 export_address(PyObject *self CG_PY_UNUSED, PyObject *args)
 {
-    PyObject *object;
+    PyObject *object, *consumer;
     cg_stream *stream;
     cg_array array;
     char *data;
 
-    if (!PyArg_ParseTuple(args, "O!", cg_py_array_type, &object) ||
-        cg_py_check(cg_foreign_export(cg_py_borrow(object, &array), &data, &stream)) < 0)
+    if (!PyArg_ParseTuple(args, "O!O", cg_py_array_type, &object, &consumer) ||
+        cg_py_export_memory(cg_py_borrow(object, &array), consumer, &data, &stream) < 0)
         return NULL;
     return Py_BuildValue("NK", PyLong_FromVoidPtr(data), number_of(stream));
 }

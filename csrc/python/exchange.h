@@ -13,10 +13,12 @@ int cg_py_foreign_array(PyObject *object, PyObject **array);
 /* The array for cg_foreign_import, which has taken the owner if *taken is set, even on failure. */
 PyObject *cg_py_import_memory(const cg_foreign *foreign, bool *taken);
 
-/* Converters for "O&". The first takes what Device does. The second takes a stream as both
- * protocols number them, and gives the driver's handle. */
+/* As cg_foreign_export. The stream numbered `consumer`, unless that is None, waits for the array.
+ */
+int cg_py_export_memory(const cg_array *array, PyObject *consumer, char **data, cg_stream **stream);
+
+/* For "O&": from what Device takes, to a cg_device. */
 int cg_py_device_converter(PyObject *object, void *device);
-int cg_py_handle_converter(PyObject *number, void *handle);
 
 /* Runs a foreign deleter, with any exception in flight set aside. */
 void cg_py_run_deleter(void (*deleter)(void *owner), void *owner);
