@@ -17,7 +17,7 @@ from ._sorting import searchsorted
 from ._support import ArrayLike, is_exact, working_dtype
 from ._taking import select_along, where_it_is
 
-_MOST_CACHED_BINS = 4096
+_FEW_BINS = 4096
 
 
 def tally(numbers: ndarray, weights: ndarray | None, length: int) -> ndarray:
@@ -67,8 +67,10 @@ def is_listed(bins: Any) -> bool:
 
 
 def listed_edges(bins: ArrayLike) -> Any:
-    """Check edges that the caller gave, and leave them where they are."""
+    """Check edges that the caller gave. That takes a wait anyway, so a few come to the host."""
     edges = where_it_is(bins)
+    if isinstance(edges, ndarray) and edges.size <= _FEW_BINS:
+        edges = edges.get()
     if edges.ndim != 1:
         raise ValueError(f"`bins` must be 1-dimensional, not of shape {edges.shape}")
     if (edges[:-1] > edges[1:]).any():
@@ -83,7 +85,7 @@ def _cached_edges(dtype: np.dtype[Any], low: Any, high: Any, count: int) -> np.n
 
 def even_edges(dtype: np.dtype[Any], low: Any, high: Any, count: int) -> np.ndarray[Any, Any]:
     """NumPy's own edges for data of `dtype`, which depend on nothing else. Not to be changed."""
-    small = count <= _MOST_CACHED_BINS and np.isscalar(low) and np.isscalar(high)
+    small = count <= _FEW_BINS and np.isscalar(low) and np.isscalar(high)
     return (_cached_edges if small else _cached_edges.__wrapped__)(dtype, low, high, count)
 
 
@@ -155,11 +157,11 @@ def _doane(x: ndarray, ends: Any) -> Any:
 
 def _stone(x: ndarray, ends: Any) -> Any:
     """The width with the least cross-validated squared error."""
-    n, spread = x.size, _spread(x)
+    n, spread, (low, high) = x.size, _spread(x), ends
     if spread == 0:
         return 0
     counts = range(1, max(100, math.isqrt(n)) + 1)
-    shares = (tally(bin_numbers(x, even_edges(x.dtype, *ends, k)), None, k) / n for k in counts)
+    shares = (tally(bin_numbers(x, even_edges(x.dtype, low, high, k)), None, k) / n for k in counts)
     squares = asarray([(share * share).sum() for share in shares]).get()
     best = min(counts, key=lambda k: (2 - (n + 1) * squares[k - 1]) / (spread / k))
     if best == counts[-1]:
@@ -185,7 +187,7 @@ _WIDTHS: dict[str, Callable[[ndarray, Any], Any]] = {
 
 
 def edges_for(x: ndarray, bins: Any, given_range: Any, weighted: bool) -> Any:
-    """The edges that `histogram` uses: on the host, unless they were given on the device."""
+    """The edges that `histogram` uses: on the host, unless many were given on the device."""
     if not isinstance(bins, str):
         if is_listed(bins):
             return listed_edges(bins)

@@ -143,10 +143,10 @@ def _final_places(indices: Any, length: int, axis: int) -> Any:
     """Where slices that go before these ones of the old array lie in the new."""
     if isinstance(indices, np.ndarray):
         _check_on_host(indices, length, length, axis)
-        places = indices.astype(np.int64)
-        places[places < 0] += length
-        places[np.argsort(places, kind="stable")] += np.arange(places.size)
-        return places
+        host = indices.astype(np.int64)
+        host[host < 0] += length
+        host[np.argsort(host, kind="stable")] += np.arange(host.size)
+        return host
     signed = indices.astype(np.int64) if indices.dtype != np.uint64 else indices
     at_end = signed == length
     places = _core._getitem(_core._iota(max(length, 1)), _core.where(at_end, 0, signed), "insert")
@@ -197,7 +197,7 @@ def insert(
     if length == 0:
         result = _core.empty(_resized(x, d, total), x.dtype)
     else:
-        sources = (_core._iota(total) - _marks_passed(places, total)).clip(0, length - 1)
+        sources = _core.clip(_core._iota(total) - _marks_passed(places, total), 0, length - 1)
         result = asarray(select_along(x, sources, d), order=_order(x))
     _core._setitem(result, along(d, places), values, "insert")
     return result

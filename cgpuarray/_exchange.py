@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _core
 from ._core import Device, ndarray
+from ._flat import flatiter
 
 __all__ = ["from_dlpack"]
 
@@ -186,6 +187,8 @@ def foreign(x: Any) -> ndarray | None:
     """Share the memory of `x` if it is another library's array on a GPU."""
     if isinstance(x, type):
         return None
+    if isinstance(x, flatiter):  # Or NumPy would read it, through the host.
+        return x.base.ravel()
     # DLPack comes first: it knows bfloat16, and PyTorch's interface names no stream.
     if hasattr(x, "__dlpack__") and hasattr(x, "__dlpack_device__"):
         if _dlpack_kind(x) in (_CUDA, _MANAGED):

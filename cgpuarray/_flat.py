@@ -87,7 +87,7 @@ class flatiter:  # noqa: N801
         if isinstance(key, tuple):
             self.base[key] = value
             return
-        values = asarray(value.copy() if isinstance(value, flatiter) else value, self.base.dtype)
+        values = asarray(value, self.base.dtype)
         if values.size == 0:
             return
         with flattened(self.base) as flat:

@@ -40,16 +40,11 @@ _MODES: dict[str, tuple[str | None, Any]] = {
 _SMALL = 2**20
 
 
-def _on_device(values: Any) -> bool:
-    nested = isinstance(values, list | tuple)
-    return any(map(_on_device, values)) if nested else isinstance(values, ndarray)
-
-
 def _pairs(values: Any, rank: int) -> Any:
     """A value for each end of each axis. Those of the host stay there, and need no upload."""
     if type(values) in (int, float):
         return [(values, values)] * rank
-    if _on_device(values):
+    if _core._holds_device_array(values):
         return _core.broadcast_to(values, (rank, 2))
     return np.broadcast_to(values, (rank, 2))
 

@@ -13,7 +13,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from . import _core, _masks
+from . import _core
 from ._core import asarray, ndarray
 from ._support import ArrayLike, Integers, along, deliver, integer_tuple
 
@@ -28,19 +28,20 @@ __all__ = [
 ]
 
 _MOST_CHECKED = 2**50 - 1  # CG_CHECK_MOST_LENGTH
-_MODES = {"raise": "raise", "wrap": "wrap", "clip": "clip", None: "raise"}
-_MODES |= {0: "clip", 1: "wrap", 2: "raise"}
-
-
-def _on_device(x: object) -> bool:
-    if isinstance(x, list | tuple):
-        return any(map(_on_device, x))
-    return isinstance(x, ndarray)
+_MODES = {
+    "raise": "raise",
+    "wrap": "wrap",
+    "clip": "clip",
+    None: "raise",
+    0: "clip",
+    1: "wrap",
+    2: "raise",
+}
 
 
 def where_it_is(x: ArrayLike) -> Any:
     """`x` as a NumPy array, unless it holds device arrays. An empty list holds integers."""
-    if _on_device(x):
+    if _core._holds_device_array(x):
         return asarray(x)
     host = np.asarray(x)
     return host if host.size or isinstance(x, np.ndarray) else host.astype(np.int64)
@@ -134,7 +135,7 @@ def take(
     if x.ndim == 0 or (axis is None and x.ndim > 1):
         x = x.ravel()
     d = 0 if axis is None else normalize_axis_index(operator.index(axis), x.ndim)
-    if not isinstance(indices, ndarray | np.ndarray) and not _on_device(indices):
+    if not isinstance(indices, ndarray | np.ndarray) and not _core._holds_device_array(indices):
         indices = np.asarray(indices, np.int64)
     inside = confine(integers(indices), x.shape[d], mode)
     taken = _core._getitem(x, along(d, inside), "take", _MODES[mode] != "raise")
@@ -233,7 +234,7 @@ def ix_(*args: ArrayLike) -> tuple[ndarray, ...]:
         if vector.ndim != 1:
             raise ValueError(f"a cross index must be 1-dimensional, not of shape {vector.shape}")
         if vector.dtype == bool:
-            vector = _masks.flatnonzero(vector) if _on_device(vector) else np.flatnonzero(vector)
+            (vector,) = vector.nonzero()
         mesh.append(asarray(vector).reshape((1,) * d + (vector.size,) + (1,) * (len(args) - d - 1)))
     return tuple(mesh)
 

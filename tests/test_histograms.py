@@ -84,6 +84,7 @@ def test_a_histogram_with_a_range_reads_its_data_once_and_does_not_wait():
         lambda xp, x, k: xp.histogram(x, [-np.inf, -1, 0, 0, 0.1, 1.5]),
         lambda xp, x, k: xp.histogram(x, [-1, -0.1, 1]),
         lambda xp, x, k: xp.histogram(k, xp.arange(1, 8)),
+        lambda xp, x, k: xp.histogram(x, xp.arange(5000) ** 2 / 2**24),
         lambda xp, x, k: xp.histogram(k + 2**60, [2**60, 2**60 + 3, 2**60 + 6]),
         lambda xp, x, k: xp.histogram(x, [0.5]),
         lambda xp, x, k: xp.histogram(x, weights=k),

@@ -162,6 +162,7 @@ def test_nothing_waits_unless_a_shape_depends_on_the_device():
     x, i = cg.array(GRID), cg.array(INDEX)
     with counting() as moved:
         cg.put(x, i, x.take(i))
+        x.flat = cg.asarray(x.T.flat) + x.flat
         cg.place(x, x > 0, [1, 2, 3])
         cg.evaluate(cg.repeat(x, [0, 2, 0, 3], 0), cg.delete(x, [0, 2], 1), cg.insert(x, i[0], 2))
         cg.evaluate(*cg.unravel_index(x.argmax(), x.shape), cg.choose(abs(i), x[:, :2]))

@@ -317,6 +317,14 @@ scatter(PyObject *self CG_PY_UNUSED, PyObject *args)
 }
 
 static PyObject *
+holds_device_array(PyObject *self CG_PY_UNUSED, PyObject *object)
+{
+    const int found = cg_py_holds_device_array(object);
+
+    return found < 0 ? NULL : PyBool_FromLong(found);
+}
+
+static PyObject *
 is_deterministic(PyObject *self CG_PY_UNUSED, PyObject *ignored CG_PY_UNUSED)
 {
     return PyBool_FromLong(cg_is_deterministic());
@@ -339,6 +347,7 @@ static PyMethodDef functions[] = {
     {"_in_range", in_range, METH_VARARGS, "Check that indices lie from 0 to a length."},
     {"_slots", slots_of, METH_VARARGS, "Give the target and the slots that a key selects."},
     {"_scatter", scatter, METH_VARARGS, "Update the slots of a target by a ufunc."},
+    {"_holds_device_array", holds_device_array, METH_O, "Whether NumPy would download it."},
     {"_is_deterministic", is_deterministic, METH_NOARGS, "Whether runs must repeat exactly."},
     {"_set_deterministic", set_deterministic, METH_O, "Say whether runs must repeat exactly."},
     {0},

@@ -16,10 +16,9 @@ typedef struct cg_py_census {
 static inline bool
 cg_py_is_advanced(PyObject *item)
 {
-    if (PyBool_Check(item) || cg_py_is_array(item) || PyArray_Check(item) ||
-        PyArray_IsScalar(item, Bool))
+    if (PyBool_Check(item) || cg_py_is_array(item) || PyArray_IsScalar(item, Bool))
         return true;
-    return !PyIndex_Check(item) && cg_py_is_array_like(item) && !PyArray_IsAnyScalar(item);
+    return !PyArray_IsAnyScalar(item) && cg_py_is_array_like(item);
 }
 
 /* Counts a basic item and gives 0, or gives 1 for an advanced one. */
