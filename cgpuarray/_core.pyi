@@ -9,6 +9,7 @@
 # NotImplementedError when it is needed.
 #
 #   "repr", "str"  (x) -> str
+#   "signature"    (ufunc, *args, **kwargs). For a ufunc's whole call, if it has `signature=`.
 #   "flags"        (x) -> the object that `x.flags` gives; see `_flags` and `ndarray.setflags`.
 #   "foreign"      (object) -> ndarray over the memory of another library's GPU array, or None.
 #   "buffer"       (object) -> what the constructor takes in place of its `buffer`.
@@ -206,6 +207,7 @@ class ndarray:
 
 class ufunc:
     __name__: str
+    __signature__: Any
     @property
     def nin(self) -> int: ...
     @property
@@ -220,7 +222,7 @@ class ufunc:
     def ntypes(self) -> int: ...
     @property
     def signature(self) -> None: ...
-    # Keywords: out, where, dtype, casting, order, subok.
+    # Keywords: out, where, dtype, casting, order, subok, signature.
     def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
     # The package attaches this one.
     def accumulate(self, array: Any, /, *args: Any, **kwargs: Any) -> ndarray: ...

@@ -24,6 +24,7 @@ from . import (
     _rounding,
     _scans,
     _scattering,
+    _signatures,
     _sorting,
     _taking,
 )
@@ -77,6 +78,7 @@ _HOOKS: dict[str, Callable[..., Any]] = {
     "repr": _printing.to_repr,
     "scoped": _devices.scoped,
     "scatter_in_order": _scattering.in_order,
+    "signature": _signatures.call_with_signature,
     "stack": _joining.from_nested,
     "str": _printing.to_str,
 }
@@ -130,3 +132,5 @@ for _name, _function in _METHODS.items():
 for _name in ("accumulate", "outer", "reduceat"):
     setattr(_core.ufunc, _name, getattr(_scans, _name))
 _core.ufunc.at = _scattering.at  # type: ignore[attr-defined]
+for _ufunc in (_core._ufuncs | _core._special).values():
+    _ufunc.__signature__ = _signatures.parameters(_ufunc.nin, _ufunc.nout)

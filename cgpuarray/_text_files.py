@@ -81,7 +81,7 @@ def genfromtxt(
 
 def fromstring(
     string: str | bytes,
-    dtype: DTypeLike = float,
+    dtype: DTypeLike = None,
     count: int = -1,
     sep: str = "",
     *,

@@ -13,6 +13,7 @@ VIEWS = [
     lambda xp, a: xp.atleast_1d(a, a[0]),
     lambda xp, a: xp.atleast_2d(a[0, 0, 0, ...], a[0, 0], a),
     lambda xp, a: xp.atleast_3d(a[0, 0, 0, ...], a[0, 0], a[0], a[None]),
+    lambda xp, a: (xp.matrix_transpose(a), a.swapaxes(0, -1), a[:1].squeeze()),
     lambda xp, a: xp.flip(a),
     lambda xp, a: xp.flip(a, (0, -1)),
     lambda xp, a: xp.flip(a[:0], 1),
@@ -100,6 +101,10 @@ def test_block_keeps_fortran_order():
     "make",
     [
         lambda xp: (xp.tri(3), xp.tri(2, 5, 1, bool), xp.tri(4, 2, -2), xp.tri(0), xp.tri(-1)),
+        lambda xp: xp.tril_indices(3) + xp.tril_indices(3, -1, 5) + xp.tril_indices(0),
+        lambda xp: xp.triu_indices(3) + xp.triu_indices(4, 2, 3) + xp.triu_indices(2, 9),
+        lambda xp: xp.tril_indices_from(xp.ones((2, 4)), 1) + xp.triu_indices_from(xp.eye(3)),
+        lambda xp: xp.mask_indices(4, xp.triu, 1),
         lambda xp: xp.diag_indices(3, 3) + xp.diag_indices_from(xp.ones((2, 2))),
     ],
 )

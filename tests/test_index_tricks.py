@@ -62,6 +62,7 @@ def test_broadcast():
         next(pairs)
         index, rest = pairs.index, [(float(u), int(v)) for u, v in pairs]
         pairs.reset()
-        return pairs.shape, pairs.ndim, pairs.size, pairs.numiter, index, rest, pairs.index
+        firsts = [float(next(each)) for each in xp.broadcast(TABLE, 2).iters]
+        return firsts, pairs.shape, pairs.ndim, pairs.size, pairs.numiter, index, rest, pairs.index
 
     assert describe(cg) == describe(np)

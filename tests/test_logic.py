@@ -65,6 +65,8 @@ def test_nan_to_num_of_bfloat16():
         lambda xp, a: [xp.isdtype(a.dtype, k) for k in ("integral", ("bool", xp.float32))],
         lambda xp, a: [xp.common_type(), xp.common_type(a), xp.common_type(a * 1j, xp.arange(2))],
         lambda xp, a: [xp.min_scalar_type(b) for b in (a, a[1], 300, -1, [1], 1e50)],
+        lambda xp, a: [xp.promote_types(a.dtype, t) for t in (bool, "int16", "uint32", complex)],
+        lambda xp, a: [isinstance(f, xp.ufunc) for f in (xp.add, xp.sum)],
         lambda xp, a: [xp.True_, xp.False_],
     ],
 )

@@ -152,3 +152,14 @@ def test_arrays_in_any_sequence_stay_on_the_device(container):
     assert moved["bytes_downloaded"] == 0
     assert_same(got, (TABLE, TABLE[None], -TABLE, 0 * TABLE))
     assert_same(cg.array(container([1, 2])), np.array([1, 2]))
+
+
+def test_copyto_and_fill():
+    def run(xp, a):
+        xp.copyto(a[:2], a[3], where=a[2:] > 0)
+        xp.copyto(a[2], [1, 2, 3, 4, 5, 6])
+        a[3].fill(7)
+        return a
+
+    compare(run, TABLE)
+    compare_errors(lambda xp, a: xp.copyto(a, 1j), TABLE)

@@ -252,3 +252,30 @@ def test_broadcast_error_names_the_shapes():
 @pytest.mark.parametrize("name", ["less", "equal", "greater_equal"])
 def test_two_python_integers_beyond_int64_compare_by_value(name, pair):
     assert bool(getattr(cg, name)(*pair)) == getattr(np, name)(*pair)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda xp, a: xp.add(a, 1, signature="ff->f"),
+        lambda xp, a: xp.add(a, a, signature=(None, None, "int32")),
+        lambda xp, a: xp.less(a, 2.5, signature=("int8", "int8", None), casting="unsafe"),
+        lambda xp, a: xp.divmod(a, 3, signature="dd->dd"),
+        lambda xp, a: xp.add(a, a, xp.empty(5, "complex64"), signature="ff->f"),
+    ],
+)
+def test_signature_picks_the_loop(call):
+    compare(call, sample(5, "int16"))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda xp, a: xp.add(a, a, signature="ii->i"),
+        lambda xp, a: xp.add(a, a, signature="fd->i"),
+        lambda xp, a: xp.add(a, a, signature="f->f"),
+        lambda xp, a: xp.add(a, a, signature="ff->f", dtype="float32"),
+    ],
+)
+def test_signature_errors(call):
+    compare_errors(call, sample(5))

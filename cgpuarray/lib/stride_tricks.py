@@ -20,6 +20,8 @@ def as_strided(
     strides: Integers | None = None,
     subok: bool = False,
     writeable: bool = True,
+    *,
+    check_bounds: bool | None = None,
 ) -> _core.ndarray:
     """View the memory of `x`, from its first element, with any shape and strides.
 
@@ -33,6 +35,8 @@ def as_strided(
         Whether a subclass is kept.
     writeable : bool
         If false, the view is read-only.
+    check_bounds : bool, optional
+        The bounds are checked whatever it is: a stray access would end all work on a GPU.
 
     Returns
     -------

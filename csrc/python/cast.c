@@ -112,13 +112,16 @@ array_view(CG_PY_PARAMETERS)
 }
 
 static PyObject *
-array_fill(PyObject *self, PyObject *value)
+array_fill(CG_PY_PARAMETERS)
 {
+    static const cg_py_signature signature = {"fill", 1, 1, {"value"}};
+    PyObject *value;
     cg_py_operand from;
     cg_status status;
     cg_array to;
 
-    if (cg_py_check_writeable(self, "assignment destination") < 0 ||
+    if (cg_py_parse(&signature, NULL, args, nargs, kwnames, &value) < 0 ||
+        cg_py_check_writeable(self, "assignment destination") < 0 ||
         cg_py_stored_operand_from(value, cg_py_layout(self)->dtype, &from) < 0)
         return NULL;
     if (from.owner != NULL && from.array.layout.ndim > 0)
@@ -342,8 +345,9 @@ static PyMethodDef methods[] = {
     CG_PY_FAST("copy", array_copy,
                "copy($self, /, order='C')\n--\n\nReturn a copy, on the same device."),
     CG_PY_FAST("view", array_view,
-               "view([dtype][, type])\n\nReturn a view of the same bytes, as any dtype."),
-    {"fill", array_fill, METH_O, "fill($self, value, /)\n--\n\nSet every element to one value."},
+               "view($self, /, dtype=..., type=...)\n--\n\n"
+               "Return a view of the same bytes, as any dtype."),
+    CG_PY_FAST("fill", array_fill, "fill($self, /, value)\n--\n\nSet every element to one value."),
     {0},
 };
 

@@ -5,24 +5,44 @@
 
 static PyObject *registered; /* name -> function */
 
+static PyObject *
+find_hook(const char *name)
+{
+    PyObject *function = PyDict_GetItemString(registered, name);
+
+    if (function != NULL)
+        return Py_NewRef(function);
+    return PyErr_Format(PyExc_NotImplementedError, "this call needs '%s', which is not available",
+                        name);
+}
+
 PyObject *
 cg_py_call_hook(const char *name, const char *format, ...)
 {
-    PyObject *function = Py_XNewRef(PyDict_GetItemString(registered, name));
-    PyObject *args, *result = NULL;
+    PyObject *args, *function, *result;
     va_list values;
 
     va_start(values, format);
     args = Py_VaBuildValue(format, values);
     va_end(values);
-    if (args != NULL && function != NULL)
-        result = PyObject_Call(function, args, NULL);
-    else if (args != NULL)
-        PyErr_Format(PyExc_NotImplementedError, "this call needs '%s', which is not available",
-                     name);
+    function = args ? find_hook(name) : NULL;
+    result = function ? PyObject_Call(function, args, NULL) : NULL;
     Py_XDECREF(args);
     Py_XDECREF(function);
     return result;
+}
+
+PyObject *
+cg_py_forward(const char *name, PyObject *first, PyObject *const *args, Py_ssize_t nargs,
+              PyObject *kwnames)
+{
+    PyObject *function = find_hook(name);
+
+    if (function != NULL && first != NULL)
+        Py_SETREF(function, PyMethod_New(function, first));
+    if (function != NULL)
+        Py_SETREF(function, PyObject_Vectorcall(function, args, nargs, kwnames));
+    return function;
 }
 
 static PyObject *

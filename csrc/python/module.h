@@ -101,4 +101,8 @@ cg_py_none(cg_status status)
  * `format` is Py_BuildValue's, for a tuple. */
 PyObject *cg_py_call_hook(const char *name, const char *format, ...);
 
+/* Hands a whole call to a hook, with `first` before its arguments unless that is NULL. */
+PyObject *cg_py_forward(const char *name, PyObject *first, PyObject *const *args, Py_ssize_t nargs,
+                        PyObject *kwnames);
+
 #endif

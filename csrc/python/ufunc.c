@@ -27,7 +27,8 @@ input_count(const cg_ufunc *self)
 static __attribute__((noinline)) PyObject *
 call_general(cg_ufunc *self, PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames)
 {
-    const cg_py_signature signature = {self->name, 0, 0, {"out", CG_PY_UFUNC_KEYWORDS}};
+    const cg_py_signature signature = {
+        self->name, 0, 0, {"out", "signature", CG_PY_UFUNC_KEYWORDS}};
     const int nin = input_count(self);
     PyObject *given[CG_PY_MAX_PARAMETERS], *outs[2];
 
@@ -38,12 +39,14 @@ call_general(cg_ufunc *self, PyObject *const *args, Py_ssize_t nargs, PyObject *
     if (cg_py_parse(&signature, NULL, args + nargs, 0, kwnames, given) < 0 ||
         cg_py_parse_out(given[0], self->nout, outs) < 0)
         return NULL;
+    if (cg_py_given(given[1]))
+        return cg_py_forward("signature", (PyObject *)self, args, nargs, kwnames);
     if (nargs > nin && given[0] != NULL)
         return PyErr_Format(PyExc_TypeError,
                             "cannot specify 'out' as both a positional and keyword argument");
     for (int i = nin; i < nargs; i++)
         outs[i - nin] = args[i] == Py_None ? NULL : args[i];
-    return cg_py_apply_keywords(self->ops, self->nout, args, outs, given + 1);
+    return cg_py_apply_keywords(self->ops, self->nout, args, outs, given + 2);
 }
 
 static PyObject *
@@ -231,7 +234,7 @@ add_ufunc(PyObject *table, const char *name, const char *summary, const cg_op *o
     self->nout = nout;
     memcpy(self->ops, ops, nout * sizeof *ops);
     doc = PyUnicode_FromFormat("%s(%s, /, out=None, *, where=True, casting='same_kind', order='K', "
-                               "dtype=None, subok=True)\n\n%s",
+                               "dtype=None, subok=True, signature=None)\n\n%s",
                                name, inputs[input_count(self)], summary);
     self->dict =
         Py_BuildValue("{sssssssN}", "__name__", name, "__qualname__", name, "__module__",
