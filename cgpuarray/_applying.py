@@ -10,6 +10,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from . import _core
 from ._core import asarray, ndarray
+from ._files import uploaded
 from ._shapes import expand_dims, moveaxis
 from ._support import ArrayLike, integer_tuple, on_host
 
@@ -163,9 +164,9 @@ class vectorize:
     Notes
     -----
     Python code cannot run on a GPU. Without `signature`, **the arguments are copied to the host**,
-    `pyfunc` is called there once for each element, and the results are copied back. With one, a
-    Python loop calls it with views on the device. Either way is slow: a formula over whole arrays,
-    with `where` for its branches, runs as one kernel.
+    `pyfunc` is called there once for each element, and the results are copied back (unless they are
+    no numbers). With one, a Python loop calls it with views on the device. Either way is slow: a
+    formula over whole arrays, with `where` for its branches, runs as one kernel.
     """
 
     def __init__(
@@ -195,7 +196,7 @@ class vectorize:
     def _over_elements(self, function: Callable[..., Any], args: list[Any]) -> list[ndarray]:
         each = np.vectorize(lambda *items: on_host(function(*items)), self.otypes, cache=self.cache)
         results = each(*on_host(args))
-        return [asarray(a) for a in (results if isinstance(results, tuple) else [results])]
+        return [uploaded(a) for a in (results if isinstance(results, tuple) else [results])]
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Apply the function; or, as a decorator, adopt one."""

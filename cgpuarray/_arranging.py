@@ -128,6 +128,8 @@ def tile(A: ArrayLike, reps: Integers) -> ndarray:
     if min(counts, default=0) < 0:
         raise ValueError(f"negative dimensions are not allowed, but reps is {counts}")
     x = with_rank(A, len(counts))
+    if set(counts) <= {1}:
+        return x.copy("K")
     counts = (1,) * (x.ndim - len(counts)) + counts
     shape = [count * n for count, n in zip(counts, x.shape, strict=True)]
     if 0 in shape:

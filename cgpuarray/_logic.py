@@ -1,6 +1,8 @@
 """Comparisons of whole arrays, and tests and repairs of special values."""
 
+import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -76,36 +78,36 @@ def allclose(
     return bool(isclose(a, b, rtol, atol, equal_nan).all())
 
 
-def _pair(a1: ArrayLike, a2: ArrayLike) -> tuple[ndarray, ndarray] | None:
-    """Both as arrays, or None if one is no array of numbers and so equals none."""
+def _all_equal(
+    a1: ArrayLike, a2: ArrayLike, on_device: Callable[..., bool], on_host: Callable[..., bool]
+) -> bool:
+    """Compare arrays of numbers on the device. Anything else equals no device array."""
     try:
-        return asarray(a1), asarray(a2)
-    except ValueError:
-        return None
-    except TypeError:
-        if isinstance(a1, ndarray) or isinstance(a2, ndarray):
-            return None
-        raise
+        x, y = asarray(a1), asarray(a2)
+    except (TypeError, ValueError):
+        return not isinstance(a1, ndarray) and not isinstance(a2, ndarray) and on_host(a1, a2)
+    return on_device(x, y)
 
 
 def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> bool:
     """Tell whether two arrays have the same shape and values. This waits for the answer."""
-    pair = _pair(a1, a2)
-    if pair is None or pair[0].shape != pair[1].shape:
-        return False
-    x, y = pair
-    return bool(((x == y) | uf.isnan(x) & uf.isnan(y) if equal_nan else x == y).all())
+
+    def equal(x: ndarray, y: ndarray) -> bool:
+        if x.shape != y.shape:
+            return False
+        return bool(((x == y) | uf.isnan(x) & uf.isnan(y) if equal_nan else x == y).all())
+
+    return _all_equal(a1, a2, equal, functools.partial(np.array_equal, equal_nan=equal_nan))
 
 
 def array_equiv(a1: ArrayLike, a2: ArrayLike) -> bool:
     """Tell whether two arrays broadcast together and are then equal. This waits for the answer."""
-    pair = _pair(a1, a2)
-    if pair is None:
-        return False
-    x, y = pair
-    if any(m != n and 1 not in (m, n) for m, n in zip(x.shape[::-1], y.shape[::-1], strict=False)):
-        return False
-    return bool((x == y).all())
+
+    def equal(x: ndarray, y: ndarray) -> bool:
+        lengths = zip(x.shape[::-1], y.shape[::-1], strict=False)
+        return all(m == n or 1 in (m, n) for m, n in lengths) and bool((x == y).all())
+
+    return _all_equal(a1, a2, equal, np.array_equiv)
 
 
 def _is_infinity(x: ArrayLike, infinity: float, out: ndarray | None) -> ndarray:

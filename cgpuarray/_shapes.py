@@ -181,9 +181,9 @@ def asfortranarray(
 
 def real(val: ArrayLike) -> ndarray:
     """View the real parts of `val`."""
-    return asarray(val).real
+    return (val if isinstance(val, ndarray) else asarray(val)).real
 
 
 def imag(val: ArrayLike) -> ndarray:
     """View the imaginary parts of `val`, which are read-only zeros if it is real."""
-    return asarray(val).imag
+    return (val if isinstance(val, ndarray) else asarray(val)).imag

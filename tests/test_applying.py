@@ -56,6 +56,10 @@ def test_vectorize_over_elements(scenario):
     compare(scenario, CUBE)
 
 
+def test_strings_from_vectorize_stay_on_the_host():
+    assert cg.vectorize(str)(cg.arange(2)).tolist() == ["0", "1"]
+
+
 def test_vectorize_keeps_the_name_and_the_docstring():
     assert (cg.vectorize(_step).__name__, cg.vectorize(_step).__doc__) == ("_step", _step.__doc__)
     assert cg.vectorize(doc="Other.")(_step).__doc__ == "Other."

@@ -57,6 +57,8 @@ def test_nan_to_num_of_bfloat16():
         lambda xp, a: [xp.array_equal(a, a), xp.array_equal(a, a, True), xp.array_equal(a, a[1:])],
         lambda xp, a: [xp.array_equal(a[:2], b) for b in ([0, 1], None, "ab", [[0], [1, 2]])],
         lambda xp, a: [xp.array_equiv(a[:2], b) for b in ([[0, 1]] * 2, [0, 1, 2], 0, None)],
+        lambda xp, a: [xp.array_equal(["a"], ["a"]), xp.array_equiv("a", ["a", "b"])],
+        lambda xp, a: [xp.isscalar(part(a[0] * 1j)) for part in (xp.real, xp.imag)],
         lambda xp, a: [xp.iscomplexobj(b) for b in (a, a * 1j, 1j, [a, a * 1j], [1], "a")],
         lambda xp, a: [xp.isrealobj(b) for b in (a, a * 1j, 1)],
         lambda xp, a: [xp.isscalar(b) for b in (a, a[0], a[0, ...], a.sum(), 1, "a", [1])],

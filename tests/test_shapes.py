@@ -113,7 +113,7 @@ def test_where_and_clip(choose):
 @pytest.mark.parametrize("decimals", [0, 2, -1])
 def test_round(decimals, dtype):
     a = np.concatenate([sample(50, dtype) * 9, np.array([0.5, 1.5, 2.5, 15, 25]).astype(dtype)])
-    compare(lambda xp, x: (xp.round(x, decimals), x.round(out=x.copy())), a)
+    compare(lambda xp, x: (xp.around(x, decimals), x.round(out=x.copy())), a)
 
 
 def test_conjugate_method():

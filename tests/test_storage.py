@@ -29,6 +29,13 @@ def test_overlap_is_answered_without_a_launch(name):
     assert moved["launches"] == moved["bytes_downloaded"] == 0
 
 
+def test_overlap_through_dlpack():
+    x = cg.arange(4)
+    tail = cg.from_dlpack(x[2:])
+    assert cg.shares_memory(tail, x[:3])
+    assert not cg.shares_memory(tail, x[:2])
+
+
 def test_an_upload_shares_nothing_with_its_source():
     assert not cg.shares_memory(cg.asarray(TABLE), TABLE)
     assert cg.shares_memory(TABLE, TABLE[1])
@@ -124,6 +131,7 @@ def _resize_while_viewed(xp, a):
         lambda xp, a: xp.ndarray(2, "float32", a, strides=(96,)),
         lambda xp, a: xp.ndarray(2, "float32", a, strides=(4, 4)),
         lambda xp, a: xp.ndarray(2, "float32", a[:, ::2]),
+        lambda xp, a: xp.ndarray(24, "float32", a, 4),
         lambda xp, a: a.setflags(uic=True),
     ],
 )

@@ -178,8 +178,13 @@ view_of_bytes(PyTypeObject *type, PyObject *memory, cg_layout *layout, Py_ssize_
     const cg_layout *whole = cg_py_layout(memory);
     if (cg_py_is_scalar(memory) || (!cg_layout_is_c(whole) && !cg_layout_is_f(whole)))
         return PyErr_Format(PyExc_ValueError, "buffer must be a contiguous array");
-    if (cg_py_check(cg_view_strided(&view, layout->ndim, layout->shape, steps.lengths, offset,
-                                    cg_layout_size(whole) * cg_itemsize(whole->dtype))) < 0)
+
+    const int64_t bytes = cg_layout_size(whole) * cg_itemsize(whole->dtype);
+    if (!cg_py_given(strides) && offset > bytes - cg_layout_size(layout) * cg_itemsize(view.dtype))
+        return PyErr_Format(PyExc_TypeError, "a buffer of %lld bytes is too small for the array",
+                            (long long)bytes);
+    if (cg_py_check(
+            cg_view_strided(&view, layout->ndim, layout->shape, steps.lengths, offset, bytes)) < 0)
         return NULL;
     view.offset += whole->offset;
     return cg_py_view_as_type(memory, &view, type);
