@@ -10,6 +10,7 @@
 #
 #   "repr", "str"  (x) -> str
 #   "signature"    (ufunc, *args, **kwargs). For a ufunc's whole call, if it has `signature=`.
+#   "matmul"       (*args, **kwargs). For a whole call that has more than out, dtype and casting.
 #   "flags"        (x) -> the object that `x.flags` gives; see `_flags` and `ndarray.setflags`.
 #   "foreign"      (object) -> ndarray over the memory of another library's GPU array, or None.
 #   "buffer"       (object) -> what the constructor takes in place of its `buffer`.
@@ -385,6 +386,7 @@ def matmul(
     *,
     dtype: _DType = None,
     casting: str = "same_kind",
+    **generalized: Any,
 ) -> ndarray: ...
 
 # One shift, of any sign and size, for each dimension. Deferred.

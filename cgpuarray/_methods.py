@@ -27,6 +27,7 @@ from . import (
     _signatures,
     _sorting,
     _taking,
+    _vectors,
 )
 from . import _ufuncs as uf
 from ._core import ndarray
@@ -73,6 +74,7 @@ _HOOKS: dict[str, Callable[..., Any]] = {
     "fold": _reductions.fold,
     "foreign": _exchange.foreign,
     "masked": _choosing.masked,
+    "matmul": _vectors.matmul_with_keywords,
     "moment": _reductions.moment,
     "nonzero": _masks.nonzero,
     "repr": _printing.to_repr,

@@ -108,7 +108,7 @@ def _generalized(
         dtype = _core.result_type(a, b) if dtype is None else dtype
         result = product(*(x.astype(dtype, casting=casting, copy=False) for x in (a, b)))
         if last:
-            result = moveaxis(result[..., None] if keepdims else result, -1, last)
+            result = moveaxis(result[..., None] if keepdims else result, range(-len(last), 0), last)
         if isinstance(out, tuple):
             (out,) = out
         if isinstance(out, ndarray) and out.ndim > result.ndim:
@@ -148,6 +148,16 @@ vecmat = _generalized(
     lambda a, b: (a.conj()[..., None, :] @ b)[..., 0, :],
     "Multiply the conjugates of the vectors `x1` by the matrices `x2`.",
 )
+
+
+def matmul_with_keywords(x1: ArrayLike, x2: ArrayLike, /, *out: Any, **keywords: Any) -> ndarray:
+    """`matmul` with those keywords of a generalized ufunc that the core leaves to Python."""
+    if keywords.get("axis") is not None or keywords.get("keepdims"):
+        raise TypeError("matmul takes neither axis nor keepdims; use axes")
+    a, b = asarray(x1), asarray(x2)
+    first, second = (2 if x.ndim > 1 else 1 for x in (a, b))
+    product = _generalized("matmul", (first, second, first + second - 2), _core.matmul, "")
+    return product(a, b, *out, **keywords)
 
 
 def _in_space(x: ndarray) -> ndarray:

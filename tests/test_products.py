@@ -88,6 +88,21 @@ def test_vecdot_out():
     check(lambda xp, a, out: xp.vecdot(a, a[0], out=(out,)), (3, 4), (2, 3))
 
 
+def test_matmul_takes_the_keywords_of_a_generalized_ufunc():
+    def scenario(xp, a, b):
+        return (
+            xp.matmul(a, b, axes=[(0, 1), (1, 0), (2, 0)]),
+            xp.matmul(a[0, :, 0], b[..., 0], axes=[0, (1, 0), 0], subok=False),
+            xp.matmul(a[0, 0], b[0, 0], signature="DD->D"),
+            xp.matmul(a[..., 0], b[..., 0].T, xp.empty((2, 4)), order="K"),
+        )
+
+    check(scenario, (2, 3, 5), (4, 3, 5))
+    check(lambda xp, a: xp.matmul(a, a, order="F"), (3, 3), strides=True)
+    compare_errors(lambda xp, a: xp.matmul(a, a, axis=0), sample(3))
+    compare_errors(lambda xp, a: xp.matmul(a, a, axes=[0, 0, 0]), sample((3, 3)))
+
+
 @needs_matvec
 @pytest.mark.parametrize("dtype", ["int32", "complex128"])
 def test_matvec_and_vecmat(dtype):

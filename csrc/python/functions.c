@@ -136,13 +136,22 @@ cg_py_matmul(PyObject *a, PyObject *b, PyObject *out, cg_dtype dtype, cg_casting
 static PyObject *
 matmul(CG_PY_PARAMETERS)
 {
-    static const cg_py_signature signature = {"matmul", 2, 3, {"", "", "out", "dtype", "casting"}};
+    static const cg_py_signature signature = {"matmul",
+                                              2,
+                                              3,
+                                              {"", "", "out", "dtype", "casting", "axes", "axis",
+                                               "keepdims", "order", "subok", "signature"}};
     cg_casting casting = CG_CAST_SAME_KIND;
     cg_dtype dtype = CG_NO_DTYPE;
-    PyObject *given[5], *out;
+    PyObject *given[CG_PY_MAX_PARAMETERS], *out;
 
-    if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0 ||
-        cg_py_parse_out(given[2], 1, &out) < 0 || cg_py_parse_dtype(given[3], &dtype) < 0 ||
+    if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0)
+        return NULL;
+    for (int i = 5; kwnames != NULL && signature.names[i] != NULL; i++) {
+        if (given[i] != NULL)
+            return cg_py_forward("matmul", NULL, args, nargs, kwnames);
+    }
+    if (cg_py_parse_out(given[2], 1, &out) < 0 || cg_py_parse_dtype(given[3], &dtype) < 0 ||
         cg_py_parse_casting(given[4], &casting) < 0)
         return NULL;
     return cg_py_matmul(given[0], given[1], out, dtype, casting);
@@ -241,7 +250,8 @@ static PyMethodDef functions[] = {
                "copyto(dst, src, casting='same_kind', where=True)\n--\n\n"
                "Copy values into a device array, broadcasting them."),
     CG_PY_FAST("matmul", matmul,
-               "matmul(x1, x2, /, out=None, *, dtype=None, casting='same_kind')\n--\n\n"
+               "matmul(x1, x2, /, out=None, *, axes=None, axis=None, keepdims=False, "
+               "casting='same_kind', order='K', dtype=None, subok=True, signature=None)\n--\n\n"
                "Multiply matrices, stacks of matrices, or vectors."),
     CG_PY_FAST("_roll", roll, "Roll an array, by one shift for each dimension."),
     CG_PY_FAST("_concatenate", concatenate, "Join arrays along an axis, casting unsafely."),
