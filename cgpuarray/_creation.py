@@ -107,6 +107,10 @@ def arange(
     start = 0 if start is None else host_number(start)
     step = 1 if step is None else host_number(step)
     stop = host_number(stop)
+    if dtype is None and type(start) is type(stop) is type(step) is int and step == 1:
+        if -(2**62) < start < stop < 2**62:
+            index = _core._iota(stop - start)
+            return index + start if start else index
     if dtype is None:
         dtype = _core.result_type(np.intp, *(np.asarray(v).dtype for v in (start, stop, step)))
     dtype = _core._dtype(dtype)

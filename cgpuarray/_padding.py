@@ -46,7 +46,8 @@ def _pairs(values: Any, rank: int) -> Any:
         return [(values, values)] * rank
     if _core._holds_device_array(values):
         return _core.broadcast_to(values, (rank, 2))
-    return np.broadcast_to(values, (rank, 2))
+    host = np.asarray(values)
+    return host if host.shape == (rank, 2) else np.broadcast_to(host, (rank, 2))
 
 
 def _lengths(values: Any, rank: int, name: str) -> _Widths:
@@ -57,13 +58,16 @@ def _lengths(values: Any, rank: int, name: str) -> _Widths:
 
 
 def _widths(pad_width: Any, rank: int) -> _Widths:
+    if type(pad_width) is int:
+        return _lengths(pad_width, rank, "pad_width")
     given = on_host(pad_width)
     if isinstance(given, dict):
         by_axis = [(0, 0)] * rank
         for axis, width in given.items():
             by_axis[axis] = width if np.ndim(width) else (width, width)
         given = by_axis
-    if type(given) is not int and np.asarray(given).dtype.kind != "i":
+    given = np.asarray(given)
+    if given.dtype.kind != "i":
         raise TypeError(f"`pad_width` must be of integral type, not {pad_width!r}")
     return _lengths(given, rank, "pad_width")
 
