@@ -14,7 +14,8 @@ enum {
     LOOK = 4, /* Earlier tiles that are read at a time. */
 };
 
-#define THREADS_AND_BLOCKS CG_DIGITS, 3
+/* Four blocks to a multiprocessor leave too few registers for indices or wide counts. */
+#define THREADS_AND_BLOCKS CG_DIGITS, (CG_INDEXED || CG_WIDE ? 3 : 4)
 
 /* A word of `progress` holds a count above a stage of two bits. Stages go round from pass to pass,
  * so that the last stage of one reads as "not yet" in the next, and nothing needs clearing. */
