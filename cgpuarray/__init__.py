@@ -39,6 +39,8 @@ from ._logic import *
 from ._masks import *
 from ._memory import *
 from ._padding import *
+from ._poly1d import *
+from ._polynomials import *
 from ._pool import *
 from ._primitives import *
 from ._printing import *

@@ -5,6 +5,7 @@ from typing import Any
 from . import _core
 from . import _ufuncs as uf
 from ._core import asarray, ndarray
+from ._differences import diff
 from ._sorting import argsort, searchsorted
 from ._support import ArrayLike
 
@@ -23,8 +24,12 @@ def _on_lines(x: ndarray, after: ndarray, xp: ndarray, fp: ndarray) -> ndarray:
     if xp.size == 1:
         return _core.broadcast_to(fp[0], x.shape)
     j = _core.clip(after - 1, 0, xp.size - 2)
-    x0, x1, f0, f1 = xp[j], xp[1:][j], fp[j], fp[1:][j]
-    slope = (f1 - f0) / (x1 - x0)
+
+    def at(samples: ndarray) -> ndarray:
+        return _core._getitem(samples, j, "take", True)
+
+    x0, x1, f0, f1 = at(xp), at(xp[1:]), at(fp), at(fp[1:])
+    slope = at(diff(fp) / diff(xp)) if x.size > 2 * xp.size else (f1 - f0) / (x1 - x0)
     # An infinite sample spoils the line through it from one end, or from both.
     forward, backward = slope * (x - x0) + f0, slope * (x - x1) + f1
     backward = _core.where(uf.isnan(backward) & (f0 == f1) & (x == x), f0, backward)

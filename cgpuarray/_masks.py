@@ -120,8 +120,12 @@ def compress(
             )
         mask = mask[:length]
     if x.ndim == 1:
-        return deliver(_core._compact(mask, x[: mask.size]), out)
-    return deliver(asarray(x[along(d, flatnonzero(mask))], order="C"), out)
+        kept = _core._compact(mask, x[: mask.size])
+    else:
+        kept = asarray(x[along(d, flatnonzero(mask))], order="C")
+    # NumPy takes an `out` whose own dtype casts safely to that of the elements.
+    narrower = isinstance(out, ndarray) and _core.can_cast(out.dtype, x.dtype)
+    return deliver(kept, out, "unsafe" if narrower else "same_kind")
 
 
 def extract(condition: ArrayLike, arr: ArrayLike) -> ndarray:
@@ -157,6 +161,16 @@ def count_nonzero(a: ArrayLike, axis: Any = None, *, keepdims: bool = False) -> 
     return _truth(asarray(a)).sum(axis, keepdims=keepdims)
 
 
+def _extent(used: ndarray) -> tuple[int, int]:
+    """The bounds of the slice that holds every true element of a vector, after one wait."""
+    if used.size == 0:
+        return 0, 0
+    places = _core._iota(used.size)
+    bounds = used.argmax(keepdims=True), _core.where(used, places + 1, 0).max(keepdims=True)
+    start, stop = _core._concatenate(bounds, 0, None).tolist()
+    return start, stop
+
+
 def trim_zeros(filt: ArrayLike, trim: str = "fb", axis: Integers | None = None) -> Any:
     """Cut off the slices at the ends that hold only zeros.
 
@@ -180,12 +194,8 @@ def trim_zeros(filt: ArrayLike, trim: str = "fb", axis: Integers | None = None) 
     axes = normalize_axis_tuple(every, x.ndim, "axis")
     window = [slice(None)] * x.ndim
     for d in axes:
-        used = x.any(tuple(other for other in range(x.ndim) if other != d))
-        if not used.any():
-            window[d] = slice(0, 0)
-            continue
-        start = int(used.argmax()) if "f" in ends else 0
-        window[d] = slice(start, used.size - (int(used[::-1].argmax()) if "b" in ends else 0))
+        start, stop = _extent(x.any(tuple(other for other in range(x.ndim) if other != d)))
+        window[d] = slice(start if "f" in ends else 0, stop if "b" in ends or not stop else None)
     if x.ndim == 1 and isinstance(filt, list | tuple):
         return filt[window[0]]
     return x[tuple(window)] if axes else x

@@ -32,9 +32,9 @@ def _one_out(out: Any) -> Any:
 
 
 def _dtype_for(op: ufunc, x: ndarray, dtype: DTypeLike, out: Any) -> DTypeLike:
-    """As in NumPy, sums and products are taken in a dtype that also holds that of `out`."""
-    if dtype is None and isinstance(out, ndarray) and op in (uf.add, uf.multiply):
-        return _core.promote_types(x.dtype, out.dtype)
+    """As in NumPy, the dtype defaults to the one in which `op` would combine `out` with `x`."""
+    if dtype is None and isinstance(out, ndarray) and (op.nin, op.nout) == (2, 1):
+        return op(_core.empty(0, out.dtype), _core.empty(0, x.dtype)).dtype
     return dtype
 
 

@@ -166,6 +166,7 @@ CALLS = {
     "empty": lambda xp, a: (a[:0].cumsum(), a[:0].cumsum(1), xp.maximum.accumulate(a[:0])),
     "one item": lambda xp, a: (a[:1].cumsum(0), a[:, :1].cumsum(1), a[:, :1].cumsum(0)),
     "out": lambda xp, a: xp.cumsum(a * 0.5, 1, out=xp.zeros((3, 4), int, "F")),
+    "wider out": lambda xp, a: xp.subtract.accumulate(a * 2700, out=xp.zeros((3, 4))),
     "out tuple": lambda xp, a: xp.add.accumulate(a, out=(xp.zeros((3, 4)),)),
     "axis forms": lambda xp, a: (xp.add.accumulate(a, (1,)), xp.add.accumulate(a[0], None)),
     "initial": lambda xp, a: xp.cumulative_sum(a, axis=-1, include_initial=True),
