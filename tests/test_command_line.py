@@ -63,7 +63,7 @@ def test_out_of_core_example_stays_under_its_limit():
 
 
 def test_transfer_benchmarks_check_their_results():
-    output = python("-m", "benchmarks", "--suite", "transfers", "--no-peers", "--scale", "0.002")
+    output = python("-m", "benchmarks", "--suite", "transfers", "--no-peers", "--scale", "0.001")
     assert all(f"`{name}`" in output for name in transfers.ROWS)
 
 

@@ -33,7 +33,7 @@ def read_after_write(first, second, busy):
     busy()
     x += 1
     second.use()
-    return x + 1
+    return x * 2 + 1
 
 
 def write_after_read(first, second, busy):

@@ -2,7 +2,7 @@
 #ifndef CG_RUNTIME_CREW_H
 #define CG_RUNTIME_CREW_H
 
-enum { CG_CREW_MOST = 8 };
+enum { CG_CREW_MOST = 12 };
 
 /* How many threads, the caller among them, are worth using on this machine. */
 int cg_crew_size(void);

@@ -18,9 +18,10 @@ enum {
     SLOTS = 16,
     SLOT_BYTES = 2 << 20,
     LEAST_PIECE_BYTES = 256 << 10,
-    LEAST_TASK_BYTES = 64 << 10,
-    PIECES_WANTED = 4,
-    TASKS_WANTED = 64,
+    LEAST_TASK_BYTES = 32 << 10,
+    LEAST_LANE_BYTES = 64 << 10,
+    PIECES_WANTED = 8,
+    TASKS_WANTED = 512,
     /* The caller leaves longer tasks to its helpers if it has enough, to keep the bus busy. */
     SHORT_TASK_BYTES = 256 << 10,
     ENOUGH_HELPERS = 3,
@@ -248,7 +249,7 @@ plan(transfer *job)
 static cg_status
 run(transfer *job)
 {
-    const int lanes = (int)cg_clamp(job->bytes / LEAST_TASK_BYTES, 1, cg_crew_size());
+    const int lanes = (int)cg_clamp(job->bytes / LEAST_LANE_BYTES, 1, cg_crew_size());
 
     for (;;) {
         void *token = cg_hooks.release_gil();
