@@ -13,8 +13,7 @@ typedef struct cg_params {
 #define CG_HAS_BINS (CG_MODE == CG_SCATTER_TALLY || CG_MODE == CG_SCATTER_COUNT)
 #define CG_IS_INSIDE(slot) ((cg_u64)(slot) < (cg_u64)p->plan.slots)
 
-#if CG_MODE == CG_SCATTER_RUNS
-
+#if CG_MODE == CG_SCATTER_RUNS || CG_MODE == CG_SCATTER_LAST
 /* Computes CG_LANES positions from `first` on. Those past the end repeat it. */
 CG_FN void
 cg_look_ahead(const cg_params *p, cg_index first, cg_outputs *out)
@@ -29,6 +28,46 @@ cg_look_ahead(const cg_params *p, cg_index first, cg_outputs *out)
     CG_EACH(lane, CG_LANES)
         cg_compute(&p->e, &in, out, lane);
 }
+#endif
+
+#if CG_MODE == CG_SCATTER_LAST
+
+/* Each position claims its slot's entry in a hash table, where the greatest claim stays. On the
+ * second turn it stores its item if that claim is its own. */
+CG_KERNEL(cg_scatter, cg_params, CG_LAST_THREADS)
+{
+    CG_SHARED cg_u64 claims[2 << CG_LAST_BITS];
+    const cg_u32 mask = (cg_u32)p->plan.entries - 1;
+
+    CG_NO_UNROLL
+    for (cg_u32 entry = cg_thread(); entry <= mask; entry += cg_threads())
+        claims[entry] = 0;
+    CG_NO_UNROLL
+    for (int turn = 0; turn < 2; turn++) {
+        cg_barrier();
+        CG_NO_UNROLL
+        for (cg_u32 i = cg_thread(); i < (cg_u32)p->plan.count; i += cg_threads()) {
+            cg_outputs out;
+
+            cg_look_ahead(p, (cg_index)i, &out);
+            if (!CG_IS_INSIDE(out.slot[0]))
+                continue;
+            const cg_u64 key = (cg_u64)out.slot[0] + 1, own = key << CG_LAST_BITS | i;
+            cg_u32 entry = (cg_u32)(key * 0x9e3779b97f4a7c15ull >> 40) & mask;
+            cg_u64 seen;
+
+            while ((seen = cg_atomic_cas_u64(&claims[entry], 0, own)) != 0 &&
+                   seen >> CG_LAST_BITS != key)
+                entry = (entry + 1) & mask;
+            if (seen == own)
+                ((cg_target *)p->plan.target)[out.slot[0]] = out.item[0];
+            else if (seen != 0 && seen < own)
+                cg_atomic_max_u64(&claims[entry], own);
+        }
+    }
+}
+
+#elif CG_MODE == CG_SCATTER_RUNS
 
 /* The thread at the head of each run of equal slots goes through it alone. */
 CG_KERNEL(cg_scatter, cg_params, CG_THREADS)

@@ -128,6 +128,7 @@ def indexing():
         cg.add.at(many, index, items)
         cg.maximum.at(many, index, items)
     many[index] = items
+    many[index[:9]] = items[:9]
     cg.evaluate(stored((9, 300))[index], cg.bincount(index), *cg.histogram(stored(4000), 9, (0, 2)))
 
 

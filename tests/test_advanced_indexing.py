@@ -121,20 +121,31 @@ def test_every_layout(layout):
     compare(scenario, I)
 
 
-def test_the_last_of_repeated_indices_wins():
+@pytest.mark.parametrize(
+    ("count", "length"), [(2, 1), (700, 50), (2048, 3000), (2049, 50), (100_000, 50)]
+)
+def test_the_last_of_repeated_indices_wins(count, length):
     def scenario(xp, x, y, i, v):
         x[i] = v
-        y[i[:999], i[1:1000] % 3] = v[:999]
+        y[::-1][i, i[::-1] % 3] = v
+        y[i] = v[:, None] + y[0]
         return x, y
 
-    index = np.random.default_rng(0).integers(-50, 50, 100_000)
-    compare(scenario, sample(50), sample((50, 3)), index, sample(100_000))
+    index = np.random.default_rng(0).integers(-length, length, count)
+    compare(scenario, sample(length), sample((length, 3)), index, sample(count))
+
+
+def test_a_small_assignment_is_one_launch():
+    x, index = cg.array(sample(1000)), cg.array(sample(1000, "int64"))
+    with counting() as moved_by:
+        x[index] = index
+    assert moved_by["launches"] == 1
 
 
 def test_few_repeated_indices_into_a_long_array_take_no_long_table():
     x = cg.zeros(5_000_000, "int8")
     cg.evaluate(x)
-    index, values = cg.array([4_999_999, 7, -1, 7]), cg.array([1, 2, 3, 4], "int8")
+    index, values = cg.array([4_999_999, 7, -1, 7] * 600), cg.array([1, 2, 3, 4] * 600, "int8")
     with counting() as moved_by:
         x[index] = values
     assert moved_by["bytes_peak"] < 1_000_000
@@ -248,10 +259,14 @@ def test_a_bad_index_raises_at_the_next_wait_even_if_unused(index, dtype):
     cg.synchronize()
 
 
-@pytest.mark.parametrize("value", [9, [7, 8, 9]], ids=["scalar", "vector"])
-def test_a_bad_index_writes_nothing(value):
+@pytest.mark.parametrize(
+    ("value", "repeats"),
+    [(9, 1), ([7, 8, 9], 1), ([7, 8, 9] * 700, 700)],
+    ids=["one", "few", "many"],
+)
+def test_a_bad_index_writes_nothing(value, repeats):
     x = cg.zeros((3, 3), "int32")
-    x[cg.array([0, 3, 2]), cg.array([-4, 0, 1])] = value
+    x[cg.array([0, 3, 2] * repeats), cg.array([-4, 0, 1] * repeats)] = value
     with pytest.raises(IndexError, match="indexed assignment"):
         cg.synchronize()
     assert x.tolist() == [[0, 0, 0], [0, 0, 0], [0, 9, 0]]
@@ -295,7 +310,7 @@ def test_64_bit_offsets():
 
     before = cg._core._set_wide_threshold(1)
     try:
-        compare(scenario, sample((5, 6), "int32"), np.tile(I, 99), sample(396, "int32"))
+        compare(scenario, sample((5, 6), "int32"), np.tile(I, 600), sample(2400, "int32"))
     finally:
         cg._core._set_wide_threshold(before)
 

@@ -47,12 +47,21 @@ cg_launch_scatter(cg_stream *stream, cg_program *program, const cg_scattering *h
         .op = (uint16_t)how->op,
     };
     cg_scatter_plan plan = {cg_shape_size(program->ndim, program->shape),
-                            buffer->data + target->offset, target->shape[0], 0};
+                            buffer->data + target->offset, target->shape[0], 0, 0};
     const int64_t tallies =
         how->mode == CG_SCATTER_ADD ? privatise(stream->device, how, &variant, &plan) : 0;
 
     cg_settle_axes(program, 0, false, &variant);
     variant.wide = cg_is_wide(program);
+    CG_TRY(cg_buffer_use(buffer, stream, true));
+    if (how->mode == CG_SCATTER_LAST) {
+        const int64_t threads = cg_min(CG_LAST_THREADS, cg_ceil_div(plan.count, 32) * 32);
+
+        variant.lanes = 1;
+        plan.entries = 2 << cg_ceil_log2(plan.count);
+        return cg_launch_fused(stream, program, &variant, (cg_grid){1, (uint32_t)threads}, &plan,
+                               sizeof plan);
+    }
     /* Only a tally is bound by its loads. Elsewhere neighbouring threads take neighbouring
      * positions, so that they write a row together. */
     if (tallies > 0) {
@@ -70,7 +79,6 @@ cg_launch_scatter(cg_stream *stream, cg_program *program, const cg_scattering *h
         blocks = cg_min(blocks, tallies);
     if (blocks > INT32_MAX)
         return cg_fail(CG_ERR_VALUE, "%lld indices are too many for one operation", plan.count);
-    CG_TRY(cg_buffer_use(buffer, stream, true));
     return cg_launch_fused(stream, program, &variant, (cg_grid){(uint32_t)blocks, CG_THREADS},
                            &plan, sizeof plan);
 }

@@ -69,6 +69,12 @@ cg_scatter(const cg_array *target, const cg_array *slots, const cg_operand *item
 }
 
 cg_status
+cg_scatter_few(const cg_array *target, const cg_array *slots, const cg_operand *items)
+{
+    return scatter_alike(CG_SCATTER_LAST, false, target, slots, items);
+}
+
+cg_status
 cg_scatter_claims(const cg_array *target, const cg_array *slots, const cg_array *items)
 {
     return scatter_alike(CG_SCATTER_CLAIM, false, target, slots, &(cg_operand){.array = items});

@@ -7,10 +7,15 @@
 #ifndef CG_OPS_SCATTER_H
 #define CG_OPS_SCATTER_H
 
+#include "expr/scatter.h"
 #include "ops/elementwise.h"
 
 /* target[slots] = items. Of several items for one slot, any may stay. */
 cg_status cg_scatter(const cg_array *target, const cg_array *slots, const cg_operand *items);
+
+/* The same, but the last item stays. There are at most CG_FEW_SLOTS. */
+enum { CG_FEW_SLOTS = 1 << CG_LAST_BITS };
+cg_status cg_scatter_few(const cg_array *target, const cg_array *slots, const cg_operand *items);
 
 /* Each slot keeps the greatest of its items, which are not negative. For int32 and int64. */
 cg_status cg_scatter_claims(const cg_array *target, const cg_array *slots, const cg_array *items);

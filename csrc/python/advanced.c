@@ -157,12 +157,17 @@ set_selected(PyObject *x, cg_py_key *key, cg_py_operand *value)
     const bool contested =
         !selection->unique &&
         varies(value, selection->ndim, selection->rest.layout.ndim - selection->place);
-    const bool sorts = contested && cg_selection_is_sparse(selection);
-    if (cg_py_check(cg_selection_slots(selection, contested && !sorts, &target, &slots)) < 0)
+    const bool few = cg_shape_size(selection->ndim, selection->shape) *
+                         cg_layout_size(&selection->rest.layout) <=
+                     CG_FEW_SLOTS;
+    const bool sorts = contested && !few && cg_selection_is_sparse(selection);
+    if (cg_py_check(cg_selection_slots(selection, contested && !few && !sorts, &target, &slots)) <
+        0)
         return -1;
     if (sorts)
         return call_with_slots("scatter_in_order", x, &target, &slots, Py_None, value);
-    const cg_status status = cg_scatter(&target, &slots, &value->operand);
+    const cg_status status =
+        (contested && few ? cg_scatter_few : cg_scatter)(&target, &slots, &value->operand);
     cg_storage_release(slots.storage);
     return cg_py_check(status);
 }
