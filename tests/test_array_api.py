@@ -113,6 +113,14 @@ def test_results_follow_their_operands_device():
             cg.asarray(x, device=cg.cuda.Device(), copy=False)
 
 
+@pytest.mark.parametrize("name", ["fftfreq", "rfftfreq"])
+def test_frequencies_take_a_dtype(name):
+    ours, theirs = getattr(cg.fft, name), getattr(np.fft, name)
+    assert_same(ours(7, d=0.3, dtype=cg.float32), theirs(7, 0.3).astype("float32"))
+    with pytest.raises(ValueError, match="int32"):
+        ours(7, dtype=cg.int32)
+
+
 def test_arange_takes_its_bounds_by_name():
     compare(
         lambda xp: (xp.arange(stop=3), xp.arange(start=1, stop=4), xp.arange(1, stop=9, step=3))

@@ -8,7 +8,8 @@ from .. import _core
 from .._core import asarray, ndarray
 from .._creation import arange
 from .._joining import roll
-from .._support import ArrayLike, Integers, integer_tuple
+from .._queries import isdtype
+from .._support import ArrayLike, DTypeLike, Integers, integer_tuple
 
 __all__ = ["fftfreq", "fftshift", "ifftshift", "rfftfreq"]
 
@@ -19,7 +20,13 @@ def _resolution(n: int, d: ArrayLike) -> Any:
     return 1.0 / (n * d)
 
 
-def fftfreq(n: int, d: ArrayLike = 1.0, device: Any = None) -> ndarray:
+def _with_dtype(frequencies: ndarray, dtype: DTypeLike) -> ndarray:
+    if dtype is not None and not isdtype(_core._dtype(dtype), "real floating"):
+        raise ValueError(f"frequencies need a real floating dtype, not {np.dtype(dtype)}")
+    return asarray(frequencies, dtype)
+
+
+def fftfreq(n: int, d: ArrayLike = 1.0, device: Any = None, *, dtype: DTypeLike = None) -> ndarray:
     """Give the frequency of each element of a spectrum from `fft`: zero, positive, then negative.
 
     Parameters
@@ -29,14 +36,16 @@ def fftfreq(n: int, d: ArrayLike = 1.0, device: Any = None) -> ndarray:
     d : scalar
         The time between them.
     device : Device or str, optional
+    dtype : real floating dtype, optional
+        Of the result, as in the Array API standard.
     """
     resolution, k = _resolution(n, d), arange(n, device=device)
-    return _core.where(k < (int(n) + 1) // 2, k, k - int(n)) * resolution
+    return _with_dtype(_core.where(k < (int(n) + 1) // 2, k, k - int(n)) * resolution, dtype)
 
 
-def rfftfreq(n: int, d: ArrayLike = 1.0, device: Any = None) -> ndarray:
+def rfftfreq(n: int, d: ArrayLike = 1.0, device: Any = None, *, dtype: DTypeLike = None) -> ndarray:
     """Give the frequency of each element of a spectrum from `rfft`; see `fftfreq`."""
-    return _resolution(n, d) * arange(n // 2 + 1, device=device)
+    return _with_dtype(_resolution(n, d) * arange(n // 2 + 1, device=device), dtype)
 
 
 def _shift(x: ArrayLike, axes: Integers | None, sign: int) -> ndarray:
