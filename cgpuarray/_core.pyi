@@ -699,6 +699,9 @@ def _parameter_bytes(device: Device, function: int, index: int, /) -> int: ...
 def _function_attribute(
     device: Device, function: int, attribute: int, value: int = ..., /
 ) -> int: ...
+def _pack_arguments(
+    kernel: str, parameters: list[Any], args: Sequence[Any], /
+) -> tuple[Any, ...]: ...
 def _launch_raw(
     device: Device,
     function: int,

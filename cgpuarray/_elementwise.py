@@ -281,7 +281,7 @@ def _lines(code: _Code, dtypes: list[str], scalars: tuple[bool, ...]) -> Iterato
     yield from (f"typedef cg_seen_{dtype} {letter};" for letter, dtype in placeholders.items())
     yield code.defines
     yield f"CG_USER_BEFORE_PREAMBLE\n{part('preamble')}\nCG_USER_AFTER_PREAMBLE"
-    yield "CG_KERNEL(cg_user_map, cg_user_plan, CG_THREADS) { CG_USER_BEGIN {"
+    yield "CG_KERNEL(cg_user_map, cg_user_plan, CG_BLOCK) { CG_USER_BEGIN {"
     for k, p, dtype, scalar in rows:
         if p.raw:
             yield f"CG_USER_RAW({k}, {'' if p.output else 'const'} cg_seen_{dtype}, {p.name})"

@@ -1,7 +1,6 @@
 """Kernels that users write in CUDA C++."""
 
 import itertools
-import operator
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -10,13 +9,12 @@ from typing import Any, NamedTuple, TextIO
 import numpy as np
 
 from . import _core, _devices, _exchange, _nvrtc
-from ._core import Device, ndarray
+from ._core import Device
 from ._nvrtc import Binary, Parameter
 from ._support import Integers
 
 __all__ = ["RawKernel", "RawModule"]
 
-_POINTER_BYTES = 8
 # In the order in which the driver numbers them.
 _ATTRIBUTES = (
     "max_threads_per_block",
@@ -237,7 +235,7 @@ class RawKernel:
                 return self(grid, block, args, shared_mem=shared_mem)
         device = Device()
         handle, parameters = self._function(device)
-        values = _pack(self.name, parameters, args)
+        values = _core._pack_arguments(self.name, parameters, args)
         try:
             _core._launch_raw(
                 device, handle, grid, block, shared_mem, self.enable_cooperative_groups, values
@@ -281,58 +279,11 @@ class RawKernel:
 
     def _check_limits(self, block: Any, shared_mem: int) -> None:
         """Name the cause of a launch that the driver refused as an invalid value."""
-        if not 0 < np.prod(block) <= (most := self.max_threads_per_block):
+        most = self.max_threads_per_block
+        if not 0 < np.prod(block) <= most:
             raise ValueError(f"{self.name} takes blocks of 1 to {most} threads, not {block}")
-        if not 0 <= shared_mem <= (most := self.max_dynamic_shared_size_bytes):
+        most = self.max_dynamic_shared_size_bytes
+        if not 0 <= shared_mem <= most:
             raise ValueError(
                 f"shared_mem is {shared_mem}, but max_dynamic_shared_size_bytes is {most}"
             )
-
-
-def _pack(kernel: str, parameters: list[Parameter], args: Sequence[Any]) -> tuple[Any, ...]:
-    """Check the arguments, and turn all but device arrays into bytes."""
-    if not isinstance(args, tuple | list):
-        raise TypeError(f"args must be a tuple, not {type(args).__name__}")
-    if len(args) != len(parameters):
-        raise TypeError(f"{kernel} takes {len(parameters)} arguments, but {len(args)} were given")
-    values = []
-    for position, (parameter, arg) in enumerate(zip(parameters, args, strict=True)):
-        value, size, kind = _convert(arg, parameter.size)
-        if size != parameter.size or kind + parameter.kind in ("fi", "if"):
-            given = "an address" if isinstance(value, ndarray) else repr(arg)
-            words = {"f": "a float", "i": "an integer or pointer", "": "a value"}
-            raise TypeError(
-                f"parameter {position} of {kernel} is {words[parameter.kind]} of {parameter.size} "
-                f"bytes, but {given} is {words[kind]} of {size}; pass a NumPy scalar of the "
-                "parameter's type, such as np.float32(x)"
-            )
-        values.append(value)
-    return tuple(values)
-
-
-def _convert(arg: Any, room: int) -> tuple[ndarray | bytes, int, str]:
-    """An argument's value, size and kind. `room` is the size of its parameter."""
-    if isinstance(arg, ndarray):
-        # What stands for a scalar must not change, so the kernel gets a copy.
-        return _core.asarray(arg), _POINTER_BYTES, "i"
-    if isinstance(arg, int):
-        size = min(room, _POINTER_BYTES)
-        number = operator.index(arg)
-        if not -(1 << 8 * size - 1) <= number < 1 << 8 * size:
-            raise OverflowError(f"{number} does not fit a parameter of {size} bytes")
-        return number.to_bytes(size, "little", signed=number < 0), size, "i"
-    if isinstance(arg, float | complex | np.generic | np.ndarray):
-        host = np.asarray(arg)
-        if host.size != 1 or host.dtype.hasobject or not host.dtype.isnative:
-            raise TypeError(
-                f"a NumPy array of shape {host.shape} and dtype {host.dtype} cannot be passed by "
-                "value; asarray() puts it on the device"
-            )
-        kind = {"f": "f", "i": "i", "u": "i", "b": "i"}.get(host.dtype.kind, "")
-        return host.tobytes(), host.nbytes, kind
-    if arg is None:
-        return bytes(_POINTER_BYTES), _POINTER_BYTES, "i"
-    array = arg._array if isinstance(arg, _exchange.MemoryPointer) else _exchange.foreign(arg)
-    if array is None:
-        raise TypeError(f"a {type(arg).__name__} cannot be passed to a kernel")
-    return _convert(array, room)

@@ -11,6 +11,7 @@
 #include "kernels/fault.h"
 #include "kernels/lanes.cuh"
 #include "templates/plans.h"
+#include "templates/quotient.cuh"
 
 #define CG_SCALAR(type, name) \
     union {                   \
@@ -47,16 +48,6 @@ typedef struct cg_place {
 /* The program's axes fall into two groups, and a position is a flat index into each. */
 CG_FN cg_place cg_locate(const cg_expr *e, cg_index outer, cg_index inner);
 CG_FN void cg_compute(const cg_expr *e, const cg_inputs *in, cg_outputs *out, int lane);
-
-CG_FN cg_index
-cg_quotient(cg_index number, const cg_divisor *by)
-{
-    if (sizeof(cg_index) == 4)
-        return (cg_index)((cg_mulhi_u32((cg_u32)number, (cg_u32)by->magic) + (cg_u32)number) >>
-                          (cg_u32)by->shift);
-    return (cg_index)((cg_mulhi_u64((cg_u64)number, by->magic) + (cg_u64)number) >>
-                      (cg_u32)by->shift);
-}
 
 #define CG_READ_ADJACENT(to, type, from) to = *(const type *)(from)
 #define CG_READ_STRIDED CG_READ_ADJACENT

@@ -1,5 +1,5 @@
 /* The frame around the code of an ElementwiseKernel. The includer defines CG_NDIM, CG_WIDE,
- * CG_ARGS, CG_THREADS and CG_TURNS. A thread first fetches the inputs of all its turns, so that
+ * CG_ARGS, CG_BLOCK and CG_TURNS. A thread first fetches the inputs of all its turns, so that
  * their loads are in flight together, and then runs the code for each.
  *
  * Below, `k` is an argument's position, `dtype` its NumPy name, and `name` what the code calls it.
@@ -12,9 +12,11 @@
 
 #include "kernels/scalar/convert_half.cuh"
 #include "kernels/user_dialect.cuh"
+#include "templates/plans.h"
 
 typedef struct cg_user_plan {
-    cg_i64 size, shape[CG_NDIM];
+    cg_i64 size;
+    cg_divisor axes[CG_NDIM];
     struct {
         cg_i64 words[2]; /* An array's address and size, or a scalar's bits. */
         cg_i64 strides[CG_NDIM];
@@ -22,22 +24,34 @@ typedef struct cg_user_plan {
 } cg_user_plan;
 
 #if CG_WIDE
-typedef cg_u64 cg_user_index;
+typedef cg_i64 cg_index;
 #else
-typedef cg_u32 cg_user_index;
+typedef cg_i32 cg_index;
 #endif
+#include "templates/quotient.cuh"
 
-CG_FN char *
-cg_user_element(const cg_user_plan *plan, int k, cg_i64 i)
+CG_FN void
+cg_user_locate(const cg_user_plan *plan, cg_index i, cg_index *position)
 {
-    char *at = (char *)plan->args[k].words[0];
-
     CG_UNROLL
     for (int d = CG_NDIM - 1; d > 0; d--) {
-        at += (cg_i64)((cg_user_index)i % (cg_user_index)plan->shape[d]) * plan->args[k].strides[d];
-        i = (cg_i64)((cg_user_index)i / (cg_user_index)plan->shape[d]);
+        const cg_index outer = cg_quotient(i, &plan->axes[d]);
+
+        position[d] = i - outer * (cg_index)plan->axes[d].length;
+        i = outer;
     }
-    return at + i * plan->args[k].strides[0];
+    position[0] = i;
+}
+
+CG_FN char *
+cg_user_element(const cg_user_plan *plan, int k, const cg_index *position)
+{
+    cg_index offset = 0;
+
+    CG_UNROLL
+    for (int d = 0; d < CG_NDIM; d++)
+        offset += position[d] * (cg_index)plan->args[k].strides[d];
+    return (char *)plan->args[k].words[0] + offset;
 }
 
 /* How the code sees each dtype (cg_seen_), how it lies in memory, and the way between the two. */
@@ -72,12 +86,16 @@ CG_USER_PLAIN(complex64, CG_USER_COMPLEX(float))
 CG_USER_PLAIN(complex128, CG_USER_COMPLEX(double))
 #endif
 
-/* Opens the kernel's body, where the next four declare what lasts through all the turns. */
-#define CG_USER_BEGIN                                                      \
-    const cg_user_plan *const cg_plan = p;                                 \
-    const cg_i64 cg_size = p->size;                                        \
-    const cg_i64 cg_first = (cg_i64)cg_block() * CG_THREADS + cg_thread(); \
-    const cg_i64 cg_pace = (cg_i64)cg_blocks() * CG_THREADS;
+/* Opens the kernel's body, where the next three declare what lasts through all the turns. */
+#define CG_USER_BEGIN                                                                  \
+    const cg_user_plan *const cg_plan = p;                                             \
+    const cg_i64 cg_size = p->size;                                                    \
+    const cg_index cg_first = (cg_index)cg_block() * CG_BLOCK + (cg_index)cg_thread(); \
+    const cg_index cg_pace = (cg_index)cg_blocks() * CG_BLOCK;                         \
+    cg_index cg_at[CG_TURNS][CG_NDIM];                                                 \
+    CG_UNROLL                                                                          \
+    for (int cg_turn = 0; cg_turn < CG_TURNS; cg_turn++)                               \
+        cg_user_locate(p, CG_USER_I, cg_at[cg_turn]);
 
 #define CG_USER_SCALAR(k, dtype, name)                                       \
     cg_stored_##dtype cg_bits_##k;                                           \
@@ -91,19 +109,19 @@ CG_USER_PLAIN(complex128, CG_USER_COMPLEX(double))
 #define CG_USER_FETCH(k, dtype)            \
     cg_stored_##dtype cg_in_##k[CG_TURNS]; \
     CG_USER_EACH_TURN                      \
-    cg_in_##k[cg_turn] = *(const cg_stored_##dtype *)cg_user_element(cg_plan, k, CG_USER_I);
+    cg_in_##k[cg_turn] = *(const cg_stored_##dtype *)cg_user_element(cg_plan, k, cg_at[cg_turn]);
 
 #define CG_USER_I (cg_first + cg_turn * cg_pace)
 #define CG_USER_EACH_TURN                                \
     CG_UNROLL                                            \
     for (int cg_turn = 0; cg_turn < CG_TURNS; cg_turn++) \
-        if (CG_USER_I < cg_size)
+        if (CG_USER_I < (cg_index)cg_size)
 
 /* Within a turn. An output is loaded too, and the compiler drops that unless the code needs it. */
 #define CG_USER_INPUT(k, dtype, name) \
     const cg_seen_##dtype name = cg_load_##dtype(&cg_in_##k[cg_turn]);
-#define CG_USER_OUTPUT(k, dtype, name)                               \
-    char *const cg_out_##k = cg_user_element(cg_plan, k, CG_USER_I); \
+#define CG_USER_OUTPUT(k, dtype, name)                                    \
+    char *const cg_out_##k = cg_user_element(cg_plan, k, cg_at[cg_turn]); \
     cg_seen_##dtype name = cg_load_##dtype(cg_out_##k);
 #define CG_USER_STORE(k, dtype, name) cg_store_##dtype(cg_out_##k, name);
 

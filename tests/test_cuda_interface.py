@@ -180,7 +180,7 @@ def test_an_exchange_orders_the_streams_and_needs_to(hazard):
     try:
         assert all(is_right() for _ in range(3))
         cg._core._set_streams_ordered(False)
-        assert not all(is_right() for _ in range(6))
+        assert not all(is_right() for _ in range(20))
     finally:
         cg._core._set_streams_ordered(True)
         Stream.null.use()

@@ -179,3 +179,8 @@ def test_a_compile_error_shows_the_users_line(keywords, line):
 def test_bad_definitions_and_calls_are_refused(call, error, words):
     with pytest.raises(error, match=words):
         call(cg.ones(4))
+
+
+def test_a_large_strided_array_gives_each_thread_several_elements():
+    host = sample((1201, 1103))
+    assert_same(SHIFT(cg.array(host)[::-1, 1:]), host[::-1, 1:] + 1)

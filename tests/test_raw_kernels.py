@@ -9,7 +9,7 @@ from busy import Busy, need_gpu, on_gpu
 from helpers import assert_same, counting
 
 import cgpuarray as cg
-from cgpuarray import _libraries, _nvrtc, _raw
+from cgpuarray import _libraries, _nvrtc
 
 AXPY = """
 extern "C" __global__ void axpy(float a, const float *x, float *y, int n) {
@@ -127,8 +127,25 @@ def test_wrong_arguments_raise_before_the_launch(build, change, error, words):
         if on_gpu():
             cg.RawKernel(AXPY, "axpy")((1,), (4,), args)
         else:
-            _raw._pack("axpy", build(AXPY).parameters["axpy"], args)
+            cg._core._pack_arguments("axpy", build(AXPY).parameters["axpy"], args)
     assert moved["launches"] == 0
+
+
+def test_arguments_are_packed_as_their_parameters_lie(build):
+    x, pair = cg.empty(4), np.array((3, 0.5), PAIR)
+    args = [x[1:].data, None, pair, True, -20, 0.25, np.complex64(2 + 3j)]
+    parameters = build(MANY, names=NAMES).parameters["mixed"]
+    first, *rest = cg._core._pack_arguments("mixed", parameters, args)
+    assert first.data.ptr == x.data.ptr + 8
+    assert np.frombuffer(rest.pop(1), PAIR) == pair
+    want = [np.int64(0), np.True_, np.int16(-20), np.float64(0.25), args[-1]]
+    assert rest == [each.tobytes() for each in want]
+    for number in (2**64 - 1, -(2**63)):
+        packed = cg._core._pack_arguments("k", [(8, "i")], [number])
+        assert packed == (number.to_bytes(8, "little", signed=number < 0),)
+    for size, number in [(8, 2**64), (8, -(2**63) - 1), (1, 256), (1, -129), (4, 2**63)]:
+        with pytest.raises(OverflowError):
+            cg._core._pack_arguments("k", [(size, "i")], [number])
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@
 #include "base/integers.h"
 #include "fuse/fuse.h"
 #include "jit/kernel.h"
+#include "launch/fused.h"
 #include "launch/launch.h"
 
 enum {
@@ -16,6 +17,7 @@ enum {
 
 typedef struct geometry {
     int ndim;
+    bool wide;
     int64_t size, shape[CG_MAX_DIMS];
     int64_t strides[CG_USER_MOST_ARGS][CG_MAX_DIMS];
 } geometry;
@@ -42,22 +44,32 @@ lay_out(const cg_user_map *map, geometry *space)
         space->shape[ndim++] = map->shape[d];
     }
     space->ndim = ndim > 1 ? cg_collapse(ndim, space->shape, lists, map->count) : 1;
+
+    /* The last turn may lie at up to TURNS times the size. One axis needs no division, and so gains
+     * too little from narrow indices to be worth a second kernel. */
+    space->wide = space->ndim == 1 || space->size >= cg_wide_threshold / TURNS;
+    for (int k = 0; k < map->count; k++) {
+        int64_t reach = 0;
+
+        for (int d = 0; d < space->ndim; d++)
+            reach += cg_magnitude(lists[k][d]) * (space->shape[d] - 1);
+        space->wide |= reach >= cg_wide_threshold;
+    }
 }
 
 static cg_status
 find_kernel(const cg_user_map *map, const geometry *space, const cg_kernel **kernel)
 {
-    const bool wide = space->ndim > 1 && space->size >= cg_wide_threshold;
     /* The first word begins no recipe: there is no template 255. */
-    const int64_t key[] = {-1, map->serial, map->threads, space->ndim, wide};
+    const int64_t key[] = {-1, map->serial, map->threads, space->ndim, space->wide};
     cg_text source = {0};
 
     if ((*kernel = cg_kernel_find(map->device, key, sizeof key)) != NULL)
         return CG_OK;
     cg_text_printf(&source,
                    "#define CG_NDIM %d\n#define CG_WIDE %d\n#define CG_ARGS %d\n"
-                   "#define CG_THREADS %d\n#define CG_TURNS %d\n%s",
-                   space->ndim, wide, map->count, map->threads, TURNS, map->source);
+                   "#define CG_BLOCK %d\n#define CG_TURNS %d\n%s",
+                   space->ndim, space->wide, map->count, map->threads, TURNS, map->source);
     const cg_status status = source.failed ? cg_fail_host_memory()
                                            : cg_kernel_build(map->device, key, sizeof key,
                                                              source.data, "cg_user_map", kernel);
@@ -109,7 +121,12 @@ launch(const cg_user_map *map, const geometry *space, cg_claim *const *claims,
     int64_t words[MOST_WORDS], *end = words;
 
     *end++ = space->size;
-    end = mempcpy(end, space->shape, axes);
+    for (int d = 0; d < space->ndim; d++) {
+        const cg_divisor divisor =
+            d > 0 ? cg_divisor_of(space->shape[d], space->wide) : (cg_divisor){0};
+
+        end = mempcpy(end, &divisor, sizeof divisor);
+    }
     for (int k = 0; k < map->count; k++) {
         const cg_user_arg *arg = &map->args[k];
 
@@ -142,7 +159,7 @@ cg_user_map_run(const cg_user_map *map, int *clash)
     if (cg_shape_size(map->ndim, map->shape) == 0)
         return CG_OK;
     lay_out(map, &space);
-    if (1 + space.ndim + map->count * (2 + space.ndim) > (int)MOST_WORDS)
+    if (1 + 3 * space.ndim + map->count * (2 + space.ndim) > (int)MOST_WORDS)
         return cg_fail(CG_ERR_VALUE,
                        "%d arguments over %d strided dimensions do not fit a kernel's parameters",
                        map->count, space.ndim);

@@ -53,6 +53,7 @@
     X(order)           \
     X(exchange)        \
     X(dlpack)          \
+    X(raw_arguments)   \
     X(raw_kernel)      \
     X(user_map)        \
     X(numerics)        \
