@@ -382,7 +382,7 @@ def test_the_address_is_stable_and_can_be_given_a_new_shape():
     assert (x.data.ptr, int(x[3:].data), x[:0].data.ptr) == (address, address + 12, 0)
     assert_same(reader, np.arange(1, 13, dtype="int32"))
     assert cg.ndarray((2, 2), "int32", x[8:].data).tolist() == [[3, 2], [1, 0]]
-    with pytest.raises(ValueError, match="16 bytes"):
+    with pytest.raises(TypeError, match="16 bytes"):
         cg.ndarray(5, "int32", x[8:].data)
     with pytest.raises(TypeError, match="buffer"):
         cg.ndarray(5, "int32", address)
