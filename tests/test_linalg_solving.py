@@ -117,14 +117,29 @@ def test_determinant_beyond_the_range_on_the_way():
 
 
 @pytest.mark.parametrize("name", ["inv", "det", "cholesky", "qr"])
-@pytest.mark.parametrize("shape", [(5, 4, 4), (2, 130, 130)], ids=str)
+@pytest.mark.parametrize(
+    "shape", [(5, 4, 4), (5, 16, 16), (5, 40, 40), (2, 130, 130), (9, 130, 130)], ids=str
+)
 def test_nan_spreads_through_its_own_matrix(name, shape):
-    a = definite(shape)
-    a[1, 2, 0] = a[1, 0, 2] = np.nan
-    got, want = getattr(cg.linalg, name)(a), getattr(np.linalg, name)(a)
-    got, want = (got.R, want.R) if name == "qr" else (got, want)
-    assert_same(got[0], want[0], **close("d"))
-    assert np.isnan(got[1].get()).any()
+    for place in ((2, 0), (-1, 1), (1, 1), (-1, -1)):
+        a = definite(shape)
+        a[1][place] = np.nan
+        got, want = getattr(cg.linalg, name)(a), getattr(np.linalg, name)(a[0])
+        got, want = (got.R, want.R) if name == "qr" else (got, want)
+        assert_same(got[0], want, **close("d"))
+        assert np.isnan(got[1].get()).any(), place
+
+
+@pytest.mark.parametrize("n", [4, 40, 130])
+def test_nan_in_one_matrix_or_in_its_right_side(n):
+    a, b = definite((n, n)), np.ones((n, 2))
+    b[2, 1] = np.nan
+    compare(lambda xp, a, b: xp.linalg.solve(a, b), a, b, **close("d"))
+    a[2, 0] = np.nan
+    assert np.isnan(cg.linalg.cholesky(a).get()).any()
+    a[2, 0] = np.inf
+    got = cg.linalg.inv(a).get()
+    np.testing.assert_allclose(got[~np.isnan(got)], np.linalg.inv(a)[~np.isnan(got)], atol=1e-12)
 
 
 @pytest.mark.parametrize("dtype", TYPES)

@@ -13,8 +13,8 @@ TYPES = ["float32", "float64", "complex64", "complex128"]
 
 
 def limit(a):
-    """The error allowed, for values of size 1."""
-    return (20 + 2 * max(a.shape[-2:])) * float(np.finfo(a.dtype).eps)
+    """The error allowed, for values of size 1. Jacobi's many rotations need most of it."""
+    return (100 + 2 * max(a.shape[-2:])) * float(np.finfo(a.dtype).eps)
 
 
 def assert_near(got, want, a):
@@ -71,7 +71,11 @@ def test_eigh(shape, dtype):
     check_eigh(hermitian(shape, dtype))
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (0, 0), (2, 0, 0), (0, 3, 3), (70_000, 2, 2)], ids=str)
+@pytest.mark.parametrize(
+    "shape",
+    [(1, 1), (0, 0), (2, 0, 0), (0, 3, 3), (520, 520), (1030, 33, 33), (70_000, 2, 2)],
+    ids=str,
+)
 def test_eigh_extreme_shapes(shape):
     check_eigh(hermitian(shape))
 
@@ -86,7 +90,7 @@ def test_eigh_reads_one_triangle(triangle):
 
 
 @pytest.mark.parametrize("dtype", TYPES)
-@pytest.mark.parametrize("shape", [(6, 4), (70, 50), (2, 5, 4, 3)], ids=str)
+@pytest.mark.parametrize("shape", [(6, 4), (70, 50), (310, 300), (2, 5, 4, 3)], ids=str)
 def test_svd(shape, dtype):
     check_svd(sample(shape, dtype))
 
@@ -102,6 +106,7 @@ def test_svd(shape, dtype):
         (50, 70),
         (100, 3),
         (35, 90),
+        (250, 310),
         (9, 40, 3),
         (2, 50, 40),
         (0, 3),
@@ -120,7 +125,7 @@ def test_complex_svd_of_wide_matrices():
 
 
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
-@pytest.mark.parametrize("shape", [(6, 4), (70, 50), (100, 5), (7, 5, 5)], ids=str)
+@pytest.mark.parametrize("shape", [(6, 4), (70, 50), (310, 300), (100, 5), (7, 5, 5)], ids=str)
 @pytest.mark.parametrize("rank", [0, 2])
 def test_singular_matrices(shape, rank, dtype):
     a = low_rank(shape, rank, dtype)

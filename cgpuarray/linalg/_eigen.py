@@ -45,23 +45,25 @@ class EighResult(NamedTuple):
     eigenvectors: ndarray
 
 
-def _hermitian(a: ArrayLike, triangle: str, vectors: bool) -> tuple[ndarray, Any]:
+def _hermitian(a: ArrayLike, triangle: str, vectors: bool) -> list[ndarray]:
     if triangle.upper() not in ("L", "U"):
         raise ValueError(f"UPLO argument must be 'L' or 'U', not {triangle!r}")
     a = square_matrices(a)
     dtype, n = common_dtype(a), a.shape[-1]
     if a.size == 0:
-        return blank(a, real_dtype(dtype), n), blank(a, dtype, n, n)
+        return [blank(a, real_dtype(dtype), n), blank(a, dtype, n, n)]
     a = adjoint(a) if triangle.upper() == "U" else a
     if dtype.kind == "c":  # LAPACK takes the diagonal to be real.
         a = tril(a.real) + 1j * tril(a.imag, -1)
     tamed = tame(tril(a), dtype)
     routine = "eigh_jacobi" if n <= JACOBI_LIMIT else "eigh"
-    together = n <= JACOBI_LIMIT or (count(a) > 1 and n <= 1024)
+    together = n <= (1024 if count(a) > 1 else 512)
     parts = factor(routine, dtype, tamed.matrices, together=together, vectors=vectors)
+    results = [tamed.values(parts.values), *([tamed.vectors(parts.a)] if vectors else [])]
+    _core.evaluate(*results)  # While the device is still busy, rather than after the wait.
     # LAPACK has formulas up to 2 by 2, through which a NaN passes; beyond, it iterates in vain.
     raise_if_any((parts.info != 0) | (~tamed.finite & (n > 2)), _NO_CONVERGENCE)
-    return tamed.values(parts.values), tamed.vectors(parts.a) if vectors else None
+    return results
 
 
 def eigh(a: ArrayLike, UPLO: str = "L") -> EighResult:

@@ -176,7 +176,7 @@ def cond(x: ArrayLike, p: Any = None) -> ndarray:
     else:
         ratio = norm(square_matrices(x), p, (-2, -1))
         if x.size:
-            parts = eliminate(x, identities(x, x.dtype, *x.shape[-2:]), x.dtype)
+            parts = eliminate(x.dtype, x, identities(x, x.dtype, *x.shape[-2:]))
             inverse = _core.where((parts.info != 0)[..., None, None], math.inf, parts.b)
             ratio = ratio * norm(inverse, p, (-2, -1))
     ratio = _core.where(uf.isnan(ratio) & ~has_nan(x), math.inf, ratio)

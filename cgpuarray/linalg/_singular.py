@@ -30,6 +30,7 @@ from ._triangular import householder
 __all__ = ["svd", "svdvals"]
 
 _NO_CONVERGENCE = "SVD did not converge"
+_POLAR_FROM = 300  # Rows. Below this, Jacobi's method is faster.
 
 
 class SVDResult(NamedTuple):
@@ -42,11 +43,16 @@ class SVDResult(NamedTuple):
 
 def _quickly(a: ndarray, vectors: bool, complete: bool) -> Parts | None:
     """Use the fastest routine for the shape, if there is one and it can be trusted here."""
-    if a.shape[-2] <= JACOBI_LIMIT:
-        parts = factor("svd_jacobi", a.dtype, a, together=True, vectors=vectors)
+    m = a.shape[-2]
+    if m < _POLAR_FROM:
+        together = m <= JACOBI_LIMIT
+        parts = factor(
+            "svd_jacobi", a.dtype, a, together=together, vectors=vectors, complete=complete
+        )
         return None if any_of(parts.info) else parts
-    if not vectors or any_of(~a.any((-2, -1))):
+    if any_of(~a.any((-2, -1))):
         return None
+    # With its vectors, this is still faster than the other routines are without them.
     parts = factor("svd_polar", a.dtype, a, vectors=True, complete=complete)
     regular = parts.values[..., -1] > parts.values[..., 0] * float(np.finfo(a.dtype).eps)
     return None if any_of((parts.info != 0) | ~regular) else parts

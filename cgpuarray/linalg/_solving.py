@@ -38,15 +38,20 @@ class SlogdetResult(NamedTuple):
     logabsdet: ndarray
 
 
-def _is_batch(a: ndarray, right_sides: int) -> bool:
-    """Whether to give each matrix a small part of the device, rather than all of it in turn."""
+def eliminate(dtype: np.dtype[Any], a: ndarray, b: ndarray | None = None) -> Parts:
+    """Factor `a`, and solve for the columns of `b` if there is one, broadcast to the stack of `a`.
+
+    `info` is positive for a singular matrix, and negative where the result must be NaN.
+    """
+    routine, stacks = ("lu", (a,)) if b is None else ("solve", (a, b))
     n = a.shape[-1]
-    return n * max(n, right_sides) <= 8192 * count(a)
-
-
-def eliminate(a: ndarray, b: ndarray, dtype: np.dtype[Any]) -> Parts:
-    """Solve for the columns of `b`, which broadcasts to the stack of `a`. Nothing is checked."""
-    return factor("solve", dtype, a, b, together=_is_batch(a, b.shape[-1]))
+    # A batch gives each matrix a small part of the device, rather than all of it in turn.
+    if n * max(n, stacks[-1].shape[-1]) <= 8192 * count(a):
+        return factor(routine, dtype, *stacks, together=True)
+    # cuSOLVER drops a NaN that lies under a pivot, and gives finite results.
+    finite = uf.isfinite(a).all((-2, -1))
+    parts = factor(routine, dtype, *stacks)
+    return parts._replace(info=_core.where(finite, parts.info, -1))
 
 
 def _solve(a: ndarray, b: ndarray, dtype: np.dtype[Any]) -> ndarray:
@@ -62,7 +67,7 @@ def _solve(a: ndarray, b: ndarray, dtype: np.dtype[Any]) -> ndarray:
         a = _core.broadcast_to(a, (*stack, n, n))
     if a.size == 0 or k == 0:
         return blank(a, dtype, n, k)
-    parts = eliminate(a, b, dtype)
+    parts = eliminate(dtype, a, b)
     return checked(parts.b, parts.info, a, "Singular matrix")
 
 
@@ -106,14 +111,17 @@ def _sign_and_log(a: ndarray, dtype: np.dtype[Any]) -> tuple[ndarray, ndarray]:
     """The logarithm is float64: its error becomes the determinant's relative error."""
     if a.size == 0:
         return blank(a, dtype) + 1, blank(a, float)
-    parts = factor("lu", dtype, a, together=_is_batch(a, 0))
+    parts = eliminate(dtype, a)
     pivots = diagonal(parts.a, 0, -2, -1)
     swapped = parts.values != arange(1, a.shape[-1] + 1)
     sign = uf.sign(_core.where(swapped, -pivots, pivots)).prod(-1)
     logarithm = uf.log(abs(pivots).astype(float)).sum(-1)
     # What a library leaves after a zero pivot is undefined.
-    singular = parts.info != 0
-    return _core.where(singular, 0, sign), _core.where(singular, -math.inf, logarithm)
+    singular, unknown = parts.info > 0, parts.info < 0
+    return (
+        _core.where(unknown, math.nan, _core.where(singular, 0, sign)),
+        _core.where(unknown, math.nan, _core.where(singular, -math.inf, logarithm)),
+    )
 
 
 def slogdet(a: ArrayLike) -> SlogdetResult:

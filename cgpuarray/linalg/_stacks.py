@@ -119,6 +119,5 @@ def checked(result: ndarray, info: ndarray, a: ndarray, message: str) -> ndarray
     """Raise if a routine broke down on `a`, unless a NaN made it: that spreads, as in NumPy."""
     if not any_of(info):
         return result
-    failed = info != 0
-    raise_if_any(failed & ~has_nan(a), message)
-    return _core.where(failed[..., None, None], math.nan, result)
+    raise_if_any((info > 0) & ~has_nan(a), message)
+    return _core.where((info != 0)[..., None, None], math.nan, result)

@@ -32,7 +32,8 @@ typedef struct cg_lender {
  *   eigh         syevd of the lower triangle, with the eigenvalues in `values`.
  *   eigh_jacobi  The same, by a method for stacks with n <= 32.
  *   svd          gesvd, for m >= n. `b` gets U, and `v` the conjugate transpose of V.
- *   svd_jacobi   The same for stacks with m <= 32, but `b` is always m by m, and `v` gets V.
+ *   svd_jacobi   The same, but `v` gets V. If `together`, m <= 32 and `b` is m by m. It needs room
+ *                for the vectors even if they are not wanted.
  *   svd_polar    As svd, but `v` gets V. Fast, but it may fail for a nearly singular matrix.
  *   eig          geev, with complex `values`, and in `v` the right eigenvectors. */
 #define CG_ROUTINES(X)            \

@@ -60,6 +60,11 @@
       int)                                                                                        \
     X(cusolverStatus_t, cusolverDn##L##sy##evjBatched, cusolverDnHandle_t, cusolverEigMode_t,     \
       cublasFillMode_t, int, T *, int, R *, T *, int, int *, syevjInfo_t, int)                    \
+    X(cusolverStatus_t, cusolverDn##L##gesvdj_bufferSize, cusolverDnHandle_t, cusolverEigMode_t,  \
+      int, int, int, const T *, int, const R *, const T *, int, const T *, int, int *,            \
+      gesvdjInfo_t)                                                                               \
+    X(cusolverStatus_t, cusolverDn##L##gesvdj, cusolverDnHandle_t, cusolverEigMode_t, int, int,   \
+      int, T *, int, R *, T *, int, T *, int, T *, int, int *, gesvdjInfo_t)                      \
     X(cusolverStatus_t, cusolverDn##L##gesvdjBatched_bufferSize, cusolverDnHandle_t,              \
       cusolverEigMode_t, int, int, const T *, int, const R *, const T *, int, const T *, int,     \
       int *, gesvdjInfo_t, int)                                                                   \

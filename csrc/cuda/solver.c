@@ -200,15 +200,23 @@ static cg_status
 svd_jacobi(call *c)
 {
     const cg_factoring *job = c->job;
+    const int economical = job->b.columns < c->m;
 
 #define OPERANDS \
-    c->mode, c->m, c->n, job->a.data, c->m, job->values.data, job->b.data, c->m, job->v.data, c->n
+    c->m, c->n, job->a.data, c->m, job->values.data, job->b.data, c->m, job->v.data, c->n
+#define SIZE &c->elements, c->svd_settings
+#define SPACE c->work, c->elements, job->info.data, c->svd_settings
     if (!c->sizing)
-        return TYPED(gesvdjBatched, gesvdjBatched, OPERANDS, c->work, c->elements, job->info.data,
-                     c->svd_settings, job->batch);
+        return job->together
+                   ? TYPED(gesvdjBatched, gesvdjBatched, c->mode, OPERANDS, SPACE, job->batch)
+                   : TYPED(gesvdj, gesvdj, c->mode, economical, OPERANDS, SPACE);
     CG_TRY(SOLVER(CreateGesvdjInfo, &c->svd_settings));
-    return TYPED(gesvdjBatched_bufferSize, gesvdjBatched_bufferSize, OPERANDS, &c->elements,
-                 c->svd_settings, job->batch);
+    if (job->together)
+        return TYPED(gesvdjBatched_bufferSize, gesvdjBatched_bufferSize, c->mode, OPERANDS, SIZE,
+                     job->batch);
+    return TYPED(gesvdj_bufferSize, gesvdj_bufferSize, c->mode, economical, OPERANDS, SIZE);
+#undef SPACE
+#undef SIZE
 #undef OPERANDS
 }
 

@@ -84,7 +84,7 @@ describe(const cg_factor_options *options, int m, int n, int right_sides)
         job.v.columns = job.vectors ? n : 0;
         break;
     case CG_ROUTINE_SVD_JACOBI:
-        job.b.columns = m;
+        job.b.columns = job.together ? m : width;
         job.v.columns = n;
         break;
     case CG_ROUTINE_EIG:
