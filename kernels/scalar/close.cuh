@@ -23,6 +23,8 @@
 #undef CG_COPYSIGN
 #undef CG_IS_INFINITE
 #undef CG_IS_FINITE
+#undef CG_DWARFS
+#undef CG_HYPOT
 #undef CG_PI
 #undef CG_LN2
 #undef CG_LOG2E

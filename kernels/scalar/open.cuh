@@ -42,6 +42,10 @@
 #define CG_COPYSIGN(x, y) CG_LIBM(copysign)((CG_REAL)(x), y)
 #define CG_IS_INFINITE(x) (CG_LIBM(fabs)(x) == CG_INFINITY)
 #define CG_IS_FINITE(x) (CG_LIBM(fabs)(x) < CG_INFINITY)
+/* CUDA's hypot can round the largest float64 up to infinity, though the other side adds nothing. */
+#define CG_DWARFS(x, y) (CG_LIBM(fabs)(y) < CG_LIBM(fabs)(x) * (CG_REAL)0x1p-30)
+#define CG_HYPOT(x, y) \
+    (CG_DWARFS(x, y) ? CG_LIBM(fabs)(x) : CG_DWARFS(y, x) ? CG_LIBM(fabs)(y) : CG_LIBM(hypot)(x, y))
 #define CG_PI ((CG_REAL)3.14159265358979323846)
 #define CG_LN2 ((CG_REAL)0.69314718055994530942)
 #define CG_LOG2E ((CG_REAL)1.44269504088896340736)

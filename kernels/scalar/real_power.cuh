@@ -22,7 +22,7 @@ CG_BINARY(float_power)
 
 CG_BINARY(hypot)
 {
-    return CG_LIBM(hypot)(x, y);
+    return CG_HYPOT(x, y);
 }
 
 /* Zero for equal infinities, whose difference is NaN. */
