@@ -60,6 +60,7 @@ from ._statistics import *
 from ._taking import *
 from ._text_files import *
 from ._ufuncs import *
+from ._warnings import *
 from ._vectors import *
 from ._without_nans import *
 

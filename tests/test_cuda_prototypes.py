@@ -9,7 +9,15 @@ import pytest
 
 CSRC = Path(__file__).parents[1] / "csrc"
 TABLES = CSRC / "cuda" / "api.h"
-HEADERS = ("cuda.h", "cudaTypedefs.h", "nvrtc.h", "cublas_v2.h", "cusolverDn.h", "cufftXt.h")
+HEADERS = (
+    "cuda.h",
+    "cudaTypedefs.h",
+    "nvrtc.h",
+    "cublas_v2.h",
+    "cusolverDn.h",
+    "cufftXt.h",
+    "cudnn.h",
+)
 
 CHECKS = """
 #define SAME(a, b, name) _Static_assert(__builtin_types_compatible_p(a, b), #name " differs");
@@ -41,6 +49,12 @@ CG_BATCHED_FUNCTIONS(FUNCTION)
 CG_SOLVER_FUNCTIONS(FUNCTION)
 CG_LATE_SOLVER_FUNCTIONS(FUNCTION)
 CG_CUFFT_FUNCTIONS(FUNCTION)
+
+#include "cuda/dnn_api.h"
+CG_DNN_HANDLES(HANDLE)
+CG_DNN_INTEGERS(INTEGER)
+CG_DNN_CONSTANTS(CONSTANT)
+CG_DNN_FUNCTIONS(FUNCTION)
 """
 
 

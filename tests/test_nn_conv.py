@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from busy import need_gpu, on_gpu
 from helpers import LAYOUTS, assert_same, sample
 
 import cgpuarray as cg
@@ -26,6 +27,12 @@ def reference(x, w, stride=1, padding=0, dilation=1, groups=1):
         window = map(slice, starts, starts + (sizes - 1) * stride + 1, stride)
         y += np.einsum("ngc...,gkc->ngk...", x[(..., *window)], w[(..., *tap)])
     return y.reshape(len(y), groups * w.shape[1], *sizes)
+
+
+@pytest.fixture(params=["auto", "native"])
+def backend(request):
+    """On a GPU the first is cuDNN, for all that it accepts."""
+    return request.param
 
 
 def whole(shape, dtype="float32", seed=0):
@@ -66,13 +73,13 @@ CASES = [
 
 @pytest.mark.parametrize("upload", [cg.asarray, channels_last], ids=["first", "last"])
 @pytest.mark.parametrize(("x_shape", "w_shape", "options"), CASES, ids=str)
-def test_conv_and_its_gradients(x_shape, w_shape, options, upload):
+def test_conv_and_its_gradients(x_shape, w_shape, options, upload, backend):
     x, w = whole(x_shape), whole(w_shape, seed=1)
-    want = reference(x, w, **options)
-    assert_same(nn.conv(upload(x), upload(w), **options), want.astype("float32"), atol=1e-2)
+    want, both = reference(x, w, **options), {**options, "backend": backend}
+    assert_same(nn.conv(upload(x), upload(w), **both), want.astype("float32"), atol=1e-2)
     grad = whole(want.shape, seed=2)
-    grad_input = nn.conv_grad_input(upload(grad), upload(w), x_shape, **options)
-    grad_weight = nn.conv_grad_weight(upload(grad), upload(x), w_shape, **options)
+    grad_input = nn.conv_grad_input(upload(grad), upload(w), x_shape, **both)
+    grad_weight = nn.conv_grad_weight(upload(grad), upload(x), w_shape, **both)
     assert_adjoint(grad_input, grad_weight, x, w, grad, options)
 
 
@@ -86,9 +93,9 @@ def test_conv_and_its_gradients(x_shape, w_shape, options, upload):
     ],
     ids=str,
 )
-def test_conv_transpose_and_its_gradients(x_shape, w_shape, options, extra):
+def test_conv_transpose_and_its_gradients(x_shape, w_shape, options, extra, backend):
     x, w = sample(x_shape, "float64"), sample(w_shape, "float64", 1)
-    both = {**options, "output_padding": extra}
+    both = {**options, "output_padding": extra, "backend": backend}
     y = cg.asnumpy(nn.conv_transpose(x, w, **both))
     stride, pad, dilation = (
         np.array(options.get(name, usual))
@@ -108,31 +115,31 @@ def test_conv_transpose_and_its_gradients(x_shape, w_shape, options, extra):
 
 
 @pytest.mark.parametrize("dtype", ["float16", cg.bfloat16, "float64"])
-def test_dtypes_with_a_bias(dtype):
+def test_dtypes_with_a_bias(dtype, backend):
     x, w, bias = whole((2, 4, 6, 6), dtype), whole((8, 4, 3, 3), dtype, 1), whole(8, dtype, 2)
     want = reference(x, w, padding=1) + bias.astype("float64")[:, None, None]
-    assert_same(nn.conv(x, w, bias, padding=1), want.astype(dtype), atol=1e-9)
+    assert_same(nn.conv(x, w, bias, padding=1, backend=backend), want.astype(dtype), atol=1e-9)
 
 
 @pytest.mark.parametrize("dtype", ["float16", cg.bfloat16])
-def test_a_float32_weight_gradient_was_never_rounded_to_half(dtype):
+def test_a_float32_weight_gradient_was_never_rounded_to_half(dtype, backend):
     x = cg.ones((7, 1, 10_001), dtype)
-    got = nn.conv_grad_weight(x, x, (1, 1, 1), dtype="float32")
+    got = nn.conv_grad_weight(x, x, (1, 1, 1), dtype="float32", backend=backend)
     assert_same(got, np.full((1, 1, 1), 70_007, "float32"))
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_layouts(layout):
+def test_layouts(layout, backend):
     x, w = (LAYOUTS[layout](np, whole(shape)) for shape in ((2, 4, 8), (4, 4, 1)))
     on_device = (LAYOUTS[layout](cg, whole(a.shape)) for a in (x, w))
-    assert_same(nn.conv(*on_device), reference(x, w).astype("float32"), atol=1e-4)
+    assert_same(nn.conv(*on_device, backend=backend), reference(x, w).astype("float32"), atol=1e-4)
 
 
 def test_wide_indices():
     x, w = whole((2, 3, 6, 5)), whole((4, 3, 3, 3), seed=1)
     usual = cg._core._set_wide_threshold(0)
     try:
-        got = nn.conv(x, w, padding=2)
+        got = nn.conv(x, w, padding=2, backend="native")
     finally:
         cg._core._set_wide_threshold(usual)
     assert_same(got, reference(x, w, padding=2).astype("float32"), atol=1e-4)
@@ -164,6 +171,8 @@ def test_out_may_be_the_input():
         (ValueError, "'full'", lambda x, w: nn.conv(x, w, padding="full")),
         (ValueError, "stride of 1", lambda x, w: nn.conv(x, w, padding="same", stride=2)),
         (ValueError, r"bias has shape \(4,\)", lambda x, w: nn.conv(x, w, x[0, :, 0, 0])),
+        (ValueError, "'fast'", lambda x, w: nn.conv(x, w, backend="fast")),
+        (TypeError, "'strides'", lambda x, w: nn.conv(x, w, strides=[1, 1])),
         (ValueError, "dimensions", lambda x, w: nn.conv(x[0], w)),
         (TypeError, "w is float64", lambda x, w: nn.conv(x, w.astype("float64"))),
         (TypeError, "x is int32", lambda x, w: nn.conv(x.astype("int32"), w.astype("int32"))),
@@ -177,3 +186,44 @@ def test_out_may_be_the_input():
 def test_bad_input(error, words, mistake):
     with pytest.raises(error, match=words):
         mistake(cg.zeros((2, 4, 5, 5), "float32"), cg.zeros((6, 4, 3, 3), "float32"))
+
+
+def test_cudnn_runs_when_asked_for_or_says_why_not():
+    x, w = sample((4, 32, 12, 12)), sample((32, 32, 3, 3), seed=1)
+    if not on_gpu():
+        with pytest.raises(RuntimeError, match="cuDNN needs a GPU"):
+            nn.conv(x, w, backend="cudnn")
+        return
+    want = reference(x, w).astype("float32")
+    for autotune in (False, True):  # TF32 would be off by 1e-2.
+        assert_same(nn.conv(x, w, backend="cudnn", autotune=autotune), want, atol=5e-4)
+    assert_same(nn.conv(x, w, backend="cudnn", tf32=True), want, atol=0.1)
+
+
+@pytest.mark.parametrize("tensor_core", ["always", "never"])
+def test_tensor_cores_for_halves(tensor_core):
+    x, w = whole((2, 16, 8, 8), "float16"), whole((16, 16, 3, 3), "float16", 1)
+    got = nn.conv(channels_last(x), w, tensor_core=tensor_core)
+    assert_same(got, reference(x, w).astype("float16"), rtol=4e-3, atol=0.1)
+
+
+def test_deterministic_gradients_repeat():
+    x, grad = cg.asarray(sample((64, 4, 16, 16))), cg.asarray(sample((64, 8, 14, 14)))
+    with cg.deterministic():
+        runs = {nn.conv_grad_weight(grad, x, (8, 4, 3, 3)).tobytes() for _ in range(5)}
+    assert len(runs) == 1
+
+
+def test_the_workspace_limit_is_honoured_with_one_warning():
+    need_gpu()
+    host = whole((8, 64, 14, 14), "float16"), whole((64, 64, 3, 3), "float16", 1)
+    x, w = map(cg.asarray, host)
+    usual = nn.get_max_workspace_size()
+    nn.set_max_workspace_size(0)
+    try:
+        with pytest.warns(cg.PerformanceWarning, match="workspace") as caught:
+            results = [nn.conv(x, w) for _ in range(2)]
+    finally:
+        nn.set_max_workspace_size(usual)
+    assert len(caught) == 1
+    assert_same(results[1], reference(*host).astype("float16"), rtol=4e-3, atol=0.5)

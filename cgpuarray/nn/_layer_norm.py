@@ -43,7 +43,7 @@ def _statistics(job: int, x: ndarray, eps: float) -> tuple[ndarray | float, ndar
 def _norm(job: int, given: ndarray, weight: ArrayLike, bias: ArrayLike, eps: float) -> ndarray:
     x, weight, bias, _ = _flatten(given, weight, bias, eps)
     if _rows.fits(job, x):
-        y = _rows.run(job, x, None, weight, bias, eps)
+        y = _rows.run(job, x, weight=weight, bias=bias, eps=eps)
     else:
         mean, scale = _statistics(job, x, eps)
         y = (x - mean) * scale
@@ -63,7 +63,9 @@ def _norm_grad(
     mean: ndarray | float
     if _rows.fits(job + _rows.GRADIENT, x):
         statistics = _core.empty_like(x, working, "C", False, (2, *x.shape[:-1], 1))
-        grad_x = _rows.run(job + _rows.GRADIENT, x, grad, weight, None, eps, statistics)
+        grad_x = _rows.run(
+            job + _rows.GRADIENT, x, grad, weight=weight, eps=eps, statistics=statistics
+        )
         mean, scale = statistics[0], statistics[1]
     else:
         mean, scale = _statistics(job, x, eps)

@@ -1,4 +1,4 @@
-"""Convolutions and their gradients on our own kernel. Each function fills its last array."""
+"""Convolutions and their gradients on our own kernel. Each job takes x, w and y."""
 
 import functools
 import itertools
@@ -128,12 +128,12 @@ def _window(geometry: Geometry) -> _Window:
     return _Window(tuple([-p for p in geometry.before]), geometry.stride, geometry.dilation)
 
 
-def forward(geometry: Geometry, x: ndarray, w: ndarray, y: ndarray) -> None:
+def _forward(geometry: Geometry, x: ndarray, w: ndarray, y: ndarray) -> None:
     """Compute the convolution."""
     _multiply(x, _grouped(w, geometry.groups), y, _window(geometry), False)
 
 
-def grad_weight(geometry: Geometry, x: ndarray, grad: ndarray, grad_w: ndarray) -> None:
+def _grad_weight(geometry: Geometry, x: ndarray, grad_w: ndarray, grad: ndarray) -> None:
     """Compute the gradient for the weight."""
     _multiply(x, _grouped(grad_w, geometry.groups), grad, _window(geometry), True)
 
@@ -155,7 +155,7 @@ def _phases(
     return phases
 
 
-def grad_input(geometry: Geometry, grad: ndarray, w: ndarray, grad_x: ndarray) -> None:
+def _grad_input(geometry: Geometry, grad_x: ndarray, w: ndarray, grad: ndarray) -> None:
     """Compute the gradient for the input.
 
     Positions of x that are equal modulo the stride meet the same taps, so each such class is a
@@ -167,3 +167,7 @@ def grad_input(geometry: Geometry, grad: ndarray, w: ndarray, grad_x: ndarray) -
         positions, taps, origin, dilation = zip(*phase, strict=True)
         window = _Window(origin, (1,) * len(phase), dilation)
         _multiply(grad, filters[(..., *taps)], grad_x[(..., *positions)], window, False)
+
+
+# By the place of the array that each fills.
+JOBS = (_grad_input, _grad_weight, _forward)

@@ -79,6 +79,7 @@ def run(
     job: int,
     x: ndarray,
     grad: ndarray | None = None,
+    *,
     weight: ndarray | None = None,
     bias: ndarray | None = None,
     eps: float = 0.0,

@@ -15,7 +15,7 @@ __all__ = ["log_softmax", "log_softmax_grad", "softmax", "softmax_grad"]
 
 
 def _along(job: int, composed: Callable[..., ndarray], axis: int, *arrays: ndarray) -> ndarray:
-    """Use the row kernel where `axis` is the fastest and fits it, and fused reductions elsewhere."""
+    """Use the row kernel where `axis` is the fastest and fits it, and else fused reductions."""
     x = arrays[0]
     axis = normalize_axis_index(axis, x.ndim)
     if arrays[-1].shape != x.shape:

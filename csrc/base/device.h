@@ -50,6 +50,7 @@ typedef enum cg_library {
     CG_LIBRARY_BLAS,
     CG_LIBRARY_SOLVER,
     CG_LIBRARY_FFT,
+    CG_LIBRARY_DNN,
 } cg_library;
 
 typedef struct cg_backend {
@@ -109,6 +110,9 @@ typedef struct cg_backend {
 
     /* Needs CG_LIBRARY_FFT. May run Python code. */
     cg_status (*fft)(cg_device *device, void *stream, const cg_fft *fft);
+
+    /* See base/conv.h. NULL if the device has no such library. */
+    const struct cg_conv_library *conv;
 } cg_backend;
 
 /* Opened once, and never closed. */

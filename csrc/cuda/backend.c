@@ -6,6 +6,7 @@
 #include "cuda/binding.h"
 #include "cuda/blas.h"
 #include "cuda/compiler.h"
+#include "cuda/dnn.h"
 #include "cuda/driver.h"
 #include "cuda/numerics.h"
 
@@ -33,6 +34,7 @@ require(cg_device *device, cg_library library)
         [CG_LIBRARY_BLAS] = cg_cublas_require,
         [CG_LIBRARY_SOLVER] = cg_cusolver_require,
         [CG_LIBRARY_FFT] = cg_cufft_require,
+        [CG_LIBRARY_DNN] = cg_cudnn_require,
     };
 
     (void)device;
@@ -248,6 +250,7 @@ static const cg_backend backend = {
     .gemm = cg_cublas_gemm,
     .factor = cg_cusolver_factor,
     .fft = cg_cufft_transform,
+    .conv = &cg_cudnn_conv,
 };
 
 cg_status

@@ -49,6 +49,7 @@
     X(reduce)          \
     X(scan)            \
     X(launch)          \
+    X(conv)            \
     X(functions)       \
     X(order)           \
     X(exchange)        \

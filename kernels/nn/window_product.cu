@@ -180,7 +180,10 @@ CG_KERNEL(cg_window_product, cg_params, CG_THREADS)
     const cg_index leftmost = (cg_index)(cg_block() / tiles_m % tiles_n) * CG_N;
     const cg_i64 group = cg_block() / tiles_m / tiles_n % (cg_u32)p->groups;
     const cg_i64 split = cg_block() / tiles_m / tiles_n / (cg_u32)p->groups;
-    const cg_index rows = (cg_index)p->m - top, begin = (cg_index)(split * p->span);
+    const cg_index rows = (cg_index)p->m - top;
+
+    /* A split with nothing to add still takes one turn, for the barrier after the tables. */
+    const cg_index begin = (cg_index)(split * p->span < p->k.count ? split * p->span : p->k.count);
     const cg_index end = (cg_index)(begin + p->span < p->k.count ? begin + p->span : p->k.count);
     const cg_stored *a = p->a + group * p->group_in_a + top * p->m_in_a;
     const cg_stored *b = p->b + group * p->group_in_b + p->origin_in_b;

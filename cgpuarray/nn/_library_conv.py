@@ -1,0 +1,199 @@
+"""Convolutions on cuDNN: describing them, and choosing among its engines."""
+
+import itertools
+import math
+import operator
+import struct
+import warnings
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _core
+from .._core import ndarray
+from .._warnings import PerformanceWarning
+from ._geometry import Geometry, Shape
+
+__all__ = ["get_max_workspace_size", "set_max_workspace_size"]
+
+# As in csrc/base/conv.h.
+_TENSOR_CORES, _LOSSY, _TRANSFORMS, _VARIES = 1, 2, 4, 8
+_TYPES = "eEfd"
+
+_MOST_CACHED = 256
+_MOST_TIMED = 16
+
+_workspace_limit = 4 << 30
+_choices: dict[Any, "_Choice"] = {}
+
+
+def get_max_workspace_size() -> int:
+    """Return the most bytes of workspace that one call to cuDNN may take from the pool."""
+    return _workspace_limit
+
+
+def set_max_workspace_size(size: int) -> None:
+    """Limit the workspace of each call to cuDNN, in bytes, for all threads. It starts at 4 GiB."""
+    global _workspace_limit
+    if operator.index(size) < 0:
+        raise ValueError(f"the workspace limit must be at least 0 bytes, not {size}")
+    _workspace_limit = int(size)
+
+
+class Wishes(NamedTuple):
+    """The options that choose an engine."""
+
+    autotune: bool
+    tf32: bool
+    tensor_core: str
+    widened: bool  # The inputs are halves held as float32, which TF32 multiplies exactly.
+
+
+def _strides(shape: Shape, channels_last: bool) -> list[int]:
+    order = [0, *range(2, len(shape)), 1] if channels_last else list(range(len(shape)))
+    return [
+        math.prod(shape[d] for d in order[order.index(axis) + 1 :]) for axis in range(len(shape))
+    ]
+
+
+def _describe(geometry: Geometry, written: int, dtype: np.dtype[Any], channels_last: bool) -> bytes:
+    """Pack a cg_conv. cuDNN has no single spatial axis, so that gets another of length 1."""
+    added = len(geometry.x) == 3
+    rank = len(geometry.x) - 2 + added
+    spare = [0] * (3 - rank)
+    words = [written, _TYPES.index(dtype.char), rank, 16]
+    for values, neutral in zip(geometry[3:7], (1, 1, 0, 0), strict=True):
+        words += [*[neutral] * added, *values, *spare]  # type: ignore[misc]
+    for given in (geometry.x, geometry.w, geometry.y):
+        shape = (*given[:2], *[1] * added, *given[2:])
+        words += [*shape, *spare, *_strides(shape, channels_last), *spare]
+    return struct.pack(f"{len(words)}q", *words)
+
+
+def _packed(a: ndarray, channels_last: bool) -> ndarray:
+    """`a` with no gaps in that layout, and aligned."""
+    if channels_last:
+        stored = _packed(a.transpose(0, *range(2, a.ndim), 1), False)
+        return stored.transpose(0, -1, *range(1, a.ndim - 1))
+    a = _core.asarray(a, None, "C")
+    return a if _core._whereabouts(a)[0] == 16 else a.copy()
+
+
+class _Choice:
+    """The engines that may do one convolution, of which the first is in use."""
+
+    def __init__(self, like: ndarray, description: bytes, wishes: Wishes, varies: bool) -> None:
+        self.problem, traits = _core._conv_engines(like, description)
+        banned = _LOSSY | (0 if varies else _VARIES) | (_TRANSFORMS if wishes.widened else 0)
+        if like.itemsize == 2 or wishes.widened:
+            banned |= _TENSOR_CORES if wishes.tensor_core == "never" else 0
+        elif like.itemsize == 4 and not wishes.tf32:
+            banned |= _TENSOR_CORES
+        self.traits = traits
+        self.untried = [index for index, found in enumerate(traits) if not found & banned]
+        self.wants_tensor_cores = wishes.tensor_core == "always" and like.itemsize == 2
+        if self.wants_tensor_cores:
+            self.untried.sort(key=lambda index: not traits[index] & _TENSOR_CORES)
+        self.limit = _workspace_limit
+        self.over_limit = 0  # The workspace of an engine that was passed over for the limit.
+        self.ready: list[tuple[int, int]] = []  # Engines, each with its workspace.
+
+    def _engines(self) -> Iterator[tuple[int, int]]:
+        """The engines within the limit, best first. Each is made ready only when it is reached."""
+        for place in itertools.count():
+            while place >= len(self.ready):
+                if not self.untried:
+                    return
+                index = self.untried.pop(0)
+                workspace = _core._conv_prepare(self.problem, index)
+                if 0 <= workspace <= self.limit:
+                    self.ready.append((index, workspace))
+                elif not self.ready:
+                    self.over_limit = max(self.over_limit, workspace)
+            yield self.ready[place]
+
+    def _time(self, engine: tuple[int, int], tensors: list[ndarray]) -> float:
+        with tensors[0].device:
+            start, end = _core.Event(), _core.Event()
+            try:
+                _core._conv_run(self.problem, *engine, *tensors)
+                start.record()
+                for _ in range(3):
+                    _core._conv_run(self.problem, *engine, *tensors)
+            except (MemoryError, NotImplementedError):
+                return math.inf
+            end.record()
+            end.synchronize()
+            return _core.get_elapsed_time(start, end)
+
+    def settle(self, tensors: list[ndarray], autotune: bool) -> None:
+        """Put the engine to use first, and say if it is not what was asked for."""
+        first = list(itertools.islice(self._engines(), _MOST_TIMED if autotune else 1))
+        if len(first) > 1:
+            wanted = _TENSOR_CORES if self.wants_tensor_cores else 0
+            self.ready.sort(key=lambda e: (~self.traits[e[0]] & wanted, self._time(e, tensors)))
+        if self.over_limit:
+            message = (
+                f"cuDNN's best plan needs {self.over_limit} bytes of workspace, and the limit is "
+                f"{self.limit}; raise it with set_max_workspace_size"
+            )
+        elif self.wants_tensor_cores and not (first and self.traits[first[0][0]] & _TENSOR_CORES):
+            message = "tensor cores were asked for, but cuDNN has no plan that uses them here"
+        else:
+            return
+        warnings.warn(message, PerformanceWarning, stacklevel=5)
+
+    def run(self, tensors: list[ndarray]) -> bool:
+        """Queue the convolution on the best engine that can have its workspace, if there is one."""
+        too_much = math.inf
+        for index, workspace in self._engines():
+            if workspace < too_much:
+                try:
+                    _core._conv_run(self.problem, index, workspace, *tensors)
+                    return True
+                except MemoryError:
+                    too_much = workspace
+                except NotImplementedError:  # Some engines refuse only when they see the addresses.
+                    continue
+        return False
+
+
+class UnavailableError(RuntimeError):
+    """cuDNN cannot be had on this device."""
+
+
+def run(
+    geometry: Geometry, tensors: list[ndarray], written: int, channels_last: bool, wishes: Wishes
+) -> bool:
+    """Fill ``tensors[written]``, which is new, from the other two of x, w and y.
+
+    Returns false if cuDNN has no way to do it.
+    """
+    tensors = [a if t == written else _packed(a, channels_last) for t, a in enumerate(tensors)]
+    like, varies = tensors[written], not _core._is_deterministic()
+    key = (
+        geometry,
+        written,
+        like.dtype,
+        like.device,
+        channels_last,
+        wishes,
+        varies,
+        _workspace_limit,
+    )
+    choice = _choices.get(key)
+    if choice is None:
+        try:
+            choice = _Choice(
+                like, _describe(geometry, written, like.dtype, channels_last), wishes, varies
+            )
+        except RuntimeError as error:
+            raise UnavailableError(*error.args) from None
+        if len(_choices) >= _MOST_CACHED:
+            _core.synchronize()  # Queued work may still use the plans.
+            _choices.clear()
+        _choices[key] = choice
+        # Timing would make the choice, and so the result, vary between runs.
+        choice.settle(tensors, wishes.autotune and varies)
+    return choice.run(tensors)
