@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import libraries, operations, report, transfers, whole_programs
+from . import libraries, networks, operations, report, transfers, whole_programs
 from .case import Case, Suite, all_suites
 from .programs import PROGRAMS
 
@@ -53,27 +53,37 @@ def _start_programs(args: argparse.Namespace, names: list[str], size: str) -> St
 
 
 def _operations_table(
-    args: argparse.Namespace, title: str
+    args: argparse.Namespace,
+    title: str,
+    memory_bound: bool = False,
+    kinds: tuple[type[libraries.Library], ...] = (libraries.CuPy, libraries.PyTorch),
 ) -> tuple[report.Table, list[libraries.Library]]:
     ours = libraries.Ours()
-    peers = [] if args.no_peers else libraries.available(libraries.CuPy, libraries.PyTorch)
+    peers = [] if args.no_peers else libraries.available(*kinds)
     table: report.Table = {
         "title": title,
         "kind": "operations",
         "setting": _setting(args, ours, peers),
         "libraries": [each.name for each in (ours, *peers)],
     }
+    if memory_bound and args.bandwidth:
+        table.update(copy_bandwidth=args.bandwidth * 1e9, copy_source="as given")
+    elif memory_bound:
+        copier = [ours, *peers][-1]
+        bandwidth = operations.copy_bandwidth(copier, args.scale)
+        table.update(copy_bandwidth=bandwidth, copy_source=f"measured through {copier.name}")
     return table, [ours, *peers]
 
 
+def _start_networks(args: argparse.Namespace, title: str, jobs: list[networks.Job]) -> Started:
+    table, timed = _operations_table(args, title, bool(jobs[0].passes), (libraries.PyTorch,))
+    if any(job.native for job in jobs):
+        table["also"] = [networks.NATIVE]
+    return table, networks.run(jobs, args.scale, timed)
+
+
 def _start_operations(args: argparse.Namespace, suite: Suite, cases: list[Case]) -> Started:
-    table, timed = _operations_table(args, suite.title)
-    if suite.memory_bound and args.bandwidth:
-        table.update(copy_bandwidth=args.bandwidth * 1e9, copy_source="as given")
-    elif suite.memory_bound:
-        copier = timed[-1]
-        bandwidth = operations.copy_bandwidth(copier, args.scale)
-        table.update(copy_bandwidth=bandwidth, copy_source=f"measured through {copier.name}")
+    table, timed = _operations_table(args, suite.title, suite.memory_bound)
     cases = [operations.scaled(case, args.scale) for case in cases]
     return table, operations.run(cases, timed)
 
@@ -87,6 +97,10 @@ def _start(args: argparse.Namespace, name: str, suites: dict[str, Suite]) -> Sta
     if name in PROGRAM_SUITES:
         names = [program for program in PROGRAMS if _wanted(args, program)]
         return _start_programs(args, names, PROGRAM_SUITES[name]) if names else None
+    if name in networks.SUITES:
+        title, jobs = networks.SUITES[name]
+        jobs = [job for job in jobs if _wanted(args, f"{job.name} {job.dtype}")]
+        return _start_networks(args, title, jobs) if jobs else None
     if name == "transfers":
         names = [row for row in transfers.ROWS if _wanted(args, row)]
         return _start_transfers(args, names) if names else None
@@ -115,7 +129,7 @@ def _measure(args: argparse.Namespace, suites: dict[str, Suite]) -> dict[str, re
 def main() -> int:
     """Run the command. The status is 1 if cgpuarray gave a wrong result or raised."""
     suites = all_suites()
-    parser = _parser([*PROGRAM_SUITES, *suites, "transfers"])
+    parser = _parser([*PROGRAM_SUITES, *suites, "transfers", *networks.SUITES])
     args = parser.parse_args()
     if not 0 < args.scale <= 1:
         parser.error(f"--scale must be above 0 and at most 1, not {args.scale}")

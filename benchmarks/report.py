@@ -10,7 +10,8 @@ END = "<!-- benchmarks: end -->"
 OURS = "cgpuarray"
 
 # One suite's results, as saved: title, kind ("programs" or "operations"), setting, libraries
-# (ours first), rows, and for a memory-bound suite copy_bandwidth and copy_source.
+# (ours first), also (further columns), rows, and for a memory-bound suite copy_bandwidth and
+# copy_source.
 Table = dict[str, Any]
 Row = dict[str, Any]
 
@@ -32,8 +33,14 @@ def _extent(n: int) -> str:
 
 
 def _speedup(table: Table, row: Row) -> float | None:
-    ours, peer = (row["results"].get(name, {}).get("seconds") for name in table["libraries"])
-    return peer / ours if ours and peer else None
+    """Our speed over that of the fastest peer."""
+    ours, *peers = (row["results"].get(name, {}).get("seconds") for name in table["libraries"])
+    fastest = min(filter(None, peers), default=None)
+    return fastest / ours if ours and fastest else None
+
+
+def _columns(table: Table) -> list[str]:
+    return [*table["libraries"], *table.get("also", [])]
 
 
 def _program_cells(table: Table, row: Row) -> list[str]:
@@ -48,8 +55,9 @@ def _operation_cells(table: Table, row: Row) -> list[str]:
     shapes = dict.fromkeys(" x ".join(map(_extent, shape)) for shape in row["shapes"])
     ours = row["results"][OURS]
     cells = [f"`{row['name']}`", row["dtype"], ", ".join(shapes)]
-    cells += [_time(row["results"][name], 1e-6) for name in table["libraries"]]
-    cells.append(str(ours.get("launches", "")))
+    cells += [_time(row["results"].get(name, {}), 1e-6) for name in _columns(table)]
+    speedup = _speedup(table, row)
+    cells += [f"{speedup:.2f}x" if speedup else "", str(ours.get("launches", ""))]
     if bandwidth := table.get("copy_bandwidth"):
         cells.append(
             f"{row['bytes'] / ours['seconds'] / bandwidth:.0%}" if "seconds" in ours else ""
@@ -69,7 +77,7 @@ def head(table: Table) -> str:
         left, right = ["Program"], [*table["libraries"], "Speed-up", "First run"]
     else:
         note += " Times are in microseconds."
-        left, right = ["Operation", "dtype", "Shapes"], [*table["libraries"], "Launches"]
+        left, right = ["Operation", "dtype", "Shapes"], [*_columns(table), "Speed-up", "Launches"]
     if bandwidth := table.get("copy_bandwidth"):
         note += f" Copy bandwidth: {bandwidth / 1e9:,.0f} GB/s ({table['copy_source']})."
         right.append("Share of copy bandwidth")
@@ -84,14 +92,14 @@ def line(table: Table, row: Row) -> str:
 
 def foot(table: Table) -> str:
     """Render what follows a table's rows."""
-    if table["kind"] != "programs":
-        return ""
     speedups = [speedup for row in table["rows"] if (speedup := _speedup(table, row))]
     if not speedups:
         return ""
+    peers = table["libraries"][1:]
+    beside = f"the faster of {' and '.join(peers)}" if len(peers) > 1 else peers[0]
     return (
-        f"\nGeometric mean of {len(speedups)} speed-ups over {table['libraries'][1]}: "
-        f"**{statistics.geometric_mean(speedups):.1f}x**; the least is {min(speedups):.1f}x.\n"
+        f"\nGeometric mean of {len(speedups)} speed-ups over {beside}: "
+        f"**{statistics.geometric_mean(speedups):.2f}x**; the least is {min(speedups):.2f}x.\n"
     )
 
 

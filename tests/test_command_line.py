@@ -62,6 +62,11 @@ def test_out_of_core_example_stays_under_its_limit():
     assert output.count("largest residual 0.0000\n") == 2
 
 
+def test_network_benchmarks_run():
+    only = ["--only", "layer_norm_grad float32", "--no-peers", "--scale", "0.001"]
+    assert "| `layer_norm_grad` | float32 |" in python("-m", "benchmarks", "--suite", "rows", *only)
+
+
 def test_transfer_benchmarks_check_their_results():
     output = python("-m", "benchmarks", "--suite", "transfers", "--no-peers", "--scale", "0.001")
     assert all(f"`{name}`" in output for name in transfers.ROWS)
