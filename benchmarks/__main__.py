@@ -6,11 +6,13 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import libraries, networks, operations, report, transfers, whole_programs
+from . import libraries, networks, operations, own_kernels, report, transfers, whole_programs
 from .case import Case, Suite, all_suites
 from .programs import PROGRAMS
 
 PROGRAM_SUITES = {"programs-large": "large", "programs-small": "small"}
+# Suites that measure in their own way: the title, and a module with `ROWS` and `run`.
+OWN_SUITES = {"transfers": ("Transfers", transfers), "kernels": ("Users' own kernels", own_kernels)}
 
 Started = tuple[report.Table, Iterator[report.Row]]
 
@@ -88,9 +90,12 @@ def _start_operations(args: argparse.Namespace, suite: Suite, cases: list[Case])
     return table, operations.run(cases, timed)
 
 
-def _start_transfers(args: argparse.Namespace, names: list[str]) -> Started:
-    table, timed = _operations_table(args, "Transfers")
-    return table, transfers.run(names, args.scale, timed)
+def _start_own(args: argparse.Namespace, name: str) -> Started | None:
+    title, module = OWN_SUITES[name]
+    if not (names := [row for row in module.ROWS if _wanted(args, row)]):
+        return None
+    table, timed = _operations_table(args, title)
+    return table, module.run(names, args.scale, timed)
 
 
 def _start(args: argparse.Namespace, name: str, suites: dict[str, Suite]) -> Started | None:
@@ -101,9 +106,8 @@ def _start(args: argparse.Namespace, name: str, suites: dict[str, Suite]) -> Sta
         title, jobs = networks.SUITES[name]
         jobs = [job for job in jobs if _wanted(args, f"{job.name} {job.dtype}")]
         return _start_networks(args, title, jobs) if jobs else None
-    if name == "transfers":
-        names = [row for row in transfers.ROWS if _wanted(args, row)]
-        return _start_transfers(args, names) if names else None
+    if name in OWN_SUITES:
+        return _start_own(args, name)
     cases = [case for case in suites[name].cases if _wanted(args, f"{case.label} {case.dtype}")]
     return _start_operations(args, suites[name], cases) if cases else None
 

@@ -26,7 +26,9 @@ EXAMPLE = Path(__file__).parent.parent / "examples" / "out_of_core.py"
 Measurement = dict[str, Any]
 
 
-def _timed(library: Library, call: Callable[[], Any], right: bool) -> Measurement:
+def timed(library: Library, call: Callable[[], Any], right: bool) -> Measurement:
+    """Time `call`, unless its result was not `right`."""
+
     def calls(count: int) -> None:
         for _ in range(count):
             call()
@@ -36,7 +38,7 @@ def _timed(library: Library, call: Callable[[], Any], right: bool) -> Measuremen
 
 def _upload(library: Library, host: np.ndarray) -> Measurement:
     right = np.array_equal(library.download(library.upload(host)), host)
-    return _timed(library, lambda: library.upload(host), right)
+    return timed(library, lambda: library.upload(host), right)
 
 
 def _download(library: Library, host: np.ndarray, keep: bool = False) -> Measurement:
@@ -44,8 +46,8 @@ def _download(library: Library, host: np.ndarray, keep: bool = False) -> Measure
     x, kept = library.upload(host), []
     right = np.array_equal(library.download(x), host)
     if keep:
-        return _timed(library, lambda: kept.append(library.download(x)), right)
-    return _timed(library, lambda: library.download(x), right)
+        return timed(library, lambda: kept.append(library.download(x)), right)
+    return timed(library, lambda: library.download(x), right)
 
 
 def _out_of_core(library: Library, host: np.ndarray, streams: int) -> Measurement:
@@ -62,7 +64,7 @@ def _out_of_core(library: Library, host: np.ndarray, streams: int) -> Measuremen
             lanes = [cg.cuda.Stream() for _ in range(streams)]
             solve = functools.partial(example["solve"], source, result, lanes)
             solve()
-            return _timed(library, solve, example["largest_residual"](source, result) < 1e-5)
+            return timed(library, solve, example["largest_residual"](source, result) < 1e-5)
     finally:
         pool.set_limit(limit)
 
