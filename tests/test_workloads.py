@@ -6,20 +6,9 @@ import pytest
 from benchmarks import libraries, whole_programs
 from benchmarks.programs import PROGRAMS
 
-NAMES = [
-    "black_scholes",
-    "heat2d",
-    "gray_scott",
-    "nbody",
-    "haversine",
-    "conjugate_gradient",
-    "logistic_adam",
-    "softmax_layernorm",
-]
-
 
 @pytest.mark.parametrize("size", ["tiny", "small"])
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", PROGRAMS)
 def test_program_agrees_with_numpy(name, size):
     make, program = PROGRAMS[name]
     _, want = whole_programs.measure(libraries.Library(), program, make(size), repeats=0)
