@@ -1,8 +1,8 @@
-/* The parameters of addresses.cu and mirror.cu. Host and device both read this file. */
+/* The parameters of addresses.cu, eig.cu and mirror.cu. Host and device both read this file. */
 #ifndef CG_KERNELS_NUMERICS_H
 #define CG_KERNELS_NUMERICS_H
 
-enum { CG_NUMERICS_THREADS = 256 };
+enum { CG_NUMERICS_THREADS = 256, CG_EIG_THREADS = 64 };
 
 /* Two runs of `count` addresses. */
 typedef struct cg_addresses_plan {
@@ -10,6 +10,14 @@ typedef struct cg_addresses_plan {
     long long count;
     long long first[2], step[2];
 } cg_addresses_plan;
+
+/* Column-major matrices of complex128, whose largest elements are near 1. `a` is destroyed. */
+typedef struct cg_eig_plan {
+    void *a, *values;
+    void *vectors; /* Or null. */
+    int *info;     /* Whether each failed to converge. */
+    long long count, n, balances;
+} cg_eig_plan;
 
 /* Distances count complex numbers: `here` for an element, and `there` for its image. */
 typedef struct cg_mirror_axis {

@@ -135,7 +135,7 @@ def indexing():
 def around_libraries():
     for dtype in ("float32", "float64"):
         cg.evaluate(cg.fft.irfft2(cg.fft.fft2(stored((6, 6), dtype))))
-    cg.evaluate(cg.linalg.det(stored((5, 2, 2))))
+    cg.evaluate(cg.linalg.det(stored((5, 2, 2))), cg.linalg.eigvals(stored((5, 2, 2))))
 
 
 def wide_indices():

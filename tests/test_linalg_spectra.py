@@ -5,7 +5,7 @@ Vectors are defined only up to a factor, so they are held to their equations rat
 
 import numpy as np
 import pytest
-from helpers import compare, compare_errors, counting, sample
+from helpers import assert_same, compare, compare_errors, counting, sample
 
 import cgpuarray as cg
 
@@ -151,6 +151,7 @@ def test_a_long_stack_is_one_batch():
     with counting() as moved:
         cg.linalg.svd(x)
         cg.linalg.eigh(x[:, :2])
+        cg.linalg.eig(x[:, :2])
     assert moved["launches"] < 100
     check_svd(a)
 
@@ -188,6 +189,71 @@ def test_eig_with_real_eigenvalues(a):
     w, v = on_host(cg.linalg.eig(a), want)
     np.testing.assert_allclose(np.sort(w.real), np.sort(want.eigenvalues.real), atol=1e-11)
     np.testing.assert_allclose(a @ v, v * w, atol=1e-11)
+
+
+def awkward(n):
+    """Matrices that stall a plain QR algorithm, lack a full set of vectors, or need balancing."""
+    eye, dense, grades = np.eye(n), sample((n, n), "float64"), 30.0 ** np.arange(n)
+    jordan = eye + np.eye(n, k=1)
+    return [
+        *(0 * eye, eye, np.ones((n, n)), np.roll(eye, 1, 0), eye[::-1], dense - dense.T),
+        *(jordan, jordan.T, np.eye(n, k=1), np.eye(n, k=-1), np.tril(dense), eye + 1e-15 * dense),
+        *(dense * 1e-300, dense * 1e300, dense * grades, dense * grades / grades[:, None]),
+    ]
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("n", [1, 2, 3, 4, 7, 32])
+def test_eig_of_a_stack(n, dtype):
+    a = sample((2, 32, n, n), dtype)
+    want = np.linalg.eig(a)
+    w, v = on_host(cg.linalg.eig(a), want)
+    assert_near(a @ v, v * w[..., None, :], a)
+    np.testing.assert_allclose(np.linalg.norm(v, axis=-2), 1, atol=limit(a))
+    distances = abs(w[..., None] - want.eigenvalues[..., None, :])
+    assert max(distances.min(-1).max(), distances.min(-2).max()) < 100 * limit(a)
+    assert_same(cg.linalg.eigvals(a), w)
+    if a.dtype.kind == "f":
+        assert np.array_equal((w.imag == 0).sum(-1), (want.eigenvalues.imag == 0).sum(-1))
+        assert np.array_equal(np.sort(w), np.sort(w.conj()))
+
+
+@pytest.mark.parametrize("factor", [1, 1 - 2j])
+@pytest.mark.parametrize("n", [2, 3, 4, 6, 12])
+def test_eig_of_a_stack_of_awkward_matrices(n, factor):
+    a = np.stack(awkward(n)) * factor
+    w, v = on_host(cg.linalg.eig(a), np.linalg.eig(a))
+    size = np.abs(a).max((1, 2), initial=1e-300)[:, None]
+    np.testing.assert_allclose((a @ v - v * w[:, None]) / size[..., None], 0, atol=limit(a))
+    np.testing.assert_allclose(np.linalg.norm(v, axis=-2), 1, atol=limit(a))
+    np.testing.assert_allclose((w.sum(1) - np.trace(a, 0, 1, 2)) / size[:, 0], 0, atol=limit(a))
+    np.testing.assert_allclose(np.sort(abs(w[-1])), np.sort(abs(np.linalg.eigvals(a[-1]))), 1e-9)
+
+
+@pytest.mark.parametrize("n", [2, 3, 8, 16])
+def test_eig_of_a_stack_that_balancing_could_spoil(n):
+    rng, shape = np.random.default_rng(0), (100_000 // n**2, n, n)
+    signs = rng.integers(-1, 2, shape)
+    sparse, graded = (
+        signs * (rng.random(shape) < 1.5 / n),
+        signs * 10.0 ** -rng.integers(0, 24, shape),
+    )
+    for a in (sparse, graded):
+        w, v = (x.get() for x in cg.linalg.eig(a))
+        np.testing.assert_allclose(a @ v, v * w[:, None], rtol=0, atol=1e-11)
+        np.testing.assert_allclose(np.linalg.norm(v, axis=-2), 1)
+
+
+def test_eigenvalues_of_shuffled_triangles_are_exact():
+    order = [3, 0, 4, 1, 2]
+    a = (np.tril(sample((9, 5, 5), "float64"), -1) + np.diag([1, 1, 1, 2, 2]))[:, order][..., order]
+    assert (np.sort(cg.linalg.eigvals(a).get()) == [1, 1, 1, 2, 2]).all()
+
+
+def test_eig_of_a_stack_with_real_eigenvalues():
+    a = hermitian((9, 3, 3), "float32")
+    w, v = on_host(cg.linalg.eig(a), np.linalg.eig(a))
+    assert_near(a @ v, v * w[..., None, :], a)
 
 
 @pytest.mark.parametrize("n", [3, 40])

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
-from .._core import ndarray
+from .._core import asarray, ndarray
 from .._diagonals import tril
 from .._joining import roll
 from .._support import ArrayLike
 from ._stacks import (
+    Parts,
     adjoint,
     any_of,
     blank,
@@ -18,7 +19,6 @@ from ._stacks import (
     factor,
     raise_if_any,
     real_dtype,
-    row_major,
     square_matrices,
 )
 from ._taming import JACOBI_LIMIT, tame
@@ -96,6 +96,22 @@ def _unpack(values: ndarray, packed: ndarray) -> ndarray:
     return real + 1j * imag
 
 
+def _in_one_batch(a: ndarray, vectors: bool) -> Parts:
+    parts = factor("eig_small", complex, a, together=True, vectors=vectors)
+    if not vectors:
+        return parts
+    # Balancing helps the eigenvalues, but can ruin the vectors of a nearly triangular matrix.
+    good = abs(a @ parts.v - parts.v * parts.values[..., None, :]).max((-2, -1)) < 1e-12
+    if not any_of(~good):
+        return parts
+    plain = factor("eig_unbalanced", complex, a, together=True, vectors=True)
+    return parts._replace(
+        v=_core.where(good[..., None, None], parts.v, plain.v),
+        values=_core.where(good[..., None], parts.values, plain.values),
+        info=_core.where(good, parts.info, plain.info),
+    )
+
+
 def _general(a: ArrayLike, vectors: bool) -> tuple[ndarray, Any]:
     a = square_matrices(a)
     dtype, n = common_dtype(a), a.shape[-1]
@@ -104,15 +120,20 @@ def _general(a: ArrayLike, vectors: bool) -> tuple[ndarray, Any]:
         return blank(a, dtype, n), blank(a, dtype, n, n)
     tamed = tame(a, dtype)
     raise_if_any(~tamed.finite, "Array must not contain infs or NaNs")
-    parts = factor("eig", dtype, tamed.matrices, vectors=vectors)
+    # In a batch each matrix has one thread, so larger ones need more company to pay.
+    if n <= 32 and count(a) >= max(4, n**3 // 512):
+        parts = _in_one_batch(tamed.matrices, vectors)
+    else:
+        parts = factor("eig", dtype, tamed.matrices, vectors=vectors)
     raise_if_any(parts.info != 0, _NO_CONVERGENCE)
     values, v = parts.values, parts.v
-    if dtype.kind != "c":
-        if not (_ALWAYS_COMPLEX or any_of(values.imag)):
-            values = values.real
-        elif vectors:
-            v = _unpack(values, v)
-    return tamed.values(values), row_major(v) if vectors else None
+    if dtype.kind != "c" and not (_ALWAYS_COMPLEX or any_of(values.imag)):
+        values = values.real
+    else:
+        dtype = _core.result_type(dtype, 1j)
+    if vectors and v.dtype.kind != dtype.kind:
+        v = _unpack(values, v) if dtype.kind == "c" else v.real
+    return asarray(tamed.values(values), dtype), asarray(v, dtype, "C") if vectors else None
 
 
 def eig(a: ArrayLike) -> EigResult:
@@ -125,7 +146,7 @@ def eig(a: ArrayLike) -> EigResult:
 
     Notes
     -----
-    This waits for the device, and takes the matrices of a stack one at a time.
+    This waits for the device. A stack is one batch if its matrices have at most 32 rows.
     """
     return EigResult(*_general(a, True))
 

@@ -35,7 +35,12 @@ typedef struct cg_lender {
  *   svd_jacobi   The same, but `v` gets V. If `together`, m <= 32 and `b` is m by m. It needs room
  *                for the vectors even if they are not wanted.
  *   svd_polar    As svd, but `v` gets V. Fast, but it may fail for a nearly singular matrix.
- *   eig          geev, with complex `values`, and in `v` the right eigenvectors. */
+ *   eig          geev, with complex `values`, and in `v` the right eigenvectors.
+ *
+ * No backend has the last two. They are kernels/eig.cu, for stacks of small complex128 matrices.
+ *
+ *   eig_small       As eig.
+ *   eig_unbalanced  The same, without first scaling the rows and columns to like sizes. */
 #define CG_ROUTINES(X)            \
     X(LU, "lu")                   \
     X(SOLVE, "solve")             \
@@ -46,7 +51,9 @@ typedef struct cg_lender {
     X(SVD, "svd")                 \
     X(SVD_JACOBI, "svd_jacobi")   \
     X(SVD_POLAR, "svd_polar")     \
-    X(EIG, "eig")
+    X(EIG, "eig")                 \
+    X(EIG_SMALL, "eig_small")     \
+    X(EIG_UNBALANCED, "eig_unbalanced")
 
 #define CG_AS_ROUTINE(id, name) CG_ROUTINE_##id,
 typedef enum cg_routine { CG_ROUTINES(CG_AS_ROUTINE) CG_ROUTINE_COUNT } cg_routine;

@@ -27,8 +27,8 @@ enum { MAX_BATCH_ELEMENTS = 1 << 26, MAX_EIGH_BATCH = 1024 };
 typedef struct task {
     cg_factoring job; /* A part is wanted if it has columns. */
     cg_stack *stacks[CG_PART_COUNT];
-    int64_t count, piece; /* The matrices in all, and in one call. */
-    const cg_kernel *lister;
+    int64_t count, piece;    /* The matrices in all, and in one call. */
+    const cg_kernel *kernel; /* addresses.cu, eig.cu or none. */
     cg_stream *stream;
     cg_claim claims[CG_PART_COUNT + 1]; /* For the parts that are wanted, then the addresses. */
     int claimed;
@@ -88,6 +88,8 @@ describe(const cg_factor_options *options, int m, int n, int right_sides)
         job.v.columns = n;
         break;
     case CG_ROUTINE_EIG:
+    case CG_ROUTINE_EIG_SMALL:
+    case CG_ROUTINE_EIG_UNBALANCED:
         job.values.element = element_of(cg_promote(options->dtype, CG_COMPLEX64));
         job.v.columns = job.vectors ? n : 0;
         break;
@@ -146,7 +148,23 @@ list_addresses(task *t)
     const cg_grid grid = {(uint32_t)cg_ceil_div(job->batch, CG_NUMERICS_THREADS),
                           CG_NUMERICS_THREADS};
 
-    return cg_kernel_launch(t->lister, t->stream, grid, &plan, sizeof plan);
+    return cg_kernel_launch(t->kernel, t->stream, grid, &plan, sizeof plan);
+}
+
+static cg_status
+run_small_eig(const task *t)
+{
+    const cg_factoring *job = &t->job;
+    const cg_eig_plan plan = {.a = job->a.data,
+                              .values = job->values.data,
+                              .vectors = job->v.data,
+                              .info = job->info.data,
+                              .count = job->batch,
+                              .n = job->a.rows,
+                              .balances = job->routine == CG_ROUTINE_EIG_SMALL};
+    const cg_grid grid = {(uint32_t)cg_ceil_div(job->batch, CG_EIG_THREADS), CG_EIG_THREADS};
+
+    return cg_kernel_launch(t->kernel, t->stream, grid, &plan, sizeof plan);
 }
 
 /* The backend may release the GIL, which is safe because no other thread knows of the parts. */
@@ -163,9 +181,11 @@ run_piece(task *t, int64_t first)
         if (t->stacks[k]->columns > 0)
             t->stacks[k]->data = claim++->data + first * matrix_bytes(t->stacks[k]);
     job->batch = (int)cg_min(t->piece, t->count - first);
+    if (job->routine >= CG_ROUTINE_EIG_SMALL)
+        return run_small_eig(t);
     CG_TRY(device->backend->zero(device, t->stream->handle, job->info.data,
                                  job->batch * sizeof(int32_t)));
-    if (t->lister != NULL) {
+    if (t->kernel != NULL) {
         job->addresses = claim->data;
         CG_TRY(list_addresses(t));
     }
@@ -197,6 +217,14 @@ run(task *t)
     return status;
 }
 
+static cg_status
+find_kernel(task *t, cg_device *device, const char *file, const char *entry)
+{
+    const cg_status status = cg_kernel_from_file(device, file, entry, "", &t->kernel);
+
+    return status == CG_RETRY ? CG_OK : status;
+}
+
 /* Leaves the caller to release `parts` and `table`. */
 static cg_status
 prepare(task *t, const cg_array *a, const cg_array *b, cg_array *parts, cg_array *table)
@@ -205,7 +233,10 @@ prepare(task *t, const cg_array *a, const cg_array *b, cg_array *parts, cg_array
     const cg_array *sources[CG_PART_COUNT] = {a, b};
     cg_device *device = a->storage->device;
 
-    CG_TRY(device->backend->require(device, CG_LIBRARY_SOLVER));
+    if (t->job.routine >= CG_ROUTINE_EIG_SMALL)
+        CG_TRY(find_kernel(t, device, "kernels/eig.cu", "cg_eig"));
+    else
+        CG_TRY(device->backend->require(device, CG_LIBRARY_SOLVER));
     for (int k = 0; k < CG_PART_COUNT; k++) {
         if (t->stacks[k]->columns > 0) {
             CG_TRY(make_part(a, t->stacks[k], ranks[k], sources[k], &parts[k]));
@@ -218,9 +249,7 @@ prepare(task *t, const cg_array *a, const cg_array *b, cg_array *parts, cg_array
         CG_TRY(cg_layout_dense(&layout, CG_INT64, 2, (int64_t[]){2, t->piece}, NULL));
         CG_TRY(cg_empty(device, &layout, table));
         t->claims[t->claimed++] = (cg_claim){.array = table, .writes = true};
-        const cg_status found =
-            cg_kernel_from_file(device, "kernels/addresses.cu", "cg_addresses", "", &t->lister);
-        CG_TRY(found == CG_RETRY ? CG_OK : found);
+        CG_TRY(find_kernel(t, device, "kernels/addresses.cu", "cg_addresses"));
     }
     return cg_stream_on(device, &t->stream);
 }
