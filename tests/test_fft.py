@@ -69,7 +69,9 @@ def test_whole_spectrum_of_real_input(name, axes):
 
 
 @pytest.mark.parametrize("name", ["fft", "rfft", "irfft"])
-@pytest.mark.parametrize("shape", [(65537,), (3, 2**15), (2**13, 3), (300, 301)], ids=str)
+@pytest.mark.parametrize(
+    "shape", [(65537,), (3, 2**15), (2**13, 3), (4100, 64), (300, 301)], ids=str
+)
 def test_long_transforms_keep_their_input(name, shape):
     check(name, signal(name, shape, single=True), axis=int(np.argmax(shape)))
     check(name + "n", signal(name, shape))

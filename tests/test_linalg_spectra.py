@@ -90,7 +90,7 @@ def test_eigh_reads_one_triangle(triangle):
 
 
 @pytest.mark.parametrize("dtype", TYPES)
-@pytest.mark.parametrize("shape", [(6, 4), (70, 50), (310, 300), (2, 5, 4, 3)], ids=str)
+@pytest.mark.parametrize("shape", [(6, 4), (70, 50), (170, 160), (2, 5, 4, 3)], ids=str)
 def test_svd(shape, dtype):
     check_svd(sample(shape, dtype))
 
@@ -106,7 +106,7 @@ def test_svd(shape, dtype):
         (50, 70),
         (100, 3),
         (35, 90),
-        (250, 310),
+        (150, 170),
         (9, 40, 3),
         (2, 50, 40),
         (0, 3),
@@ -125,7 +125,7 @@ def test_complex_svd_of_wide_matrices():
 
 
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
-@pytest.mark.parametrize("shape", [(6, 4), (70, 50), (310, 300), (100, 5), (7, 5, 5)], ids=str)
+@pytest.mark.parametrize("shape", [(6, 4), (70, 50), (170, 160), (100, 5), (7, 5, 5)], ids=str)
 @pytest.mark.parametrize("rank", [0, 2])
 def test_singular_matrices(shape, rank, dtype):
     a = low_rank(shape, rank, dtype)
@@ -139,6 +139,12 @@ def test_extreme_scales(scale, n):
     a = hermitian((n, n), "float32") * np.float32(scale)
     check_eigh(a)
     check_svd(a)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64", "float64"])
+def test_singular_values_across_many_magnitudes(dtype):
+    u, v = (np.linalg.qr(sample((170, 170), dtype, seed))[0] for seed in (0, 1))
+    check_svd((u * np.logspace(0, -12, 170) @ v).astype(dtype))
 
 
 def test_hermitian_svd():

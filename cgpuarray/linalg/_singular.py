@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _ufuncs as uf
-from .._core import ndarray
+from .._core import asarray, ndarray
 from .._diagonals import triu
 from .._joining import concatenate
 from .._sorting import argsort, sort
@@ -30,7 +30,7 @@ from ._triangular import householder
 __all__ = ["svd", "svdvals"]
 
 _NO_CONVERGENCE = "SVD did not converge"
-_POLAR_FROM = 300  # Rows. Below this, Jacobi's method is faster.
+_POLAR_FROM = 160  # Rows. Below this, Jacobi's method is faster.
 
 
 class SVDResult(NamedTuple):
@@ -52,10 +52,18 @@ def _quickly(a: ndarray, vectors: bool, complete: bool) -> Parts | None:
         return None if any_of(parts.info) else parts
     if any_of(~a.any((-2, -1))):
         return None
-    # With its vectors, this is still faster than the other routines are without them.
-    parts = factor("svd_polar", a.dtype, a, vectors=True, complete=complete)
-    regular = parts.values[..., -1] > parts.values[..., 0] * float(np.finfo(a.dtype).eps)
-    return None if any_of((parts.info != 0) | ~regular) else parts
+    # With its vectors, this is still faster than the other routines are without them. So is a
+    # second attempt, for a matrix that only single precision finds nearly singular.
+    for dtype in dict.fromkeys([a.dtype, np.promote_types(a.dtype, float)]):
+        parts = factor("svd_polar", dtype, a, vectors=True, complete=complete)
+        regular = parts.values[..., -1] > parts.values[..., 0] * float(np.finfo(dtype).eps)
+        if not any_of((parts.info != 0) | ~regular):
+            return parts._replace(
+                b=asarray(parts.b, a.dtype),
+                v=asarray(parts.v, a.dtype),
+                values=asarray(parts.values, real_dtype(a.dtype)),
+            )
+    return None
 
 
 def _tall(a: ndarray, vectors: bool, complete: bool) -> tuple[Any, ndarray, Any]:

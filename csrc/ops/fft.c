@@ -10,6 +10,10 @@
 #include "ops/inputs.h"
 #include "ops/loan.h"
 
+/* Many long transforms along the slowest axis take less time after a transposing copy: for 8192 by
+ * 8192 on an H100, the library alone needs nearly twice as long. */
+enum { MAX_STRIDED_LENGTH = 4096, MANY = 64 };
+
 typedef struct arrangement {
     cg_fft_shape shape;
     int axes[CG_FFT_MAX_RANK]; /* Those of `shape`. */
@@ -46,7 +50,8 @@ arrange(const cg_layout *x, const cg_fft_options *options, arrangement *plan)
             plan->shape.interleaved &= met == rank || shape[d] == 1;
         }
     }
-    plan->shape.interleaved &= plan->shape.batch > 1;
+    plan->shape.interleaved &= plan->shape.batch > 1 && (rank > 1 || plan->shape.batch < MANY ||
+                                                         shape[last] <= MAX_STRIDED_LENGTH);
     if (halves)
         plan->axes[placed] = last;
     for (int k = 0; k < rest; k++)
