@@ -133,7 +133,7 @@ def _measure(args: argparse.Namespace, suites: dict[str, Suite]) -> dict[str, re
 def main() -> int:
     """Run the command. The status is 1 if cgpuarray gave a wrong result or raised."""
     suites = all_suites()
-    parser = _parser([*PROGRAM_SUITES, *suites, "transfers", *networks.SUITES])
+    parser = _parser([*PROGRAM_SUITES, *suites, *OWN_SUITES, *networks.SUITES])
     args = parser.parse_args()
     if not 0 < args.scale <= 1:
         parser.error(f"--scale must be above 0 and at most 1, not {args.scale}")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .libraries import Library
+from .libraries import Library, Ours
 from .transfers import Measurement, timed
 
 SQUARED_DIFFERENCE = """
@@ -28,7 +28,7 @@ def _measure(library: Library, name: str, hosts: list[np.ndarray]) -> Measuremen
     kind = name.split(",")[0]
     if not hasattr(library.xp, kind):
         return {}
-    if kind == "RawKernel" and not library.xp.cuda.is_available():
+    if kind == "RawKernel" and isinstance(library, Ours) and "cpu" in library.device():
         return {"missing": "a GPU"}
     x, y = map(library.upload, hosts)
     z = library.xp.empty_like(x)

@@ -194,7 +194,7 @@ CG_FN double cg_user_c128_abs(double _Complex x) { return hypot(__real__ x, __im
  * body to call. */
 #define CG_USER_BEFORE_PREAMBLE _Pragma("GCC visibility push(hidden)")
 #define CG_USER_AFTER_PREAMBLE _Pragma("GCC visibility pop")
-#define inline
+#define inline __inline__ __attribute__((gnu_inline))
 
 #endif
 #endif
