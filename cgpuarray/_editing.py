@@ -67,10 +67,13 @@ def repeat(a: ArrayLike, repeats: ArrayLike, axis: SupportsIndex | None = None) 
         least = counts.item()
         total = least * length
     else:
-        both = counts.min(), counts.sum()
-        least, total = asarray(both).tolist() if isinstance(counts, ndarray) else map(int, both)
+        # In floats, a sum that is too great for any array does not wrap to one that is not.
+        both = counts.min(), counts.sum(dtype=np.float64)
+        least, total = map(int, asarray(both).tolist() if isinstance(counts, ndarray) else both)
     if least < 0:
         raise ValueError(f"repeats may not contain negative values, such as {least}")
+    if total >= 2**63:
+        raise ValueError(f"the repeats add up to {total}, which is too large for an array")
     if counts.size > 1:
         return select_along(x, _marks_passed(_scans.cumsum(counts[:-1]), total), d)
     columns = x[along(d + 1, None)]

@@ -194,6 +194,11 @@ def test_a_bad_index_on_the_device_names_its_operation(name, error, call):
     cg.synchronize()
 
 
+def test_repeats_whose_sum_overflows_are_refused():
+    with pytest.raises(ValueError, match="dimension|too (big|large)"):
+        cg.repeat(cg.arange(5), [2**62] * 4 + [5])
+
+
 def test_a_failed_put_changes_nothing():
     x = cg.array(GRID)
     with pytest.raises(IndexError):
