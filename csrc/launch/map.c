@@ -6,6 +6,8 @@
 enum {
     BYTES_IN_FLIGHT = 32, /* What each thread should be loading at once to reach the bandwidth. */
     MOST_CHUNKED_WORK = 400,
+    PLAIN_GATHER_WORK = 3,
+    PLAIN_GATHER_CHUNKS = 4,
     LEAST_TILED = 16, /* A shorter axis stays in the cache without tiles. */
 };
 
@@ -58,6 +60,25 @@ launch_tiled(cg_stream *stream, cg_program *program, cg_variant *variant, int ax
     return cg_launch_fused(stream, program, variant, grid, &plan, sizeof plan);
 }
 
+/* Whether it does little but gather, and moves all else in runs. Then each load waits for its
+ * offset, so more must be in flight; and a longer stretch finds more of a shuffled row in the
+ * cache. */
+static bool
+is_plain_gather(const cg_program *program)
+{
+    int sources = 0;
+
+    for (int i = 0; program->work <= PLAIN_GATHER_WORK && i < program->port_count; i++) {
+        const cg_port *port = &program->ports[i];
+        const int64_t stride = port->strides[program->ndim - 1];
+
+        if (port->kind != CG_PORT_INDEX && stride != 0 && stride != cg_itemsize(port->dtype))
+            return false;
+        sources += port->kind == CG_PORT_SOURCE;
+    }
+    return sources == 1;
+}
+
 cg_status
 cg_launch_map(cg_stream *stream, cg_program *program)
 {
@@ -78,6 +99,10 @@ cg_launch_map(cg_stream *stream, cg_program *program)
             ? 2
             : 1;
     variant.vectors = lanes > 1 && !(traffic.scattered && traffic.narrowest >= 4);
+    if (lanes == 4 && is_plain_gather(program)) {
+        variant.vectors = true;
+        variant.chunks = PLAIN_GATHER_CHUNKS;
+    }
 
     const cg_map_plan plan = {cg_shape_size(program->ndim, program->shape)};
     const int64_t blocks = cg_ceil_div(plan.count, (int64_t)CG_THREADS * lanes * variant.chunks);
