@@ -227,3 +227,18 @@ def test_the_workspace_limit_is_honoured_with_one_warning():
         nn.set_max_workspace_size(usual)
     assert len(caught) == 1
     assert_same(results[1], reference(*host).astype("float16"), rtol=4e-3, atol=0.5)
+
+
+@pytest.mark.parametrize("upload", [cg.asarray, channels_last], ids=["first", "last"])
+def test_a_repeated_call_takes_its_own_arrays(upload):
+    for seed in range(3):
+        host, filters = whole((2, 4, 6, 6), seed=seed), whole((4, 4, 3, 3), seed=seed + 5)
+        x, w, want = upload(host), upload(filters), reference(host, filters, padding=1)
+        assert_same(nn.conv(x, w, padding=1), want.astype("float32"), atol=1e-3)
+        grads = (
+            nn.conv_grad_input(x, w, x.shape, padding=1),
+            nn.conv_grad_weight(x, x, w.shape, padding=1),
+        )
+        assert_adjoint(*grads, host, filters, host, {"padding": 1})
+        with pytest.raises(ValueError, match="bias"):
+            nn.conv(x, w, x, padding=1)

@@ -1,7 +1,7 @@
 """Convolution, transposed convolution, and their gradients."""
 
 import functools
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, NamedTuple, TypedDict, Unpack
 
 from .. import _core
 from .._core import ndarray
@@ -69,30 +69,25 @@ def _work_out(
 _remembered = functools.lru_cache(maxsize=1024, typed=True)(_work_out)
 
 
-def _set_up(x: Shape, w: Shape, output_padding: Any, options: Any) -> tuple[Geometry, str, Wishes]:
-    """Check a call's shapes and options. `output_padding` is None unless it is transposed."""
-    try:
-        return _remembered(x, w, output_padding, **options)
-    except TypeError:  # Perhaps for a list, which cannot be a key.
-        pass
-    return _work_out(x, w, output_padding, **options)
-
-
 def _on_library(
-    set_up: tuple[Geometry, str, Wishes], tensors: list[ndarray], written: int, channels_last: bool
+    set_up: tuple[Geometry, str, Wishes],
+    tensors: list[ndarray],
+    written: int,
+    channels_last: bool,
+    call: Any,
 ) -> bool:
     """Do the job on cuDNN, unless our own kernel is to do it."""
     geometry, backend, wishes = set_up
     result = tensors[written]
     if backend == "native" or geometry.x[0] == 0:
         return False
-    if backend == "auto" and _without_library and result.device in _without_library:
+    if backend == "auto" and result.device in _without_library:
         return False
     if tensors[written - 1].itemsize != result.itemsize:
         tensors = [a.astype(result.dtype, copy=False) for a in tensors]
-        wishes = wishes._replace(widened=True)
+        wishes, call = wishes._replace(widened=True), None
     try:
-        done = _library_conv.run(geometry, tensors, written, channels_last, wishes)
+        done = _library_conv.run(geometry, tensors, written, channels_last, wishes, call)
     except UnavailableError as error:
         if backend == "cudnn":
             raise RuntimeError(*error.args) from None
@@ -106,36 +101,104 @@ def _on_library(
     return done
 
 
-def _run(
-    set_up: tuple[Geometry, str, Wishes],
-    tensors: list[Any],
-    written: int,
-    out: ndarray | None,
-    bias: ArrayLike = None,
-    dtype: Any = None,
+def _check_ending(result: ndarray, bias: ArrayLike, out: ndarray | None) -> None:
+    if bias is not None:
+        parameter("bias", bias, result.shape[1:2], result)
+    if out is not None:
+        check_result(out, result.shape, result.dtype)
+
+
+class _Job(NamedTuple):
+    """How a public function's two arrays stand in ``y = conv(x, w)``."""
+
+    name: str
+    arguments: tuple[str, str]
+    places: tuple[int, int]
+    written: int
+
+
+def _compute(
+    job: _Job,
+    given: Any,
+    shape: Any,
+    extra: Any,
+    dtype: Any,
+    options: Any,
+    call: Any,
+    bias: Any,
+    out: Any,
 ) -> ndarray:
-    """`tensors` are the convolution's x, w and y, with None for the one to be `written`."""
-    geometry, first, second = set_up[0], tensors[written - 1], tensors[written - 2]
-    for given, shape in zip(tensors, geometry, strict=False):
-        if given is not None and given.shape != shape:
-            raise ValueError(f"grad has shape {given.shape}, but the result has shape {shape}")
-    shape = geometry[:3][written]
+    """`shape` is the result's, for a gradient. `extra` is the output padding, if transposed."""
+    first, second = floating(job.name, **dict(zip(job.arguments, given, strict=True)))
+    tensors: list[Any] = [None] * 3
+    tensors[job.places[0]], tensors[job.places[1]] = first, second
+    shapes: list[Any] = [
+        a.shape if a is not None else None if shape is None else integer_tuple(shape)
+        for a in tensors
+    ]
+    work_out = _remembered if call else _work_out
+    set_up = work_out(shapes[_X if extra is None else _Y], shapes[_W], extra, **options)
+    geometry = set_up[0]
+    for array, wanted in zip(tensors, geometry[:3], strict=True):
+        if array is not None and array.shape != wanted:
+            raise ValueError(f"grad has shape {array.shape}, but the result has shape {wanted}")
     dtype = first.dtype if dtype is None else _core._dtype(dtype)
     if dtype != first.dtype and dtype != working_dtype(first.dtype):
         raise TypeError(f"dtype must be {first.dtype}, or float32 for halves, not {dtype}")
-    bias = parameter("bias", bias, shape[1:2], first)
-    check_result(out, shape, dtype)
 
     channels_last = is_channels_last(first) or is_channels_last(second)
-    result = tensors[written] = empty_image(shape, first, dtype, channels_last)
-    if not _on_library(set_up, tensors, written, channels_last):
-        _native_conv.JOBS[written](geometry, *tensors)
+    result = empty_image(geometry[:3][job.written], first, dtype, channels_last)
+    _check_ending(result, bias, out)
+    tensors[job.written] = result
+    if not _on_library(set_up, tensors, job.written, channels_last, call):
+        _native_conv.JOBS[job.written](geometry, *tensors)
+    return result
+
+
+def _run(
+    job: _Job,
+    given: tuple[ArrayLike, ArrayLike],
+    options: Any,
+    out: ndarray | None,
+    shape: Integers | None = None,
+    extra: Integers | None = None,
+    bias: ArrayLike = None,
+    dtype: DTypeLike = None,
+) -> ndarray:
+    fingerprint = _core._conv_fingerprint(*given)
+    call: Any = fingerprint and (job.name, fingerprint, shape, extra, dtype, *options.items())
+    try:
+        shortcut = _library_conv.shortcuts.get(call)
+    except TypeError:  # A list cannot be part of a key.
+        call = shortcut = None
+    if shortcut is not None:
+        result = empty_image(shortcut[1], given[0], None, shortcut[2])
+        _check_ending(result, bias, out)
+        tensors = [result] * 3
+        tensors[job.places[0]], tensors[job.places[1]] = given
+        try:
+            _core._conv_run(*shortcut[0], *tensors)
+        except MemoryError:  # Another engine may need less.
+            shortcut = None
+    if shortcut is None:
+        result = _compute(job, given, shape, extra, dtype, options, call, bias, out)
+
     if bias is not None:
-        result = (result + bias.reshape(-1, *[1] * (len(shape) - 2))).astype(dtype, copy=False)
+        result = (result + _core.asarray(bias).reshape(-1, *[1] * (result.ndim - 2))).astype(
+            result.dtype, copy=False
+        )
     if out is None:
         return result
     out[...] = result
     return out
+
+
+_CONV = _Job("conv", ("x", "w"), (_X, _W), _Y)
+_GRAD_INPUT = _Job("conv_grad_input", ("grad", "w"), (_Y, _W), _X)
+_GRAD_WEIGHT = _Job("conv_grad_weight", ("grad", "x"), (_Y, _X), _W)
+_TRANSPOSE = _Job("conv_transpose", ("x", "w"), (_Y, _W), _X)
+_TRANSPOSE_GRAD_INPUT = _Job("conv_transpose_grad_input", ("grad", "w"), (_X, _W), _Y)
+_TRANSPOSE_GRAD_WEIGHT = _Job("conv_transpose_grad_weight", ("grad", "x"), (_X, _Y), _W)
 
 
 def conv(
@@ -178,8 +241,7 @@ def conv(
     ndarray
         Of shape ``(N, K, *spatial)``. Its strides are channels-last if those of `x` or `w` are.
     """
-    x, w = floating("conv", x=x, w=w)
-    return _run(_set_up(x.shape, w.shape, None, options), [x, w, None], _Y, out, bias)
+    return _run(_CONV, (x, w), options, out, bias=bias)
 
 
 def conv_grad_input(
@@ -191,8 +253,7 @@ def conv_grad_input(
     **options: Unpack[_Options],
 ) -> ndarray:
     """Return the gradient for `x`, given the one for the result of `conv` with these options."""
-    grad, w = floating("conv_grad_input", grad=grad, w=w)
-    return _run(_set_up(integer_tuple(x_shape), w.shape, None, options), [None, w, grad], _X, out)
+    return _run(_GRAD_INPUT, (grad, w), options, out, x_shape)
 
 
 def conv_grad_weight(
@@ -209,9 +270,7 @@ def conv_grad_weight(
     With halves, ``dtype="float32"`` gives sums that were never rounded to half. The gradient for
     the bias is `grad` summed over all axes but the channels.
     """
-    grad, x = floating("conv_grad_weight", grad=grad, x=x)
-    set_up = _set_up(x.shape, integer_tuple(w_shape), None, options)
-    return _run(set_up, [x, None, grad], _W, out, None, dtype)
+    return _run(_GRAD_WEIGHT, (grad, x), options, out, w_shape, dtype=dtype)
 
 
 def conv_transpose(
@@ -228,8 +287,7 @@ def conv_transpose(
     `w` has shape ``(C, K / groups, *kernel)``. Several sizes convolve to that of `x`;
     `output_padding` says how far the result's exceeds the least of them.
     """
-    x, w = floating("conv_transpose", x=x, w=w)
-    return _run(_set_up(x.shape, w.shape, output_padding, options), [None, w, x], _X, out, bias)
+    return _run(_TRANSPOSE, (x, w), options, out, None, output_padding, bias)
 
 
 def conv_transpose_grad_input(
@@ -242,9 +300,7 @@ def conv_transpose_grad_input(
     **options: Unpack[_Options],
 ) -> ndarray:
     """Return the gradient for `x`, given the one for the result of `conv_transpose`."""
-    grad, w = floating("conv_transpose_grad_input", grad=grad, w=w)
-    set_up = _set_up(integer_tuple(x_shape), w.shape, output_padding, options)
-    return _run(set_up, [grad, w, None], _Y, out)
+    return _run(_TRANSPOSE_GRAD_INPUT, (grad, w), options, out, x_shape, output_padding)
 
 
 def conv_transpose_grad_weight(
@@ -261,6 +317,6 @@ def conv_transpose_grad_weight(
 
     `dtype` is as in `conv_grad_weight`.
     """
-    grad, x = floating("conv_transpose_grad_weight", grad=grad, x=x)
-    set_up = _set_up(x.shape, integer_tuple(w_shape), output_padding, options)
-    return _run(set_up, [grad, None, x], _W, out, None, dtype)
+    return _run(
+        _TRANSPOSE_GRAD_WEIGHT, (grad, x), options, out, w_shape, output_padding, dtype=dtype
+    )

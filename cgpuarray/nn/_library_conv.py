@@ -1,5 +1,6 @@
 """Convolutions on cuDNN: describing them, and choosing among its engines."""
 
+import functools
 import itertools
 import math
 import operator
@@ -21,11 +22,15 @@ __all__ = ["get_max_workspace_size", "set_max_workspace_size"]
 _TENSOR_CORES, _LOSSY, _TRANSFORMS, _VARIES = 1, 2, 4, 8
 _TYPES = "eEfd"
 
-_MOST_CACHED = 256
+_MOST_CACHED = 512
 _MOST_TIMED = 16
 
 _workspace_limit = 4 << 30
 _choices: dict[Any, "_Choice"] = {}
+
+# For calls whose arrays cuDNN took as they were: its problem, engine and workspace, then the
+# result's shape and whether it is channels-last. Checks would cost more than a small call.
+shortcuts: dict[Any, tuple[tuple[object, int, int], Shape, bool]] = {}
 
 
 def get_max_workspace_size() -> int:
@@ -39,6 +44,7 @@ def set_max_workspace_size(size: int) -> None:
     if operator.index(size) < 0:
         raise ValueError(f"the workspace limit must be at least 0 bytes, not {size}")
     _workspace_limit = int(size)
+    shortcuts.clear()
 
 
 class Wishes(NamedTuple):
@@ -57,6 +63,7 @@ def _strides(shape: Shape, channels_last: bool) -> list[int]:
     ]
 
 
+@functools.lru_cache(maxsize=_MOST_CACHED)
 def _describe(geometry: Geometry, written: int, dtype: np.dtype[Any], channels_last: bool) -> bytes:
     """Pack a cg_conv. cuDNN has no single spatial axis, so that gets another of length 1."""
     added = len(geometry.x) == 3
@@ -72,12 +79,12 @@ def _describe(geometry: Geometry, written: int, dtype: np.dtype[Any], channels_l
 
 
 def _packed(a: ndarray, channels_last: bool) -> ndarray:
-    """`a` with no gaps in that layout, and aligned."""
-    if channels_last:
-        stored = _packed(a.transpose(0, *range(2, a.ndim), 1), False)
-        return stored.transpose(0, -1, *range(1, a.ndim - 1))
-    a = _core.asarray(a, None, "C")
-    return a if _core._whereabouts(a)[0] == 16 else a.copy()
+    """`a` itself if it is aligned and has no gaps in that layout, and else such a copy."""
+    stored = a.transpose(0, *range(2, a.ndim), 1) if channels_last else a
+    if _core.asarray(stored, None, "C") is stored and _core._whereabouts(a)[0] == 16:
+        return a
+    copy = stored.copy()
+    return copy.transpose(0, -1, *range(1, a.ndim - 1)) if channels_last else copy
 
 
 class _Choice:
@@ -142,21 +149,21 @@ class _Choice:
             message = "tensor cores were asked for, but cuDNN has no plan that uses them here"
         else:
             return
-        warnings.warn(message, PerformanceWarning, stacklevel=5)
+        warnings.warn(message, PerformanceWarning, stacklevel=6)
 
-    def run(self, tensors: list[ndarray]) -> bool:
-        """Queue the convolution on the best engine that can have its workspace, if there is one."""
+    def run(self, tensors: list[ndarray]) -> tuple[int, int] | None:
+        """Queue the convolution on the best engine that can have its workspace, and return that."""
         too_much = math.inf
         for index, workspace in self._engines():
             if workspace < too_much:
                 try:
                     _core._conv_run(self.problem, index, workspace, *tensors)
-                    return True
+                    return index, workspace
                 except MemoryError:
                     too_much = workspace
                 except NotImplementedError:  # Some engines refuse only when they see the addresses.
                     continue
-        return False
+        return None
 
 
 class UnavailableError(RuntimeError):
@@ -164,36 +171,35 @@ class UnavailableError(RuntimeError):
 
 
 def run(
-    geometry: Geometry, tensors: list[ndarray], written: int, channels_last: bool, wishes: Wishes
+    geometry: Geometry,
+    given: list[ndarray],
+    written: int,
+    channels_last: bool,
+    wishes: Wishes,
+    call: Any,
 ) -> bool:
-    """Fill ``tensors[written]``, which is new, from the other two of x, w and y.
+    """Fill ``given[written]``, which is new, from the other two of x, w and y.
 
-    Returns false if cuDNN has no way to do it.
+    Returns false if cuDNN has no way to do it. `call` is the key for a shortcut, or None.
     """
-    tensors = [a if t == written else _packed(a, channels_last) for t, a in enumerate(tensors)]
+    tensors = [a if t == written else _packed(a, channels_last) for t, a in enumerate(given)]
     like, varies = tensors[written], not _core._is_deterministic()
-    key = (
-        geometry,
-        written,
-        like.dtype,
-        like.device,
-        channels_last,
-        wishes,
-        varies,
-        _workspace_limit,
-    )
+    description = _describe(geometry, written, like.dtype, channels_last)
+    key = (description, like.device, wishes, varies, _workspace_limit)
     choice = _choices.get(key)
     if choice is None:
         try:
-            choice = _Choice(
-                like, _describe(geometry, written, like.dtype, channels_last), wishes, varies
-            )
+            choice = _Choice(like, description, wishes, varies)
         except RuntimeError as error:
             raise UnavailableError(*error.args) from None
-        if len(_choices) >= _MOST_CACHED:
+        if max(len(_choices), len(shortcuts)) >= _MOST_CACHED:
             _core.synchronize()  # Queued work may still use the plans.
             _choices.clear()
+            shortcuts.clear()
         _choices[key] = choice
         # Timing would make the choice, and so the result, vary between runs.
         choice.settle(tensors, wishes.autotune and varies)
-    return choice.run(tensors)
+    engine = choice.run(tensors)
+    if engine and call and engine == choice.ready[0] and all(map(operator.is_, tensors, given)):
+        shortcuts[call] = (choice.problem, *engine), like.shape, channels_last
+    return engine is not None

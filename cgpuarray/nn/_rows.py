@@ -34,6 +34,7 @@ def _plan(
     rows: int,
     length: int,
     eps: float,
+    processors: int,
     on_host: bool,
 ) -> tuple[str, str, str, int, int, bytes]:
     lanes = 16 // dtype.itemsize
@@ -56,7 +57,7 @@ def _plan(
         "CG_LANES": lanes,
         "CG_CHUNKS": 1 << ((vectors - 1) // team).bit_length(),
     }
-    words = struct.pack("qqd", rows, length, eps)
+    words = struct.pack("qqqd", rows, length, processors if team == _MOST_THREADS else 0, eps)
     return (
         "kernels/nn/rows.cu",
         "cg_rows",
@@ -88,7 +89,8 @@ def run(
     """Do `job` along the last axis of `x`, which `fits`. `weight` and `bias` share a dtype."""
     length = x.shape[-1]
     parameters = next((p.dtype for p in (weight, bias) if p is not None), x.dtype)
-    plan = _plan(job, x.dtype, parameters, x.size // length, length, eps, _core._whereabouts(x)[3])
+    _, processors, _, on_host = _core._whereabouts(x)
+    plan = _plan(job, x.dtype, parameters, x.size // length, length, eps, processors, on_host)
     out = _core.empty_like(x, None, "C", False)
     _core._launch(plan, tuple(map(_packed, (x, grad, weight, bias))), (out, statistics))
     return out

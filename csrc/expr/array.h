@@ -35,6 +35,9 @@ cg_storage_retain(cg_storage *storage)
 /* Accepts NULL. Never launches, releases the GIL or runs Python code. */
 void cg_storage_release(cg_storage *storage);
 
+/* What the address of its first element is, or will be, a multiple of: at most 16. */
+int cg_array_alignment(const cg_array *array);
+
 /* Whether its value is still an expression. */
 bool cg_storage_is_pending(const cg_storage *storage);
 

@@ -276,3 +276,12 @@ cg_storage_is_pending(const cg_storage *storage)
 {
     return storage->value->node != NULL;
 }
+
+int
+cg_array_alignment(const cg_array *array)
+{
+    const cg_buffer *buffer = array->storage->value->buffer;
+    const int64_t bits = 16 | ((buffer ? (intptr_t)buffer->data : 0) + array->layout.offset);
+
+    return (int)(bits & -bits);
+}

@@ -77,13 +77,11 @@ arrange(const cg_layout *x, const cg_fft_options *options, arrangement *plan)
 static bool
 is_usable(const cg_array *x, const arrangement *plan)
 {
-    const cg_buffer *buffer = x->storage->value->buffer;
-    const uintptr_t address = (buffer != NULL ? (uintptr_t)buffer->data : 0) + x->layout.offset;
-
     for (int d = 0; d < plan->in.ndim; d++)
         if (plan->in.shape[d] > 1 && x->layout.strides[d] != plan->in.strides[d])
             return false;
-    return x->layout.dtype == plan->in.dtype && address % (plan->shape.single ? 8 : 16) == 0 &&
+    return x->layout.dtype == plan->in.dtype &&
+           cg_array_alignment(x) >= (plan->shape.single ? 8 : 16) &&
            plan->shape.kind != CG_FFT_TO_REAL;
 }
 

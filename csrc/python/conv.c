@@ -3,6 +3,7 @@
 #include "python/ndarray.h"
 
 #include "base/conv.h"
+#include "base/deterministic.h"
 #include "base/stats.h"
 #include "fuse/fuse.h"
 #include "ops/loan.h"
@@ -134,7 +135,32 @@ conv_run(PyObject *self CG_PY_UNUSED, PyObject *args)
     return cg_py_none(run(p, stream, index, (size_t)workspace, tensors));
 }
 
+static PyObject *
+conv_fingerprint(PyObject *self CG_PY_UNUSED, PyObject *const *args, Py_ssize_t nargs)
+{
+    int64_t words[1 + 2 * (4 + 2 * CG_MAX_DIMS)], *next = words;
+
+    *next++ = cg_is_deterministic();
+    for (Py_ssize_t k = 0; k < 2; k++) {
+        if (nargs != 2 || !cg_py_is_array(args[k]))
+            Py_RETURN_NONE;
+        const cg_array *array = &((cg_ndarray *)args[k])->array;
+        *next++ = (int64_t)(intptr_t)array->storage->device;
+        *next++ = cg_array_alignment(array);
+        *next++ = array->layout.dtype;
+        *next++ = array->layout.ndim;
+        for (int d = 0; d < array->layout.ndim; d++) {
+            *next++ = array->layout.shape[d];
+            *next++ = array->layout.strides[d];
+        }
+    }
+    return PyBytes_FromStringAndSize((const char *)words,
+                                     (next - words) * (Py_ssize_t)sizeof *words);
+}
+
 static PyMethodDef functions[] = {
+    {"_conv_fingerprint", (PyCFunction)(void (*)(void))conv_fingerprint, METH_FASTCALL,
+     "Return all that a convolution's plan knows of two arrays, as bytes."},
     {"_conv_engines", conv_engines, METH_VARARGS, "Ask the library how it can do a convolution."},
     {"_conv_prepare", conv_prepare, METH_VARARGS,
      "Make an engine ready, and return its workspace."},

@@ -2,7 +2,6 @@
  * the arrays, so these functions are private. */
 #include "python/ndarray.h"
 
-#include "expr/value.h"
 #include "fuse/fuse.h"
 #include "jit/kernel.h"
 #include "launch/launch.h"
@@ -89,9 +88,7 @@ placement(PyObject *self CG_PY_UNUSED, PyObject *object)
         return PyErr_Format(PyExc_TypeError, "expected a device array");
 
     const cg_array *array = &((cg_ndarray *)object)->array;
-    const cg_buffer *buffer = array->storage->value->buffer;
-    const int64_t bits = 16 | ((buffer ? (intptr_t)buffer->data : 0) + array->layout.offset);
-    return Py_BuildValue("(LiLO)", (long long)(bits & -bits), array->storage->device->processors,
+    return Py_BuildValue("(iiLO)", cg_array_alignment(array), array->storage->device->processors,
                          (long long)cg_wide_threshold,
                          array->storage->device->is_host ? Py_True : Py_False);
 }

@@ -23,6 +23,7 @@ typedef struct cg_params {
     cg_stored *out;
     cg_real *statistics; /* Null, or gets each row's mean and then each row's scale. */
     cg_i64 rows, length;
+    cg_i64 ahead; /* How many rows are in the works at once, if few are; else 0. */
     cg_f64 eps;
 } cg_params;
 
@@ -104,6 +105,19 @@ cg_load_row(cg_share x, const cg_stored *row, int length)
     CG_EACH(chunk, CG_CHUNKS)
         CG_EACH(lane, CG_LANES)
             CG_X = cg_widen(loaded[chunk].lane[lane]);
+}
+
+/* A block that fills its multiprocessor leaves the memory idle while it computes, unless the row
+ * that will take its place is on its way to the cache. */
+CG_FN void
+cg_prefetch_row(const cg_stored *row, int length)
+{
+#ifdef __CUDACC__
+    const int at = (int)cg_thread() * (128 / (int)sizeof(cg_stored));
+
+    if (at < length)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(row + at));
+#endif
 }
 
 /* x = x * weight + bias, for one chunk. */
@@ -219,6 +233,8 @@ CG_KERNEL(cg_rows, cg_params, CG_BLOCK)
     cg_load_row(x, p->x + start, length);
     if (CG_JOB >= CG_GRADIENT)
         cg_load_row(g, p->grad + start, length);
+    if (CG_TEAM == CG_BLOCK && p->ahead > 0 && row + p->ahead < p->rows)
+        cg_prefetch_row(p->x + start + p->ahead * length, length);
     if (is_norm) {
         const cg_real scale = cg_normalize(p, x, length, row);
 
