@@ -110,6 +110,20 @@ queue_piece(const transfer *job, int64_t piece)
     return device->backend->event_record(device, slot->event, job->stream);
 }
 
+/* The bus is half as fast on lines that a core's own cache holds, so they are pushed out to the
+ * shared one. Processors without this instruction take it for a no-op. */
+static void
+demote(const char *memory, int64_t bytes)
+{
+#ifdef __x86_64__
+    /* CLDEMOTE, in bytes for the sake of older assemblers. */
+    for (int64_t offset = 0; offset < bytes; offset += CACHE_LINE)
+        __asm__ volatile(".byte 0x0f, 0x1c, 0x07" : : "D"(memory + offset) : "memory");
+#else
+    (void)memory, (void)bytes;
+#endif
+}
+
 /* Does one task, if one is open. Any thread. */
 static bool
 do_task(transfer *job)
@@ -126,6 +140,9 @@ do_task(transfer *job)
     char *pinned = slot_of(job, piece)->memory + start % job->piece_bytes;
     char *host = job->host + start;
     memcpy(job->uploads ? pinned : host, job->uploads ? host : pinned, (size_t)bytes);
+    /* A long download evicts its slots by itself before it comes back to them. */
+    if (job->uploads || job->piece_bytes < SLOT_BYTES)
+        demote(pinned, bytes);
     job->copied_bytes[slot_number(job, piece)] += bytes;
     return true;
 }
