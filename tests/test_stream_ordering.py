@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from busy import Busy, need_gpu
-from helpers import assert_same
+from helpers import assert_same, run_python
 
 import cgpuarray as cg
 from cgpuarray.cuda import Stream
@@ -236,6 +236,23 @@ def test_wait_event_orders_two_streams(busy):
     event = first.record()
     second.wait_event(event).record().synchronize()
     assert event.done
+
+
+def test_update_that_has_to_compile_loses_no_other_update(tmp_path):
+    source = """
+        from concurrent.futures import ThreadPoolExecutor
+        import cgpuarray as cg
+
+        total, turns = cg.asarray([0] * 100), 0
+        total += 1
+        with ThreadPoolExecutor(1) as other:
+            compiling = other.submit(cg.subtract, total, 5, out=total)
+            while not compiling.done():
+                total += 1
+                turns += 1
+        print(int(total[7]) - turns)
+    """
+    assert run_python(source, CGPUARRAY_CACHE_DIR=tmp_path).stdout == "-4\n"
 
 
 def test_eight_threads_share_arrays():

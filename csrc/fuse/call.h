@@ -4,6 +4,9 @@
 
 #include "expr/value.h"
 
+/* Counts the writes to arrays, by which a write that released the GIL learns of other threads'. */
+extern uint64_t cg_fuse_writes;
+
 /* Finds this thread's stream on the device of the call's operands and of `to`, which may be NULL,
  * and begins an operation there. *stream is borrowed. May release the GIL. */
 cg_status cg_call_begin(const cg_call *call, const cg_storage *to, cg_stream **stream);

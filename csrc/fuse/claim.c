@@ -1,4 +1,5 @@
 /* Memory for code that does not fuse: libraries, transfers, plain kernels and foreign code. */
+#include "fuse/call.h"
 #include "fuse/evaluate.h"
 #include "fuse/fuse.h"
 #include "fuse/readers.h"
@@ -54,6 +55,7 @@ cg_fuse_claim(cg_stream *stream, cg_claim *claims, int count)
         cg_buffer *buffer = claims[i].array->storage->value->buffer;
 
         cg_buffer_retain(buffer);
+        cg_fuse_writes += claims[i].writes;
         claims[i].buffer = buffer;
         claims[i].data = buffer->data ? buffer->data + claims[i].array->layout.offset : NULL;
     }

@@ -8,6 +8,8 @@
 #include "fuse/record.h"
 #include "launch/launch.h"
 
+uint64_t cg_fuse_writes;
+
 typedef struct write_plan {
     cg_stream *stream;
     cg_storage *storage;
@@ -115,6 +117,29 @@ try_write(const write_plan *plan, cg_value **first)
     return *first != NULL ? CG_OK : launch_into(plan, &flat, target->buffer);
 }
 
+/* CG_RETRY if another thread wrote during a compile. The root has then read values that are out of
+ * date, and in `a += b` would undo that write. */
+static cg_status
+write_root(write_plan *plan)
+{
+    const uint64_t writes = cg_fuse_writes;
+    cg_status status;
+
+    do {
+        cg_value *first;
+
+        status = try_write(plan, &first);
+        if (first != NULL && (status = cg_evaluate(first, plan->stream)) == CG_OK)
+            status = CG_RETRY;
+        if (status == CG_ERR_MEMORY && !plan->frugal) {
+            plan->frugal = true;
+            if ((status = cg_fuse_reclaim()) == CG_OK)
+                status = CG_RETRY;
+        }
+    } while (status == CG_RETRY && cg_fuse_writes == writes);
+    return status;
+}
+
 cg_status
 cg_fuse_write(const cg_call *call, const cg_array *to)
 {
@@ -141,22 +166,14 @@ cg_fuse_write(const cg_call *call, const cg_array *to)
     plan.large =
         plan.nested && bytes >= plan.storage->bytes - bytes && plan.nest.depth <= CG_RIM_DEPTH;
     plan.frugal = false;
-    CG_TRY(cg_value_record(call, NULL, plan.region.ndim, shape, axes, plan.stream->device,
-                           &plan.root));
 
-    cg_status status;
-    do {
-        cg_value *first;
-
-        status = try_write(&plan, &first);
-        if (first != NULL && (status = cg_evaluate(first, plan.stream)) == CG_OK)
-            status = CG_RETRY;
-        if (status == CG_ERR_MEMORY && !plan.frugal) {
-            plan.frugal = true;
-            if ((status = cg_fuse_reclaim()) == CG_OK)
-                status = CG_RETRY;
-        }
-    } while (status == CG_RETRY);
-    cg_value_release(plan.root);
+    cg_status status = CG_RETRY;
+    while (status == CG_RETRY) {
+        CG_TRY(cg_value_record(call, NULL, plan.region.ndim, shape, axes, plan.stream->device,
+                               &plan.root));
+        status = write_root(&plan);
+        cg_value_release(plan.root);
+    }
+    cg_fuse_writes++;
     return status;
 }
