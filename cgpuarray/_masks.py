@@ -1,6 +1,6 @@
 """Finding, counting and picking the elements that are not zero.
 
-A function whose result's size depends on the data waits for the device, once.
+A function whose result's size depends on the data waits for the device, at most once.
 """
 
 import operator

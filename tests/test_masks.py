@@ -96,3 +96,60 @@ def test_trim_zeros_slices_a_list():
 )
 def test_errors(call):
     compare_errors(call, sample((3, 4)))
+
+
+def test_a_mask_is_counted_once():
+    host, keep = sample((40, 50)), mask_of((40, 50))
+    a, mask = cg.array(host), cg.array(keep)
+    with counting() as first:
+        picked = a[mask]
+    with counting() as second:
+        again = a[mask]
+    assert (first["launches"], second["launches"]) == (2, 1)
+    assert_same([picked, again], [host[keep]] * 2)
+
+
+MASK_CHANGES = {
+    "element": lambda xp, m: m.__setitem__(7, ~m[7]),
+    "whole": lambda xp, m: xp.logical_not(m, m),
+    "shifted": lambda xp, m: m.__setitem__(slice(1, None), m[:-1]),
+    "bytes": lambda xp, m: m.view("uint8")[:9].fill(1),
+    "scatter": lambda xp, m: m.put([0, 5, 6, 9], True),
+    "at": lambda xp, m: xp.logical_or.at(m, [0, 5, 6, 9], True),
+    "upload": lambda xp, m: m.__setitem__(..., np.arange(m.size) % 3 == 0),
+    "sort": lambda xp, m: m.sort(),
+    "scan": lambda xp, m: xp.logical_or.accumulate(m, out=m),
+}
+
+
+@pytest.mark.parametrize("change", MASK_CHANGES)
+def test_a_changed_mask_is_counted_again(change):
+    def scenario(xp, mask, a):
+        before = a[mask]
+        MASK_CHANGES[change](xp, mask)
+        return before, a[mask]
+
+    compare(scenario, mask_of(300), sample(300))
+
+
+def test_parts_of_a_mask_have_their_own_counts():
+    compare(
+        lambda xp, m: [xp.flatnonzero(part) for part in (m[:100], m[100:200], m[100:], m, m[::-1])],
+        mask_of(300),
+    )
+
+
+def test_a_mask_that_foreign_code_can_write_is_counted_every_time():
+    mask = cg.array(mask_of(300))
+    cg.flatnonzero(mask)
+    alias = cg.from_dlpack(mask)
+    for start in (200, 100):
+        alias[start:] = False
+        assert_same(cg.flatnonzero(mask), np.flatnonzero(mask_of(300)[:start]))
+
+
+def test_the_count_goes_with_its_mask():
+    with counting() as moved:
+        cg.flatnonzero(cg.array(mask_of(100_000)))
+        cg.synchronize()
+    assert moved["bytes_in_use"] <= 0

@@ -1,14 +1,20 @@
 /* The second kernel reads the first one's bits, never the mask: so the result has room for all
- * that is written to it, whatever another thread does to the mask during the wait. */
+ * that is written to it, whatever another thread does to the mask during the wait.
+ *
+ * Programs pick by one mask again and again, as in `x[m], y[m]` or `x[m] = f(x[m])`. So the bits
+ * and their count stay with the mask's buffer as its summary, until that is written to. */
 #include "ops/compact.h"
 
 #include "base/integers.h"
+#include "expr/value.h"
 #include "fuse/fuse.h"
 #include "jit/kernel.h"
 #include "kernels/compact.h"
 #include "ops/create.h"
 #include "ops/inputs.h"
 #include "runtime/transfer.h"
+
+enum { UNCOUNTED = -1 };
 
 typedef struct job {
     cg_stream *stream;
@@ -54,20 +60,27 @@ count(const job *work, const cg_array *mask, int64_t *total)
     CG_TRY(cg_mailbox_take(stream->device, &mailbox));
     cg_status status = cg_fuse_claim(stream, claims, 2);
     if (status == CG_OK) {
+        cg_buffer *bytes = claims[0].buffer, *ranks = claims[1].buffer;
         const cg_count_plan plan = {
             (const unsigned char *)claims[0].data, work->size, (cg_mask_word *)claims[1].data,
             starts_in(work, claims[1].data),       mailbox,    stream->tickets};
         const cg_grid grid = {(uint32_t)work->tiles, CG_COMPACT_THREADS};
 
+        /* Attached before the wait, so that a write during it drops the summary. */
+        if (!bytes->exposed)
+            cg_buffer_summarize(bytes,
+                                (cg_summary){ranks, mask->layout.offset, work->size, UNCOUNTED});
         status = cg_kernel_launch(work->count, stream, grid, &plan, sizeof plan);
+        if (status == CG_OK)
+            status = cg_fuse_check(stream);
+        if (status == CG_OK)
+            status = cg_stream_wait(stream);
+        if (status == CG_OK)
+            *total = *(const long long *)mailbox;
+        if (status == CG_OK && bytes->summary.buffer == ranks)
+            bytes->summary.number = *total;
         cg_fuse_unclaim(claims, 2);
     }
-    if (status == CG_OK)
-        status = cg_fuse_check(stream);
-    if (status == CG_OK)
-        status = cg_stream_wait(stream);
-    if (status == CG_OK)
-        *total = *(const long long *)mailbox;
     cg_mailbox_return(stream->device, mailbox, status != CG_OK);
     return status;
 }
@@ -100,6 +113,24 @@ vector(cg_device *device, cg_dtype dtype, int64_t length, cg_array *result)
     return cg_empty(device, &layout, result);
 }
 
+/* Sets work->ranks and *total, from the mask's summary if it has one for these very bytes. */
+static cg_status
+rank(job *work, const cg_array *mask, int64_t *total)
+{
+    const int64_t words = work->tiles * (CG_COMPACT_THREADS + 1);
+    const cg_buffer *bytes = mask->storage->value->buffer;
+    const cg_summary *known = bytes ? &bytes->summary : NULL;
+
+    if (known == NULL || known->buffer == NULL || known->number == UNCOUNTED ||
+        known->offset != mask->layout.offset || known->bytes != work->size) {
+        CG_TRY(vector(work->stream->device, CG_INT64, words, &work->ranks));
+        return count(work, mask, total);
+    }
+    *total = known->number;
+    CG_TRY(cg_layout_dense(&work->ranks.layout, CG_INT64, 1, &words, NULL));
+    return cg_storage_wrap(known->buffer, &work->ranks.storage);
+}
+
 /* `mask` holds adjacent bytes, and `values` is aligned. */
 static cg_status
 run(job *work, const cg_array *mask, const cg_array *values, cg_array *result)
@@ -111,8 +142,7 @@ run(job *work, const cg_array *mask, const cg_array *values, cg_array *result)
         CG_TRY(load(device, "kernels/compact_count.cu", "cg_compact_count", "", &work->count));
         CG_TRY(load(device, "kernels/compact_move.cu", "cg_compact_move", defines_for(values),
                     &work->move));
-        CG_TRY(vector(device, CG_INT64, work->tiles * (CG_COMPACT_THREADS + 1), &work->ranks));
-        CG_TRY(count(work, mask, &total));
+        CG_TRY(rank(work, mask, &total));
     }
     CG_TRY(vector(device, values ? values->layout.dtype : CG_INT64, total, result));
     return total > 0 ? move(work, values, result) : CG_OK;

@@ -5,7 +5,8 @@
 #include "expr/array.h"
 
 /* The elements of `values` where `mask` is not zero; with NULL `values`, their int64 positions.
- * Both have one dimension, of the same length. Waits once, to learn the size of the result. */
+ * Both have one dimension, of the same length. Waits to learn the size of the result, unless the
+ * mask was counted before and has not been written to since. */
 cg_status cg_compact(const cg_array *mask, const cg_array *values, cg_array *result);
 
 #endif

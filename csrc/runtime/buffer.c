@@ -209,6 +209,24 @@ cg_buffer_lend(cg_buffer *buffer, cg_stream *stream)
     buffer->lender = stream;
 }
 
+void
+cg_buffer_summarize(cg_buffer *buffer, cg_summary summary)
+{
+    cg_buffer *previous = buffer->summary.buffer;
+
+    if (summary.buffer != NULL)
+        cg_buffer_retain(summary.buffer);
+    buffer->summary = summary;
+    cg_buffer_release(previous);
+}
+
+static inline void
+drop_summary(cg_buffer *buffer)
+{
+    if (buffer->summary.buffer != NULL)
+        cg_buffer_summarize(buffer, (cg_summary){0});
+}
+
 /* Makes the work of unknown streams count as a use by one of ours. A device that fails here runs
  * nothing more. */
 static void
@@ -249,6 +267,7 @@ cg_buffer_release(cg_buffer *buffer)
 
     if (buffer == NULL || --buffer->references > 0)
         return;
+    drop_summary(buffer);
     if (buffer->lender != NULL)
         end_loan(buffer);
     if (buffer->block != NULL) {
@@ -320,6 +339,8 @@ use_to_read(cg_buffer *buffer, cg_stream *stream)
 cg_status
 cg_buffer_use(cg_buffer *buffer, cg_stream *stream, bool writes)
 {
+    if (writes)
+        drop_summary(buffer);
     if (buffer->writer.stream == stream && (!writes || buffer->writer.next == NULL)) {
         buffer->writer.epoch = stream->epoch;
         if (writes)

@@ -13,12 +13,20 @@ typedef struct cg_use {
     struct cg_use *next;
 } cg_use;
 
+/* What was worked out from some bytes of a buffer, and is dropped when anything writes to it. */
+typedef struct cg_summary {
+    struct cg_buffer *buffer; /* Owned; NULL if there is no summary. */
+    int64_t offset, bytes;
+    int64_t number;
+} cg_summary;
+
 typedef struct cg_buffer {
     char *data; /* From the pool: aligned to 256 bytes, and NULL only if `bytes` is 0. */
     size_t bytes;
     cg_device *device;
     bool exposed;   /* Foreign code can read and write it behind our back. */
     bool read_only; /* It is foreign, and its owner forbids writes. */
+    cg_summary summary;
 
     /* The rest belongs to csrc/runtime/. */
     int64_t references;
@@ -44,6 +52,9 @@ cg_status cg_buffer_wrap(cg_stream *stream, void *data, size_t bytes, void (*del
 /* Notes that foreign streams may use the buffer from now on, so that its memory is not reused
  * before all that was queued by its release is over. Keeps `stream`, which they were told of. */
 void cg_buffer_lend(cg_buffer *buffer, cg_stream *stream);
+
+/* Replaces the buffer's summary, and takes its own reference to summary.buffer. */
+void cg_buffer_summarize(cg_buffer *buffer, cg_summary summary);
 
 /* Runs the deleters that are due, and so any Python code: call it where no plan is in progress.
  * A comparison when there are none. */
