@@ -22,6 +22,7 @@ from . import (
     _products,
     _reductions,
     _rounding,
+    _scalars,
     _scans,
     _scattering,
     _signatures,
@@ -39,6 +40,17 @@ def _conjugate(self: ndarray, out: ndarray | None = None, /) -> ndarray:
     if out is None and self.dtype.kind != "c":
         return self
     return uf.conjugate(self, out=out)
+
+
+def _choose(
+    self: ndarray, /, choices: Any, *more: Any, out: ndarray | None = None, mode: str = "raise"
+) -> ndarray:
+    """Pick among a sequence of choices, or several given in a row; see `cgpuarray.choose`."""
+    return _choosing.choose(self, (choices, *more) if more else choices, out, mode)
+
+
+# NumPy's method shows the function's parameters too, though it takes `out` by keyword only.
+_choose.__wrapped__ = _choosing.choose  # type: ignore[attr-defined]
 
 
 def _clip(
@@ -92,10 +104,11 @@ _METHODS: dict[str, Any] = {
     "__dlpack__": _exchange.to_dlpack,
     "__format__": _printing.to_format,
     "__reduce__": _pickles.reduce,
+    "__trunc__": _scalars.truncate,
     "argpartition": _sorting.argpartition,
     "argsort": _sorting.argsort,
     "byteswap": _memory.byteswap,
-    "choose": _choosing.choose,
+    "choose": _choose,
     "clip": _clip,
     "compress": _compress,
     "conj": _conjugate,
@@ -129,8 +142,8 @@ for _name, _function in _PROPERTIES.items():
     setattr(ndarray, _name, property(_function))
 for _name, _function in _HOOKS.items():
     _core._set_hook(_name, _function)
-for _name, _function in _METHODS.items():
-    setattr(ndarray, _name, _function)
+for _name, _member in (_METHODS | _scalars.ATTRIBUTES).items():
+    setattr(ndarray, _name, _member)
 for _name in ("accumulate", "outer", "reduceat"):
     setattr(_core.ufunc, _name, getattr(_scans, _name))
 _core.ufunc.at = _scattering.at  # type: ignore[attr-defined]

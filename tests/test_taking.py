@@ -254,3 +254,10 @@ def test_a_failed_put_changes_nothing():
 )
 def test_errors(scenario):
     compare_errors(scenario, GRID)
+
+
+def test_the_choose_method_takes_its_choices_in_a_row():
+    compare(
+        lambda xp, a, b, c: ((a > 0).choose(b, c), (a > 0).choose(b, c, 7, mode="clip"), c),
+        *(sample(6, seed=seed) for seed in range(3)),
+    )
