@@ -1,4 +1,4 @@
-"""Convolutions, softmax and layer norm beside PyTorch, whose results they are checked against.
+"""The operations of neural networks beside PyTorch, whose results they are checked against.
 
 Both libraries run with TF32 and autotuning off.
 """
@@ -55,7 +55,8 @@ class Job(NamedTuple):
     torch: Callable[..., Any]
     channels_last: bool = False
     native: bool = False  # Whether to time our own kernel too.
-    passes: int = 0  # How many arrays of the first one's size must be read or written.
+    passes: float = 0  # How many arrays of the first one's size must be read or written.
+    saved: Callable[..., Any] | None = None  # What PyTorch's forward pass keeps for `torch`.
 
 
 def _convolutions(layer: Layer, dtype: str) -> list[Job]:
@@ -131,12 +132,85 @@ def _rows(length: int, dtype: str) -> list[Job]:
             lambda cg, x, w, grad: cg.nn.layer_norm_grad(grad, x, w),
             layer_norm_grad,
             passes=3,
+            saved=lambda torch, x, w, _: torch.native_layer_norm(x, w.shape, w, w, 1e-5)[1:],
         ),
     ]
     return jobs if length == 4096 else jobs[:2]
 
 
+def _layers(dtype: str, channels_last: bool) -> list[Job]:
+    x, pooled, steps = (64, 64, 112, 112), (64, 64, 56, 56), {"stride": 2, "padding": 1}
+    vector, spelled = x[1:2], ([3, 3], [2, 2], [1, 1])
+
+    def job(name: str, shapes: list[Shape], passes: float, *calls: Any, saved: Any = None) -> Job:
+        label = f"{name}, channels-last" if channels_last else name
+        return Job(label, dtype, shapes, *calls, channels_last, passes=passes, saved=saved)
+
+    return [
+        job(
+            "max_pool",
+            [x],
+            1.25,
+            lambda cg, x: cg.nn.max_pool(x, 3, **steps),
+            lambda torch, x: torch.max_pool2d(x, *spelled),
+        ),
+        job(
+            "max_pool_grad",
+            [x, pooled],
+            2.25,
+            lambda cg, x, grad: cg.nn.max_pool_grad(grad, x, 3, **steps),
+            lambda torch, x, grad, where: torch.ops.aten.max_pool2d_with_indices_backward.default(
+                grad, x, *spelled, [1, 1], False, where
+            ),
+            saved=lambda torch, x, _: torch.ops.aten.max_pool2d_with_indices(x, *spelled)[1:],
+        ),
+        job(
+            "avg_pool",
+            [x],
+            1.25,
+            lambda cg, x: cg.nn.avg_pool(x, 3, **steps),
+            lambda torch, x: torch.nn.functional.avg_pool2d(x, *spelled),
+        ),
+        job(
+            "avg_pool_grad",
+            [x, pooled],
+            1.25,
+            lambda cg, x, grad: cg.nn.avg_pool_grad(grad, x.shape, 3, **steps),
+            lambda torch, x, grad: torch.ops.aten.avg_pool2d_backward.default(
+                grad, x, *spelled, False, True, None
+            ),
+        ),
+        job(
+            "batch_norm_training",
+            [x, vector],
+            3,
+            lambda cg, x, w: cg.nn.batch_norm_training(x, None, None, w, w)[0],
+            lambda torch, x, _, w: torch.nn.functional.batch_norm(x, None, None, w, w, True),
+            saved=lambda _, x, w: [w.float()],
+        ),
+        job(
+            "batch_norm_training_grad",
+            [x, vector, x],
+            5,
+            lambda cg, x, w, grad: cg.nn.batch_norm_training_grad(grad, x, w, w, w),
+            lambda torch, x, _, grad, w: torch.ops.aten.native_batch_norm_backward.default(
+                grad, x, w, None, None, w, w, True, 1e-5, [True] * 3
+            ),
+            saved=lambda _, x, w, grad: [w.float()],
+        ),
+    ]
+
+
 SUITES = {
+    "layers": (
+        "Pooling (3 x 3, stride 2) and batch norm",
+        [
+            job
+            for d in ("float32", "bfloat16")
+            for last in (False, True)
+            for job in _layers(d, last)
+        ],
+    ),
     "convolutions": (
         "Convolutions (float16 is channels-last)",
         [
@@ -159,7 +233,8 @@ SUITES = {
 
 
 def _operand(cg: Any, shape: Shape, job: Job, seed: int) -> Any:
-    order = [0, *range(2, len(shape)), 1] if job.channels_last else list(range(len(shape)))
+    last = job.channels_last and len(shape) > 2
+    order = [0, *range(2, len(shape)), 1] if last else list(range(len(shape)))
     values = cg.random.default_rng(seed).random([shape[d] for d in order], "float32")
     values = (2 * values - 1).astype(job.dtype)
     cg.evaluate(values)
@@ -192,9 +267,8 @@ def _time_torch(peer: Library, job: Job, operands: list[Any]) -> tuple[dict[str,
     torch = peer.xp
     torch.backends.cudnn.allow_tf32 = torch.backends.cudnn.benchmark = False
     tensors = [torch.from_dlpack(x.copy("K")) for x in operands]
-    if job.name == "layer_norm_grad":  # It takes the statistics that its forward pass saved.
-        x, w, _ = tensors
-        tensors += torch.native_layer_norm(x, w.shape, w, w, 1e-5)[1:]
+    if job.saved:
+        tensors += job.saved(torch, *tensors)
 
     def calls(count: int) -> None:
         for _ in range(count):
@@ -213,7 +287,7 @@ def run(
         batch = job.shapes[0][0]
         shapes = [
             (max(1, int(batch * scale)), *shape[1:])
-            if i != 1 or job.name == "softmax_grad"
+            if i != 1 or (job.passes and len(shape) > 1)
             else shape
             for i, shape in enumerate(job.shapes)
         ]

@@ -66,7 +66,7 @@ from ._without_nans import *
 
 __version__ = "0.1.0"
 
-_SUBPACKAGES = ("cuda", "fft", "lib", "linalg", "nn", "random", "special", "testing")
+_SUBPACKAGES = ("cuda", "cudnn", "fft", "lib", "linalg", "nn", "random", "special", "testing")
 
 __all__ = [name for name in dir() if not name.startswith("_")]
 

@@ -16,7 +16,8 @@
     X(DELETE, "delete")                       \
     X(CHOOSE, "choose")                       \
     X(RAVEL_MULTI_INDEX, "ravel_multi_index") \
-    X(UNRAVEL_INDEX, "unravel_index")
+    X(UNRAVEL_INDEX, "unravel_index")         \
+    X(CROSS_ENTROPY, "cross_entropy")
 
 #define CG_AS_INDEXER(id, name) CG_INDEXER_##id,
 typedef enum cg_indexer { CG_INDEXERS(CG_AS_INDEXER) CG_INDEXER_COUNT } cg_indexer;

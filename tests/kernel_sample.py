@@ -138,6 +138,13 @@ def around_libraries():
     cg.evaluate(cg.linalg.det(stored((5, 2, 2))), cg.linalg.eigvals(stored((5, 2, 2))))
 
 
+def pooling():
+    x = stored((2, 8, 8, 8), "float16")
+    for image, kernel in ((x, 3), (x.transpose(0, 3, 1, 2), 6)):
+        cg.nn.max_pool_grad(cg.nn.max_pool(image, kernel), image, kernel)
+        cg.nn.avg_pool_grad(cg.nn.avg_pool(image, kernel), image.shape, kernel)
+
+
 def wide_indices():
     cg._core._set_wide_threshold(0)
     a = stored((300, 300))
@@ -162,5 +169,6 @@ if __name__ == "__main__":
     users_code()
     indexing()
     around_libraries()
+    pooling()
     wide_indices()
     cg.synchronize()

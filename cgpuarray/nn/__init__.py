@@ -1,9 +1,15 @@
 """Neural-network operations, as plain functions on arrays. Each has its gradient function."""
 
 # ruff: noqa: F403
+from ._activations import *
+from ._batch_norm import *
 from ._conv import *
+from ._cross_entropy import *
+from ._dropout import *
 from ._layer_norm import *
 from ._library_conv import *
+from ._pool import *
+from ._sampling import *
 from ._softmax import *
 
 __all__ = [name for name in dir() if not name.startswith("_")]

@@ -15,6 +15,7 @@ from .. import _core
 from .._core import ndarray
 from .._warnings import PerformanceWarning
 from ._geometry import Geometry, Shape
+from ._support import packed
 
 __all__ = ["get_max_workspace_size", "set_max_workspace_size"]
 
@@ -76,15 +77,6 @@ def _describe(geometry: Geometry, written: int, dtype: np.dtype[Any], channels_l
         shape = (*given[:2], *[1] * added, *given[2:])
         words += [*shape, *spare, *_strides(shape, channels_last), *spare]
     return struct.pack(f"{len(words)}q", *words)
-
-
-def _packed(a: ndarray, channels_last: bool) -> ndarray:
-    """`a` itself if it is aligned and has no gaps in that layout, and else such a copy."""
-    stored = a.transpose(0, *range(2, a.ndim), 1) if channels_last else a
-    if _core.asarray(stored, None, "C") is stored and _core._whereabouts(a)[0] == 16:
-        return a
-    copy = stored.copy()
-    return copy.transpose(0, -1, *range(1, a.ndim - 1)) if channels_last else copy
 
 
 class _Choice:
@@ -182,7 +174,7 @@ def run(
 
     Returns false if cuDNN has no way to do it. `call` is the key for a shortcut, or None.
     """
-    tensors = [a if t == written else _packed(a, channels_last) for t, a in enumerate(given)]
+    tensors = [a if t == written else packed(a, channels_last) for t, a in enumerate(given)]
     like, varies = tensors[written], not _core._is_deterministic()
     description = _describe(geometry, written, like.dtype, channels_last)
     key = (description, like.device, wishes, varies, _workspace_limit)

@@ -64,6 +64,29 @@ def empty_image(shape: Sequence[int], like: ndarray, dtype: Any, channels_last: 
     return stored.transpose(0, -1, *range(1, len(shape) - 1))
 
 
+def packed(a: ndarray, channels_last: bool) -> ndarray:
+    """`a` itself if it is aligned and has no gaps in that layout, and else such a copy."""
+    stored = a.transpose(0, *range(2, a.ndim), 1) if channels_last else a
+    if _core.asarray(stored, None, "C") is stored and _core._whereabouts(a)[0] == 16:
+        return a
+    copy = stored.copy()
+    return copy.transpose(0, -1, *range(1, a.ndim - 1)) if channels_last else copy
+
+
+def laid_out_like(result: ndarray, x: ndarray) -> ndarray:
+    """`result`, with channels-last strides if `x` has them."""
+    if x.ndim > 2 and is_channels_last(x) and not is_channels_last(result):
+        stored = _core.asarray(result.transpose(0, *range(2, x.ndim), 1), None, "C")
+        return stored.transpose(0, -1, *range(1, x.ndim - 1))
+    return result
+
+
+def check_grad(grad: ndarray, shape: tuple[int, ...]) -> None:
+    """Raise unless `grad` has the shape of the result that it is the gradient for."""
+    if grad.shape != shape:
+        raise ValueError(f"grad has shape {grad.shape}, but the result has shape {shape}")
+
+
 def check_result(out: ndarray | None, shape: tuple[int, ...], dtype: Any) -> None:
     """Raise unless `out` is None, or can be written and has exactly this shape and dtype."""
     if out is None:
