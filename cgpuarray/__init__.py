@@ -60,8 +60,8 @@ from ._statistics import *
 from ._taking import *
 from ._text_files import *
 from ._ufuncs import *
-from ._warnings import *
 from ._vectors import *
+from ._warnings import *
 from ._without_nans import *
 
 __version__ = "0.1.0"

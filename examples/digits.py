@@ -10,7 +10,7 @@ import cgpuarray as cg
 from cgpuarray import nn
 
 EPOCHS, BATCH, HELD_OUT = 8, 64, 389
-RATE, MOMENTUM, DROPPED = 0.05, 0.9, 0.2
+RATE, MOMENTUM, DROPPED = 0.1, 0.9, 0.1
 CHANNELS = (1, 16, 32)
 
 

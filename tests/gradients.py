@@ -15,7 +15,7 @@ def assert_near(got, want, dtype):
 
 
 def assert_gradients(grads, function, grad, *arguments):
-    """`grads` predict the central differences of `function`, along a direction for each argument."""
+    """Each of `grads` predicts the central difference of `function` along a direction."""
     for i, (got, argument) in enumerate(zip(grads, arguments, strict=True)):
         assert (got.shape, got.dtype) == (argument.shape, argument.dtype)
         direction = sample(argument.shape, "float64", 5)

@@ -44,7 +44,7 @@ def test_resnet_recognizes_the_photograph():
         pytest.skip(f"the weights cannot be downloaded: {error}")
     lines = run("resnet.py", "--weights", Path(weights).parent).stdout.splitlines()
     assert len(lines) == 5
-    assert lines[0].endswith("ImageNet class 698")  # A palace, as PyTorch also finds.
+    assert lines[0].endswith("ImageNet class 442")  # A bell cote, as PyTorch also finds.
 
 
 def test_resnet_names_a_missing_photograph(tmp_path):

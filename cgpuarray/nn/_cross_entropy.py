@@ -69,7 +69,7 @@ class _Loss:
     def _from_labels(self, target: Any, weights: Any, ignored: int, smoothing: float) -> None:
         target = target.astype("uint64" if target.dtype == "uint64" else "int64", copy=False)
         counts = target != ignored
-        labels = _core._in_range(target * counts, self.classes, self.axis, "cross_entropy")
+        labels = _core._in_range((target * counts)[None], self.classes, self.axis, "cross_entropy")
         self.labels = _core.asarray(labels, "int64").reshape(self.kept)
         self.counts = _core.asarray(counts).reshape(self.kept)
         share = self.counts.astype(self.working)

@@ -224,7 +224,7 @@ def avg_pool_grad(
     count_include_pad: bool = True,
     out: ndarray | None = None,
 ) -> ndarray:
-    """Return the gradient for `x`, given the one for the result of `avg_pool` with these options."""
+    """Return the gradient for `x`, given the one for the result of `avg_pool` with its options."""
     (grad,), shape = floating("avg_pool_grad", grad=grad), integer_tuple(x_shape)
     windows = _windows(shape, kernel, stride, padding, 1, ceil_mode, count_include_pad)
     check_grad(grad, windows.y)

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from .. import _core
 from .._core import ndarray, where
-from .._scattering import update_slots
 from .._joining import stack
+from .._scattering import update_slots
 from .._support import ArrayLike, Integers, integer_tuple, working_dtype
 from .._taking import select_along
 from .._ufuncs import add, floor, rint
