@@ -15,6 +15,7 @@
 
 #define CG_BACKWARD (CG_JOB >= CG_MAX_GRADIENT)
 #define CG_BLOCK 256
+#define CG_MINUS_INFINITY cg_f32_from_bf16(0xff80)
 
 typedef struct cg_window {
     cg_i64 taps, stride, dilation;
@@ -186,7 +187,7 @@ CG_KERNEL(cg_pool, cg_params, CG_BLOCK)
 
     t.share = 0;
     CG_EACH(c, CG_LANES) {
-        t.value[c] = CG_JOB == CG_MAX ? -1 / (cg_real)0 : 0;
+        t.value[c] = CG_JOB == CG_MAX ? CG_MINUS_INFINITY : 0;
         t.winners.lane[c] = 0;
     }
     CG_LOOP
