@@ -28,6 +28,8 @@ __all__ = ["avg_pool", "avg_pool_grad", "max_pool", "max_pool_grad"]
 _MAX, _AVERAGE, _WINNERS, _MAX_GRADIENT, _AVERAGE_GRADIENT = range(5)
 _THREADS = 256
 _MOST_UNROLLED = 27  # Taps.
+_MOST_IN_CELL = 9
+_ALONG_ROWS = True
 _MOST_REACH = 2**31 - 1
 
 
@@ -85,26 +87,35 @@ def _plan(
 ) -> tuple[str, str, str, int, int, bytes]:
     x, y, taps, stride, dilation, padding, counts_padding = windows
     lanes = math.gcd(16 // dtype.itemsize, x[1] if channels_last else x[0] * x[1])
-    threads = math.prod(x if job >= _MAX_GRADIENT else y) // lanes
+    unrolled = (
+        math.prod(d * (k - 1) + 1 for k, d in zip(taps, dilation, strict=True)) <= _MOST_UNROLLED
+    )
+    cell, cells = (1,) * len(taps), x[2:] if job >= _MAX_GRADIENT else y[2:]
+    if job >= _MAX_GRADIENT and unrolled and math.prod(stride) <= _MOST_IN_CELL:
+        cell = stride if channels_last or _ALONG_ROWS else (*stride[:-1], 1)
+        sides = zip(cells, padding, cell, strict=True)
+        cells = tuple(-(-(n + p) // c) if c > 1 else n for n, p, c in sides)
+    threads = x[0] * x[1] // lanes * math.prod(cells)
     spans = (k * d + s for k, s, d in zip(taps, stride, dilation, strict=True))
-    most = max(math.prod(x), math.prod(y), math.prod(taps), *spans)
+    most = max(math.prod(x), math.prod(y), math.prod(taps), threads, *spans)
     wide = most >= wide_threshold // 4  # Positions in the padding lie further out than any size.
     ones, zeros = (1,) * (5 - len(x)), (0,) * (5 - len(x))
-    each_axis = list(zip(ones + taps, ones + stride, ones + dilation, strict=True))
+    each_axis = list(zip(ones + taps, ones + stride, ones + dilation, ones + cell, strict=True))
     defines = {
         **type_defines(dtype),
         "CG_JOB": job,
         "CG_RANK": len(taps),
         "CG_CHANNELS_LAST": channels_last,
         "CG_LANES": lanes,
+        "CG_CELL": math.prod(cell),
         "cg_index": "cg_i64" if wide else "cg_i32",
         "cg_unsigned": "cg_u64" if wide else "cg_u32",
         "cg_tap": f"cg_u{8 * _tap_dtype(windows).itemsize}",
     }
-    if math.prod(d * (k - 1) + 1 for k, _, d in each_axis) <= _MOST_UNROLLED:
+    if unrolled:
         defines["CG_WINDOWS"] = str(tuple(each_axis)).replace("(", "{").replace(")", "}")
     counted = zeros + padding if counts_padding else (0, 0, 0)
-    words = [threads, x[1], *ones, *x[2:], *ones, *y[2:], *zeros, *padding, *counted]
+    words = [threads, x[1], *ones, *x[2:], *ones, *y[2:], *ones, *cells, *zeros, *padding, *counted]
     words += [number for window in each_axis for number in window]
     packed_words = struct.pack(f"{len(words)}q", *words)
     blocks = -(-threads // _THREADS)

@@ -1,10 +1,10 @@
-/* Max and average pooling, and their gradients. A thread writes one position of CG_LANES channels.
- * A gradient gathers from the windows that cover its position, so its sums have one order. The plan
- * is made in cgpuarray/nn/_pool.py, which defines:
- *   CG_JOB, CG_RANK     one of the jobs below, and the number of spatial axes
- *   CG_CHANNELS_LAST    whether arrays are dense as (N, *spatial, C), or else as (N * C, *spatial)
- *   CG_WINDOWS          if they are small, the three cg_window, so that the loops unroll
- *   cg_index, cg_tap    a signed type for offsets, and one that numbers the taps of a window */
+/* Max and average pooling, and their gradients. A thread writes a cell of CG_LANES channels.
+ * A gradient gathers from the windows that cover each position, so its sums have one order. The
+ * plan is made in cgpuarray/nn/_pool.py, which defines: CG_JOB, CG_RANK     one of the jobs below,
+ * and the number of spatial axes CG_CHANNELS_LAST    whether arrays are dense as (N, *spatial, C),
+ * or else as (N * C, *spatial) CG_WINDOWS          if they are small, the three cg_window, so that
+ * the loops unroll CG_CELL             the positions in a cell cg_index, cg_tap    a signed type
+ * for offsets, and one that numbers the taps of a window */
 #include "kernels/nn/element.cuh"
 
 #define CG_MAX 0
@@ -19,6 +19,9 @@
 
 typedef struct cg_window {
     cg_i64 taps, stride, dilation;
+    /* 1, or for a gradient the stride: so many positions of the padded input lie under the same
+     * windows, and share their loads. */
+    cg_i64 cell;
 } cg_window;
 
 /* Those of the three axes that the arrays lack come first, and have a length of 1. */
@@ -28,7 +31,7 @@ typedef struct cg_params {
     cg_stored *to;
     cg_tap *winners;
     cg_i64 threads, channels;
-    cg_i64 x[3], y[3], padding[3];
+    cg_i64 x[3], y[3], cells[3], padding[3];
     cg_i64 counted[3]; /* How much of the padding counts in an average. */
     cg_window windows[3];
 } cg_params;
@@ -62,7 +65,8 @@ cg_window_along(const cg_params *p, int d)
     const cg_window windows[3] = CG_WINDOWS;
     return windows[d];
 #else
-    return p->windows[d];
+    const cg_window w = {p->windows[d].taps, p->windows[d].stride, p->windows[d].dilation, 1};
+    return w;
 #endif
 }
 
@@ -93,9 +97,9 @@ typedef struct cg_visit {
     bool real;
 } cg_visit;
 
-/* Takes a visit through one more axis, for the thread at `place` along it. */
+/* Takes a visit through one more axis, for position `within` of the cell `place` along it. */
 CG_FN cg_visit
-cg_advance(const cg_params *p, cg_visit v, int d, cg_index place, cg_index turn)
+cg_advance(const cg_params *p, cg_visit v, int d, cg_index place, cg_index within, cg_index turn)
 {
     if (d < 3 - CG_RANK)
         return v;
@@ -107,9 +111,10 @@ cg_advance(const cg_params *p, cg_visit v, int d, cg_index place, cg_index turn)
 
     if (CG_BACKWARD) {
         const cg_unsigned padded = (cg_unsigned)(place + (cg_index)p->padding[d]);
-        const cg_unsigned into = padded % (cg_unsigned)stride + (cg_unsigned)(turn * stride);
+        const cg_unsigned past = w.cell > 1 ? (cg_unsigned)within : padded % (cg_unsigned)stride;
+        const cg_unsigned into = past + (cg_unsigned)(turn * stride);
 
-        at = (cg_index)(padded / (cg_unsigned)stride) - turn;
+        at = (w.cell > 1 ? place : (cg_index)(padded / (cg_unsigned)stride)) - turn;
         tap = (cg_index)(into / (cg_unsigned)dilation);
         v.real &= (tap < (cg_index)w.taps) & (into % (cg_unsigned)dilation == 0);
     }
@@ -155,35 +160,22 @@ cg_take_in(const cg_params *p, cg_totals *t, cg_visit v, cg_index at, cg_index p
         t->share = CG_JOB == CG_AVERAGE ? v.share : 1;
 }
 
-CG_KERNEL(cg_pool, cg_params, CG_BLOCK)
+/* Where position `e` of a cell lies in it, along an axis. */
+CG_FN cg_index
+cg_within(const cg_params *p, int d, int e)
 {
-    const cg_i64 *from_shape = CG_BACKWARD ? p->y : p->x, *to_shape = CG_BACKWARD ? p->x : p->y;
+    const cg_i64 below =
+        (d < 1 ? cg_window_along(p, 1).cell : 1) * (d < 2 ? cg_window_along(p, 2).cell : 1);
+
+    return (cg_index)(e / below % cg_window_along(p, d).cell);
+}
+
+CG_FN cg_totals
+cg_gather(const cg_params *p, const cg_index *place, int e, cg_index from, cg_index plane)
+{
     const cg_index channels = CG_CHANNELS_LAST ? (cg_index)p->channels : 1;
-    const cg_unsigned thread = (cg_unsigned)cg_block() * CG_BLOCK + cg_thread();
-    cg_unsigned rest = thread;
-    cg_index channel = 0, from_plane = 1, to_plane = 1, place[3] = {0, 0, 0};
-    cg_totals t;
-
-    if (thread >= (cg_unsigned)p->threads)
-        return;
-    if (CG_CHANNELS_LAST) {
-        const cg_unsigned vectors = (cg_unsigned)p->channels / CG_LANES;
-
-        channel = (cg_index)(rest % vectors) * CG_LANES;
-        rest /= vectors;
-    }
-    CG_EACH(back, CG_RANK) {
-        place[2 - back] = (cg_index)(rest % (cg_unsigned)to_shape[2 - back]);
-        rest /= (cg_unsigned)to_shape[2 - back];
-        from_plane *= (cg_index)from_shape[2 - back];
-        to_plane *= (cg_index)to_shape[2 - back];
-    }
-
-    const cg_index image = (cg_index)rest;
-    const cg_index from = image * from_plane * (CG_CHANNELS_LAST ? channels : CG_LANES) + channel;
-    const cg_index to = CG_CHANNELS_LAST ? (cg_index)thread * CG_LANES
-                                         : (cg_index)thread + image * to_plane * (CG_LANES - 1);
     const cg_visit start = {0, 0, 1, true};
+    cg_totals t;
 
     t.share = 0;
     CG_EACH(c, CG_LANES) {
@@ -192,28 +184,75 @@ CG_KERNEL(cg_pool, cg_params, CG_BLOCK)
     }
     CG_LOOP
     for (cg_index i = 0; i < cg_turns(p, 0); i++) {
-        const cg_visit layer = cg_advance(p, start, 0, place[0], i);
+        const cg_visit layer = cg_advance(p, start, 0, place[0], cg_within(p, 0, e), i);
 
         CG_LOOP
         for (cg_index j = 0; j < cg_turns(p, 1); j++) {
-            const cg_visit row = cg_advance(p, layer, 1, place[1], j);
+            const cg_visit row = cg_advance(p, layer, 1, place[1], cg_within(p, 1, e), j);
 
             CG_LOOP
             for (cg_index k = 0; k < cg_turns(p, 2); k++) {
-                const cg_visit v = cg_advance(p, row, 2, place[2], k);
+                const cg_visit v = cg_advance(p, row, 2, place[2], cg_within(p, 2, e), k);
 
-                cg_take_in(p, &t, v, from + v.position * channels, from_plane);
+                cg_take_in(p, &t, v, from + v.position * channels, plane);
             }
         }
     }
+    return t;
+}
 
-    cg_values values;
+CG_KERNEL(cg_pool, cg_params, CG_BLOCK)
+{
+    const cg_i64 *from_shape = CG_BACKWARD ? p->y : p->x, *to_shape = CG_BACKWARD ? p->x : p->y;
+    const cg_index channels = CG_CHANNELS_LAST ? (cg_index)p->channels : 1;
+    cg_unsigned rest = (cg_unsigned)cg_block() * CG_BLOCK + cg_thread();
+    cg_index channel = 0, from_plane = 1, to_plane = 1, place[3] = {0, 0, 0};
+    cg_values values[CG_CELL];
+    cg_totals t;
 
-    if (CG_JOB == CG_WINNERS) {
-        CG_STORE(cg_taps, p->winners + to, t.winners, to_plane);
+    if (rest >= (cg_unsigned)p->threads)
         return;
+    if (CG_CHANNELS_LAST) {
+        const cg_unsigned vectors = (cg_unsigned)p->channels / CG_LANES;
+
+        channel = (cg_index)(rest % vectors) * CG_LANES;
+        rest /= vectors;
     }
-    CG_EACH(c, CG_LANES)
-        values.lane[c] = cg_narrow(CG_JOB == CG_AVERAGE ? t.value[c] / t.share : t.value[c]);
-    CG_STORE(cg_values, p->to + to, values, to_plane);
+    CG_EACH(back, CG_RANK) {
+        place[2 - back] = (cg_index)(rest % (cg_unsigned)p->cells[2 - back]);
+        rest /= (cg_unsigned)p->cells[2 - back];
+        from_plane *= (cg_index)from_shape[2 - back];
+        to_plane *= (cg_index)to_shape[2 - back];
+    }
+
+    const cg_index planes = (cg_index)rest * (CG_CHANNELS_LAST ? channels : CG_LANES);
+
+    /* No store comes before the last load, or the loads could not be shared. */
+    CG_EACH(e, CG_CELL) {
+        t = cg_gather(p, place, e, planes * from_plane + channel, from_plane);
+        CG_EACH(c, CG_LANES)
+            values[e].lane[c] = cg_narrow(CG_JOB == CG_AVERAGE ? t.value[c] / t.share : t.value[c]);
+    }
+    CG_EACH(e, CG_CELL) {
+        cg_index position = 0;
+        bool inside = true;
+
+        CG_EACH(axis, CG_RANK) {
+            const int d = 3 - CG_RANK + axis;
+            const cg_index cell = (cg_index)cg_window_along(p, d).cell;
+            const cg_index at =
+                place[d] * cell + cg_within(p, d, e) - (cell > 1 ? (cg_index)p->padding[d] : 0);
+
+            inside &= cell == 1 || (cg_unsigned)at < (cg_unsigned)to_shape[d];
+            position = position * (cg_index)to_shape[d] + (inside ? at : 0);
+        }
+
+        const cg_index to = planes * to_plane + position * channels + channel;
+
+        if (CG_JOB == CG_WINNERS) {
+            CG_STORE(cg_taps, p->winners + to, t.winners, to_plane);
+        } else if (inside) {
+            CG_STORE(cg_values, p->to + to, values[e], to_plane);
+        }
+    }
 }
