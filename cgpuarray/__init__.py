@@ -11,6 +11,8 @@
 import importlib as _importlib
 import typing as _typing
 
+import numpy as _numpy
+
 from . import _methods as _methods
 from ._applying import *
 from ._arranging import *
@@ -66,7 +68,13 @@ from ._without_nans import *
 
 __version__ = "0.1.0"
 
-_SUBPACKAGES = ("cuda", "cudnn", "fft", "lib", "linalg", "nn", "random", "special", "testing")
+_SUBPACKAGES = "cuda cudnn fft lib linalg nn random special testing typing".split()
+
+# NumPy's descriptions of dtypes that no device holds. Programs name them to tell dtypes apart.
+_NUMPYS_OWN = (
+    "ScalarType bytes_ character clongdouble datetime64 dtypes flexible little_endian longdouble "
+    "object_ sctypeDict str_ timedelta64 typecodes void"
+).split()
 
 __all__ = [name for name in dir() if not name.startswith("_")]
 
@@ -77,8 +85,15 @@ def __getattr__(name: str) -> _typing.Any:
         return _importlib.import_module(f"{__name__}.{name}")
     if name == "bfloat16":
         return globals().setdefault(name, _importlib.import_module("ml_dtypes").bfloat16)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name == "emath":
+        return _importlib.import_module(f"{__name__}.lib.scimath")
+    if name in _NUMPYS_OWN:
+        return getattr(_numpy, name)
+    message = f"module {__name__!r} has no attribute {name!r}"
+    if name in _numpy.__all__:
+        message += f"; numpy.{name} works on the host, to which asnumpy() copies an array"
+    raise AttributeError(message)
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_SUBPACKAGES, "bfloat16"})
+    return sorted({*globals(), *_SUBPACKAGES, *_NUMPYS_OWN, "bfloat16", "emath"})

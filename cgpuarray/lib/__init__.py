@@ -1,5 +1,5 @@
-"""Tools for strides and axes, as in `numpy.lib`."""
+"""Tools for strides and axes, and `emath`, as in `numpy.lib`."""
 
-from . import array_utils, stride_tricks
+from . import array_utils, scimath, stride_tricks
 
-__all__ = ["array_utils", "stride_tricks"]
+__all__ = ["array_utils", "scimath", "stride_tricks"]
