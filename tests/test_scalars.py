@@ -23,3 +23,7 @@ USES = {
 def test_use(use):
     x, i = np.array([3, 1.5, -2.75]), np.array([2, 7])
     assert USES[use](cg.array(x), cg.array(i)) == USES[use](x, i)
+
+
+def test_both_parts_of_slogdet_are_scalars():
+    assert all(map(cg.isscalar, cg.linalg.slogdet(cg.eye(3))))

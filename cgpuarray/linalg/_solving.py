@@ -135,7 +135,7 @@ def slogdet(a: ArrayLike) -> SlogdetResult:
     a = square_matrices(a)
     dtype = common_dtype(a)
     sign, logarithm = _sign_and_log(a, dtype)
-    return SlogdetResult(sign, _core._as_scalar(asarray(logarithm, real_dtype(dtype))))
+    return SlogdetResult(*map(_core._as_scalar, (sign, asarray(logarithm, real_dtype(dtype)))))
 
 
 def det(a: ArrayLike) -> ndarray:
