@@ -9,6 +9,7 @@ from ._dropout import *
 from ._layer_norm import *
 from ._library_conv import *
 from ._pool import *
+from ._recurrent import *
 from ._sampling import *
 from ._softmax import *
 

@@ -113,6 +113,7 @@ typedef struct cg_backend {
 
     /* See base/conv.h. NULL if the device has no such library. */
     const struct cg_conv_library *conv;
+    const struct cg_rnn_library *rnn; /* Likewise: see base/rnn.h. */
 } cg_backend;
 
 /* Opened once, and never closed. */

@@ -251,6 +251,7 @@ static const cg_backend backend = {
     .factor = cg_cusolver_factor,
     .fft = cg_cufft_transform,
     .conv = &cg_cudnn_conv,
+    .rnn = &cg_cudnn_rnn,
 };
 
 cg_status

@@ -3,6 +3,7 @@
 #define CG_CUDA_DNN_H
 
 #include "base/conv.h"
+#include "base/rnn.h"
 #include "cuda/dnn_api.h"
 #include "cuda/library.h"
 
@@ -24,5 +25,6 @@ cg_status cg_cudnn_handle(const cg_device *device, void *stream, cudnnHandle_t *
 cudnnDataType_t cg_cudnn_type(cg_gemm_type type);
 
 extern const cg_conv_library cg_cudnn_conv;
+extern const cg_rnn_library cg_cudnn_rnn;
 
 #endif

@@ -50,6 +50,7 @@
     X(scan)            \
     X(launch)          \
     X(conv)            \
+    X(rnn)             \
     X(functions)       \
     X(order)           \
     X(exchange)        \
