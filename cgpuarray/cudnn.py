@@ -57,7 +57,7 @@ _REPLACEMENTS = {
     "cg.nn.batch_norm_training": """batch_normalization_forward_training
         batch_normalization_forward_training_ex""",
     "cg.nn.batch_norm_training_grad": "batch_normalization_backward",
-    "the recurrent networks of cg.nn": """create_rnn_descriptor create_rnn_data_descriptor
+    "cg.nn.RNN, cg.nn.LSTM or cg.nn.GRU": """create_rnn_descriptor create_rnn_data_descriptor
         get_rnn_lin_layer_matrix_params get_rnn_lin_layer_bias_params rnn_forward_inference
         rnn_forward_training rnn_backward_data rnn_backward_weights rnn_forward_inference_ex
         rnn_forward_training_ex rnn_backward_data_ex rnn_backward_weights_ex""",

@@ -1,5 +1,7 @@
 """Recurrent networks against a float64 loop over each sequence, and its finite differences."""
 
+import gc
+
 import numpy as np
 import pytest
 from busy import need_gpu
@@ -252,6 +254,24 @@ def test_cudnn_is_chosen_unless_its_workspace_is_over_the_limit():
             Problem("lstm", backend="cudnn").net(x)
     finally:
         nn.set_max_workspace_size(limit)
+
+
+def test_running_out_of_memory_leaks_nothing(backend):
+    problem, pool = Problem("lstm", backend=backend), cg.get_default_memory_pool()
+    x, limit = cg.zeros((2, 2**17, 6)), pool.get_limit()
+    cg.evaluate(x, problem.net.weights)
+    gc.collect()
+    pool.free_all_blocks()
+    used = pool.used_bytes()
+    pool.set_limit(pool.total_bytes() + 7 * x.nbytes)
+    try:
+        with pytest.raises(MemoryError):
+            problem.net.forward(x)[2](None)
+    finally:
+        pool.set_limit(limit)
+    gc.collect()
+    assert pool.used_bytes() - used <= 4 * 2**17  # A plan keeps the lengths.
+    problem.check()
 
 
 @pytest.mark.parametrize("options", [{"backend": "cudnn"}, {"algorithm": "persist_static"}])

@@ -8,7 +8,7 @@ from .._core import ndarray
 from .._support import ArrayLike, DTypeLike, Integers, integer_tuple, working_dtype
 from . import _library_conv, _native_conv
 from ._geometry import Geometry, Shape, of_conv, of_conv_transpose
-from ._library_conv import UnavailableError, Wishes
+from ._library_conv import UnavailableError, Wishes, without_library
 from ._support import check_result, empty_image, floating, is_channels_last, parameter
 
 __all__ = [
@@ -21,9 +21,6 @@ __all__ = [
 ]
 
 _X, _W, _Y = range(3)
-
-# Devices on which cuDNN could not be loaded.
-_without_library: set[Any] = set()
 
 
 class _Options(TypedDict, total=False):
@@ -81,7 +78,7 @@ def _on_library(
     result = tensors[written]
     if backend == "native" or geometry.x[0] == 0:
         return False
-    if backend == "auto" and result.device in _without_library:
+    if backend == "auto" and result.device in without_library:
         return False
     if tensors[written - 1].itemsize != result.itemsize:
         tensors = [a.astype(result.dtype, copy=False) for a in tensors]
@@ -91,7 +88,7 @@ def _on_library(
     except UnavailableError as error:
         if backend == "cudnn":
             raise RuntimeError(*error.args) from None
-        _without_library.add(result.device)
+        without_library.add(result.device)
         return False
     if backend == "cudnn" and not done:
         raise NotImplementedError(

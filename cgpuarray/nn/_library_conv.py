@@ -33,6 +33,9 @@ _choices: dict[Any, "_Choice"] = {}
 # result's shape and whether it is channels-last. Checks would cost more than a small call.
 shortcuts: dict[Any, tuple[tuple[object, int, int], Shape, bool]] = {}
 
+# Devices on which cuDNN could not be loaded.
+without_library: set[Any] = set()
+
 
 def get_max_workspace_size() -> int:
     """Return the most bytes of workspace that one call to cuDNN may take from the pool."""

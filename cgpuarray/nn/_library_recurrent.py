@@ -32,6 +32,14 @@ def _bytes(count: int) -> ndarray | None:
     return _core.empty(count, "uint8") if count else None
 
 
+def _refuse_determinism() -> None:
+    if _core._is_deterministic():
+        raise RuntimeError(
+            "cuDNN's recurrent networks may differ from run to run; run both passes under "
+            "cg.deterministic(), with backend='auto' and algorithm='standard'"
+        )
+
+
 class _Plan:
     """cuDNN's description of a stack, for sequences of given lengths."""
 
@@ -73,6 +81,7 @@ def forward(
     tf32: bool,
 ) -> tuple[ndarray, States, Backward]:
     """Run the stack, with the arrays' device current. NotImplementedError is cuDNN's refusal."""
+    _refuse_determinism()
     steps, batch, _ = x.shape
     widest = steps * batch * max(stack.inputs, stack.directions * stack.rows)
     if max(widest, stack.size, states[0].size) >= 2**31:
@@ -90,6 +99,7 @@ def forward(
     _core._rnn_run(plan.handle, *given, y, *_pair(last), reserve, _bytes(plan.workspace))
 
     def backward(grad: ndarray, grad_last: States) -> tuple[ndarray, States, ndarray]:
+        _refuse_determinism()
         grad_x, grad_first = _empty(x), list(map(_empty, states))
         grad_weights = _core.zeros_like(weights)
         # cuDNN overwrites the reserve, and this may be called again.

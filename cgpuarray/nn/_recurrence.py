@@ -10,13 +10,10 @@ from .._creation import arange
 from .._joining import concatenate
 from . import _library_recurrent, _native_recurrent
 from ._dropout import dropout, dropout_grad
-from ._library_conv import UnavailableError
+from ._library_conv import UnavailableError, without_library
 from ._stack import Backward, Stack, States
 
 Result = tuple[ndarray, States, Backward]
-
-# Devices on which cuDNN could not be loaded.
-_without_library: set[Any] = set()
 
 
 class Choices(NamedTuple):
@@ -42,12 +39,11 @@ class Pass:
         if (lengths != steps).any():
             self.live = (arange(steps)[:, None] < _core.asarray(lengths))[..., None]
         self.insists = choices.backend == "cudnn" or choices.algorithm != "standard"
-        if self.insists and _core._is_deterministic():
-            raise RuntimeError(
-                "cuDNN's recurrent networks may differ from run to run; under cg.deterministic(), "
-                "use backend='auto' with algorithm='standard'"
-            )
-        self.tries_library = choices.backend != "native" and not _core._is_deterministic()
+        self.tries_library = self.insists or (
+            choices.backend == "auto"
+            and not _core._is_deterministic()
+            and _core.Device() not in without_library
+        )
 
     def _unpadded(self, a: ndarray) -> ndarray:
         """Padding may hold anything, and NaN would get through a product with zero."""
@@ -56,9 +52,7 @@ class Pass:
     def _on_library(
         self, stack: Stack, weights: ndarray, x: ndarray, states: States
     ) -> Result | None:
-        if not (
-            self.tries_library and x.size and (self.insists or x.device not in _without_library)
-        ):
+        if not (self.tries_library and x.size):
             return None
         try:
             return _library_recurrent.forward(
@@ -67,7 +61,7 @@ class Pass:
         except UnavailableError as error:
             if self.insists:
                 raise RuntimeError(*error.args) from None
-            _without_library.add(x.device)
+            without_library.add(x.device)
         except (NotImplementedError, MemoryError):
             if self.insists:
                 raise
