@@ -30,6 +30,7 @@ from ._elementwise import *
 from ._error_state import *
 from ._evaluation import *
 from ._exchange import *
+from ._explaining import *
 from ._files import *
 from ._flat import *
 from ._grids import *
@@ -47,6 +48,7 @@ from ._pool import *
 from ._primitives import *
 from ._printing import *
 from ._products import *
+from ._profiling import *
 from ._quantiles import *
 from ._queries import *
 from ._raw import *
@@ -61,6 +63,7 @@ from ._stacking import *
 from ._statistics import *
 from ._taking import *
 from ._text_files import *
+from ._timing import *
 from ._ufuncs import *
 from ._vectors import *
 from ._warnings import *
@@ -77,6 +80,11 @@ _NUMPYS_OWN = (
 ).split()
 
 __all__ = [name for name in dir() if not name.startswith("_")]
+
+
+def load_ipython_extension(shell: _typing.Any) -> None:
+    """Add ``%gpu_timeit`` and ``%%gpu_profile``. IPython calls this for ``%load_ext cgpuarray``."""
+    shell.register_magics(_importlib.import_module(f"{__name__}._magics").DeviceMagics)
 
 
 def __getattr__(name: str) -> _typing.Any:

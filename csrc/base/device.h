@@ -126,7 +126,8 @@ struct cg_device {
     int capability; /* 90 for sm_90; 0 on the host. */
     int processors; /* Multiprocessors, or cores. */
     size_t total_bytes;
-    void *state;                       /* The backend's own. */
+    double bandwidth; /* The rated peak of its memory, in bytes a second; 0 if unknown. */
+    void *state;      /* The backend's own. */
     struct cg_device_runtime *runtime; /* Belongs to csrc/runtime/. */
 };
 

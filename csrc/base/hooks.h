@@ -9,6 +9,10 @@ typedef struct cg_hook_table {
     void *(*release_gil)(void);
     void (*acquire_gil)(void *token);
 
+    /* A number for the user's source line that is running, or 0. Needs the GIL, and runs no Python
+     * code. */
+    int (*site)(void);
+
     /* The hooks below need the GIL and may run any Python code, so other threads may run too. */
 
     /* Runs signal handlers. CG_ERR_RAISED if one raised. */
@@ -16,6 +20,9 @@ typedef struct cg_hook_table {
 
     /* Issues a RuntimeWarning. CG_ERR_RAISED if warnings are errors. */
     cg_status (*warn)(const char *message);
+
+    /* The same with a PerformanceWarning, at the user's line. */
+    cg_status (*warn_of_speed)(const char *message);
 
     /* Loads one of NVIDIA's libraries ("nvrtc", "cublas", ...) and those it needs, and gives its
      * dlopen handle. The error says how to install it. See cgpuarray/_libraries.py. */

@@ -30,10 +30,8 @@ static cg_status
 require(cg_device *device, cg_library library)
 {
     static cg_status (*const loaders[])(void) = {
-        [CG_LIBRARY_COMPILER] = cg_nvrtc_require,
-        [CG_LIBRARY_BLAS] = cg_cublas_require,
-        [CG_LIBRARY_SOLVER] = cg_cusolver_require,
-        [CG_LIBRARY_FFT] = cg_cufft_require,
+        [CG_LIBRARY_COMPILER] = cg_nvrtc_require,  [CG_LIBRARY_BLAS] = cg_cublas_require,
+        [CG_LIBRARY_SOLVER] = cg_cusolver_require, [CG_LIBRARY_FFT] = cg_cufft_require,
         [CG_LIBRARY_DNN] = cg_cudnn_require,
     };
 
@@ -276,6 +274,13 @@ cg_cuda_open(int ordinal, cg_device *device)
         CG_DRIVER(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, gpu));
     CG_TRY(CG_DRIVER(cuDeviceGetAttribute, &device->processors,
                      CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu));
+    /* Memory moves data on both edges of its clock. A card that does not tell is usable still. */
+    int kilohertz, bits;
+    if (CG_DRIVER(cuDeviceGetAttribute, &kilohertz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, gpu) ==
+            CG_OK &&
+        CG_DRIVER(cuDeviceGetAttribute, &bits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, gpu) ==
+            CG_OK)
+        device->bandwidth = 2e3 * kilohertz * bits / 8;
     CG_TRY(CG_DRIVER(cuDevicePrimaryCtxRetain, &context, gpu));
     device->capability = 10 * major + minor;
     device->state = context;

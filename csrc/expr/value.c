@@ -62,7 +62,7 @@ value_new(cg_device *device, cg_dtype dtype, int64_t size)
     value->node = NULL;
     value->name = NULL;
     value->stream = value->checker = NULL;
-    value->ops = value->skips = 0;
+    value->ops = value->skips = value->origin = 0;
     value->seen = value->climbed = value->kept = 0;
     cg_list_init(&value->readers);
     cg_list_init(&value->link);

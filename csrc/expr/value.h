@@ -86,6 +86,7 @@ struct cg_value {
     /* Stamps of the last walks that met it going down and going up, and that chose to store it. */
     uint64_t seen, climbed, kept;
     int visit;
+    int origin; /* The site that recorded it, if a profile was running; or 0. */
 };
 
 /* Orphans are stored values that have lost their name, so that only expressions keep their memory

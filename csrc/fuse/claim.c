@@ -1,8 +1,10 @@
 /* Memory for code that does not fuse: libraries, transfers, plain kernels and foreign code. */
+#include "base/integers.h"
 #include "fuse/call.h"
 #include "fuse/evaluate.h"
 #include "fuse/fuse.h"
 #include "fuse/readers.h"
+#include "runtime/trace.h"
 
 cg_status
 cg_fuse_allocate(cg_stream *stream, int64_t bytes, cg_storage **storage)
@@ -33,6 +35,28 @@ obstacle(const cg_claim *claim)
     return claim->writes ? cg_find_reader(value, NULL, 0) : NULL;
 }
 
+static const char *
+reason(const cg_claim *claim, const cg_value *value)
+{
+    if (value != claim->array->storage->value)
+        return "its input is overwritten";
+    return claim->why != NULL ? claim->why : "read by a call that does not fuse";
+}
+
+static int64_t
+claimed_bytes(const cg_claim *claims, int count)
+{
+    int64_t bytes = 0;
+
+    for (int i = 0; i < count; i++) {
+        const cg_array *array = claims[i].array;
+
+        bytes += cg_min(cg_layout_size(&array->layout) * cg_itemsize(array->layout.dtype),
+                        array->storage->bytes);
+    }
+    return bytes;
+}
+
 cg_status
 cg_fuse_claim(cg_stream *stream, cg_claim *claims, int count)
 {
@@ -46,7 +70,7 @@ cg_fuse_claim(cg_stream *stream, cg_claim *claims, int count)
         ready = true;
         for (int i = 0; i < count; i++) {
             for (cg_value *value; (value = obstacle(&claims[i])) != NULL; ready = false)
-                CG_TRY(cg_evaluate(value, stream));
+                CG_TRY(cg_evaluate(value, stream, reason(&claims[i], value)));
         }
     }
     for (int i = 0; i < count; i++)
@@ -59,6 +83,8 @@ cg_fuse_claim(cg_stream *stream, cg_claim *claims, int count)
         claims[i].buffer = buffer;
         claims[i].data = buffer->data ? buffer->data + claims[i].array->layout.offset : NULL;
     }
+    if (CG_TRACING)
+        cg_trace_cause(NULL, 0, claimed_bytes(claims, count));
     return CG_OK;
 }
 
@@ -72,7 +98,7 @@ cg_fuse_unclaim(cg_claim *claims, int count)
 cg_status
 cg_fuse_expose(cg_stream *stream, const cg_array *array, cg_buffer **buffer)
 {
-    cg_claim claim = {.array = array, .writes = true};
+    cg_claim claim = {.array = array, .writes = true, .why = "exported"};
 
     CG_TRY(cg_fuse_claim(stream, &claim, 1));
     claim.buffer->exposed = true;

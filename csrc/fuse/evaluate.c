@@ -7,7 +7,10 @@
 #include "fuse/fuse.h"
 #include "fuse/readers.h"
 #include "launch/launch.h"
+#include "runtime/trace.h"
 #include "runtime/transfer.h"
+
+static const char REDUCTION[] = "reduction";
 
 static void
 unwatch(cg_value *value)
@@ -94,8 +97,8 @@ cg_flattened_finish(cg_flattened *flat, cg_status status)
     return status;
 }
 
-static cg_port *
-store_densely(cg_program *program, cg_dtype dtype)
+cg_port *
+cg_store_densely(cg_program *program, cg_dtype dtype)
 {
     cg_port *port = cg_program_store(program, dtype);
     int64_t stride = cg_itemsize(dtype);
@@ -107,8 +110,9 @@ store_densely(cg_program *program, cg_dtype dtype)
     return port;
 }
 
-static cg_status
-launch(const cg_node *node, cg_stream *stream, cg_program *program, cg_buffer *out, void *mailbox)
+cg_status
+cg_launch_node(const cg_node *node, cg_stream *stream, cg_program *program, cg_buffer *out,
+               void *mailbox)
 {
     if (!node->reduces)
         return cg_launch_map(stream, program);
@@ -134,16 +138,17 @@ try_evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, voi
     if (node->reduces) {
         CG_TRY(cg_buffer_new(stream, (size_t)value->bytes, &buffer));
     } else {
-        cg_port *store = store_densely(&flat.program, value->dtype);
+        cg_port *store = cg_store_densely(&flat.program, value->dtype);
 
         CG_TRY(provide(&flat, store, value->bytes, stream));
         buffer = store->buffer;
         if (mailbox != NULL)
-            store_densely(&flat.program, value->dtype)->offset = (int64_t)(intptr_t)mailbox;
+            cg_store_densely(&flat.program, value->dtype)->offset = (int64_t)(intptr_t)mailbox;
     }
     cg_status status = cg_flattened_allocate(&flat, stream);
     if (status == CG_OK)
-        status = cg_flattened_finish(&flat, launch(node, stream, &flat.program, buffer, mailbox));
+        status = cg_flattened_finish(&flat,
+                                     cg_launch_node(node, stream, &flat.program, buffer, mailbox));
     if (status == CG_OK)
         cg_value_fill(value, buffer);
     else
@@ -153,7 +158,8 @@ try_evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, voi
 
 /* *mailbox, if not NULL, gets a copy; it is set to NULL if another thread evaluates the value. */
 static cg_status
-evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, void **mailbox)
+evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, void **mailbox,
+         const char *why)
 {
     cg_status status = CG_OK;
     bool launched = false;
@@ -163,10 +169,12 @@ evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, void **
     while (status == CG_OK && value->node != NULL) {
         cg_value *blocker;
 
+        cg_trace_cause(why, value->origin, value->node->reduces ? value->bytes : 0);
         status = try_evaluate(value, stream, options, *mailbox, &blocker);
         launched = status == CG_OK && blocker == NULL;
         if (blocker != NULL)
-            status = cg_evaluate(blocker, stream);
+            status = cg_evaluate(blocker, stream,
+                                 blocker->node->reduces ? REDUCTION : "not fused into its reader");
         if (status == CG_ERR_MEMORY && !options.frugal) {
             options.frugal = true;
             status = cg_fuse_reclaim();
@@ -182,18 +190,18 @@ evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, void **
 }
 
 cg_status
-cg_evaluate(cg_value *value, cg_stream *stream)
+cg_evaluate(cg_value *value, cg_stream *stream, const char *why)
 {
     void *mailbox = NULL;
 
     return evaluate(value, value->stream ? value->stream : stream, (cg_flatten_options){0},
-                    &mailbox);
+                    &mailbox, why);
 }
 
 cg_status
 cg_fuse_evaluate(cg_storage *storage)
 {
-    return storage->value->node ? cg_evaluate(storage->value, NULL) : CG_OK;
+    return storage->value->node ? cg_evaluate(storage->value, NULL, "evaluated on request") : CG_OK;
 }
 
 cg_status
@@ -214,7 +222,7 @@ cg_fuse_check(cg_stream *stream)
 {
     while (!cg_list_empty(&stream->unchecked)) {
         cg_value *value = cg_value_retain(CG_LIST_ITEM(stream->unchecked.prev, cg_value, check));
-        const cg_status status = cg_evaluate(value, stream);
+        const cg_status status = cg_evaluate(value, stream, "checked for errors");
 
         /* One that nothing else holds is dropped even on failure, or it would fail every wait. */
         if (status == CG_OK || value->refs == 2)
@@ -233,7 +241,7 @@ cg_fuse_flush(cg_stream *stream)
         void *mailbox = NULL;
 
         CG_TRY(evaluate(CG_LIST_ITEM(stream->pending.prev, cg_value, link), stream,
-                        (cg_flatten_options){.eager = true}, &mailbox));
+                        (cg_flatten_options){.eager = true}, &mailbox, "synchronized"));
     }
     return cg_fuse_check(stream);
 }
@@ -259,9 +267,15 @@ each_stream(cg_status (*action)(cg_stream *))
 }
 
 cg_status
+cg_fuse_flush_all(void)
+{
+    return each_stream(cg_fuse_flush);
+}
+
+cg_status
 cg_fuse_synchronize(void)
 {
-    CG_TRY(each_stream(cg_fuse_flush));
+    CG_TRY(cg_fuse_flush_all());
     return each_stream(cg_stream_wait);
 }
 
@@ -270,7 +284,7 @@ cg_fuse_begin(cg_stream *stream)
 {
     if (!cg_list_empty(&stream->pending)) {
         cg_value *last = CG_LIST_ITEM(stream->pending.prev, cg_value, link);
-        const cg_status status = last->node->reduces ? cg_evaluate(last, stream) : CG_OK;
+        const cg_status status = last->node->reduces ? cg_evaluate(last, stream, REDUCTION) : CG_OK;
 
         /* A lack of memory is for whoever needs that result to hear of. */
         if (status != CG_OK && status != CG_ERR_MEMORY)
@@ -293,13 +307,16 @@ cg_fuse_fetch(cg_storage *storage, int64_t offset, size_t bytes, void *host, boo
     cg_stream *stream = value->stream;
     void *mailbox = taken;
     cg_stream_retain(stream);
-    cg_status status = evaluate(value, stream, (cg_flatten_options){0}, &mailbox);
+    cg_status status = evaluate(value, stream, (cg_flatten_options){0}, &mailbox, CG_FOR_THE_HOST);
     if (status == CG_OK && mailbox != NULL)
         status = cg_fuse_check(stream);
     if (status == CG_OK && mailbox != NULL)
         status = cg_stream_wait(stream);
     *fetched = status == CG_OK && mailbox != NULL;
     if (*fetched) {
+        if (CG_TRACING)
+            cg_span_close(cg_span_open(CG_SPAN_DOWNLOAD, "download", stream, (int64_t)bytes),
+                          CG_OK);
         memcpy(host, (char *)mailbox + offset, bytes);
         cg_stats.bytes_downloaded += (int64_t)bytes;
     }

@@ -32,8 +32,13 @@ cg_status cg_fuse_reclaim(void);
 cg_status cg_fuse_fetch(cg_storage *storage, int64_t offset, size_t bytes, void *host,
                         bool *fetched);
 
+/* Flushes every stream. */
+cg_status cg_fuse_flush_all(void);
+
 /* Flushes and waits for every stream. */
 cg_status cg_fuse_synchronize(void);
+
+#define CG_FOR_THE_HOST "copied to the host"
 
 /* A request for the memory of an array, by a library call or a kernel that does not fuse. */
 typedef struct cg_claim {
@@ -41,6 +46,7 @@ typedef struct cg_claim {
     bool writes;
     cg_buffer *buffer; /* Set by cg_fuse_claim. */
     char *data;        /* Likewise: the address of the element whose indices are all zero. */
+    const char *why;   /* For a profile, if it is not for a kernel or a library. Static. */
 } cg_claim;
 
 /* Evaluates the arrays, and the pending readers of those to be written, and orders `stream` after

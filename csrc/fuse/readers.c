@@ -112,7 +112,7 @@ cg_fuse_reclaim(void)
         cg_stream *stream = value->stream ? value->stream : value->checker;
 
         if (status == CG_OK && stream != NULL && hoards(value))
-            status = cg_evaluate(value, stream);
+            status = cg_evaluate(value, stream, "to free its inputs");
         if (status == CG_ERR_MEMORY)
             status = CG_OK;
         cg_value_release(value);

@@ -4,10 +4,12 @@
 #include <string.h>
 
 #include "array/space.h"
+#include "base/hooks.h"
 #include "fuse/call.h"
 #include "fuse/cost.h"
 #include "fuse/evaluate.h"
 #include "fuse/fuse.h"
+#include "runtime/trace.h"
 
 static _Thread_local enum { UNSET, ON, OFF } fusion;
 
@@ -100,7 +102,7 @@ bound(cg_value *value, cg_stream *stream)
             if (operand != NULL && (largest == NULL || operand->ops > largest->ops))
                 largest = operand;
         }
-        CG_TRY(cg_evaluate(largest, stream));
+        CG_TRY(cg_evaluate(largest, stream, "the expression grew too long"));
     }
     return CG_OK;
 }
@@ -133,8 +135,13 @@ name(cg_value *value, cg_stream *stream, bool faults, cg_storage **result)
 {
     const bool urgent = !cg_fusion_enabled() || reads_exposed_memory(value->node);
 
+    if (CG_TRACING)
+        value->origin = cg_hooks.site();
     CG_TRY(cg_storage_new(value, stream, result));
-    cg_status status = urgent ? cg_evaluate(value, stream) : bound(value, stream);
+    cg_status status =
+        urgent ? cg_evaluate(value, stream,
+                             cg_fusion_enabled() ? "reads shared memory" : "fusion is off")
+               : bound(value, stream);
     if (status == CG_OK && faults && value->node != NULL)
         status = cg_watch(value, stream);
     if (status != CG_OK) {

@@ -5,6 +5,7 @@
 #include "fuse/fuse.h"
 #include "fuse/readers.h"
 #include "launch/scatter.h"
+#include "runtime/trace.h"
 
 /* Launches the scatter, or else sets *first to a value that must be evaluated before it. Nobody
  * knows which slots it writes, so that is every reader of the target. */
@@ -44,8 +45,10 @@ cg_fuse_scatter(const cg_call *call, const cg_layout *space, const cg_scattering
     do {
         cg_value *first;
 
+        cg_trace_cause("assignment", 0, 0);
         status = try_scatter(stream, root, how, target, &first);
-        if (first != NULL && (status = cg_evaluate(first, stream)) == CG_OK)
+        if (first != NULL &&
+            (status = cg_evaluate(first, stream, "ahead of an assignment")) == CG_OK)
             status = CG_RETRY;
     } while (status == CG_RETRY);
     cg_value_release(root);

@@ -7,6 +7,7 @@
 #include "fuse/readers.h"
 #include "fuse/record.h"
 #include "launch/launch.h"
+#include "runtime/trace.h"
 
 uint64_t cg_fuse_writes;
 
@@ -57,6 +58,7 @@ launch_into(const write_plan *plan, cg_flattened *flat, cg_buffer *buffer)
     for (int d = 0; d < plan->region.ndim; d++)
         port->strides[d] = plan->region.strides[d];
     flat->recycles = true;
+    cg_trace_cause("assignment", 0, 0);
     CG_TRY(cg_flattened_allocate(flat, plan->stream));
     return cg_flattened_finish(flat, cg_launch_map(plan->stream, &flat->program));
 }
@@ -129,7 +131,8 @@ write_root(write_plan *plan)
         cg_value *first;
 
         status = try_write(plan, &first);
-        if (first != NULL && (status = cg_evaluate(first, plan->stream)) == CG_OK)
+        if (first != NULL &&
+            (status = cg_evaluate(first, plan->stream, "ahead of an assignment")) == CG_OK)
             status = CG_RETRY;
         if (status == CG_ERR_MEMORY && !plan->frugal) {
             plan->frugal = true;

@@ -8,6 +8,7 @@
 #include "base/stats.h"
 #include "jit/disk.h"
 #include "jit/sources.h"
+#include "runtime/trace.h"
 
 enum { FIRST_BUCKETS = 256, SHORT_KEY_BYTES = 1024 };
 
@@ -15,6 +16,7 @@ struct cg_kernel {
     cg_kernel *next; /* In its bucket. */
     cg_device *device;
     void *function;
+    char *entry;
     uint64_t hash;
     size_t key_bytes;
     char key[];
@@ -27,6 +29,8 @@ typedef struct table {
 
 /* Two tables, because a caller's key may be any bytes, even those of a file's key. */
 static table by_key, by_file;
+
+uint64_t cg_blocks_launched;
 
 static inline uint64_t
 mix(uint64_t hash, const char *bytes)
@@ -170,11 +174,14 @@ obtain_function(cg_kernel *kernel, const cg_text *source, const char *entry)
     dump(source, entry, &name);
     cg_cache_dir();
 
+    cg_span *span = cg_tracing ? cg_span_open(CG_SPAN_COMPILE, entry, NULL, 0) : NULL;
     void *token = cg_hooks.release_gil();
     const cg_status status = load_or_compile(kernel, source, entry, &name, &compiled);
     cg_hooks.acquire_gil(token);
     cg_stats.compiles += compiled;
-    return status;
+    if (span != NULL && !compiled)
+        span->kind = CG_SPAN_LOAD;
+    return cg_span_close(span, status);
 }
 
 static cg_status
@@ -206,6 +213,8 @@ build(table *kernels, cg_device *device, const void *key, size_t key_bytes, cons
     *kernel = find(kernels, device, fresh->key, key_bytes);
     if (*kernel == NULL) {
         link_kernel(kernels, fresh);
+        fresh->entry = own_entry;
+        own_entry = NULL;
         *kernel = fresh;
         fresh = NULL;
     }
@@ -264,8 +273,13 @@ cg_kernel_launch(const cg_kernel *kernel, cg_stream *stream, cg_grid grid, const
                  size_t bytes)
 {
     cg_device *device = kernel->device;
+    cg_status status;
 
-    CG_TRY(device->backend->launch(device, stream->handle, kernel->function, grid, params, bytes));
+    CG_TRACE(
+        status, CG_SPAN_LAUNCH, kernel->entry, stream, 0,
+        device->backend->launch(device, stream->handle, kernel->function, grid, params, bytes));
+    CG_TRY(status);
+    cg_blocks_launched += grid.blocks;
     cg_stats.launches++;
     return CG_OK;
 }

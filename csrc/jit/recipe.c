@@ -5,9 +5,6 @@
 
 #include "jit/scalar.h"
 
-#define CG_AS_TEMPLATE_NAME(id, name) name,
-static const char *const template_names[] = {CG_TEMPLATES(CG_AS_TEMPLATE_NAME)};
-
 typedef struct writer {
     cg_text text;
     cg_scalar_needs needs;
@@ -320,28 +317,36 @@ put_kernel(writer *w)
         put_reduction(w);
     else if (variant->template == CG_TEMPLATE_SCATTER)
         put_scatter(w);
-    PUT("#include \"templates/%s.cu\"\n", template_names[variant->template]);
+    PUT("#include \"templates/%s.cu\"\n", cg_template_names[variant->template]);
+}
+
+cg_status
+cg_recipe_source(cg_recipe *recipe, cg_text *source)
+{
+    writer w = {
+        .variant = &recipe->variant, .ports = recipe->ports, .steps = cg_recipe_steps(recipe)};
+
+    put_kernel(&w);
+    cg_text_printf(source, "#include \"kernels/portable.cuh\"\n");
+    cg_scalar_prelude(source, &w.needs);
+    cg_text_append(source, w.text.data, w.text.length);
+
+    const bool failed = w.text.failed || source->failed;
+    cg_text_free(&w.text);
+    return failed ? cg_fail_host_memory() : CG_OK;
 }
 
 static cg_status
 build(cg_device *device, cg_recipe *recipe, const cg_kernel **kernel)
 {
-    writer w = {
-        .variant = &recipe->variant, .ports = recipe->ports, .steps = cg_recipe_steps(recipe)};
+    cg_kernel_name name;
     cg_text source = {0};
-    char entry[32];
+    cg_status status = cg_recipe_source(recipe, &source);
 
-    put_kernel(&w);
-    cg_text_printf(&source, "#include \"kernels/portable.cuh\"\n");
-    cg_scalar_prelude(&source, &w.needs);
-    cg_text_append(&source, w.text.data, w.text.length);
-    snprintf(entry, sizeof entry, "cg_%s", template_names[recipe->variant.template]);
-
-    const cg_status status =
-        w.text.failed || source.failed
-            ? cg_fail_host_memory()
-            : cg_kernel_build(device, recipe, cg_recipe_bytes(recipe), source.data, entry, kernel);
-    cg_text_free(&w.text);
+    snprintf(name.text, sizeof name.text, "cg_%s", cg_template_names[recipe->variant.template]);
+    if (status == CG_OK)
+        status = cg_kernel_build(device, recipe, cg_recipe_bytes(recipe), source.data, name.text,
+                                 kernel);
     cg_text_free(&source);
     return status == CG_OK ? CG_RETRY : status;
 }

@@ -6,7 +6,7 @@
 #include "expr/program.h"
 #include "jit/kernel.h"
 
-/* Columns: id, and the name of both the file in templates/ and its kernel, after "cg_". */
+/* Columns: id, and the name of the file in templates/. */
 #define CG_TEMPLATES(X)               \
     X(MAP, "map")                     \
     X(MAP_TILED, "map_tiled")         \
@@ -19,6 +19,7 @@
 
 #define CG_AS_TEMPLATE(id, name) CG_TEMPLATE_##id,
 typedef enum cg_template { CG_TEMPLATES(CG_AS_TEMPLATE) } cg_template;
+extern const char *const cg_template_names[];
 
 typedef struct cg_variant {
     uint8_t template;
@@ -66,6 +67,19 @@ cg_recipe_bytes(const cg_recipe *recipe)
     return sizeof(cg_variant) + recipe->variant.port_count * sizeof(cg_port_recipe) +
            recipe->variant.step_count * sizeof(cg_step);
 }
+
+typedef struct cg_kernel_name {
+    char text[192];
+} cg_kernel_name;
+
+/* As cg_map_add_multiply_f32. Different recipes may share a name. */
+cg_kernel_name cg_recipe_name(cg_recipe *recipe);
+
+/* As "sum" or "argmax", for a variant that reduces. Static. */
+const char *cg_reduction_name(const cg_variant *variant);
+
+/* Adds the kernel's source, with its includes unexpanded. The caller frees `source` in any case. */
+cg_status cg_recipe_source(cg_recipe *recipe, cg_text *source);
 
 /* The kernel for a recipe. Its parameter is the template's plan, then these words: the stream's
  * fault record; whether vectors can be used; a cg_divisor for each axis but the first of its

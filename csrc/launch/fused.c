@@ -4,6 +4,8 @@
 
 #include "base/integers.h"
 #include "launch/launch.h"
+#include "launch/rehearsal.h"
+#include "runtime/trace.h"
 
 enum {
     PARAM_WORDS = 512,
@@ -196,6 +198,12 @@ cg_launch_fused(cg_stream *stream, const cg_program *program, const cg_variant *
     recipe.variant.step_count = (uint16_t)program->step_count;
     recipe.variant.result_step = (uint16_t)program->result;
     memcpy(cg_recipe_steps(&recipe), program->steps, (size_t)program->step_count * sizeof(cg_step));
+    if (__builtin_expect(cg_rehearsing != NULL, 0)) {
+        *cg_rehearsing = (cg_rehearsal){recipe, grid};
+        return CG_RETRY;
+    }
+    if (CG_TRACING)
+        cg_next_cause.bytes += cg_program_bytes(program);
     CG_TRY(cg_recipe_kernel(stream->device, &recipe, &kernel));
 
     for (int i = 0; i < program->port_count; i++)

@@ -10,6 +10,7 @@
 #include "ops/create.h"
 #include "ops/inputs.h"
 #include "ops/loan.h"
+#include "runtime/trace.h"
 
 #define AS_NAME(id, name) name,
 const char *const cg_routine_names[CG_ROUTINE_COUNT] = {CG_ROUTINES(AS_NAME)};
@@ -190,7 +191,9 @@ run_piece(task *t, int64_t first)
         CG_TRY(list_addresses(t));
     }
     job->lender = &loan.lender;
-    const cg_status status = device->backend->factor(device, t->stream->handle, job);
+    cg_status status;
+    CG_TRACE(status, CG_SPAN_LAUNCH, "factorization", t->stream, 0,
+             device->backend->factor(device, t->stream->handle, job));
     job->lender = NULL;
     cg_loan_repay(&loan);
     cg_stats.launches++;

@@ -9,6 +9,7 @@
 #include "ops/create.h"
 #include "ops/inputs.h"
 #include "ops/loan.h"
+#include "runtime/trace.h"
 
 /* Many long transforms along the slowest axis take less time after a transposing copy: for 8192 by
  * 8192 on an H100, the library alone needs nearly twice as long. */
@@ -188,7 +189,8 @@ run(const arrangement *plan, const cg_array *in, const cg_array *out)
     CG_TRY(cg_fuse_claim(stream, claims, 2));
     cg_status status = to_real ? mirror(kernel, stream, plan, claims[0].data) : CG_OK;
     if (status == CG_OK)
-        status = call_library(stream, &plan->shape, claims);
+        CG_TRACE(status, CG_SPAN_LAUNCH, "fft", stream, 0,
+                 call_library(stream, &plan->shape, claims));
     if (status == CG_OK && plan->shape.padded)
         status = mirror(kernel, stream, plan, claims[1].data);
     cg_fuse_unclaim(claims, 2);

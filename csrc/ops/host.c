@@ -1,10 +1,20 @@
 #include "ops/host.h"
 
 #include "array/view.h"
+#include "base/hooks.h"
 #include "fuse/fuse.h"
+#include "jit/kernel.h"
 #include "ops/create.h"
 #include "ops/inputs.h"
+#include "runtime/trace.h"
 #include "runtime/transfer.h"
+
+enum {
+    MANY_READS = 10000,
+    FEW_BLOCKS = 8, /* A read after more work than this is a loop's test, and well spent. */
+};
+
+static _Thread_local bool forbidden;
 
 static size_t
 bytes_of(const cg_layout *layout)
@@ -23,8 +33,9 @@ cg_set_from_host(const cg_array *array, const void *host)
         return CG_OK;
     CG_TRY(cg_stream_on(array->storage->device, &stream));
     CG_TRY(cg_fuse_claim(stream, &claim, 1));
-    const cg_status status =
-        cg_upload(stream, claim.buffer, (size_t)array->layout.offset, host, bytes);
+    cg_status status;
+    CG_TRACE(status, CG_SPAN_UPLOAD, "upload", stream, (int64_t)bytes,
+             cg_upload(stream, claim.buffer, (size_t)array->layout.offset, host, bytes));
     cg_fuse_unclaim(&claim, 1);
     return status;
 }
@@ -46,7 +57,7 @@ download(const cg_array *array, void *host, bool waits)
 {
     const size_t bytes = bytes_of(&array->layout);
     const int64_t offset = array->layout.offset;
-    cg_claim claim = {.array = array};
+    cg_claim claim = {.array = array, .why = CG_FOR_THE_HOST};
     cg_stream *stream;
     bool fetched = false;
 
@@ -58,10 +69,38 @@ download(const cg_array *array, void *host, bool waits)
     CG_TRY(cg_fuse_claim(stream, &claim, 1));
     cg_status status = cg_fuse_check(stream);
     if (status == CG_OK)
-        status = (waits ? cg_download : cg_download_later)(stream, host, claim.buffer,
-                                                           (size_t)offset, bytes);
+        CG_TRACE(status, CG_SPAN_DOWNLOAD, "download", stream, (int64_t)bytes,
+                 (waits ? cg_download : cg_download_later)(stream, host, claim.buffer,
+                                                           (size_t)offset, bytes));
     cg_fuse_unclaim(&claim, 1);
     return status;
+}
+
+bool
+cg_forbid_downloads(bool forbids)
+{
+    const bool before = forbidden;
+
+    forbidden = forbids;
+    return before;
+}
+
+/* Warns, once in a process, of a long run of one-element reads with little else between them. */
+static cg_status
+watch_reads(int64_t size)
+{
+    static uint64_t blocks;
+    static int run;
+    static bool warned;
+
+    run = size == 1 && cg_blocks_launched - blocks <= FEW_BLOCKS && !warned ? run + 1 : 0;
+    blocks = cg_blocks_launched;
+    if (run < MANY_READS)
+        return CG_OK;
+    warned = true;
+    return cg_hooks.warn_of_speed(
+        "10,000 single elements in a row were copied to the host, each with a wait for the device. "
+        "Work on whole arrays, or copy once with x.get() or x.tolist() and loop over the copy.");
 }
 
 static cg_status
@@ -71,6 +110,12 @@ to_host(const cg_array *array, const cg_layout *layout, void *host, bool waits)
 
     if (bytes_of(layout) == 0)
         return CG_OK;
+    if (forbidden)
+        return cg_fail(
+            CG_ERR_DEVICE,
+            "this would copy an array of %s with shape %s to the host, inside forbid_transfers()",
+            cg_dtypes[layout->dtype].name, cg_shape_text(layout->ndim, layout->shape).text);
+    CG_TRY(watch_reads(cg_layout_size(layout)));
     if (cg_layout_steps_alike(layout, &array->layout))
         return download(array, host, waits);
 

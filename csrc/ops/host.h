@@ -18,4 +18,7 @@ cg_status cg_to_host(const cg_array *array, const cg_layout *layout, void *host)
 /* The same, but if `host` is pinned this only queues the copy on the thread's stream. */
 cg_status cg_to_host_later(const cg_array *array, const cg_layout *layout, void *host);
 
+/* Chooses whether those copies to the host fail in this thread, and returns the old choice. */
+bool cg_forbid_downloads(bool forbids);
+
 #endif

@@ -7,6 +7,7 @@
 #include "ops/create.h"
 #include "ops/inputs.h"
 #include "ops/reduce.h"
+#include "runtime/trace.h"
 
 /* The operands and the result, each with the same stack axes and then two more. */
 enum { A, B, C };
@@ -207,7 +208,9 @@ run_gemms(cg_stream *stream, const cg_array *arrays, const cg_claim *claims)
                 data += rest % shape[d] * strides[k][d];
             matrices[k]->data = data;
         }
-        CG_TRY(queue_gemm(stream, &gemm));
+        cg_status status;
+        CG_TRACE(status, CG_SPAN_LAUNCH, "matmul", stream, 0, queue_gemm(stream, &gemm));
+        CG_TRY(status);
         cg_stats.launches++;
     }
     return CG_OK;
@@ -219,7 +222,7 @@ multiply_by_library(cg_array *arrays)
 {
     cg_device *device = arrays[A].storage->device;
     cg_claim claims[] = {
-        {.array = &arrays[A]}, {.array = &arrays[B]}, {&arrays[C], true, NULL, NULL}};
+        {.array = &arrays[A]}, {.array = &arrays[B]}, {.array = &arrays[C], .writes = true}};
     cg_stream *stream;
 
     CG_TRY(device->backend->require(device, CG_LIBRARY_BLAS));

@@ -7,6 +7,7 @@
 #include "base/stats.h"
 #include "fuse/fuse.h"
 #include "ops/loan.h"
+#include "runtime/trace.h"
 
 static const char capsule_name[] = "cgpuarray.conv";
 
@@ -111,7 +112,8 @@ run(const problem *p, cg_stream *stream, int index, size_t workspace, PyObject *
         data[t] = claims[t].data;
     cg_status status = cg_loan_lend(&loan.lender, workspace, &data[CG_CONV_TENSORS]);
     if (status == CG_OK)
-        status = p->device->backend->conv->run(p->engines, stream->handle, index, data);
+        CG_TRACE(status, CG_SPAN_LAUNCH, "convolution", stream, 0,
+                 p->device->backend->conv->run(p->engines, stream->handle, index, data));
     cg_stats.launches += status == CG_OK;
     cg_loan_repay(&loan);
     cg_fuse_unclaim(claims, CG_CONV_TENSORS);

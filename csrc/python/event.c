@@ -4,6 +4,7 @@
 #include "fuse/fuse.h"
 #include "python/args.h"
 #include "runtime/event.h"
+#include "runtime/trace.h"
 
 typedef struct event_object {
     PyObject_HEAD
@@ -109,8 +110,9 @@ event_record(CG_PY_PARAMETERS)
 static PyObject *
 event_synchronize(event_object *self, PyObject *ignored CG_PY_UNUSED)
 {
-    cg_status status = cg_event_wait(&self->event);
+    cg_status status;
 
+    CG_TRACE(status, CG_SPAN_WAIT, "wait", NULL, 0, cg_event_wait(&self->event));
     if (status == CG_OK && self->event.device != NULL)
         status = cg_stream_raise_earlier(self->event.device);
     return cg_py_none(status);

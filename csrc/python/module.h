@@ -59,6 +59,8 @@
     X(raw_kernel)      \
     X(user_map)        \
     X(numerics)        \
+    X(trace)           \
+    X(forecast)        \
     X(runtime)
 
 #define CG_PY_AS_INIT(name) int cg_py_init_##name(PyObject *module);

@@ -7,6 +7,7 @@
 #include "jit/disk.h"
 #include "jit/sources.h"
 #include "python/args.h"
+#include "runtime/trace.h"
 
 /* The texts of a tuple of str, which they last as long as. Free the list with PyMem_Free. */
 static const char **
@@ -48,8 +49,10 @@ compile_unit(PyObject *self CG_PY_UNUSED, PyObject *args)
     unit.option_count = (int)PyTuple_GET_SIZE(options);
     unit.name_count = (int)PyTuple_GET_SIZE(names);
     if ((unit.options = texts_of(options)) != NULL && (unit.names = texts_of(names)) != NULL) {
-        const cg_status status = cg_cuda_compile_unit(&unit, &build);
+        cg_status status;
 
+        CG_TRACE(status, CG_SPAN_COMPILE, "RawModule", NULL, 0,
+                 cg_cuda_compile_unit(&unit, &build));
         cg_stats.compiles++;
         result = Py_BuildValue("NNNNN", PyBool_FromLong(!build.refused), take_bytes(&build.cubin),
                                take_bytes(&build.ptx), take_bytes(&build.log),
@@ -237,7 +240,8 @@ launch_with(cg_device *device, void *function, const cg_cuda_shape *shape, PyObj
     if (status == CG_OK)
         status = cg_fuse_claim(stream, claims, claimed);
     if (status == CG_OK) {
-        status = cg_cuda_launch(device, stream->handle, function, shape, values);
+        CG_TRACE(status, CG_SPAN_LAUNCH, "RawKernel", stream, 0,
+                 cg_cuda_launch(device, stream->handle, function, shape, values));
         cg_stats.launches += status == CG_OK;
         cg_fuse_unclaim(claims, claimed);
     }

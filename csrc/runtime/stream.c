@@ -6,6 +6,7 @@
 #include "runtime/device.h"
 #include "runtime/ring.h"
 #include "runtime/state.h"
+#include "runtime/trace.h"
 #include "runtime/transfer.h"
 #include "runtime/wait.h"
 
@@ -354,8 +355,10 @@ cg_status
 cg_stream_wait(cg_stream *stream)
 {
     cg_device *device = stream->device;
+    cg_status status;
 
-    CG_TRY(settle(stream));
+    CG_TRACE(status, CG_SPAN_WAIT, "wait", stream, 0, settle(stream));
+    CG_TRY(status);
     cg_buffer_collect();
     return cg_stream_raise_earlier(device);
 }
