@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 import scipy.special
-from helpers import LAYOUTS, assert_same, counting, sample, tolerance
+from gradients import assert_gradients, assert_near
+from helpers import LAYOUTS, assert_same, counting, sample
 
 import cgpuarray as cg
 from cgpuarray import nn
@@ -24,15 +25,6 @@ REFERENCES = {
     "layer_norm": layer_norm,
     "rms_norm": rms_norm,
 }
-
-
-def assert_near(got, want, dtype):
-    limit = tolerance(dtype)
-    assert_same(got, want.astype(dtype), rtol=limit, atol=limit * np.abs(want).max() / 8)
-
-
-def slope(function, x, direction):
-    return (function(x + 1e-6 * direction) - function(x - 1e-6 * direction)) / 2e-6
 
 
 @pytest.mark.parametrize("name", REFERENCES)
@@ -92,10 +84,9 @@ def test_parameters_choose_the_axes(parameters):
 @pytest.mark.parametrize("length", [300, 9000])
 @pytest.mark.parametrize("name", ["softmax", "log_softmax"])
 def test_softmax_gradients(name, length):
-    x, grad, direction = sample((3, 2, length), "float64")
+    x, grad = sample((2, 2, length), "float64")
     got = getattr(nn, f"{name}_grad")(grad, REFERENCES[name](x))
-    want = np.vdot(grad, slope(REFERENCES[name], x, direction))
-    assert np.vdot(cg.asnumpy(got), direction) == pytest.approx(want, rel=1e-6)
+    assert_gradients([got], REFERENCES[name], grad, x)
 
 
 @pytest.mark.parametrize("length", [300, 9000])
@@ -104,14 +95,7 @@ def test_norm_gradients(name, length):
     (x, grad), weight = sample((2, 2, 3, length), "float64"), sample(length, "float64", 1)
     arguments = [x, weight, 0 * weight][: 3 if name == "layer_norm" else 2]
     grads = getattr(nn, f"{name}_grad")(grad, x, weight)
-    for i, (got, argument) in enumerate(zip(grads, arguments, strict=True)):
-
-        def function(value, i=i):
-            return REFERENCES[name](*arguments[:i], value, *arguments[i + 1 :])
-
-        direction = sample(argument.shape, "float64", 5)
-        want = np.vdot(grad, slope(function, argument, direction))
-        assert np.vdot(cg.asnumpy(got), direction) == pytest.approx(want, rel=1e-6)
+    assert_gradients(grads, REFERENCES[name], grad, *arguments)
 
 
 @pytest.mark.parametrize("name", REFERENCES)

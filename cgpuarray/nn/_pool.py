@@ -29,7 +29,6 @@ _MAX, _AVERAGE, _WINNERS, _MAX_GRADIENT, _AVERAGE_GRADIENT = range(5)
 _THREADS = 256
 _MOST_UNROLLED = 27  # Taps.
 _MOST_IN_CELL = 9
-_ALONG_ROWS = True
 _MOST_REACH = 2**31 - 1
 
 
@@ -92,7 +91,7 @@ def _plan(
     )
     cell, cells = (1,) * len(taps), x[2:] if job >= _MAX_GRADIENT else y[2:]
     if job >= _MAX_GRADIENT and unrolled and math.prod(stride) <= _MOST_IN_CELL:
-        cell = stride if channels_last or _ALONG_ROWS else (*stride[:-1], 1)
+        cell = stride
         sides = zip(cells, padding, cell, strict=True)
         cells = tuple(-(-(n + p) // c) if c > 1 else n for n, p, c in sides)
     threads = x[0] * x[1] // lanes * math.prod(cells)
