@@ -11,9 +11,9 @@
 #include "ops/loan.h"
 #include "runtime/trace.h"
 
-/* Many long transforms along the slowest axis take less time after a transposing copy: for 8192 by
+/* Long transforms along the slowest axis take less time after a transposing copy: for 8192 by
  * 8192 on an H100, the library alone needs nearly twice as long. */
-enum { MAX_STRIDED_LENGTH = 4096, MANY = 64 };
+enum { MAX_STRIDED_LENGTH = 4096 };
 
 typedef struct arrangement {
     cg_fft_shape shape;
@@ -51,8 +51,8 @@ arrange(const cg_layout *x, const cg_fft_options *options, arrangement *plan)
             plan->shape.interleaved &= met == rank || shape[d] == 1;
         }
     }
-    plan->shape.interleaved &= plan->shape.batch > 1 && (rank > 1 || plan->shape.batch < MANY ||
-                                                         shape[last] <= MAX_STRIDED_LENGTH);
+    plan->shape.interleaved &=
+        plan->shape.batch > 1 && (rank > 1 || shape[last] <= MAX_STRIDED_LENGTH);
     if (halves)
         plan->axes[placed] = last;
     for (int k = 0; k < rest; k++)
