@@ -6,6 +6,7 @@ from typing import Any
 from . import (
     _array_api,
     _choosing,
+    _conversions,
     _core,
     _devices,
     _diagonals,
@@ -91,11 +92,13 @@ _HOOKS: dict[str, Callable[..., Any]] = {
     "moment": _reductions.moment,
     "nonzero": _masks.nonzero,
     "repr": _printing.to_repr,
+    "same_value": _conversions.same_value,
     "scoped": _devices.scoped,
     "scatter_in_order": _scattering.in_order,
     "signature": _signatures.call_with_signature,
     "stack": _joining.from_nested,
     "str": _printing.to_str,
+    "warn_of_mask": _conversions.warn_of_mask,
 }
 
 _METHODS: dict[str, Any] = {

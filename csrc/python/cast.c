@@ -50,17 +50,23 @@ array_astype(CG_PY_PARAMETERS)
     bool subok = true, copy = true;
     PyObject *given[5], *result;
 
-    if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0 ||
-        cg_py_parse_dtype(given[0], &dtype) < 0 ||
+    if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0)
+        return NULL;
+
+    const bool same_value = given[2] != NULL && PyUnicode_Check(given[2]) &&
+                            PyUnicode_CompareWithASCIIString(given[2], "same_value") == 0;
+    if (cg_py_parse_dtype(given[0], &dtype) < 0 ||
         cg_py_parse_order(given[1], "CFAK", &order) < 0 ||
-        cg_py_parse_casting(given[2], &casting) < 0 || cg_py_parse_flag(given[3], &subok) < 0 ||
-        cg_py_parse_flag(given[4], &copy) < 0 ||
+        cg_py_parse_casting(same_value ? NULL : given[2], &casting) < 0 ||
+        cg_py_parse_flag(given[3], &subok) < 0 || cg_py_parse_flag(given[4], &copy) < 0 ||
         cg_py_check_cast("array data", from, dtype, casting) < 0)
         return NULL;
     subok |= Py_IS_TYPE(self, cg_py_array_type);
     if (!copy && subok && dtype == from && has_order(cg_py_layout(self), order))
         return Py_NewRef(self);
     result = cg_py_copy_as(self, dtype, order);
+    if (result != NULL && same_value && dtype != from && dtype != CG_BOOL)
+        Py_SETREF(result, cg_py_call_hook("same_value", "(OO)", self, result));
     return subok ? keep_kind(result, self) : result;
 }
 

@@ -137,6 +137,17 @@ stack(PyObject *sequence, cg_dtype dtype, cg_order order)
     return array;
 }
 
+/* Masked elements would count as data, where NumPy's functions leave them out. */
+static int
+warn_of_mask(PyObject *object)
+{
+    if (PyArray_CheckExact(object) || !PyArray_Check(object))
+        return 0;
+    PyObject *none = cg_py_call_hook("warn_of_mask", "(O)", object);
+    Py_XDECREF(none);
+    return none ? 0 : -1;
+}
+
 /* A NumPy array with a dtype of ours, in native byte order. It is `wanted`, unless that is absent
  * or bfloat16: NumPy's conversion to that rounds twice, so it is left to the device. */
 static PyArrayObject *
@@ -145,6 +156,8 @@ to_numpy(PyObject *object, cg_dtype wanted, cg_dtype *dtype)
     PyArray_Descr *descr = NULL;
     PyObject *host;
 
+    if (warn_of_mask(object) < 0)
+        return NULL;
     if (wanted != CG_NO_DTYPE && wanted != CG_BFLOAT16) {
         if ((descr = cg_py_descr(wanted)) == NULL)
             return NULL;

@@ -152,10 +152,14 @@ parse_typing(PyObject *object, cg_typing *typing)
         typing->dtype = cg_py_layout(object)->dtype;
     else if (PyArray_Check(object))
         return cg_py_dtype_of(PyArray_DESCR((PyArrayObject *)object), &typing->dtype);
-    else
-        return cg_py_parse_dtype(PyArray_IsScalar(object, Generic) ? (PyObject *)Py_TYPE(object)
-                                                                   : object,
-                                 &typing->dtype);
+    else if (PyArray_IsScalar(object, Generic))
+        return cg_py_parse_dtype((PyObject *)Py_TYPE(object), &typing->dtype);
+    else if (PyLong_Check(object)) /* Subclasses of Python's numbers, such as enums, are strong. */
+        typing->dtype = CG_INT64;
+    else if (PyComplex_Check(object))
+        typing->dtype = CG_COMPLEX128;
+    else if (!PyFloat_Check(object))
+        return cg_py_parse_dtype(object, &typing->dtype);
     return 0;
 }
 
