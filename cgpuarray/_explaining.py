@@ -108,7 +108,7 @@ class _Writer:
             elif what == "scalar":
                 term = f"{args[0]:.7g}" if isinstance(args[0], float) else repr(args[0])
             elif what == "gather":
-                term = f"{self.read(ports[args[1]])}[{terms[args[0]]}]"
+                term = f"gather({self.read(ports[args[1]])}, byte={terms[args[0]]})"
             elif what in _OPERATORS:
                 term = f"{wrapped[args[0]]} {_OPERATORS[what]} {wrapped[args[1]]}"
             else:

@@ -31,7 +31,7 @@ def _sample(x: ndarray) -> tuple[_Host, list[str]]:
     notes = []
     if host.size < x.size:
         items = [{0: "0", 1: ":"}.get(n := steps.get(axis, 0), f"::{n}") for axis in range(x.ndim)]
-        notes.append(f"[{', '.join(items)}]")
+        notes.append(f"sample [{', '.join(items)}]")
     if host.dtype.kind == "c":
         notes.append("magnitude")
         host = np.abs(host.astype(np.complex128))
@@ -54,7 +54,7 @@ def _image(kind: str, data: bytes, width: int, height: int) -> str:
     encoded = binascii.b2a_base64(data, newline=False).decode()
     return (
         f'<img alt="the values" src="data:image/{kind};base64,{encoded}" style="width:{width}px;'
-        f'height:{height}px;max-width:none;image-rendering:pixelated;outline:1px solid #8884">'
+        f'height:{height}px;max-width:none;image-rendering:pixelated;border:1px solid #8884">'
     )
 
 
@@ -120,5 +120,6 @@ def to_html(x: ndarray) -> str | None:
         f'<div style="{MONOSPACE}"><div style="margin-bottom:6px">'
         f"<b>{escape(type(x).__name__)}</b> &middot; {' &middot; '.join(map(escape, facts))}</div>"
         '<div style="display:flex;flex-wrap:wrap;gap:8px 20px;align-items:flex-start">'
-        f'{_figure(x) if x.size > 1 else ""}<pre style="margin:0">{text}</pre></div></div>'
+        f'{_figure(x) if x.size > 1 else ""}'
+        f'<pre style="margin:0;max-height:20em;overflow:auto">{text}</pre></div></div>'
     )

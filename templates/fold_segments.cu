@@ -106,7 +106,7 @@ cg_fold_piece(const cg_params *p, cg_piece piece, cg_index result, cg_u32 team)
         ((cg_result *)p->plan.out)[result] = cg_finish(&p->e, total);
 }
 
-CG_KERNEL(cg_fold_segments, cg_params, CG_THREADS)
+CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
 {
     CG_SHARED bool is_long[CG_THREADS], any_long;
     const cg_u32 shift = (cg_u32)p->plan.shift, teams = CG_THREADS >> shift;

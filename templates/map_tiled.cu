@@ -6,7 +6,7 @@ typedef struct cg_params {
     cg_expr e;
 } cg_params;
 
-CG_KERNEL(cg_map_tiled, cg_params, CG_THREADS)
+CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
 {
     const cg_expr *e = &p->e;
     const cg_index rows = (cg_index)p->plan.rows, columns = (cg_index)p->plan.columns;

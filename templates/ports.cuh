@@ -1,6 +1,7 @@
 /* How a thread moves its CG_LANES elements between memory and registers, for every template.
  *
  * The generated source defines, before this file:
+ *   CG_KERNEL_NAME             the name of the kernel, which says what it computes
  *   cg_index                   a signed integer that holds every position and byte offset
  *   CG_LANES, CG_CHUNKS        a thread takes CG_CHUNKS groups of CG_LANES elements at a time
  *   CG_VECTORS                 0 if whole groups are never worth moving at once

@@ -5,7 +5,7 @@
 
 CG_PACK(cg_result_pack, cg_result)
 
-CG_KERNEL(cg_reduce_columns, cg_params, CG_THREADS)
+CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
 {
     const cg_expr *e = &p->e;
     const cg_reduce_plan *plan = &p->plan;

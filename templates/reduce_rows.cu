@@ -2,7 +2,7 @@
  * few and long, several blocks split each of them. */
 #include "templates/reduce.cuh"
 
-CG_KERNEL(cg_reduce_rows, cg_params, CG_THREADS)
+CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
 {
     const cg_expr *e = &p->e;
     const cg_reduce_plan *plan = &p->plan;

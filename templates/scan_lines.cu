@@ -5,7 +5,7 @@ typedef struct cg_params {
     cg_expr e;
 } cg_params;
 
-CG_KERNEL(cg_scan_lines, cg_params, CG_THREADS)
+CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
 {
     const cg_expr *e = &p->e;
     const cg_index line = (cg_index)cg_block() * (cg_index)cg_threads() + (cg_index)cg_thread();

@@ -209,7 +209,7 @@ cg_scan_stretch(const cg_expr *e, cg_item *cells, int shift, int count, int head
     return running;
 }
 
-CG_KERNEL(cg_scan_tiles, cg_params, CG_THREADS)
+CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
 {
     CG_SHARED cg_item cells[CG_THREADS * (CG_DEPTH + 1) + CG_WARP];
     CG_SHARED cg_u32 ticket;

@@ -34,7 +34,7 @@ cg_look_ahead(const cg_params *p, cg_index first, cg_outputs *out)
 
 /* Each position claims its slot's entry in a hash table, where the greatest claim stays. On the
  * second turn it stores its item if that claim is its own. */
-CG_KERNEL(cg_scatter, cg_params, CG_LAST_THREADS)
+CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_LAST_THREADS)
 {
     CG_SHARED cg_u64 claims[2 << CG_LAST_BITS];
     const cg_u32 mask = (cg_u32)p->plan.entries - 1;
@@ -70,7 +70,7 @@ CG_KERNEL(cg_scatter, cg_params, CG_LAST_THREADS)
 #elif CG_MODE == CG_SCATTER_RUNS
 
 /* The thread at the head of each run of equal slots goes through it alone. */
-CG_KERNEL(cg_scatter, cg_params, CG_THREADS)
+CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
 {
     const cg_index count = (cg_index)p->plan.count;
     cg_index i = (cg_index)cg_block() * CG_THREADS + (cg_index)cg_thread();
@@ -138,7 +138,7 @@ cg_deliver(const cg_params *p, void *bins, cg_i64 slot, cg_item item)
 #endif
 
 /* Blocks take stretches of the positions in turn. */
-CG_KERNEL(cg_scatter, cg_params, CG_THREADS)
+CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
 {
     const cg_expr *e = &p->e;
     const cg_index stretch = CG_THREADS * CG_CHUNKS * CG_LANES, count = (cg_index)p->plan.count;

@@ -34,11 +34,12 @@ def test_costs_go_to_the_line_that_wrote_them(x):
         z += y
     upload, kernel, download = (line_with(p, code) for code in ("asarray", "x * y", "z.get"))
     assert (upload.uploads, upload.bytes_uploaded, upload.launches) == (1, 4 * N, 0)
-    assert kernel.kernels == {"cg_map": 1}
+    assert kernel.kernels == {"cg_map_multiply_add_f32": 1}
     assert kernel.reasons == {f"copied to the host at line {download.line}": 1}
     assert kernel.bytes_moved == 12 * N
     assert kernel.device_time > 0
-    assert (download.downloads, download.bytes_downloaded, download.waits) == (1, 4 * N, 1)
+    assert (download.downloads, download.bytes_downloaded) == (1, 4 * N)
+    assert download.waits == p.total.waits > 0
     assert line_with(p, "z.max").reasons == {"reduction": 1}
     assert line_with(p, "z.max").bytes_moved == 4 * N + 4
     assert line_with(p, "z += y").reasons == {"assignment": 1}
@@ -127,7 +128,7 @@ def test_table_and_trace(x, tmp_path):
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
     bars = {event["cat"]: event for event in events if event["ph"] == "X"}
     assert {"launch", "kernel", "download", "wait"} <= set(bars)
-    assert bars["kernel"]["name"] == "cg_reduce_rows"
+    assert bars["kernel"]["name"] == "cg_reduce_rows_multiply_add_maximum_f32"
     assert bars["kernel"]["pid"] != bars["launch"]["pid"]
     assert all(bar["ts"] >= 0 and bar["dur"] >= 0 for bar in bars.values())
 

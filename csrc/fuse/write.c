@@ -77,8 +77,10 @@ launch_and_swap(const write_plan *plan, cg_flattened *flat)
     cg_buffer_release(fresh);
     CG_TRY(status);
     status = launch_into(plan, flat, fresh);
-    if (status == CG_OK && !plan->whole)
+    if (status == CG_OK && !plan->whole) {
+        cg_trace_cause("assignment", 0, 0);
         status = cg_launch_rim(plan->stream, fresh, plan->storage->value->buffer, &plan->nest);
+    }
     if (status == CG_OK)
         cg_storage_swap(plan->storage, value);
     else

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "jit/recipe.h"
+#include "templates/scatter_plan.h"
 
 enum { MOST_NAMED_OPS = 4 };
 
@@ -38,18 +39,35 @@ cg_reduction_name(const cg_variant *variant)
     }
 }
 
-static bool
-is_named(const cg_step *steps, int index)
+static const char *
+update_name(const cg_variant *variant)
 {
-    const cg_step *step = &steps[index];
+    switch (variant->reducer) {
+    case CG_SCATTER_CLAIM:
+        return "claim";
+    case CG_SCATTER_ADD:
+    case CG_SCATTER_TALLY:
+        return "add";
+    case CG_SCATTER_COUNT:
+        return "count";
+    default:
+        return variant->op == CG_OP_COPY ? "store" : cg_ops[variant->op].name;
+    }
+}
 
-    if ((step->kind != CG_STEP_CALL && step->kind != CG_STEP_GATHER) || step->op == CG_OP_OFFSET ||
-        step->op == CG_OP_SCATTER)
-        return false;
-    for (int i = 0; i < index; i++)
-        if (steps[i].kind == step->kind && steps[i].op == step->op)
-            return false;
-    return true;
+/* Marks the steps that compute the result, and not only where it is read from or sent to. */
+static void
+mark_telling(const cg_step *steps, int result, bool *telling)
+{
+    telling[result] = true;
+    for (int i = result; i > 0; i--) {
+        const cg_step *step = &steps[i];
+        const int count =
+            step->kind == CG_STEP_CALL ? cg_ops[step->op].arity : step->kind == CG_STEP_CAST;
+
+        for (int k = step->op == CG_OP_SCATTER; telling[i] && k < count; k++)
+            telling[step->args[k]] = true;
+    }
 }
 
 cg_kernel_name
@@ -60,17 +78,22 @@ cg_recipe_name(cg_recipe *recipe)
     const bool scatters = variant->template == CG_TEMPLATE_SCATTER;
     const bool maps = !variant->reduces && !scatters;
     cg_kernel_name name = {"cg"};
-    bool loads = false;
+    bool telling[CG_MAX_STEPS] = {0}, said[CG_OP_COUNT] = {[CG_OP_SCATTER] = true}, loads = false;
     int named = 0;
 
     add_word(&name, cg_template_names[variant->template]);
+    mark_telling(steps, variant->result_step, telling);
     for (int i = 0; i < variant->step_count; i++) {
         loads |= steps[i].kind == CG_STEP_LOAD;
-        if (is_named(steps, i) && named++ <= MOST_NAMED_OPS)
+        if (!telling[i] || (steps[i].kind != CG_STEP_CALL && steps[i].kind != CG_STEP_GATHER) ||
+            said[steps[i].op])
+            continue;
+        said[steps[i].op] = true;
+        if (named++ <= MOST_NAMED_OPS)
             add_word(&name, named > MOST_NAMED_OPS ? "etc" : cg_ops[steps[i].op].name);
     }
     if (!maps)
-        add_word(&name, scatters ? cg_ops[variant->op].name : cg_reduction_name(variant));
+        add_word(&name, scatters ? update_name(variant) : cg_reduction_name(variant));
     else if (named == 0)
         add_word(&name, loads ? "copy" : "fill");
     add_word(&name, cg_dtypes[maps ? steps[variant->result_step].dtype : variant->result].suffix);

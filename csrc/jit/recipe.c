@@ -328,6 +328,7 @@ cg_recipe_source(cg_recipe *recipe, cg_text *source)
 
     put_kernel(&w);
     cg_text_printf(source, "#include \"kernels/portable.cuh\"\n");
+    cg_text_printf(source, "#define CG_KERNEL_NAME %s\n", cg_recipe_name(recipe).text);
     cg_scalar_prelude(source, &w.needs);
     cg_text_append(source, w.text.data, w.text.length);
 
@@ -339,11 +340,10 @@ cg_recipe_source(cg_recipe *recipe, cg_text *source)
 static cg_status
 build(cg_device *device, cg_recipe *recipe, const cg_kernel **kernel)
 {
-    cg_kernel_name name;
+    const cg_kernel_name name = cg_recipe_name(recipe);
     cg_text source = {0};
     cg_status status = cg_recipe_source(recipe, &source);
 
-    snprintf(name.text, sizeof name.text, "cg_%s", cg_template_names[recipe->variant.template]);
     if (status == CG_OK)
         status = cg_kernel_build(device, recipe, cg_recipe_bytes(recipe), source.data, name.text,
                                  kernel);

@@ -5,6 +5,7 @@
 #include "base/rnn.h"
 #include "base/stats.h"
 #include "fuse/fuse.h"
+#include "runtime/trace.h"
 
 static const char capsule_name[] = "cgpuarray.rnn";
 
@@ -110,7 +111,9 @@ run(const network *n, cg_stream *stream, PyObject *const *given, int count)
     for (int i = 0, next = 0; i < count; i++)
         if (cg_py_is_array(given[i]))
             data[i] = claims[next++].data;
-    const cg_status status = n->device->backend->rnn->run(n->plan, stream->handle, backward, data);
+    cg_status status;
+    CG_TRACE(status, CG_SPAN_LAUNCH, "recurrent", stream, 0,
+             n->device->backend->rnn->run(n->plan, stream->handle, backward, data));
     cg_stats.launches += status == CG_OK;
     cg_fuse_unclaim(claims, claimed);
     return status;
