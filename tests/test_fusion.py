@@ -106,6 +106,16 @@ def test_a_costly_operand_is_evaluated_before_a_wide_broadcast():
     assert moved["launches"] == 2
 
 
+def test_a_chain_before_a_wide_broadcast_takes_one_launch():
+    host = sample(2000, "float64")
+    x = cg.asarray(host)
+    with counting() as moved:
+        got = ((1 / cg.sqrt(cg.exp(x) + 1))[:, None] * x).max(1)
+        cg.evaluate(got)
+    assert moved["launches"] == 2
+    assert_same(got, host.max() / np.sqrt(np.exp(host) + 1), rtol=1e-12)
+
+
 @pytest.mark.parametrize(
     "view",
     [

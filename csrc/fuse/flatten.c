@@ -23,6 +23,7 @@ typedef struct flattener {
     int64_t positions;
     int most_ports;
     cg_value *blocker;
+    bool for_repeats; /* Whether the blocker is broadcast, and too costly to compute each time. */
     int access_count;
     cg_access accesses[MAX_ACCESSES]; /* In elements. The first is the root's. */
     term terms[CG_MAX_VISITS];
@@ -295,8 +296,9 @@ settle(flattener *f, cg_visit *entry, term *result, bool operand_of_write)
     if (entry->access != 0) {
         distinct = cg_access_distinct(program->ndim, program->shape, access->strides);
         entry->complete = cg_access_covers(program->ndim, program->shape, access, value->size);
-        if (cg_cost_of_repeats_is_high(value, &result->cost,
-                                       f->positions - cg_min(distinct, value->size)))
+        f->for_repeats = cg_cost_of_repeats_is_high(value, &result->cost,
+                                                    f->positions - cg_min(distinct, value->size));
+        if (f->for_repeats)
             return true;
     }
     if (value->name == NULL) {
@@ -333,6 +335,9 @@ visit(flattener *f, cg_value *value, int access, bool operand_of_write)
     term result = compute(f, value, access);
     if (result.step != NO_STEP && flat->visit_count == CG_MAX_VISITS)
         result = no_term;
+    /* A reader that is no larger is broadcast too. One launch then serves the whole chain. */
+    if (f->for_repeats && access != 0 && value->size <= f->blocker->size)
+        return block_on(f, value);
     if (result.step == NO_STEP)
         return f->blocker == NULL && flat->visit_count == 0 ? block_on(f, value) : no_term;
 
@@ -373,6 +378,7 @@ cg_flatten(cg_value *root, int ndim, const int64_t *shape, cg_flatten_options op
     f.positions = 1;
     f.most_ports = (int)cg_min(CG_MAX_PORTS, CG_MAX_PORT_WORDS / (ndim + 1)) - ROOT_PORTS;
     f.blocker = NULL;
+    f.for_repeats = false;
     f.access_count = 1;
     f.accesses[0].offset = 0;
     flat->stamp = cg_stamp();
