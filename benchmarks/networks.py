@@ -164,20 +164,21 @@ def _layers(dtype: str, channels_last: bool) -> list[Job]:
             ),
             saved=lambda torch, x, _: torch.ops.aten.max_pool2d_with_indices(x, *spelled)[1:],
         ),
+        # No padding: with it, PyTorch 2.11's channels-last gradient is wrong on a GPU.
         job(
             "avg_pool",
             [x],
             1.25,
-            lambda cg, x: cg.nn.avg_pool(x, 3, **steps),
-            lambda torch, x: torch.nn.functional.avg_pool2d(x, *spelled),
+            lambda cg, x: cg.nn.avg_pool(x, 2),
+            lambda torch, x: torch.nn.functional.avg_pool2d(x, 2),
         ),
         job(
             "avg_pool_grad",
             [x, pooled],
             1.25,
-            lambda cg, x, grad: cg.nn.avg_pool_grad(grad, x.shape, 3, **steps),
+            lambda cg, x, grad: cg.nn.avg_pool_grad(grad, x.shape, 2),
             lambda torch, x, grad: torch.ops.aten.avg_pool2d_backward.default(
-                grad, x, *spelled, False, True, None
+                grad, x, [2, 2], [2, 2], [0, 0], False, True, None
             ),
         ),
         job(
@@ -203,7 +204,7 @@ def _layers(dtype: str, channels_last: bool) -> list[Job]:
 
 SUITES = {
     "layers": (
-        "Pooling (3 x 3, stride 2) and batch norm",
+        "Max pooling (3 x 3, stride 2), average pooling (2 x 2) and batch norm",
         [
             job
             for d in ("float32", "bfloat16")
