@@ -13,6 +13,7 @@ from ._support import SUFFIXES, define_lines, type_defines
 SOFTMAX, LOG_SOFTMAX, LAYER_NORM, RMS_NORM, GRADIENT = range(5)
 
 _MOST_THREADS = 1024
+_PREFETCHED_BYTES = 1 << 16  # For each multiprocessor. More would leave the cache before its turn.
 _MOST_BYTES = 128  # Of working values for one thread, which has 64 registers in the largest block.
 
 
@@ -57,7 +58,8 @@ def _plan(
         "CG_LANES": lanes,
         "CG_CHUNKS": 1 << ((vectors - 1) // team).bit_length(),
     }
-    words = struct.pack("qqqd", rows, length, processors if team == _MOST_THREADS else 0, eps)
+    ahead = processors * _PREFETCHED_BYTES // (length * dtype.itemsize) * (team == _MOST_THREADS)
+    words = struct.pack("qqqd", rows, length, ahead, eps)
     return (
         "kernels/nn/rows.cu",
         "cg_rows",

@@ -23,7 +23,7 @@ typedef struct cg_params {
     cg_stored *out;
     cg_real *statistics; /* Null, or gets each row's mean and then each row's scale. */
     cg_i64 rows, length;
-    cg_i64 ahead; /* How many rows are in the works at once, if few are; else 0. */
+    cg_i64 ahead; /* How many rows ahead to prefetch, or 0. */
     cg_f64 eps;
 } cg_params;
 
