@@ -1,0 +1,69 @@
+"""The pytest plugin, through pytest runs of its own."""
+
+import textwrap
+
+import pytest
+from helpers import run_python
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(source, *flags):
+        (tmp_path / "test_user.py").write_text(textwrap.dedent(source))
+        arguments = [str(tmp_path), "-p", "_cgpuarray_pytest", "-rA", "--strict-markers", *flags]
+        script = f"import pytest; pytest.main({arguments!r})"
+        return run_python(script, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1").stdout
+
+    return run
+
+
+def test_the_package_is_not_imported_until_it_is_used(run):
+    source = "import sys\ndef test_it(): assert 'cgpuarray' not in sys.modules"
+    assert "1 passed" in run(source, "--cg-check-leaks")
+
+
+def test_the_device_the_marker_and_the_fixture(run):
+    output = run(
+        """
+        import pytest, cgpuarray as cg
+
+        def test_device():
+            assert str(cg.zeros(1).device) == "cpu"
+
+        @pytest.mark.gpu
+        def test_marked():
+            assert False
+
+        def test_both(xp):
+            assert xp.arange(4).sum() == 6
+        """,
+        "--cg-device=cpu",
+    )
+    assert "cgpuarray device: cpu" in output
+    assert "needs a GPU, and the cpu device was chosen" in output
+    assert "test_both[numpy]" in output
+    assert "test_both[cgpuarray]" in output
+    assert "3 passed, 1 skipped" in output
+
+
+def test_a_deferred_error_and_a_leak_fail_their_own_tests(run):
+    output = run(
+        """
+        import cgpuarray as cg
+        kept = []
+
+        def test_bad_index():
+            cg.arange(3)[cg.asarray([5])]
+
+        def test_leak():
+            kept.append(cg.ones(1000))
+
+        def test_innocent():
+            assert cg.arange(3).sum() == 3
+        """,
+        "--cg-check-leaks",
+    )
+    assert "test_bad_index - Index" in output or "IndexError" in output
+    assert "the test left 8192 bytes" in output
+    assert "PASSED" in next(line for line in output.splitlines() if "::test_innocent" in line)
+    assert "2 failed, 1 passed" in output
