@@ -13,6 +13,7 @@ import typing as _typing
 
 import numpy as _numpy
 
+from . import _companions
 from . import _methods as _methods
 from ._applying import *
 from ._arranging import *
@@ -49,6 +50,7 @@ from ._primitives import *
 from ._printing import *
 from ._products import *
 from ._profiling import *
+from ._protocols import *
 from ._quantiles import *
 from ._queries import *
 from ._raw import *
@@ -89,7 +91,7 @@ def load_ipython_extension(shell: _typing.Any) -> None:
 
 def __getattr__(name: str) -> _typing.Any:
     """Load, at first use, what would make every import slower."""
-    if name in _SUBPACKAGES:
+    if name in _SUBPACKAGES or name == "dask":  # That one needs Dask, so `dir` leaves it out.
         return _importlib.import_module(f"{__name__}.{name}")
     if name == "bfloat16":
         return globals().setdefault(name, _importlib.import_module("ml_dtypes").bfloat16)
@@ -105,3 +107,6 @@ def __getattr__(name: str) -> _typing.Any:
 
 def __dir__() -> list[str]:
     return sorted({*globals(), *_SUBPACKAGES, *_NUMPYS_OWN, "bfloat16", "emath"})
+
+
+_companions.introduce()

@@ -22,6 +22,7 @@ from . import (
     _picture,
     _printing,
     _products,
+    _protocols,
     _reductions,
     _rounding,
     _scalars,
@@ -102,7 +103,9 @@ _HOOKS: dict[str, Callable[..., Any]] = {
 }
 
 _METHODS: dict[str, Any] = {
+    "__array_function__": _protocols.array_function,
     "__array_namespace__": _array_api.array_namespace,
+    "__array_priority__": 100.0,  # Libraries that mix array types use the highest one's functions.
     "__copy__": _copy,
     "__deepcopy__": _copy,
     "__dlpack__": _exchange.to_dlpack,

@@ -1,0 +1,50 @@
+"""Introduces our arrays to libraries that keep a register of array types.
+
+Importing them would be slow, so each is met when the user imports it, before us or after.
+"""
+
+import importlib
+import importlib.util
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+# A library's module, and ours that registers with it.
+_ADAPTERS = {"dask.array": ".dask", "einops": "._einops"}
+
+
+class _Loader:
+    """Runs a module by its own loader, and then imports the adapter."""
+
+    def __init__(self, loader: Any) -> None:
+        self._loader = loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        self._loader.exec_module(module)
+        importlib.import_module(_ADAPTERS[module.__name__], __package__)
+
+
+class _Finder:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name not in _ADAPTERS:
+            return None
+        others = (finder for finder in sys.meta_path if not isinstance(finder, _Finder))
+        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
+        if spec is not None and spec.loader is not None:
+            spec.loader = _Loader(spec.loader)  # type: ignore[assignment]
+        return spec
+
+
+def introduce() -> None:
+    """Register with the libraries that are imported already, and wait for the others."""
+    sys.meta_path.insert(0, _Finder())
+    for library, adapter in _ADAPTERS.items():
+        if sys.modules.get(library) is not None:
+            importlib.import_module(adapter, __package__)

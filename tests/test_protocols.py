@@ -1,0 +1,83 @@
+"""NumPy's own functions, and the tools built on them, given our arrays."""
+
+import numpy as np
+import pytest
+from helpers import assert_same, counting, sample
+
+import cgpuarray as cg
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: np.sin(x),
+        lambda x: np.concatenate([x, np.ones((1, 4))]),
+        lambda x: np.where(x > 0, x, 0),
+        lambda x: np.mean(x, axis=0, keepdims=True),
+        lambda x: np.nanmax(x),
+        lambda x: np.linalg.norm(x),
+        lambda x: np.fft.rfft(x),
+        lambda x: np.einsum("ij,kj", x, x),
+        lambda x: np.zeros_like(x),
+        lambda x: np.lib.stride_tricks.sliding_window_view(x, 2, 1),
+        lambda x: np.arange(3, like=x),
+        lambda x: np.asarray([1, 2], like=x),
+        lambda x: np.full((2, 2), 7, like=x),
+    ],
+)
+def test_numpy_functions_stay_on_the_device(call):
+    host = sample((3, 4), "float64")
+    x = cg.asarray(host)
+    with counting() as moved:
+        got = call(x)
+    assert moved["bytes_downloaded"] == 0
+    assert_same(got, call(host), atol=1e-14)
+
+
+def test_a_function_that_we_lack_raises():
+    with pytest.raises(TypeError, match="no implementation found"):
+        np.datetime_as_string(cg.ones(2))
+
+
+def test_copyto_fills_a_host_array():
+    host = np.zeros(3)
+    np.copyto(host, cg.arange(3), where=cg.arange(3) != 1)
+    assert host.tolist() == [0, 0, 2]
+
+
+def test_like_follows_the_device():
+    x = cg.ones(1).to_device("cpu")
+    assert np.ones(2, like=x).device == x.device
+
+
+def test_comparisons_and_formats():
+    host = sample(5, "float64")
+    x = cg.asarray(host)
+    np.testing.assert_allclose(x, host)
+    np.testing.assert_array_equal(x, host)
+    with pytest.raises(AssertionError, match="Mismatched"):
+        np.testing.assert_allclose(x + 1, host)
+    assert x.sum() == pytest.approx(host.sum())
+    assert x.sum() != pytest.approx(host.sum() + 1)
+    assert x == pytest.approx(host)
+    assert host.sum() == pytest.approx(x.sum())
+    assert f"{x.mean():.3f}" == f"{host.mean():.3f}"
+
+
+def test_get_array_module():
+    assert cg.get_array_module(1, cg.ones(1)) is cg
+    assert cg.get_array_module(np.ones(1), [1]) is np
+
+
+def test_matplotlib_draws_them():
+    figures = pytest.importorskip("matplotlib.figure")
+    host = sample((4, 5))
+    x, figure = cg.asarray(host), figures.Figure()
+    axes = figure.subplots()
+    (line,) = axes.plot(x[0], x[1])
+    image = axes.imshow(x)
+    axes.scatter(x[0], x[1], c=x[2])
+    axes.hist(x[3])
+    figure.draw_without_rendering()
+    np.testing.assert_array_equal(line.get_ydata(), host[1])
+    np.testing.assert_array_equal(image.get_array(), host)
