@@ -120,6 +120,6 @@ def to_html(x: ndarray) -> str | None:
         f'<div style="{MONOSPACE}"><div style="margin-bottom:6px">'
         f"<b>{escape(type(x).__name__)}</b> &middot; {' &middot; '.join(map(escape, facts))}</div>"
         '<div style="display:flex;flex-wrap:wrap;gap:8px 20px;align-items:flex-start">'
-        f'{_figure(x) if x.size > 1 else ""}'
+        f"{_figure(x) if x.size > 1 else ''}"
         f'<pre style="margin:0;max-height:20em;overflow:auto">{text}</pre></div></div>'
     )

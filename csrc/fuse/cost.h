@@ -31,6 +31,7 @@ typedef struct cg_cost {
 static inline bool
 cg_cost_is_cheap(const cg_cost *cost)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-*): a stamped value has its term. */
     return cost->work + cost->loads <= CG_CHEAP_WORK;
 }
 

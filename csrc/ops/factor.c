@@ -273,7 +273,7 @@ cg_status
 cg_factor(const cg_array *a, const cg_array *b, const cg_factor_options *options, cg_array *parts)
 {
     const int depth = a->layout.ndim - 2;
-    cg_array table = {NULL};
+    cg_array table = {0};
     task t = {.stacks = {&t.job.a, &t.job.b, &t.job.v, &t.job.values, &t.job.info}};
 
     for (int k = 0; k < CG_PART_COUNT; k++)

@@ -54,6 +54,7 @@ align(cg_layout *a, cg_layout *b, cg_dtype dtype, cg_layout *result)
                        "gufunc signature (n?,k),(k,m?)->(n?,m?) (size %lld is different from %lld)",
                        (long long)b->shape[rows], (long long)a->shape[columns]);
     for (int d = 0; d < rows; d++) {
+        /* NOLINTNEXTLINE(clang-analyzer-*): both have `rows` + 2 axes by now. */
         if (a->shape[d] != b->shape[d] && a->shape[d] != 1 && b->shape[d] != 1)
             return cg_fail(
                 CG_ERR_VALUE, "matmul: operands could not be broadcast together with shapes %s %s",

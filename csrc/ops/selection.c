@@ -196,6 +196,7 @@ cg_gather(const cg_selection *selection, cg_array *result)
     cg_array offsets;
 
     result->storage = NULL;
+    offsets.layout.ndim = 0;
     CG_TRY(sum_offsets(selection, 0, 1, dtype, &offsets));
     CG_TRY(spread(selection, 1, 0, dtype, &offsets));
     const cg_status status = read_at(&selection->rest, &offsets, result);

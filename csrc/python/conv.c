@@ -83,7 +83,7 @@ static PyObject *
 conv_prepare(PyObject *self CG_PY_UNUSED, PyObject *args)
 {
     PyObject *capsule;
-    cg_stream *stream;
+    cg_stream *stream = NULL;
     int64_t workspace;
     problem *p;
     int index;
@@ -125,7 +125,7 @@ conv_run(PyObject *self CG_PY_UNUSED, PyObject *args)
 {
     PyObject *capsule, *tensors[CG_CONV_TENSORS];
     Py_ssize_t workspace;
-    cg_stream *stream;
+    cg_stream *stream = NULL;
     problem *p;
     int index;
 

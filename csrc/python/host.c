@@ -185,6 +185,7 @@ locate(cg_layout *layout, cg_py_shape *index)
         rest = index->lengths[d] = at < 0 ? at + length : at;
     }
     for (int d = layout->ndim - 1; d >= 0; d--) {
+        /* NOLINTNEXTLINE(clang-analyzer-*): the index has a number for each axis. */
         layout->offset += (flat ? rest % layout->shape[d] : index->lengths[d]) * layout->strides[d];
         rest /= layout->shape[d];
     }

@@ -94,6 +94,7 @@ cg_py_apply_slice(PyObject *item, const cg_layout *from, int axis, cg_layout *to
 
     if (PySlice_Unpack(item, &start, &stop, &step) < 0)
         return -1;
+    /* NOLINTNEXTLINE(clang-analyzer-*): the caller has counted the axes. */
     length = PySlice_AdjustIndices(from->shape[axis], &start, &stop, step);
     /* A step that is never taken may be great enough to overflow the stride. */
     if (length == 0 || (length == 1 && cg_magnitude(step) > UINT16_MAX))

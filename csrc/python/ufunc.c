@@ -103,7 +103,7 @@ static PyObject *
 describe_loop(const cg_ufunc *self, const cg_loop *loop)
 {
     const int nin = input_count(self);
-    cg_dtype dtypes[CG_MAX_ARITY + 2];
+    cg_dtype dtypes[CG_MAX_ARITY + 2] = {0};
     cg_typing typings[CG_MAX_ARITY];
     char text[CG_MAX_ARITY + 4];
     cg_loop second = *loop;

@@ -298,6 +298,7 @@ download_whole(transfer *job, cg_stream *stream)
     if (slot->busy)
         device->backend->event_record(device, slot->event, job->stream);
     else
+        /* NOLINTNEXTLINE(clang-analyzer-*): `plan` gave the slot its memory. */
         memcpy(job->host, slot->memory, (size_t)job->bytes);
     return status;
 }
