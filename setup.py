@@ -1,5 +1,6 @@
 """Builds cgpuarray._core, in parallel and only as far as the sources have changed."""
 
+import contextlib
 import os
 import re
 import sys
@@ -108,7 +109,37 @@ class IncrementalBuild(build_ext):
         )
 
 
+def needed_glibc(binary: bytes) -> int | None:
+    """Return the minor version of the oldest glibc that can load `binary`, if it uses glibc."""
+    minors = [int(minor) for minor in re.findall(rb"GLIBC_2\.(\d+)", binary)]
+    if b"GLIBC_ABI_DT_RELR" in binary:
+        minors.append(36)
+    # On most architectures, installers know no older tag.
+    return max(17, *minors) if minors else None
+
+
+COMMANDS = {"build_ext": IncrementalBuild}
+
+# An offline build may have an older setuptools, whose wheel keeps the plain tag.
+with contextlib.suppress(ImportError):
+    from setuptools.command.bdist_wheel import bdist_wheel
+
+    class PortableWheel(bdist_wheel):
+        """Tags the wheel for manylinux: the extension links nothing but parts of glibc."""
+
+        def get_tag(self) -> tuple[str, str, str]:
+            """Name the glibc that the built extension needs."""
+            python, abi, platform = super().get_tag()
+            built = Path(self.bdist_dir).glob("cgpuarray/*.so")
+            minor = needed_glibc(b"".join(path.read_bytes() for path in built))
+            if minor and not self.plat_name_supplied:
+                platform = re.sub("^linux", f"manylinux_2_{minor}", platform)
+            return python, abi, platform
+
+    COMMANDS["bdist_wheel"] = PortableWheel
+
+
 setup(
     ext_modules=[Extension("cgpuarray._core", sorted(map(str, Path("csrc").rglob("*.c"))))],
-    cmdclass={"build_ext": IncrementalBuild},
+    cmdclass=COMMANDS,
 )
