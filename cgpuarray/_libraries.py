@@ -119,6 +119,14 @@ def _folders(name: str, major: int) -> Iterator[Path | None]:
         yield Path(home, "lib")
 
 
+def _may_serve(folder: Path, major: int) -> bool:
+    """cuDNN's wheels for each CUDA have the same folder and files; only their records differ."""
+    if folder.parts[-3:] != ("nvidia", "cudnn", "lib"):
+        return True
+    records = [path.name for path in folder.parents[2].glob("nvidia_cudnn_cu*.dist-info")]
+    return not records or any(name.startswith(f"nvidia_cudnn_cu{major}-") for name in records)
+
+
 def _search(name: str, majors: tuple[int, ...], refusals: list[OSError]) -> ctypes.CDLL | None:
     """Open the best copy of a library. Files that exist but do not load add to `refusals`."""
     # A second copy beside the one that PyTorch or CuPy loaded would double the memory.
@@ -132,7 +140,7 @@ def _search(name: str, majors: tuple[int, ...], refusals: list[OSError]) -> ctyp
             if folder is None:
                 with contextlib.suppress(OSError):
                     return _complete(name, ctypes.CDLL(soname))
-            elif os.path.isfile(folder / soname):
+            elif os.path.isfile(folder / soname) and _may_serve(folder, major):
                 # Wheels do not always tell the loader where their neighbours are.
                 for need in _LIBRARIES[name].needs:
                     _search(need, (major,), refusals)

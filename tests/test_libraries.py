@@ -77,6 +77,26 @@ def test_what_a_library_needs_is_loaded_first(invent, tmp_path):
     assert ctypes.CDLL(name, handle=_libraries.load(name)).seven() == 7
 
 
+@pytest.mark.parametrize("major", [12, 13])
+def test_a_cudnn_wheel_gets_the_libraries_of_its_own_cuda(invent, tmp_path, monkeypatch, major):
+    base = invent()
+    name = invent(base)
+    sonames = {12: 9, 13: 9}
+    monkeypatch.setitem(_libraries._LIBRARIES, name, _libraries._Library("", "", sonames, (base,)))
+    folder, folders = tmp_path / "site/nvidia/cudnn/lib", _libraries._folders
+    monkeypatch.setattr(
+        _libraries, "_folders", lambda n, m: folders(n, m) if n == base else [folder]
+    )
+    build(folder / f"lib{name}.so.9")
+    (tmp_path / f"site/nvidia_cudnn_cu{major}-9.1.dist-info").mkdir()
+    copies = {
+        13: build(tmp_path / PLACES[0].format(base)),
+        12: build(tmp_path / PLACES[1].format(base)),
+    }
+    _libraries.load(name)
+    assert _libraries.file(base) == copies[major]
+
+
 @pytest.mark.parametrize(
     ("driver", "cure"), [(13000, "'nvidia-cuda-toy==12.*'"), (12080, "nvidia-cuda-toy-cu12")]
 )
