@@ -22,10 +22,12 @@ demo: .venv/built
 test: .venv/built .venv/extra-test
 	$(BIN)/python -m pytest $(PYTEST_FLAGS)
 
-lint: .venv/extra-lint
+lint: .venv/built .venv/extra-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest cgpuarray --mypy-config-file pyproject.toml \
+		--allowlist .ci/stubtest-allowlist.txt
 	@clang-format --dry-run --Werror $(C_FILES)
 	clang-tidy --quiet csrc/base/status.c -- $(C_FLAGS)
 	find csrc -name '*.c' ! -path csrc/base/status.c | xargs -P "$$(nproc)" -I {} \

@@ -11,9 +11,7 @@
 import importlib as _importlib
 import typing as _typing
 
-import numpy as _numpy
-
-from . import _companions
+from . import _companions, _lazy
 from . import _methods as _methods
 from ._applying import *
 from ._arranging import *
@@ -53,7 +51,6 @@ from ._profiling import *
 from ._protocols import *
 from ._quantiles import *
 from ._queries import *
-from ._raw import *
 from ._reductions import *
 from ._rounding import *
 from ._scans import *
@@ -73,40 +70,23 @@ from ._without_nans import *
 
 __version__ = "0.1.0"
 
-_SUBPACKAGES = "cuda cudnn fft lib linalg nn random special testing typing".split()
+if _typing.TYPE_CHECKING:
+    from . import dask as dask
+    from ._lazy import *
+else:
+    __all__ = [name for name in dir() if not name.startswith("_")] + _lazy.__all__
 
-# NumPy's descriptions of dtypes that no device holds. Programs name them to tell dtypes apart.
-_NUMPYS_OWN = (
-    "ScalarType bytes_ character clongdouble datetime64 dtypes flexible little_endian longdouble "
-    "object_ sctypeDict str_ timedelta64 typecodes void"
-).split()
+    def __getattr__(name: str) -> _typing.Any:
+        return globals().setdefault(name, _lazy.__getattr__(name))
 
-__all__ = [name for name in dir() if not name.startswith("_")]
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_lazy.__all__})
 
 
 def load_ipython_extension(shell: _typing.Any) -> None:
     """Add ``%gpu_timeit`` and ``%%gpu_profile``. IPython calls this for ``%load_ext cgpuarray``."""
     shell.register_magics(_importlib.import_module(f"{__name__}._magics").DeviceMagics)
-
-
-def __getattr__(name: str) -> _typing.Any:
-    """Load, at first use, what would make every import slower."""
-    if name in _SUBPACKAGES or name == "dask":  # That one needs Dask, so `dir` leaves it out.
-        return _importlib.import_module(f"{__name__}.{name}")
-    if name == "bfloat16":
-        return globals().setdefault(name, _importlib.import_module("ml_dtypes").bfloat16)
-    if name == "emath":
-        return _importlib.import_module(f"{__name__}.lib.scimath")
-    if name in _NUMPYS_OWN:
-        return getattr(_numpy, name)
-    message = f"module {__name__!r} has no attribute {name!r}"
-    if name in _numpy.__all__:
-        message += f"; numpy.{name} works on the host, to which asnumpy() copies an array"
-    raise AttributeError(message)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_SUBPACKAGES, *_NUMPYS_OWN, "bfloat16", "emath"})
 
 
 _companions.introduce()

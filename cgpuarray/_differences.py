@@ -213,7 +213,7 @@ def trapezoid(y: ArrayLike, x: ArrayLike = None, dx: ArrayLike = 1.0, axis: int 
     if not -samples.ndim <= axis < samples.ndim:
         raise np.exceptions.AxisError(axis, samples.ndim)
     if x is None:
-        steps = dx if np.isscalar(dx) else asarray(dx)
+        steps: Any = dx if np.isscalar(dx) else asarray(dx)
     elif (places := asarray(x)).ndim == 1:
         steps = diff(places)[(..., *[None] * ((-1 - axis) % samples.ndim))]
     else:

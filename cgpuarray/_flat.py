@@ -14,16 +14,9 @@ __all__ = ["flatiter"]
 
 
 class flatiter:  # noqa: N801
-    """What ``x.flat`` gives: an iterator over the elements, which can also be indexed and assigned.
+    """What ``x.flat`` gives: an iterator over the elements, which can also be indexed and assigned."""
 
-    Attributes
-    ----------
-    base : ndarray
-    index : int
-        The position of the next element.
-    """
-
-    __slots__ = ("base", "index")
+    __slots__ = {"base": "The array.", "index": "The position of the next element."}
 
     def __init__(self, base: ndarray, /) -> None:
         self.base, self.index = asarray(base), 0
@@ -114,4 +107,6 @@ def _assign(x: ndarray, value: ArrayLike) -> None:
     flatiter(x)[...] = value
 
 
-PROPERTY = property(flatiter, _assign, doc="The elements in row-major order; see `flatiter`.")
+PROPERTY: property = property(
+    flatiter, _assign, doc="The elements in row-major order; see `flatiter`."
+)

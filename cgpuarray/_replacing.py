@@ -2,8 +2,6 @@
 
 import contextlib
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator
 from typing import Any
 
@@ -37,6 +35,10 @@ def replacing(file: Any, suffix: str = "") -> Iterator[Any]:
         yield path
         return
     # In a folder of its own the draft can have the very name, from which writers take the format.
+    # These two would add a third to the time that the package takes to import.
+    import shutil
+    import tempfile
+
     with tempfile.TemporaryDirectory(prefix=".saving-", dir=os.path.dirname(target)) as folder:
         draft = os.path.join(folder, os.path.basename(path))
         yield draft

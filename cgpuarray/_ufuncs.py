@@ -1,7 +1,5 @@
 """The ufuncs, which follow from the core's table of operations, and their other names."""
 
-from typing import TYPE_CHECKING
-
 from . import _core
 
 _ALIASES = {
@@ -26,7 +24,3 @@ _ALIASES = {
 _BY_NAME = _core._ufuncs | {alias: _core._ufuncs[name] for alias, name in _ALIASES.items()}
 globals().update(_BY_NAME)
 __all__ = list(_BY_NAME)
-
-if TYPE_CHECKING:
-
-    def __getattr__(name: str) -> _core.ufunc: ...

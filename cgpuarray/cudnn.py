@@ -27,6 +27,21 @@ CUDNN_ACTIVATION_ELU = 4
 CUDNN_ACTIVATION_IDENTITY = 5
 
 __all__ = [
+    "CUDNN_ACTIVATION_CLIPPED_RELU",
+    "CUDNN_ACTIVATION_ELU",
+    "CUDNN_ACTIVATION_IDENTITY",
+    "CUDNN_ACTIVATION_RELU",
+    "CUDNN_ACTIVATION_SIGMOID",
+    "CUDNN_ACTIVATION_TANH",
+    "CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING",
+    "CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING",
+    "CUDNN_POOLING_MAX",
+    "CUDNN_POOLING_MAX_DETERMINISTIC",
+    "CUDNN_SOFTMAX_ACCURATE",
+    "CUDNN_SOFTMAX_FAST",
+    "CUDNN_SOFTMAX_LOG",
+    "CUDNN_TENSOR_NCHW",
+    "CUDNN_TENSOR_NHWC",
     "DropoutStates",
     "activation_backward",
     "activation_forward",
@@ -42,7 +57,6 @@ __all__ = [
     "softmax_backward",
     "softmax_forward",
 ]
-__all__ += [name for name in dir() if name.startswith("CUDNN_")]
 
 # What does the job of the names that are not here. docs/neural-networks.md has the same table.
 _REPLACEMENTS = {

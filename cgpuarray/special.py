@@ -1,12 +1,6 @@
 """Special functions, under SciPy's names where it has them. Each is a ufunc, and fuses."""
 
-from typing import TYPE_CHECKING
-
 from . import _core
 
 globals().update(_core._special)
 __all__ = list(_core._special)
-
-if TYPE_CHECKING:
-
-    def __getattr__(name: str) -> _core.ufunc: ...

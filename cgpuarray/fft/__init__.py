@@ -16,8 +16,11 @@ out : ndarray, optional
 """
 
 # ruff: noqa: F403
+import typing as _typing
+
 from . import _host as _host
 from ._frequencies import *
 from ._transforms import *
 
-__all__ = [name for name in dir() if not name.startswith("_")]
+if not _typing.TYPE_CHECKING:  # Type checkers cannot compute it, and follow the imports.
+    __all__ = [name for name in dir() if not name.startswith("_")]

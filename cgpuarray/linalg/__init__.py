@@ -1,6 +1,8 @@
 """Linear algebra, as in `numpy.linalg`."""
 
 # ruff: noqa: F403
+import typing as _typing
+
 from numpy.linalg import LinAlgError as LinAlgError
 
 from ._eigen import *
@@ -11,4 +13,5 @@ from ._singular import *
 from ._solving import *
 from ._triangular import *
 
-__all__ = [name for name in dir() if not name.startswith("_")]
+if not _typing.TYPE_CHECKING:  # Type checkers cannot compute it, and follow the imports.
+    __all__ = [name for name in dir() if not name.startswith("_")]

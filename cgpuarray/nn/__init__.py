@@ -1,6 +1,8 @@
 """Neural-network operations, as plain functions on arrays. Each has its gradient function."""
 
 # ruff: noqa: F403
+import typing as _typing
+
 from ._activations import *
 from ._batch_norm import *
 from ._conv import *
@@ -13,4 +15,5 @@ from ._recurrent import *
 from ._sampling import *
 from ._softmax import *
 
-__all__ = [name for name in dir() if not name.startswith("_")]
+if not _typing.TYPE_CHECKING:  # Type checkers cannot compute it, and follow the imports.
+    __all__ = [name for name in dir() if not name.startswith("_")]

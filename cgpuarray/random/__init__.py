@@ -12,6 +12,8 @@ NumPy's.
 """
 
 # ruff: noqa: F403
+import typing as _typing
+
 from numpy.random import SeedSequence as SeedSequence
 
 from . import _bit_generators
@@ -20,7 +22,8 @@ from ._generator import *
 from ._global_state import *
 from ._legacy import *
 
-__all__ = [name for name in dir() if not name.startswith("_")]
+if not _typing.TYPE_CHECKING:  # Type checkers cannot compute it, and follow the imports.
+    __all__ = [name for name in dir() if not name.startswith("_")]
 
 # Pickles name a class by its module, so they must not see the private ones.
 for _name in {*_bit_generators.__all__, "Generator", "RandomState"}:
