@@ -14,7 +14,7 @@ __all__ = ["flatiter"]
 
 
 class flatiter:  # noqa: N801
-    """What ``x.flat`` gives: an iterator over the elements, which can also be indexed and assigned."""
+    """What ``x.flat`` gives: an iterator over the elements, which can be indexed and assigned."""
 
     __slots__ = {"base": "The array.", "index": "The position of the next element."}
 

@@ -55,11 +55,6 @@ def page():
         "`tests/numpy-names.txt` lists. Each takes NumPy's\narguments. "
         "[Differences from NumPy](differences.md) tells where a result or an error differs.",
         "\n".join(["| Namespace | Here | In NumPy |", "| --- | --: | --: |", *counts]),
-        "## The Array API standard",
-        f"The main namespace has the functions of version {cg.__array_api_version__}, "
-        "with `linalg` and `fft`.\n`x.__array_namespace__()` returns `cgpuarray`, and "
-        "`cg.__array_namespace_info__()` lists the devices and dtypes.\n"
-        "Where the standard and NumPy 2 disagree, NumPy holds.",
         "## Left out",
         "\n".join(["| Name | Reason |", "| --- | --- |", *missing]) if missing else "None.",
         "## NumPy's own objects",
