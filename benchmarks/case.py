@@ -5,6 +5,8 @@ import pkgutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .libraries import CuPy, Library, PyTorch
+
 Shape = tuple[int, ...]
 
 
@@ -19,7 +21,8 @@ class Case:
     shapes: Sequence[Shape]
     dtype: str = "float32"
     name: str | None = None  # For an expression too long to show.
-    torch: str | None = None  # PyTorch's spelling, where it differs.
+    torch: str | None = None  # PyTorch's spelling, where it differs; "" leaves it out.
+    numpy: str | None = None  # A quicker way to the reference.
     bound: int | None = None  # If given, the last array holds int64 indices below it.
     accumulates: bool = False  # Long sums need their reference computed in float64.
     random: bool = False  # Draws can agree with the reference only in mean and spread.
@@ -38,6 +41,7 @@ class Suite:
     title: str
     cases: Sequence[Case]
     memory_bound: bool = False  # Whether to show the share of copy bandwidth.
+    peers: Sequence[type[Library]] = (CuPy, PyTorch)
 
 
 def all_suites() -> dict[str, Suite]:

@@ -1,7 +1,9 @@
 """One small interface over the array libraries that are timed."""
 
 import importlib
+import os
 import platform
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,18 @@ class Library:
 
     def __init__(self) -> None:
         self.xp: Any = importlib.import_module(self.module)
+
+    def version(self) -> str:
+        """Give the library's version."""
+        return importlib.import_module(self.module.partition(".")[0]).__version__
+
+    def prepare(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """Give what is called in place of a function of arrays."""
+        return function
+
+    def pool(self) -> Any:
+        """Give the pool of device memory, if it has CuPy's interface."""
+        return getattr(self.xp, "get_default_memory_pool", lambda: None)()
 
     def usable(self) -> bool:
         """Whether the library finds its device."""
@@ -37,6 +51,8 @@ class Library:
 
     def release(self) -> None:
         """Give cached device memory back, to leave room for the other libraries."""
+        if pool := self.pool():
+            pool.free_all_blocks()
 
 
 class Ours(Library):
@@ -47,10 +63,14 @@ class Ours(Library):
     def finish(self) -> None:
         self.xp.synchronize()
 
+    def on_gpu(self) -> bool:
+        """Whether the device in use is a GPU."""
+        return not self.xp._core._device_label().startswith("cpu")
+
     def device(self) -> str:
         """Name the device in use."""
         label = self.xp._core._device_label()
-        if label.startswith("cpu"):
+        if not self.on_gpu():
             return f"the cpu device ({platform.machine()})"
         names = [gpu["name"] for gpu in self.xp._core._gpus() if gpu["label"] == label]
         return names[0] if names else label
@@ -70,9 +90,6 @@ class CuPy(Library):
 
     def finish(self) -> None:
         self.xp.cuda.Device().synchronize()
-
-    def release(self) -> None:
-        self.xp.get_default_memory_pool().free_all_blocks()
 
 
 class PyTorch(Library):
@@ -100,6 +117,35 @@ class PyTorch(Library):
         self.xp.cuda.empty_cache()
 
 
+class Jax(Library):
+    """JAX, with each expression compiled as a whole."""
+
+    name = "JAX"
+    module = "jax.numpy"
+
+    def __init__(self) -> None:
+        os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+        super().__init__()
+        self._jax = importlib.import_module("jax")
+        self._latest = None
+
+    def usable(self) -> bool:
+        return self._jax.default_backend() == "gpu"
+
+    def prepare(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        compiled = self._jax.jit(function)
+
+        def call(*operands: Any) -> Any:
+            self._latest = compiled(*operands)
+            return self._latest
+
+        return call
+
+    def finish(self) -> None:
+        # JAX waits for arrays, not for a device, and runs its calls in order.
+        self._jax.block_until_ready(self._latest)
+
+
 def available(*kinds: type[Library]) -> list[Library]:
     """Open those of the libraries that are installed and find a GPU."""
     found = []
@@ -115,5 +161,5 @@ def available(*kinds: type[Library]) -> list[Library]:
 
 def describe(ours: Ours, peers: list[Library]) -> str:
     """Name the device and the version of everything that takes part."""
-    versions = [f"{each.name} {each.xp.__version__}" for each in (ours, *peers)]
+    versions = [f"{each.name} {each.version()}" for each in (ours, *peers)]
     return f"{ours.device()}; {', '.join(versions)}, Python {platform.python_version()}"

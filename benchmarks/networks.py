@@ -280,9 +280,12 @@ def _time_torch(peer: Library, job: Job, operands: list[Any]) -> tuple[dict[str,
 
 
 def run(
-    jobs: Sequence[Job], scale: float, libraries: Sequence[Library]
+    jobs: Sequence[Job], scale: float, libraries: Sequence[Library], timed: bool = True
 ) -> Iterator[dict[str, Any]]:
-    """Yield a row for each job. `libraries` are ours, and PyTorch if it is there."""
+    """Yield a row for each job. `libraries` are ours, and PyTorch if it is there.
+
+    Unless `timed`, only run each job once, which compiles its kernels.
+    """
     ours, cg = libraries[0], libraries[0].xp
     for job in jobs:
         batch = job.shapes[0][0]
@@ -294,13 +297,17 @@ def run(
         ]
         operands = [_operand(cg, shape, job, seed) for seed, shape in enumerate(shapes)]
         call = functools.partial(job.ours, cg, *operands)
+        native = functools.partial(call, backend="native")
+        if not timed:
+            for each in (call, native) if job.native else (call,):
+                cg.evaluate(*_listed(each()))
+            continue
         results, want = {}, []
         for peer in libraries[1:]:
             results[peer.name], theirs = _time_torch(peer, job, operands)
             want = [cg.from_dlpack(x) for x in _listed(theirs)]
         results[ours.name] = _measure(ours, call, want, job.dtype)
         if job.native:
-            native = functools.partial(call, backend="native")
             results[NATIVE] = _measure(ours, native, want, job.dtype)
         moved = job.passes * math.prod(shapes[0]) * operands[0].itemsize
         row = {"name": job.name, "dtype": job.dtype, "shapes": shapes[:2], "bytes": moved}

@@ -72,7 +72,7 @@ def _operands(case: Case, flat: Callable[[Source], Any]) -> list[Any]:
 
 
 def _reference(case: Case, host: dict[Source, np.ndarray], wide: dict[Source, Any]) -> Reference:
-    function = _function(case, np)
+    function = _function(case, np, case.numpy)
     operands = _operands(case, host.__getitem__)
     if case.accumulates:
         corners = [x[(slice(2),) * x.ndim] for x in operands]
@@ -80,14 +80,15 @@ def _reference(case: Case, host: dict[Source, np.ndarray], wide: dict[Source, An
         value = np.asarray(function(*_operands(case, wide.__getitem__)), dtype)
     else:
         value = np.asarray(function(*operands))
+    # An odd step reaches every column.
+    sample = np.ravel(value, "K")[:: value.size // HOST_CHECK_SIZE | 1]
     if case.random:
-        error = float(value.std(dtype="float64")) / math.sqrt(min(value.size, HOST_CHECK_SIZE))
+        error = float(sample.std(dtype="float64")) / math.sqrt(min(value.size, HOST_CHECK_SIZE))
         return Reference(value, 8 * error, random=True)
-    if value.dtype.kind != "f":
+    if value.dtype.kind not in "fc":
         return Reference(value, 0)
     # float() of a float32 is a float64, with no more digits than before.
     tolerance = TOLERANCES[min(value.itemsize, np.dtype(case.dtype).itemsize)]
-    sample = value.reshape(-1)[:HOST_CHECK_SIZE]
     return Reference(value, tolerance * float(np.abs(sample).max()))
 
 
@@ -125,8 +126,24 @@ def _fault(library: Library, result: Any, reference: Reference) -> str | None:
         got, want = (_moments(x) for x in (got, want.reshape(-1)[-HOST_CHECK_SIZE:]))
     elif want.size > HOST_CHECK_SIZE:
         want = library.upload(want)
-    close = abs(got - want) <= reference.limit if reference.limit else got == want
-    return None if bool(close.all()) else "wrong values"
+    return None if _close(got, want, reference.limit) else "wrong values"
+
+
+def _close(got: Any, want: Any, limit: float) -> bool:
+    return bool((abs(got - want) <= limit if limit else got == want).all())
+
+
+def rehearse(library: Library, case: Case) -> None:
+    """Run a case and its check on zeros, so that their kernels are compiled."""
+    xp = library.xp
+    operands = [xp.zeros(shape, _source(case, slot)[1]) for slot, shape in enumerate(case.shapes)]
+    library.finish()
+    result = _function(case, xp)(*operands)
+    library.finish()
+    if getattr(result, "size", 1) > HOST_CHECK_SIZE and not case.random:
+        want = xp.zeros(result.shape, result.dtype)
+        library.finish()
+        _close(result, want, float(result.dtype.kind in "fc"))
 
 
 def seconds_per_call(library: Library, call: Callable[[int], Any]) -> float:
@@ -143,7 +160,9 @@ def seconds_per_call(library: Library, call: Callable[[int], Any]) -> float:
         return (time.perf_counter() - start) / count
 
     deadline = time.perf_counter() + CASE_SECONDS
-    count = max(round(BATCH_SECONDS / batch(1)), 1)
+    if (once := batch(1)) > CASE_SECONDS:
+        return once
+    count = max(round(BATCH_SECONDS / once), 1)
     times = [batch(count)]
     while len(times) < MAX_BATCHES and time.perf_counter() < deadline:
         count = max(round(BATCH_SECONDS / times[-1]), 1)
@@ -154,7 +173,10 @@ def seconds_per_call(library: Library, call: Callable[[int], Any]) -> float:
 def _measure(
     library: Library, case: Case, operands: list[Any], reference: Reference
 ) -> dict[str, Any]:
-    function = _function(case, library.xp, case.torch if isinstance(library, PyTorch) else None)
+    spelling = case.torch if isinstance(library, PyTorch) else None
+    if spelling == "":
+        return {}
+    function = library.prepare(_function(case, library.xp, spelling))
     result = function(*operands)
     # A result that is dropped before it is evaluated would never be computed.
     lazy = isinstance(library, Ours) and hasattr(result, "shape")

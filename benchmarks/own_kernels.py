@@ -28,7 +28,7 @@ def _measure(library: Library, name: str, hosts: list[np.ndarray]) -> Measuremen
     kind = name.split(",")[0]
     if not hasattr(library.xp, kind):
         return {}
-    if kind == "RawKernel" and isinstance(library, Ours) and "cpu" in library.device():
+    if kind == "RawKernel" and isinstance(library, Ours) and not library.on_gpu():
         return {"missing": "a GPU"}
     x, y = map(library.upload, hosts)
     z = library.xp.empty_like(x)

@@ -9,9 +9,9 @@ BEGIN = "<!-- benchmarks: begin -->"
 END = "<!-- benchmarks: end -->"
 OURS = "cgpuarray"
 
-# One suite's results, as saved: title, kind ("programs" or "operations"), setting, libraries
-# (ours first), also (further columns), rows, and for a memory-bound suite copy_bandwidth and
-# copy_source.
+# One suite's results, as saved: title, kind ("programs", "startup" or "operations"), setting,
+# libraries (ours first), also (further columns), rows, and for a memory-bound suite copy_bandwidth
+# and copy_source.
 Table = dict[str, Any]
 Row = dict[str, Any]
 
@@ -32,9 +32,9 @@ def _extent(n: int) -> str:
     return f"2^{n.bit_length() - 1}" if n >= 2**16 and n.bit_count() == 1 else str(n)
 
 
-def _speedup(table: Table, row: Row) -> float | None:
-    """Our speed over that of the fastest peer."""
-    ours, *peers = (row["results"].get(name, {}).get("seconds") for name in table["libraries"])
+def _speedup(table: Table, row: Row, figure: str = "seconds") -> float | None:
+    """The figure of the best peer over ours."""
+    ours, *peers = (row["results"].get(name, {}).get(figure) for name in table["libraries"])
     fastest = min(filter(None, peers), default=None)
     return fastest / ours if ours and fastest else None
 
@@ -43,12 +43,24 @@ def _columns(table: Table) -> list[str]:
     return [*table["libraries"], *table.get("also", [])]
 
 
+def _share(table: Table, moved: float | None, ours: dict[str, Any]) -> str:
+    known = moved and "seconds" in ours
+    return f"{moved / ours['seconds'] / table['copy_bandwidth']:.0%}" if known else ""
+
+
 def _program_cells(table: Table, row: Row) -> list[str]:
-    times = [_time(row["results"].get(name, {}), 1e-3) for name in table["libraries"]]
+    results = [row["results"].get(name, {}) for name in table["libraries"]]
     speedup = _speedup(table, row)
-    first = row["results"][OURS].get("first_seconds")
-    extras = [f"{speedup:.1f}x" if speedup else "", _number(first * 1e3) if first else ""]
-    return [f"`{row['name']}`", *times, *extras]
+    cells = [*(_time(each, 1e-3) for each in results), f"{speedup:.1f}x" if speedup else ""]
+    if table["kind"] == "startup":
+        return [f"`{row['name']}`", row.get("caches", ""), *cells]
+    first = results[0].get("first_seconds")
+    cells.append(_number(first * 1e3) if first else "")
+    if "copy_bandwidth" in table:
+        peaks = [each.get("peak_bytes") for each in results]
+        cells += [_number(peak / 1e6) if peak else "" for peak in peaks]
+        cells.append(_share(table, results[0].get("bytes"), results[0]))
+    return [f"`{row['name']}`", *cells]
 
 
 def _operation_cells(table: Table, row: Row) -> list[str]:
@@ -58,10 +70,8 @@ def _operation_cells(table: Table, row: Row) -> list[str]:
     cells += [_time(row["results"].get(name, {}), 1e-6) for name in _columns(table)]
     speedup = _speedup(table, row)
     cells += [f"{speedup:.2f}x" if speedup else "", str(ours.get("launches", ""))]
-    if bandwidth := table.get("copy_bandwidth"):
-        cells.append(
-            f"{row['bytes'] / ours['seconds'] / bandwidth:.0%}" if "seconds" in ours else ""
-        )
+    if "copy_bandwidth" in table:
+        cells.append(_share(table, row["bytes"], ours))
     return cells
 
 
@@ -75,6 +85,11 @@ def head(table: Table) -> str:
     if table["kind"] == "programs":
         note += " Times are in milliseconds."
         left, right = ["Program"], [*table["libraries"], "Speed-up", "First run"]
+        if "copy_bandwidth" in table:
+            right += [f"Peak MB, {name}" for name in table["libraries"]]
+    elif table["kind"] == "startup":
+        note += " Times are in milliseconds."
+        left, right = ["Program", "Caches"], [*table["libraries"], "Speed-up"]
     else:
         note += " Times are in microseconds."
         left, right = ["Operation", "dtype", "Shapes"], [*_columns(table), "Speed-up", "Launches"]
@@ -87,7 +102,9 @@ def head(table: Table) -> str:
 
 def line(table: Table, row: Row) -> str:
     """Render one row."""
-    return _line((_program_cells if table["kind"] == "programs" else _operation_cells)(table, row))
+    return _line(
+        (_operation_cells if table["kind"] == "operations" else _program_cells)(table, row)
+    )
 
 
 def foot(table: Table) -> str:
@@ -97,9 +114,17 @@ def foot(table: Table) -> str:
         return ""
     peers = table["libraries"][1:]
     beside = f"the faster of {' and '.join(peers)}" if len(peers) > 1 else peers[0]
+    savings = [saving for row in table["rows"] if (saving := _speedup(table, row, "peak_bytes"))]
+    memory = ""
+    if savings and "copy_bandwidth" in table:
+        memory = (
+            f" Peak memory is **{1 / statistics.geometric_mean(savings):.2f}** of {beside}'s"
+            f" in the geometric mean, and at most {1 / min(savings):.2f}."
+        )
     return (
         f"\nGeometric mean of {len(speedups)} speed-ups over {beside}: "
-        f"**{statistics.geometric_mean(speedups):.2f}x**; the least is {min(speedups):.2f}x.\n"
+        f"**{statistics.geometric_mean(speedups):.2f}x**; the least is {min(speedups):.2f}x."
+        f"{memory}\n"
     )
 
 
@@ -115,8 +140,9 @@ def faults(tables: dict[str, Table]) -> Iterator[str]:
     """Describe each case in which cgpuarray was wrong or raised."""
     for name, table in tables.items():
         for row in table["rows"]:
-            if fault := row["results"][OURS].get("fault"):
-                yield f"{name}: {row['name']}: {fault}"
+            for column in (OURS, *table.get("also", [])):
+                if fault := row["results"].get(column, {}).get("fault"):
+                    yield f"{name}: {row['name']}: {fault}"
 
 
 def split_page(page: Path) -> tuple[str, str]:

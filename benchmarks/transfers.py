@@ -74,8 +74,8 @@ ROWS: dict[str, tuple[int, Callable[[Library, np.ndarray], Measurement]]] = {
     **{f"upload {name}": (size, _upload) for name, size in SIZES.items()},
     **{f"download {name}": (size, _download) for name, size in SIZES.items()},
     "download 256 MiB, all results kept": (2**28, functools.partial(_download, keep=True)),
-    "out_of_core.py, 1 stream": (2**30, functools.partial(_out_of_core, streams=1)),
-    "out_of_core.py, 3 streams": (2**30, functools.partial(_out_of_core, streams=3)),
+    "out_of_core.py, 1 stream": (2**29, functools.partial(_out_of_core, streams=1)),
+    "out_of_core.py, 3 streams": (2**29, functools.partial(_out_of_core, streams=3)),
 }
 
 

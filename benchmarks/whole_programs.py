@@ -1,9 +1,6 @@
 """Checks and times the programs of programs.py."""
 
-import functools
-import inspect
 import os
-import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,40 +15,45 @@ REPEATS = 3
 Program = Callable[..., tuple[Any, ...]]
 
 
-def missing_names(xp: Any, program: Program) -> list[str]:
-    """List the functions that a program calls and `xp` lacks."""
-    names = set(re.findall(r"\bxp\.([\w.]+)", inspect.getsource(program)))
-
-    def lookup(name: str) -> Any:
-        return functools.reduce(lambda found, part: getattr(found, part, None), name.split("."), xp)
-
-    return sorted(name for name in names if lookup(name) is None)
-
-
 def measure(
     library: Library, program: Program, inputs: Sequence[Any], repeats: int = REPEATS
 ) -> tuple[dict[str, float], list[np.ndarray]]:
     """Give the times of the first run and of the best after two warm-ups, and the outputs.
 
     The inputs are on the device before the clock starts; it stops when every output is computed.
+    `peak_bytes` is what the first run made the library's pool hold, its inputs included.
     """
     xp = library.xp
     inputs = [library.upload(x) if isinstance(x, np.ndarray) else x for x in inputs]
 
-    def timed_run() -> tuple[float, tuple[Any, ...]]:
+    def copies() -> list[Any]:
         fresh = [x.copy() if isinstance(x, xp.ndarray) else x for x in inputs]
         library.finish()
+        return fresh
+
+    def timed_run() -> tuple[float, tuple[Any, ...]]:
+        fresh = copies()
         start = time.perf_counter()
         outputs = program(xp, *fresh)
         library.finish()
         return time.perf_counter() - start, outputs
 
+    library.release()
+    pool = library.pool()
+    others = pool.used_bytes() if pool else 0
     first, outputs = timed_run()
+    figures = {"peak_bytes": pool.total_bytes() - others} if pool else {}
     results = [library.download(x) for x in outputs]
     del outputs
     later = [timed_run()[0] for _ in range(repeats + 1 if repeats else 0)]
+    if repeats and isinstance(library, Ours):
+        fresh = copies()
+        with xp.profile() as profile:
+            _alive = program(xp, *fresh)  # A dropped output would never be computed.
+            library.finish()
+        figures["bytes"] = profile.total.bytes_moved
     library.release()
-    return {"seconds": min(later[1:], default=first), "first_seconds": first}, results
+    return figures | {"seconds": min(later[1:], default=first), "first_seconds": first}, results
 
 
 def disagreement(
@@ -78,16 +80,17 @@ def disagreement(
 
 
 def _race(ours: Ours, peer: Library, program: Program, inputs: Any, size: str) -> dict[str, Any]:
-    # NumPy needs no warm-up, and takes seconds at the large size.
-    theirs, want = measure(peer, program, inputs, 0 if peer.xp is np else REPEATS)
     mine: dict[str, Any]
+    try:
+        # NumPy needs no warm-up, and takes seconds at the large size.
+        theirs, want = measure(peer, program, inputs, 0 if peer.xp is np else REPEATS)
+    except Exception as error:
+        return {ours.name: {"missing": "a result to check"}, peer.name: {"fault": repr(error)}}
     try:
         mine, got = measure(ours, program, inputs)
         # Millions of terms, summed in another order, differ more than a few do.
         if fault := disagreement(got, want, slack=10.0 if size == "large" else 1.0):
             mine = {"fault": f"wrong: {fault}"}
-    except NotImplementedError as error:
-        mine = {"missing": str(error)}
     except Exception as error:  # One broken program must not cost the rest of the run.
         mine = {"fault": repr(error)}
     return {ours.name: mine, peer.name: theirs}
@@ -95,14 +98,9 @@ def _race(ours: Ours, peer: Library, program: Program, inputs: Any, size: str) -
 
 def run(names: Sequence[str], size: str, ours: Ours, peer: Library) -> Iterator[dict[str, Any]]:
     """Yield a row for each program, checked against `peer` and timed beside it."""
-    missing = {name: missing_names(ours.xp, programs.PROGRAMS[name][1]) for name in names}
-    ready = [name for name in names if not missing[name]]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        made = pool.map(lambda name: programs.PROGRAMS[name][0](size), ready)
-        inputs = dict(zip(ready, made, strict=True))
+        made = pool.map(lambda name: programs.PROGRAMS[name][0](size), names)
+        inputs = dict(zip(names, made, strict=True))
     for name in names:
-        if missing[name]:
-            results = {ours.name: {"missing": ", ".join(missing[name])}}
-        else:
-            results = _race(ours, peer, programs.PROGRAMS[name][1], inputs.pop(name), size)
+        results = _race(ours, peer, programs.PROGRAMS[name][1], inputs.pop(name), size)
         yield {"name": name, "results": results}

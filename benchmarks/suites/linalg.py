@@ -5,7 +5,7 @@ from ..case import Case, Shape, Suite
 
 def transform(name: str, shape: Shape, dtype: str = "float32") -> Case:
     """Make the case of one transform of real input."""
-    return Case(f"xp.fft.{name}(a)", [shape], dtype, accumulates=True)
+    return Case(f"xp.fft.{name}(a)", [shape], dtype)
 
 
 def solve(shape: Shape) -> Case:
@@ -25,7 +25,7 @@ FFT = [
     transform("rfft", (2**16, 1024)),
     transform("rfft2", (8192, 8192)),
     transform("fft2", (4096, 4096), "float64"),
-    Case("xp.fft.irfft2(xp.fft.rfft2(a))", [(4096, 4096)], accumulates=True),
+    Case("xp.fft.irfft2(xp.fft.rfft2(a))", [(4096, 4096)]),
     Case("xp.fft.irfft2(xp.fft.rfft2(a))", [(100, 100)], "float64"),
 ]
 
@@ -33,10 +33,18 @@ FFT = [
 LINALG = [
     solve((4096, 4096)),
     solve((2**16, 16, 16)),
-    *(Case("xp.linalg.eigh(a)[0]", [shape], "float64") for shape in ((2048, 2048), (4096, 8, 8))),
-    *(Case("xp.linalg.svd(a)[1]", [shape], "float64") for shape in ((1024, 1024), (4096, 8, 8))),
+    *(
+        Case("xp.linalg.eigh(a)[0]", [shape], "float64", numpy="xp.linalg.eigvalsh(a)")
+        for shape in ((2048, 2048), (4096, 8, 8))
+    ),
+    *(
+        Case("xp.linalg.svd(a)[1]", [shape], "float64", numpy="xp.linalg.svdvals(a)")
+        for shape in ((1024, 1024), (4096, 8, 8))
+    ),
     Case("xp.einsum('ij,ij->i', a, b)", [(8192, 8192)] * 2, accumulates=True),
-    Case("xp.einsum('bij,bkj->bik', a, b)", [(256, 256, 256)] * 2, accumulates=True),
+    Case(
+        "xp.einsum('bij,bkj->bik', a, b)", [(256, 256, 256)] * 2, numpy="a @ b.mT", accumulates=True
+    ),
 ]
 
 SUITES = [

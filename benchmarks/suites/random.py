@@ -10,7 +10,10 @@ LIKE_A = "a.shape, dtype=xp.float64, device=a.device"
 def draw(expression: str, torch: str, shape: tuple[int, ...] = LONG) -> Case:
     """Make the case of one draw with the shape of `a`."""
     dtype = "int64" if expression.startswith(("randint", "poisson", "permutation")) else "float64"
-    return Case(f"xp.random.{expression}", [shape], dtype, torch=torch, random=True)
+    # Only the mean and spread of the last draws are compared, so NumPy need not make them all.
+    few = expression.replace("a.shape)", "min(a.size, 2**16))")
+    numpy = f"xp.resize(xp.random.{few}, a.shape)"
+    return Case(f"xp.random.{expression}", [shape], dtype, torch=torch, numpy=numpy, random=True)
 
 
 def common_draws(shape: tuple[int, ...]) -> list[Case]:

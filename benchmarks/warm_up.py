@@ -1,0 +1,60 @@
+"""Fills the caches of compiled kernels on several cores, before any clock starts.
+
+Compiling one kernel after another would take most of a run. Our kernels for the programs are left
+out, since their first run is one of the figures.
+"""
+
+import argparse
+import contextlib
+import multiprocessing
+from collections.abc import Sequence
+
+from . import catalog, libraries, networks, operations, whole_programs
+from .programs import PROGRAMS
+
+MOST_SECONDS = 30
+TASKS_PER_PROCESS = 8  # Fewer do not repay its start.
+
+Task = tuple[type[libraries.Library], str, int]  # The library, the suite, and which chosen row.
+
+
+def _tasks(args: argparse.Namespace, names: Sequence[str]) -> list[Task]:
+    tasks: list[Task] = []
+    for name in names:
+        kinds: list[type[libraries.Library]] = []
+        if name in catalog.OPERATION_SUITES or name in networks.SUITES:
+            kinds.append(libraries.Ours)
+        if name in catalog.PROGRAM_SUITES or (
+            name in catalog.OPERATION_SUITES and not args.no_peers
+        ):
+            kinds.append(libraries.CuPy)
+        tasks += [(kind, name, i) for i in range(len(catalog.chosen(args, name))) for kind in kinds]
+    # Both sizes of a program need the same kernels.
+    both = catalog.PROGRAM_SUITES.keys() <= set(names)
+    return [task for task in tasks if not (both and task[1] == "programs-small")]
+
+
+def _rehearse(args: argparse.Namespace, task: Task) -> None:
+    kind, name, index = task
+    row = catalog.chosen(args, name)[index]
+    # Whatever fails here fails again when it is measured, and is reported then.
+    with contextlib.suppress(Exception):
+        library = kind()
+        library.release()
+        if name in catalog.PROGRAM_SUITES:
+            make, program = PROGRAMS[row]
+            whole_programs.measure(library, program, make("small"), repeats=0)
+        elif name in networks.SUITES:
+            for _ in networks.run([row], args.scale, [library], timed=False):
+                pass
+        else:
+            operations.rehearse(library, operations.scaled(row, args.scale))
+
+
+def run(args: argparse.Namespace, names: Sequence[str]) -> None:
+    """Run the rows of these suites once, in up to --jobs processes that have ended on return."""
+    tasks = _tasks(args, names)
+    count = min(args.jobs, len(tasks) // TASKS_PER_PROCESS)
+    if count > 1:
+        with multiprocessing.get_context("spawn").Pool(count) as pool:
+            pool.starmap_async(_rehearse, [(args, task) for task in tasks], 1).wait(MOST_SECONDS)
