@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import run_python
+from numpy_names import NAMES
 
 import cgpuarray as cg
 
@@ -62,7 +63,8 @@ def test_everything_public_has_a_docstring_and_a_signature(module):
 
 def test_the_api_page_has_all_that_numpy_lacks():
     page = (ROOT / "docs" / "api.md").read_text()
-    added = {name for name in cg.__all__ if not hasattr(np, name)}
+    # The list has names that a later NumPy has dropped.
+    added = set(cg.__all__) - set(dir(np)) - {name.rpartition(".")[2] for name in NAMES}
     assert added - set(re.findall(r"`(?:with )?cg\.(\w+)", page)) == set()
     assert [name for name in cg.special.__all__ if f"`{name}`" not in page] == []
 
