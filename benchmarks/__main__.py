@@ -6,7 +6,7 @@ import os
 import sys
 from pathlib import Path
 
-from . import catalog, report, runner
+from . import catalog, chart, report, runner
 
 
 def _parser(suites: list[str]) -> argparse.ArgumentParser:
@@ -19,6 +19,7 @@ def _parser(suites: list[str]) -> argparse.ArgumentParser:
     add(
         "--from", dest="saved", nargs="+", type=Path, metavar="FILE", help="show saved measurements"
     )
+    add("--chart", type=Path, metavar="FILE", help="draw the programs' speed-ups as SVG")
     add("--no-peers", action="store_true", help="time single operations under cgpuarray alone")
     add("--bandwidth", type=float, metavar="GB/S", help="take this as the copy bandwidth")
     add("--scale", type=float, default=1.0, help="below 1: shrink extents, and run tiny programs")
@@ -39,8 +40,8 @@ def main() -> int:
     try:
         if args.write:
             report.split_page(args.write)
-        if args.json:
-            args.json.parent.mkdir(parents=True, exist_ok=True)
+        for path in filter(None, (args.json, args.chart)):
+            path.parent.mkdir(parents=True, exist_ok=True)
         for path in args.saved or []:
             tables |= json.loads(path.read_text())
     except (OSError, ValueError) as error:
@@ -59,6 +60,11 @@ def main() -> int:
         print(fault, file=sys.stderr)
     if args.write:
         report.write(args.write, tables)
+    if args.chart:
+        try:
+            args.chart.write_text(chart.draw(tables), encoding="utf-8")
+        except (OSError, ValueError) as error:
+            parser.error(str(error))
     return 1 if faults else 0
 
 

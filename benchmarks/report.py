@@ -32,8 +32,8 @@ def _extent(n: int) -> str:
     return f"2^{n.bit_length() - 1}" if n >= 2**16 and n.bit_count() == 1 else str(n)
 
 
-def _speedup(table: Table, row: Row, figure: str = "seconds") -> float | None:
-    """The figure of the best peer over ours."""
+def speedup(table: Table, row: Row, figure: str = "seconds") -> float | None:
+    """Give the best peer's figure over ours."""
     ours, *peers = (row["results"].get(name, {}).get(figure) for name in table["libraries"])
     fastest = min(filter(None, peers), default=None)
     return fastest / ours if ours and fastest else None
@@ -50,8 +50,8 @@ def _share(table: Table, moved: float | None, ours: dict[str, Any]) -> str:
 
 def _program_cells(table: Table, row: Row) -> list[str]:
     results = [row["results"].get(name, {}) for name in table["libraries"]]
-    speedup = _speedup(table, row)
-    cells = [*(_time(each, 1e-3) for each in results), f"{speedup:.1f}x" if speedup else ""]
+    ratio = speedup(table, row)
+    cells = [*(_time(each, 1e-3) for each in results), f"{ratio:.1f}x" if ratio else ""]
     if table["kind"] == "startup":
         return [f"`{row['name']}`", row.get("caches", ""), *cells]
     first = results[0].get("first_seconds")
@@ -68,8 +68,8 @@ def _operation_cells(table: Table, row: Row) -> list[str]:
     ours = row["results"][OURS]
     cells = [f"`{row['name']}`", row["dtype"], ", ".join(shapes)]
     cells += [_time(row["results"].get(name, {}), 1e-6) for name in _columns(table)]
-    speedup = _speedup(table, row)
-    cells += [f"{speedup:.2f}x" if speedup else "", str(ours.get("launches", ""))]
+    ratio = speedup(table, row)
+    cells += [f"{ratio:.2f}x" if ratio else "", str(ours.get("launches", ""))]
     if "copy_bandwidth" in table:
         cells.append(_share(table, row["bytes"], ours))
     return cells
@@ -109,12 +109,12 @@ def line(table: Table, row: Row) -> str:
 
 def foot(table: Table) -> str:
     """Render what follows a table's rows."""
-    speedups = [speedup for row in table["rows"] if (speedup := _speedup(table, row))]
+    speedups = [ratio for row in table["rows"] if (ratio := speedup(table, row))]
     if not speedups:
         return ""
     peers = table["libraries"][1:]
     beside = f"the faster of {' and '.join(peers)}" if len(peers) > 1 else peers[0]
-    savings = [saving for row in table["rows"] if (saving := _speedup(table, row, "peak_bytes"))]
+    savings = [saving for row in table["rows"] if (saving := speedup(table, row, "peak_bytes"))]
     memory = ""
     if savings and "copy_bandwidth" in table:
         memory = (
