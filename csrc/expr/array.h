@@ -41,4 +41,7 @@ int cg_array_alignment(const cg_array *array);
 /* Whether its value is still an expression. */
 bool cg_storage_is_pending(const cg_storage *storage);
 
+/* Whether foreign code can see its memory. */
+bool cg_storage_is_exposed(const cg_storage *storage);
+
 #endif

@@ -63,6 +63,7 @@ value_new(cg_device *device, cg_dtype dtype, int64_t size)
     value->name = NULL;
     value->stream = value->checker = NULL;
     value->ops = value->skips = value->origin = 0;
+    value->outlived = false;
     value->seen = value->climbed = value->kept = 0;
     cg_list_init(&value->readers);
     cg_list_init(&value->link);
@@ -275,6 +276,12 @@ bool
 cg_storage_is_pending(const cg_storage *storage)
 {
     return storage->value->node != NULL;
+}
+
+bool
+cg_storage_is_exposed(const cg_storage *storage)
+{
+    return storage->value->buffer != NULL && storage->value->buffer->exposed;
 }
 
 int

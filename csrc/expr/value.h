@@ -83,6 +83,7 @@ struct cg_value {
     cg_stream *checker; /* That stream, owned; or NULL. */
     int ops;            /* At least the number of pending nodes that it needs, its own included. */
     int skips;          /* How often a kernel computed it while it was named, and dropped it. */
+    bool outlived;      /* A kernel computed it without a name, and others still had to read it. */
     /* Stamps of the last walks that met it going down and going up, and that chose to store it. */
     uint64_t seen, climbed, kept;
     int visit;

@@ -25,6 +25,7 @@ typedef struct cg_cost {
     int loads;       /* Likewise. */
     uint64_t inputs; /* A bit for each buffer that it reads: the number of its first port. */
     bool stale;      /* It repeats work on a value that has since lost its name: a loop's state. */
+    bool carried;    /* It repeats work on a value that had lost its name even then. */
     bool doomed;     /* It reads the buffer that the kernel overwrites. */
 } cg_cost;
 

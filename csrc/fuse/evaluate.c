@@ -88,6 +88,7 @@ cg_flattened_finish(cg_flattened *flat, cg_status status)
         }
         if (buffer == NULL && visit->value->name != NULL && visit->value->skips < CG_MOST_OPS)
             visit->value->skips++;
+        visit->value->outlived |= visit->outlives;
         if (visit->complete)
             unwatch(visit->value);
     }

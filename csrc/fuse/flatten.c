@@ -27,6 +27,7 @@ typedef struct flattener {
     int access_count;
     cg_access accesses[MAX_ACCESSES]; /* In elements. The first is the root's. */
     term terms[CG_MAX_VISITS];
+    bool repeats[CG_MAX_VISITS]; /* Whether its operands are stale or carried. */
 } flattener;
 
 /* The program is abandoned: for a blocker, or else for lack of room. */
@@ -214,6 +215,7 @@ compute(flattener *f, cg_value *value, int access)
         cost.loads += operand.cost.loads;
         cost.inputs |= operand.cost.inputs;
         cost.stale |= operand.cost.stale;
+        cost.carried |= operand.cost.carried;
         cost.doomed |= operand.cost.doomed;
     }
     if (node->op == CG_OP_COPY)
@@ -303,8 +305,11 @@ settle(flattener *f, cg_visit *entry, term *result, bool operand_of_write)
     }
     if (value->name == NULL) {
         result->cost.stale |= value->skips > 0;
+        result->cost.carried |= value->outlived;
         return false;
     }
+    if (f->options.loads_only)
+        return result->cost.stale;
     if (!entry->complete || distinct != f->positions)
         return !f->options.frugal &&
                (result->cost.stale || (!entry->complete && !cg_cost_is_cheap(&result->cost)));
@@ -343,6 +348,7 @@ visit(flattener *f, cg_value *value, int access, bool operand_of_write)
 
     cg_visit *entry = &flat->visits[flat->visit_count];
     *entry = (cg_visit){.value = value, .access = access, .port = -1, .complete = true};
+    f->repeats[flat->visit_count] = result.cost.stale || result.cost.carried;
     if (value != f->flat->root && settle(f, entry, &result, operand_of_write))
         return block_on(f, value);
     if (value->seen != flat->stamp) {
@@ -363,6 +369,40 @@ largest_visited(const cg_flattened *flat)
         if (flat->visits[i].value->ops >= largest->ops)
             largest = flat->visits[i].value;
     return largest;
+}
+
+static bool
+is_read_elsewhere(cg_value *value, uint64_t stamp)
+{
+    CG_LIST_EACH(link, &value->readers)
+        if (CG_LIST_ITEM(link, cg_arg, link)->reader->seen != stamp)
+            return true;
+    return false;
+}
+
+/* In `g = f(x); x = x - g; print(g)`, no kernel meets the loop's state while it has a name. It is
+ * known by the reader that is left over, and is stored once its expression starts to grow. Returns
+ * a value that must be evaluated first for that, or NULL. */
+static cg_value *
+keep_nameless_state(flattener *f)
+{
+    cg_flattened *flat = f->flat;
+    const cg_program *program = f->program;
+
+    for (int i = 0; i < flat->visit_count; i++) {
+        cg_visit *entry = &flat->visits[i];
+        cg_value *value = entry->value;
+
+        entry->outlives = value->refs > 1 && value->name == NULL && value != flat->root &&
+                          is_read_elsewhere(value, flat->stamp);
+        if (!entry->outlives || !f->repeats[i] || value->kept == flat->stamp || f->options.frugal)
+            continue;
+        if (f->options.loads_only || !entry->complete || value->size != f->positions ||
+            program->port_count >= f->most_ports)
+            return value;
+        store(f, entry, &f->terms[i]);
+    }
+    return NULL;
 }
 
 cg_value *
@@ -401,7 +441,7 @@ cg_flatten(cg_value *root, int ndim, const int64_t *shape, cg_flatten_options op
         program->result = add_input(&f, CG_PORT_LOAD, root->dtype, root, &f.accesses[0]).step;
     }
     if (program->result != NO_STEP)
-        return NULL;
+        return keep_nameless_state(&f);
     return f.blocker != NULL ? f.blocker : largest_visited(flat);
 }
 

@@ -10,6 +10,7 @@ typedef struct cg_flatten_options {
     const cg_value *target; /* The value that the kernel writes over, or NULL. */
     bool in_place;          /* If so, its named readers must be stored; else it loses its name. */
     bool frugal;            /* Store only what must be: memory is short. */
+    bool loads_only;        /* The template cannot store values on the way. */
     bool eager;             /* Store every named value that can be: all will be evaluated. */
 } cg_flatten_options;
 
@@ -21,6 +22,7 @@ typedef struct cg_visit {
     int access;
     int port;      /* The port that stores it, whose buffer is not yet set; or -1. */
     bool complete; /* Every one of its elements is computed. */
+    bool outlives; /* It has no name, but a reader that the program does not compute. */
 } cg_visit;
 
 typedef struct cg_flattened {

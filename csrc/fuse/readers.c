@@ -22,6 +22,9 @@ climb(cg_value *value, const cg_value *root, uint64_t kept, uint64_t stamp)
 
         if (reader == root || reader->climbed == stamp || (kept != 0 && reader->kept == kept))
             continue;
+        /* Another thread's scatter has no value to compute, and will read its operands anew. */
+        if (reader->node->op == CG_OP_SCATTER)
+            continue;
         reader->climbed = stamp;
         cg_value *found = is_held(reader) ? reader : climb(reader, root, kept, stamp);
         if (found != NULL)

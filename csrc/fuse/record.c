@@ -88,22 +88,40 @@ count_ops(cg_value *value, uint64_t stamp)
     return ops;
 }
 
+static cg_value *
+longest_operand(const cg_value *value)
+{
+    cg_value *longest = NULL;
+
+    for (int k = 0; k < value->node->count; k++) {
+        cg_value *operand = value->node->args[k].value;
+
+        if (operand != NULL && (longest == NULL || operand->ops > longest->ops))
+            longest = operand;
+    }
+    return longest;
+}
+
+/* Where to cut a long expression: at its end, or before a broadcast that is not far from it. */
+static cg_value *
+choose_cut(const cg_value *value)
+{
+    cg_value *cut = longest_operand(value);
+
+    for (cg_value *below = cut; below != NULL && below->ops >= CG_MOST_OPS / 4;
+         below = longest_operand(below))
+        if (below->size < cut->size && cut->bytes > cg_small_bytes)
+            cut = below;
+    return cut;
+}
+
 /* `ops` counts a shared operand once for each path to it, so it is checked before it is acted on.
  */
 static cg_status
 bound(cg_value *value, cg_stream *stream)
 {
-    while (value->ops > CG_MOST_OPS && (value->ops = count_ops(value, cg_stamp())) > CG_MOST_OPS) {
-        cg_value *largest = NULL;
-
-        for (int k = 0; k < value->node->count; k++) {
-            cg_value *operand = value->node->args[k].value;
-
-            if (operand != NULL && (largest == NULL || operand->ops > largest->ops))
-                largest = operand;
-        }
-        CG_TRY(cg_evaluate(largest, stream, "the expression grew too long"));
-    }
+    while (value->ops > CG_MOST_OPS && (value->ops = count_ops(value, cg_stamp())) > CG_MOST_OPS)
+        CG_TRY(cg_evaluate(choose_cut(value), stream, "the expression grew too long"));
     return CG_OK;
 }
 

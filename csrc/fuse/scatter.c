@@ -19,7 +19,7 @@ try_scatter(cg_stream *stream, cg_value *root, const cg_scattering *how, const c
     *first = written->node != NULL ? written : cg_find_reader(written, root, 0);
     if (*first == NULL)
         *first = cg_flatten(root, root->node->ndim, root->node->shape,
-                            (cg_flatten_options){.frugal = true}, &flat);
+                            (cg_flatten_options){.loads_only = true}, &flat);
     if (*first != NULL)
         return CG_OK;
     return cg_flattened_finish(
@@ -33,7 +33,6 @@ cg_fuse_scatter(const cg_call *call, const cg_layout *space, const cg_scattering
     int axes[CG_MAX_DIMS], ndim = 0;
     cg_stream *stream;
     cg_status status;
-    cg_value *root;
 
     CG_TRY(cg_call_begin(call, target->storage, &stream));
     if (cg_layout_size(space) == 0 || target->layout.shape[0] == 0)
@@ -41,16 +40,18 @@ cg_fuse_scatter(const cg_call *call, const cg_layout *space, const cg_scattering
     for (int d = 0; d < space->ndim; d++)
         if (space->shape[d] != 1)
             axes[ndim++] = d;
-    CG_TRY(cg_value_record(call, NULL, ndim, space->shape, axes, stream->device, &root));
+    /* Other threads take no care of this root, so each try has a new one. */
     do {
-        cg_value *first;
+        cg_value *root, *first;
 
+        CG_TRY(cg_value_record(call, NULL, ndim, space->shape, axes, stream->device, &root));
         cg_trace_cause("assignment", 0, 0);
         status = try_scatter(stream, root, how, target, &first);
         if (first != NULL &&
             (status = cg_evaluate(first, stream, "ahead of an assignment")) == CG_OK)
             status = CG_RETRY;
+        cg_value_release(root);
     } while (status == CG_RETRY);
-    cg_value_release(root);
+    cg_fuse_writes++;
     return status;
 }

@@ -107,8 +107,10 @@ try_write(const write_plan *plan, cg_value **first)
             *first = reader;
     }
     if (*first == NULL)
-        *first = cg_flatten(plan->root, plan->region.ndim, plan->region.shape,
-                            (cg_flatten_options){target, !swap, plan->frugal, false}, &flat);
+        *first = cg_flatten(
+            plan->root, plan->region.ndim, plan->region.shape,
+            (cg_flatten_options){.target = target, .in_place = !swap, .frugal = plan->frugal},
+            &flat);
     if (*first != NULL)
         return CG_OK;
 

@@ -116,6 +116,19 @@ multiply_and_sum(const cg_array *a, const cg_array *b, cg_dtype dtype, cg_array 
     return status;
 }
 
+/* The products may be far more than fit in memory, so they are deferred even if fusion is off. */
+static cg_status
+multiply_by_fusion(cg_array *arrays)
+{
+    const bool fuses = cg_fusion_enabled();
+
+    cg_fusion_enable(true);
+    const cg_status status =
+        multiply_and_sum(&arrays[A], &arrays[B], arrays[C].layout.dtype, &arrays[C]);
+    cg_fusion_enable(fuses);
+    return status != CG_OK || fuses ? status : cg_fuse_evaluate(arrays[C].storage);
+}
+
 /* Describes the last two axes as BLAS wants them. False if they need a copy. */
 static bool
 as_matrix(const cg_layout *layout, cg_gemm_matrix *matrix)
@@ -235,14 +248,18 @@ multiply_by_library(cg_array *arrays)
     return status;
 }
 
-/* Replaces an operand that has another dtype, or strides that the library cannot take. */
+/* Replaces an operand that has another dtype, strides that the library cannot take, or integers
+ * that foreign code can see: all their products would be stored, as nothing that reads them waits.
+ */
 static cg_status
 make_usable(cg_array *array, cg_dtype dtype, bool for_library)
 {
     cg_gemm_matrix matrix;
     cg_array given;
 
-    if (array->layout.dtype == dtype && (!for_library || as_matrix(&array->layout, &matrix)))
+    if (array->layout.dtype == dtype &&
+        (for_library ? as_matrix(&array->layout, &matrix)
+                     : cg_is_inexact(dtype) || !cg_storage_is_exposed(array->storage)))
         return CG_OK;
     cg_borrow(&given, array);
     const cg_status status = cg_cast(&given, dtype, CG_ORDER_C, array);
@@ -264,9 +281,7 @@ multiply(cg_array *arrays)
     const bool library = !suits_fusion(device, out, arrays[A].layout.shape[out->ndim - 1]);
     CG_TRY(make_usable(&arrays[A], out->dtype, library));
     CG_TRY(make_usable(&arrays[B], out->dtype, library));
-    if (library)
-        return multiply_by_library(arrays);
-    return multiply_and_sum(&arrays[A], &arrays[B], out->dtype, &arrays[C]);
+    return library ? multiply_by_library(arrays) : multiply_by_fusion(arrays);
 }
 
 cg_status

@@ -4,18 +4,12 @@
 #include "fuse/scatter.h"
 #include "ops/inputs.h"
 
-static bool
-is_exposed(const cg_storage *storage)
-{
-    return storage->value->buffer != NULL && storage->value->buffer->exposed;
-}
-
 /* *safe is `array`, or a deferred copy if it may lie in the target's memory. The caller owns it. */
 static cg_status
 set_apart(const cg_array *array, const cg_array *target, cg_array *safe)
 {
     if (array->storage == target->storage ||
-        (is_exposed(array->storage) && is_exposed(target->storage)))
+        (cg_storage_is_exposed(array->storage) && cg_storage_is_exposed(target->storage)))
         return cg_cast(array, array->layout.dtype, CG_ORDER_K, safe);
     cg_borrow(safe, array);
     cg_storage_retain(safe->storage);

@@ -1,0 +1,104 @@
+"""Loops settle on a few kernels wherever their state is read, and cuts allocate no squares."""
+
+import numpy as np
+import pytest
+from helpers import assert_same, run_python, sample
+
+import cgpuarray as cg
+
+
+@pytest.fixture(autouse=True)
+def _fused():
+    with cg.fusion(True):
+        yield
+
+
+def descent(xp, x, y):
+    while True:
+        slope = 2 * (x - y)
+        x = x - 0.125 * slope
+        yield slope.max()
+
+
+def leapfrog(xp, x, v):
+    while True:
+        energy = x * x + v * v
+        v = v - x * 0.125
+        x = x + v * 0.125
+        yield energy.max()
+
+
+def clock(xp, x, y):
+    time = x[0]
+    while True:
+        scaled = y * time
+        time = time + 0.125
+        yield scaled.max()
+
+
+def one_element(xp, x, y):
+    while True:
+        probe = x[3]
+        x = x * 0.5 + y
+        yield probe
+
+
+def assigned(xp, x, y):
+    while True:
+        before = x * 2
+        x = x * 0.5 + 1
+        y[1:] = before[:-1]
+        yield y[5]
+
+
+def scattered(xp, x, y):
+    bins = xp.asarray(np.arange(x.size) % 7)
+    while True:
+        x = x * 0.5 + 1
+        xp.maximum.at(y, bins, x)
+        yield y[5]
+
+
+@pytest.mark.parametrize("loop", [descent, leapfrog, clock, one_element, assigned, scattered])
+def test_the_expression_of_a_loop_stops_growing(loop):
+    def turns(xp):
+        return loop(xp, xp.asarray(sample(300)), xp.asarray(sample(300, seed=1)))
+
+    ours, theirs = turns(cg), turns(np)
+    for turn in range(16):
+        if turn == 6:
+            before = cg.stats()["compiles"]
+        assert float(next(ours)) == float(next(theirs))
+    assert cg.stats()["compiles"] == before
+
+
+def test_a_long_expression_is_cut_before_its_broadcast():
+    done = run_python(
+        """
+        import numpy as np, cgpuarray as cg
+        x = cg.asarray(np.ones(2000))
+        for length in (94, 95):
+            y = x
+            for _ in range(length):
+                y = -y
+            print(float(abs(y[:, None] - x).sum(1)[0]))
+        print(cg.stats()["bytes_peak"] < 1 << 20)
+    """,
+        CGPUARRAY_FUSION=None,
+    )
+    assert done.stdout.split() == ["0.0", "4000.0", "True"]
+
+
+@pytest.mark.parametrize("exported", [False, True])
+def test_an_integer_matmul_never_stores_its_products(exported):
+    host = sample((2048, 64), "int64")
+    a = cg.asarray(host)
+    pool = cg.get_default_memory_pool()
+    if exported:
+        a.__dlpack__()
+    cg.synchronize()
+    pool.free_all_blocks()
+    start = pool.total_bytes()
+    with cg.fusion(exported):
+        assert_same(a.T @ a, host.T @ host)
+    assert pool.total_bytes() - start < 64 * host.nbytes
