@@ -162,3 +162,8 @@ def test_bad_value_leaves_the_array_unchanged(value):
 
 def test_elements_cannot_be_deleted():
     compare_errors(lambda xp, x: x.__delitem__(0), sample(3))
+
+
+@pytest.mark.parametrize(("key", "value"), [(0, [5]), (slice(1, 3), [[5, 6]]), (..., ((5,),))])
+def test_a_list_may_not_be_deeper_than_its_destination(key, value):
+    compare_errors(lambda xp, x: x.__setitem__(key, value), np.zeros(4))

@@ -59,7 +59,17 @@ def scattered(xp, x, y):
         yield y[5]
 
 
-@pytest.mark.parametrize("loop", [descent, leapfrog, clock, one_element, assigned, scattered])
+def overwritten(xp, x, y):
+    while True:
+        x = y * 0.5
+        y = x + 1
+        x += 2
+        yield x[5]
+
+
+@pytest.mark.parametrize(
+    "loop", [descent, leapfrog, clock, one_element, assigned, scattered, overwritten]
+)
 def test_the_expression_of_a_loop_stops_growing(loop):
     def turns(xp):
         return loop(xp, xp.asarray(sample(300)), xp.asarray(sample(300, seed=1)))

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from helpers import DTYPES
+from helpers import DTYPES, compare
 from values import BFLOAT16
 
 import cgpuarray as cg
@@ -87,3 +87,7 @@ def test_refusal_names_the_operands_and_the_remedy():
         flags - flags
     with pytest.raises(TypeError, match=r"'add' input 1 from Python float to int8.*'same_kind'"):
         cg.add(flags, 0.5, dtype="int8")
+
+
+def test_the_square_of_booleans_has_the_dtype_of_numpys_operator():
+    compare(lambda xp, x: (x**2, x**3, x[0] ** 2, xp.power(x, 2)), np.array([True, False]))

@@ -234,3 +234,11 @@ def test_pending_operand_is_computed_inside_the_reduction():
 )
 def test_errors(mistake):
     compare_errors(mistake, sample((4, 3)))
+
+
+@pytest.mark.parametrize("name", ["subtract", "left_shift", "maximum", "logical_xor"])
+def test_any_fold_is_taken_in_a_dtype_that_holds_that_of_out(name):
+    compare(
+        lambda xp, x: getattr(xp, name).reduce(x, out=xp.zeros((), "int64")),
+        np.array([-126, 7], "int8"),
+    )

@@ -393,8 +393,9 @@ keep_nameless_state(flattener *f)
         cg_visit *entry = &flat->visits[i];
         cg_value *value = entry->value;
 
-        entry->outlives = value->refs > 1 && value->name == NULL && value != flat->root &&
-                          is_read_elsewhere(value, flat->stamp);
+        /* A pending target loses its name to the write. */
+        entry->outlives = value->refs > 1 && (value->name == NULL || value == f->options.target) &&
+                          value != flat->root && is_read_elsewhere(value, flat->stamp);
         if (!entry->outlives || !f->repeats[i] || value->kept == flat->stamp || f->options.frugal)
             continue;
         if (f->options.loads_only || !entry->complete || value->size != f->positions ||

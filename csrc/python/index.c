@@ -120,6 +120,27 @@ array_subscript(PyObject *self, PyObject *key)
     }
 }
 
+/* NumPy drops the leading axes of length 1 of an array, but not of a list. */
+static int
+assign_list(const cg_array *to, PyObject *list)
+{
+    cg_py_operand from;
+    int result = -1;
+
+    if (cg_py_stored_operand_from(list, to->layout.dtype, &from) < 0)
+        return -1;
+    const int ndim = from.operand.array ? from.operand.array->layout.ndim : 0;
+    if (ndim <= to->layout.ndim || (to->layout.ndim == 0 && to->layout.dtype == CG_BOOL))
+        result = cg_py_check(cg_assign(to, &from.operand, NULL));
+    else
+        PyErr_Format(PyExc_ValueError,
+                     "setting an array element with a sequence: it has %d dimension(s), and the "
+                     "destination has %d",
+                     ndim, to->layout.ndim);
+    cg_py_operand_release(&from);
+    return result;
+}
+
 static int
 array_assign_subscript(PyObject *self, PyObject *key, PyObject *value)
 {
@@ -134,7 +155,8 @@ array_assign_subscript(PyObject *self, PyObject *key, PyObject *value)
     switch (select_basic(self, key, &selected)) {
     case VIEW:
     case ELEMENT:
-        return cg_py_assign(&selected, value);
+        return PyList_Check(value) || PyTuple_Check(value) ? assign_list(&selected, value)
+                                                           : cg_py_assign(&selected, value);
     case ADVANCED:
         return cg_py_set_advanced(self, key, value, CG_INDEXER_SETITEM);
     default:

@@ -101,9 +101,21 @@ UNARY_OPERATORS(AS_UNARY)
     }
 BINARY_OPERATORS(AS_BINARY)
 
+/* NumPy's operator takes this for numpy.square, whose result is narrower than numpy.power's. */
+static bool
+squares_booleans(PyObject *a, PyObject *b)
+{
+    int overflow;
+
+    return PyLong_CheckExact(b) && cg_py_is_array(a) && cg_py_layout(a)->dtype == CG_BOOL &&
+           !cg_py_is_scalar(a) && PyLong_AsLongAndOverflow(b, &overflow) == 2;
+}
+
 static PyObject *
 array_power(PyObject *a, PyObject *b, PyObject *modulus)
 {
+    if (modulus == Py_None && squares_booleans(a, b))
+        return cg_py_apply(CG_OP_SQUARE, &a, NULL, NULL);
     return modulus == Py_None ? binary(CG_OP_POWER, a, b) : Py_NewRef(Py_NotImplemented);
 }
 

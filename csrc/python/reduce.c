@@ -121,7 +121,7 @@ parse_axes(const reduction *kind, PyObject *object, int ndim, uint32_t *axes)
     return cg_py_parse_axes(object, ndim, axes);
 }
 
-/* As in NumPy, sums are taken in a dtype that holds both the array's and that of `out`. */
+/* As in NumPy, folds are taken in a dtype that holds both the array's and that of `out`. */
 static int
 heed_out(const reduction *kind, cg_dtype from, PyObject *out, cg_reduce_options *options)
 {
@@ -136,6 +136,15 @@ heed_out(const reduction *kind, cg_dtype from, PyObject *out, cg_reduce_options 
         (kind->reducer == CG_REDUCE_FOLD ||
          (kind->reducer == CG_REDUCE_MEAN && cg_is_inexact(from) && !cg_is_half(from))))
         options->dtype = cg_promote(from, to);
+    if (options->dtype != CG_NO_DTYPE || kind->reducer != CG_REDUCE_FOLD ||
+        cg_promote(from, to) == from)
+        return 0;
+
+    const cg_reduce_options plain = {.op = kind->op, .dtype = CG_NO_DTYPE};
+    cg_reduction fold;
+    if (cg_py_check(cg_type_fold(cg_promote(from, to), &plain, &fold)) < 0)
+        return -1;
+    options->dtype = fold.result;
     return 0;
 }
 
