@@ -348,3 +348,25 @@ def test_a_rebound_array_is_updated_in_its_own_memory():
 def test_memory_that_is_still_read_is_not_recycled(step):
     host = sample((600, 600), "int32")
     assert_same(step(cg.asarray(host)), step(host))
+
+
+def test_a_thread_writes_beside_the_operand_of_a_scatter_that_is_compiling(tmp_path):
+    source = """
+        import threading, numpy as np, cgpuarray as cg
+        rows, done = cg.asarray(np.ones((2, 50))), threading.Event()
+        rows[1, :3] = 2
+
+        def write():
+            while not done.wait(0.001):
+                rows[1, :3] = 2
+
+        writer = threading.Thread(target=write, daemon=True)
+        writer.start()
+        totals = cg.asarray(np.zeros(50))
+        cg.add.at(totals, np.arange(50), rows[0])
+        done.set()
+        writer.join()
+        print(float(totals.sum()))
+    """
+    done = run_python(source, CGPUARRAY_CACHE_DIR=tmp_path)
+    assert (done.stdout.split(), done.stderr) == (["50.0"], "")
