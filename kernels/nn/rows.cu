@@ -124,13 +124,20 @@ cg_prefetch_row(const cg_stored *row, int length)
 CG_FN void
 cg_affine(cg_real *x, const cg_parameter *weight, const cg_parameter *bias, int at)
 {
-    if (weight) {
+    if (weight && bias) {
+        const cg_parameters scale = *(const cg_parameters *)(weight + at);
+        const cg_parameters shift = *(const cg_parameters *)(bias + at);
+
+        CG_EACH(lane, CG_LANES)
+            x[lane] =
+                cg_multiply_add(x[lane], CG_CONVERT(CG_WORKING, CG_PARAMETER, scale.lane[lane]),
+                                CG_CONVERT(CG_WORKING, CG_PARAMETER, shift.lane[lane]));
+    } else if (weight) {
         const cg_parameters loaded = *(const cg_parameters *)(weight + at);
 
         CG_EACH(lane, CG_LANES)
             x[lane] *= CG_CONVERT(CG_WORKING, CG_PARAMETER, loaded.lane[lane]);
-    }
-    if (bias) {
+    } else if (bias) {
         const cg_parameters loaded = *(const cg_parameters *)(bias + at);
 
         CG_EACH(lane, CG_LANES)
