@@ -28,7 +28,7 @@ def iscomplexobj(x: Any) -> bool:
     """Tell whether `x` has a complex dtype, whatever its values."""
     if isinstance(x, list | tuple):
         return any(map(iscomplexobj, x))
-    return np.iscomplexobj(x)
+    return x.dtype.kind == "c" if isinstance(x, ndarray) else np.iscomplexobj(x)
 
 
 def isrealobj(x: Any) -> bool:

@@ -53,7 +53,8 @@ print(int(total))
 
 
 def test_exit_is_clean_with_live_arrays_streams_and_daemon_threads():
-    done = run_python("""
+    done = run_python(
+        """
         import threading
         import numpy as np
         import cgpuarray as cg
@@ -71,7 +72,9 @@ def test_exit_is_clean_with_live_arrays_streams_and_daemon_threads():
         stream = cg.cuda.Stream().__enter__()
         stored, event = cg.asarray(np.ones(9, "int32")), stream.record()
         deferred, arriving = stored + 1, stored.get(blocking=False)
-    """)
+    """,
+        CGPUARRAY_DEVICE=cg.cuda.Device(),
+    )
     assert done.stderr == ""
 
 

@@ -12,7 +12,7 @@ def run(tmp_path):
         (tmp_path / "test_user.py").write_text(textwrap.dedent(source))
         arguments = [str(tmp_path), "-p", "_cgpuarray_pytest", "-rA", "--strict-markers", *flags]
         script = f"import pytest; pytest.main({arguments!r})"
-        return run_python(script, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1").stdout
+        return run_python(script, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", PYTEST_ADDOPTS=None).stdout
 
     return run
 
@@ -63,7 +63,7 @@ def test_a_deferred_error_and_a_leak_fail_their_own_tests(run):
         """,
         "--cg-check-leaks",
     )
-    assert "test_bad_index - Index" in output or "IndexError" in output
+    assert "IndexError" in output
     assert "the test left 8192 bytes" in output
     assert "PASSED" in next(line for line in output.splitlines() if "::test_innocent" in line)
     assert "2 failed, 1 passed" in output
