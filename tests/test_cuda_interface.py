@@ -96,6 +96,7 @@ def test_the_stream_that_was_named_outlives_its_object():
         other = Other(cg.arange(3))
     assert other.__cuda_array_interface__["stream"] == stream.ptr
     del stream
+    cg.get_default_memory_pool().free_all_blocks()  # This frees every stream that nothing needs.
     other.owner += 1
     assert cg.asarray(other).tolist() == [1, 2, 3]
 

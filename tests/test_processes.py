@@ -5,6 +5,8 @@ from pathlib import Path
 from busy import need_gpu, on_gpu
 from helpers import run_python
 
+import cgpuarray as cg
+
 IN_CHILD = """
 import os, sys, warnings
 import numpy as np

@@ -201,11 +201,20 @@ cg_buffer_retain(cg_buffer *buffer)
     buffer->references++;
 }
 
+static void
+forget_lender(cg_buffer *buffer)
+{
+    if (buffer->lender != NULL)
+        buffer->lender->loans--;
+    cg_stream_release(buffer->lender);
+}
+
 void
 cg_buffer_lend(cg_buffer *buffer, cg_stream *stream)
 {
     cg_stream_retain(stream);
-    cg_stream_release(buffer->lender);
+    stream->loans++;
+    forget_lender(buffer);
     buffer->lender = stream;
 }
 
@@ -239,7 +248,7 @@ end_loan(cg_buffer *buffer)
         cg_cuda_follow_all(device, heir->handle);
         cg_buffer_use(buffer, heir, true);
     }
-    cg_stream_release(buffer->lender);
+    forget_lender(buffer);
 }
 
 /* Leaves `use->event` NULL if it had to wait instead. */

@@ -224,6 +224,9 @@ close_if_abandoned(cg_stream *stream, bool wait)
     if (stream->holders > 0 || stream->threads > 0 || has_deferred_work(stream) ||
         stream == cg_stream_null(stream->device))
         return;
+    /* Another library may still wait on the handle. A borrowed one is its lender's to keep. */
+    if (stream->loans > 0 && !stream->borrowed)
+        return;
     if (done || (cg_stream_done(stream, &done) == CG_OK && done))
         close_stream(stream);
 }

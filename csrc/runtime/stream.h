@@ -25,6 +25,7 @@ typedef struct cg_stream {
     int64_t references;
     int threads; /* How many have it as their current stream. */
     int pins;    /* How many calls are using `handle` without the GIL. */
+    int loans;   /* How many exported buffers have given `handle` to another library. */
     bool borrowed, destroyed;
     bool blocking;    /* The driver itself orders it with the null stream. */
     const void *user; /* Stands for the thread that had it as its current stream last. */
