@@ -35,7 +35,8 @@ class _Finder:
     ) -> ModuleSpec | None:
         if name not in _ADAPTERS:
             return None
-        others = (finder for finder in sys.meta_path if not isinstance(finder, _Finder))
+        # Up to Python 3.11, a finder may have `find_module` alone.
+        others = (f for f in sys.meta_path if hasattr(f, "find_spec") and type(f) is not _Finder)
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
         if spec is not None and spec.loader is not None:
             spec.loader = _Loader(spec.loader)  # type: ignore[assignment]

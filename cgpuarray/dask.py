@@ -32,8 +32,10 @@ def _creation(name: str) -> Any:
         numpy_version: Callable[..., da.Array] = getattr(
             array_creation_dispatch.dispatch("numpy"), name
         )
-        like = cg.empty(0) if meta is None else meta
-        return numpy_version(*args, **{"like" if name == "arange" else "meta": like}, **kwargs)
+        keyword = "like" if name == "arange" else "meta"
+        if kwargs.get(keyword) is None:
+            kwargs[keyword] = cg.empty(0) if meta is None else meta
+        return numpy_version(*args, **kwargs)
 
     return staticmethod(create)
 
@@ -64,6 +66,12 @@ def _size(x: cg.ndarray) -> int:
     """Dask asks as each task ends. A pending chunk would hold memory that Dask cannot see."""
     cg.evaluate(x)
     return x.nbytes
+
+
+def _count_numbers(x: cg.ndarray, **kwargs: Any) -> Any:
+    """Dask assigns to a total count unless it is a `numbers.Number`, so that one is fetched."""
+    counts = (~cg.isnan(x)).sum(**kwargs)
+    return counts.get() if counts.size == 1 else counts
 
 
 def _token(x: cg.ndarray) -> tuple[Any, ...]:
@@ -142,6 +150,9 @@ array_creation_dispatch.register_backend("cgpuarray", _Backend())
 dispatch.concatenate_lookup.register(cg.ndarray, cg.concatenate)
 dispatch.tensordot_lookup.register(cg.ndarray, cg.tensordot)
 dispatch.einsum_lookup.register(cg.ndarray, cg.einsum)
+dispatch.empty_lookup.register(cg.ndarray, cg.empty)
+dispatch.nannumel_lookup.register(cg.ndarray, _count_numbers)
+dispatch.percentile_lookup.register(cg.ndarray, dispatch.percentile_lookup.dispatch(np.ndarray))
 dispatch.to_numpy_dispatch.register(cg.ndarray, cg.asnumpy)
 normalize_token.register(cg.ndarray, _token)
 sizeof.register(cg.ndarray, _size)

@@ -5,7 +5,7 @@ import signal
 
 import numpy as np
 import pytest
-from helpers import assert_same, sample
+from helpers import assert_same, run_python, sample
 
 import cgpuarray as cg
 
@@ -50,6 +50,24 @@ def test_the_backend_creates_our_chunks():
 def test_operations(call):
     host = sample((12, 8), "float64")
     assert_same(call(da.from_array(cg.asarray(host), chunks=4)).compute(), call(host), atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: da.nanstd(da.where(x > 0.5, np.nan, x)),
+        lambda x: da.nanvar(da.where(x > 0.5, np.nan, x)[:, :5], 0, ddof=1),
+        lambda x: da.nanmean(da.where(x > 0.5, np.nan, x)),
+        lambda x: da.percentile(x[:, 0], [25, 50]),
+        lambda x: da.tril(x),
+        lambda x: da.arange(5, like=x._meta),
+    ],
+)
+def test_the_backend_gives_what_numpy_chunks_give(call):
+    host = sample((12, 8), "float64")
+    want = call(da.from_array(host, chunks=4)).compute()
+    with dask.config.set({"array.backend": "cgpuarray"}):
+        assert_same(call(da.from_array(cg.asarray(host), chunks=4)).compute(), want, atol=1e-12)
 
 
 def test_sizes_and_tokens():
@@ -100,3 +118,15 @@ def test_a_cluster_works_through_more_than_its_memory(kill):
             distributed.wait(futures, return_when="FIRST_COMPLETED")
             os.kill(victim, signal.SIGKILL)
         assert_same(tuple(client.gather(futures)), want, rtol=1e-9, atol=1e-6)
+
+
+def test_dask_imports_beside_a_finder_of_the_old_kind():
+    script = (
+        "import sys, cgpuarray\n"
+        "class Old:\n"
+        "    def find_module(self, name, path=None): pass\n"
+        "sys.meta_path.insert(1, Old())\n"
+        "import dask.array\n"
+        "print('cgpuarray.dask' in sys.modules)"
+    )
+    assert run_python(script, PYTHONWARNINGS="ignore").stdout.strip() == "True"
