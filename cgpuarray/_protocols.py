@@ -44,7 +44,7 @@ def array_function(
     ours = _counterpart(function)
     if ours is None or not all(issubclass(kind, ndarray | np.ndarray) for kind in types):
         return NotImplemented
-    if function is np.copyto and args and isinstance(args[0], np.ndarray):
+    if function is np.copyto and isinstance(args[0] if args else kwargs["dst"], np.ndarray):
         return np.copyto(*map(_on_host, args), **{k: _on_host(v) for k, v in kwargs.items()})
     if self.device is _core.Device():
         return ours(*args, **kwargs)

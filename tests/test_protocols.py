@@ -43,6 +43,8 @@ def test_copyto_fills_a_host_array():
     host = np.zeros(3)
     np.copyto(host, cg.arange(3), where=cg.arange(3) != 1)
     assert host.tolist() == [0, 0, 2]
+    np.copyto(dst=host, src=cg.arange(3))
+    assert host.tolist() == [0, 1, 2]
 
 
 def test_like_follows_the_device():
