@@ -58,16 +58,25 @@ def _bytes_in_use() -> int:
     return int(cg.stats()["bytes_in_use"])
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
-    """Wait for the device after each test, so that its deferred errors are its own."""
-    checks_leaks = item.config.getoption("cg_check_leaks")
-    before = _bytes_in_use() if checks_leaks else 0
+def _then_wait() -> Generator[None, None, None]:
+    """Wait for the device after a phase of a test, so that its deferred errors are its own."""
     try:
         yield
     finally:
         if (cg := sys.modules.get("cgpuarray")) is not None:
             cg.synchronize()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown() -> Generator[None, None, None]:
+    yield from _then_wait()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    checks_leaks = item.config.getoption("cg_check_leaks")
+    before = _bytes_in_use() if checks_leaks else 0
+    yield from _then_wait()
     if checks_leaks and (leaked := _bytes_in_use() - before) > 0:
         pytest.fail(f"the test left {leaked} bytes of device memory in use", pytrace=False)
 

@@ -67,3 +67,24 @@ def test_a_deferred_error_and_a_leak_fail_their_own_tests(run):
     assert "the test left 8192 bytes" in output
     assert "PASSED" in next(line for line in output.splitlines() if "::test_innocent" in line)
     assert "2 failed, 1 passed" in output
+
+
+def test_a_deferred_error_in_a_teardown_spares_the_next_test(run):
+    output = run(
+        """
+        import pytest, cgpuarray as cg
+
+        @pytest.fixture
+        def careless():
+            yield
+            cg.arange(3)[cg.asarray([5])] = 1
+
+        def test_guilty(careless):
+            pass
+
+        def test_innocent():
+            assert cg.arange(3).sum() == 3
+        """
+    )
+    assert "ERROR at teardown of test_guilty" in output
+    assert "2 passed, 1 error" in output
