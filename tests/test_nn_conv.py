@@ -7,6 +7,7 @@ from helpers import LAYOUTS, assert_same, sample
 
 import cgpuarray as cg
 from cgpuarray import nn
+from cgpuarray.nn import _library_conv
 
 
 def reference(x, w, stride=1, padding=0, dilation=1, groups=1):
@@ -180,6 +181,8 @@ def test_out_may_be_the_input():
         (TypeError, "out is float64", lambda x, w: nn.conv(x, w, out=cg.empty((2, 6, 3, 3)))),
         (ValueError, "grad has shape", lambda x, w: nn.conv_grad_input(x, w, x.shape)),
         (ValueError, "output_padding", lambda x, w: nn.conv_transpose(x, w[:4], output_padding=1)),
+        (TypeError, "not None", lambda x, w: nn.conv_transpose(x, w[:4], output_padding=None)),
+        (TypeError, "as an integer", lambda x, w: nn.conv_grad_input(x, w, None)),
         (TypeError, "not int8", lambda x, w: nn.conv_grad_weight(x, x, (4, 4, 1, 1), dtype="i1")),
     ],
 )
@@ -225,7 +228,7 @@ def test_the_workspace_limit_is_honoured_with_one_warning():
             results = [nn.conv(x, w) for _ in range(2)]
     finally:
         nn.set_max_workspace_size(usual)
-    assert len(caught) == 1
+    assert [warning.filename for warning in caught] == [__file__]
     assert_same(results[1], reference(*host).astype("float16"), rtol=4e-3, atol=0.5)
 
 
@@ -242,3 +245,25 @@ def test_a_repeated_call_takes_its_own_arrays(upload):
         assert_adjoint(*grads, host, filters, host, {"padding": 1})
         with pytest.raises(ValueError, match="bias"):
             nn.conv(x, w, x, padding=1)
+
+
+def test_an_engine_is_shared_once_chosen_and_its_warning_names_the_caller(monkeypatch):
+    seen = []
+
+    def prepare(problem, index):
+        seen.append(len(_library_conv._choices))
+        return 1 << 62
+
+    monkeypatch.setattr(cg._core, "_conv_engines", lambda like, description: (None, b"\0"))
+    monkeypatch.setattr(cg._core, "_conv_prepare", prepare)
+    monkeypatch.setattr(_library_conv, "_choices", {})
+    monkeypatch.setattr(_library_conv, "shortcuts", {})
+    x = cg.ones((1, 1, 3), "float32")
+    with (
+        pytest.warns(cg.PerformanceWarning, match="workspace") as caught,
+        pytest.raises(NotImplementedError, match="no plan"),
+    ):
+        nn.conv(x, x, backend="cudnn")
+    assert seen == [0]
+    assert len(_library_conv._choices) == 1
+    assert [warning.filename for warning in caught] == [__file__]

@@ -112,6 +112,7 @@ class _Job(NamedTuple):
     arguments: tuple[str, str]
     places: tuple[int, int]
     written: int
+    transposed: bool = False
 
 
 def _compute(
@@ -130,9 +131,11 @@ def _compute(
     tensors: list[Any] = [None] * 3
     tensors[job.places[0]], tensors[job.places[1]] = first, second
     shapes: list[Any] = [
-        a.shape if a is not None else None if shape is None else integer_tuple(shape)
+        a.shape if a is not None else integer_tuple(shape) if "grad" in job.arguments else None
         for a in tensors
     ]
+    if job.transposed and extra is None:
+        raise TypeError("output_padding must be integers, not None")
     work_out = _remembered if call else _work_out
     set_up = work_out(shapes[_X if extra is None else _Y], shapes[_W], extra, **options)
     geometry = set_up[0]
@@ -193,9 +196,9 @@ def _run(
 _CONV = _Job("conv", ("x", "w"), (_X, _W), _Y)
 _GRAD_INPUT = _Job("conv_grad_input", ("grad", "w"), (_Y, _W), _X)
 _GRAD_WEIGHT = _Job("conv_grad_weight", ("grad", "x"), (_Y, _X), _W)
-_TRANSPOSE = _Job("conv_transpose", ("x", "w"), (_Y, _W), _X)
-_TRANSPOSE_GRAD_INPUT = _Job("conv_transpose_grad_input", ("grad", "w"), (_X, _W), _Y)
-_TRANSPOSE_GRAD_WEIGHT = _Job("conv_transpose_grad_weight", ("grad", "x"), (_X, _Y), _W)
+_TRANSPOSE = _Job("conv_transpose", ("x", "w"), (_Y, _W), _X, True)
+_TRANSPOSE_GRAD_INPUT = _Job("conv_transpose_grad_input", ("grad", "w"), (_X, _W), _Y, True)
+_TRANSPOSE_GRAD_WEIGHT = _Job("conv_transpose_grad_weight", ("grad", "x"), (_X, _Y), _W, True)
 
 
 def conv(

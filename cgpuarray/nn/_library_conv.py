@@ -144,7 +144,7 @@ class _Choice:
             message = "tensor cores were asked for, but cuDNN has no plan that uses them here"
         else:
             return
-        warnings.warn(message, PerformanceWarning, stacklevel=6)
+        warnings.warn(message, PerformanceWarning, stacklevel=7)
 
     def run(self, tensors: list[ndarray]) -> tuple[int, int] | None:
         """Queue the convolution on the best engine that can have its workspace, and return that."""
@@ -191,9 +191,10 @@ def run(
             _core.synchronize()  # Queued work may still use the plans.
             _choices.clear()
             shortcuts.clear()
-        _choices[key] = choice
         # Timing would make the choice, and so the result, vary between runs.
         choice.settle(tensors, wishes.autotune and varies)
+        # Other threads run meanwhile, and must not find a choice whose engines are being sorted.
+        choice = _choices.setdefault(key, choice)
     engine = choice.run(tensors)
     if engine and call and engine == choice.ready[0] and all(map(operator.is_, tensors, given)):
         shortcuts[call] = (choice.problem, *engine), like.shape, channels_last
