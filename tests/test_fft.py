@@ -229,6 +229,7 @@ def test_frequencies(name):
     for args in ((1,), (8,), (9, 0.1), (np.int32(100), 1 / 100), (6, np.float32(0.3))):
         compare(lambda xp, args=args: getattr(xp.fft, name)(*args))
     compare(lambda xp, t: getattr(xp.fft, name)(5, t[1] - t[0]), np.array([0.5, 0.75]))
+    compare(lambda xp, t: getattr(xp.fft, name)((t > 0).sum()), np.arange(6))
 
 
 @pytest.mark.parametrize("name", ["fftshift", "ifftshift"])

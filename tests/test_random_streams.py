@@ -196,6 +196,7 @@ def test_every_kind_of_seed():
 
     for same in (np.uint8(7), [7], np.array([7]), cg.asarray(7), cg.random.SeedSequence(7)):
         assert state(same) == state(7) == state(cg.random.PCG64(7))
+    assert state([cg.arange(8).max(), 1]) == state([7, 1])
     assert state(None) != state(None)
     assert state(2**200) != state(2**201)
     for foreign in (np.random.default_rng, np.random.PCG64, np.random.RandomState):

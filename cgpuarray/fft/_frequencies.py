@@ -9,15 +9,16 @@ from .._core import asarray, ndarray
 from .._creation import arange
 from .._joining import roll
 from .._queries import isdtype
-from .._support import ArrayLike, DTypeLike, Integers, integer_tuple
+from .._support import ArrayLike, DTypeLike, Integers, integer_tuple, on_host
 
 __all__ = ["fftfreq", "fftshift", "ifftshift", "rfftfreq"]
 
 
-def _resolution(n: int, d: ArrayLike) -> Any:
+def _count(n: Any) -> Any:
+    n = on_host(n)
     if not isinstance(n, int | np.integer) or n < 0:
         raise ValueError(f"n should be a positive integer, not {n!r}")
-    return 1.0 / (n * d)
+    return n
 
 
 def _with_dtype(frequencies: ndarray, dtype: DTypeLike) -> ndarray:
@@ -39,13 +40,15 @@ def fftfreq(n: int, d: ArrayLike = 1.0, device: Any = None, *, dtype: DTypeLike 
     dtype : real floating dtype, optional
         Of the result, as in the Array API standard.
     """
-    resolution, k = _resolution(n, d), arange(n, device=device)
+    n = _count(n)
+    resolution, k = 1.0 / (n * d), arange(n, device=device)
     return _with_dtype(_core.where(k < (int(n) + 1) // 2, k, k - int(n)) * resolution, dtype)
 
 
 def rfftfreq(n: int, d: ArrayLike = 1.0, device: Any = None, *, dtype: DTypeLike = None) -> ndarray:
     """Give the frequency of each element of a spectrum from `rfft`; see `fftfreq`."""
-    return _with_dtype(_resolution(n, d) * arange(n // 2 + 1, device=device), dtype)
+    n = _count(n)
+    return _with_dtype(1.0 / (n * d) * arange(n // 2 + 1, device=device), dtype)
 
 
 def _shift(x: ArrayLike, axes: Integers | None, sign: int) -> ndarray:

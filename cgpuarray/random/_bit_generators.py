@@ -9,6 +9,7 @@ from numpy.random.bit_generator import ISeedSequence, ISpawnableSeedSequence
 
 from .. import _core
 from .._core import _POSITION_BITS, ndarray
+from .._support import on_host
 from ._parameters import Size
 
 __all__ = ["MT19937", "PCG64", "PCG64DXSM", "SFC64", "BitGenerator", "Philox"]
@@ -21,6 +22,8 @@ _JUMP = 0x9E3779B97F4A7C15 << _POSITION_BITS
 
 def host_seed(seed: Any) -> Any:
     """Bring a seed that was drawn on the device to the host, where seeds are hashed."""
+    if isinstance(seed, list | tuple):
+        return on_host(seed)
     return seed.tolist() if isinstance(seed, ndarray) else seed
 
 
