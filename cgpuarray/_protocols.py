@@ -1,6 +1,8 @@
 """NumPy's functions run ours when they are given our arrays."""
 
+import functools
 import importlib
+import inspect
 from collections.abc import Callable, Collection, Mapping
 from types import ModuleType
 from typing import Any
@@ -9,11 +11,13 @@ import numpy as np
 
 from . import _core
 from ._core import ndarray
+from ._support import on_host
 
 __all__ = ["get_array_module"]
 
 _PACKAGE = __name__.partition(".")[0]
 _MIRRORED = ("numpy", "numpy.fft", "numpy.linalg", "numpy.lib.scimath", "numpy.lib.stride_tricks")
+_CHANGE_THEIR_FIRST = ("place", "put", "put_along_axis", "putmask")
 
 
 def get_array_module(*args: Any) -> ModuleType:
@@ -29,8 +33,32 @@ def _counterpart(function: Callable[..., Any]) -> Callable[..., Any] | None:
     return None if ours is function else ours
 
 
-def _on_host(value: Any) -> Any:
-    return value.get() if isinstance(value, ndarray) else value
+@functools.cache
+def _written_parameter(ours: Callable[..., Any]) -> tuple[str, int | None]:
+    """The name of the parameter that `ours` may write to, and its position if it has one."""
+    try:
+        parameters = inspect.signature(ours).parameters.values()
+    except ValueError:
+        return "out", None
+    names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    name = names[0] if ours.__name__ in _CHANGE_THEIR_FIRST else "out"
+    return name, names.index(name) if name in names else None
+
+
+def _call(ours: Callable[..., Any], args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+    """Run `ours`. A NumPy array that it is to write to is filled from a copy on the device."""
+    name, position = _written_parameter(ours)
+    at = position if position is not None and position < len(args) else None
+    target = kwargs.get(name) if at is None else args[at]
+    if not isinstance(target, np.ndarray):
+        return ours(*args, **kwargs)
+    stand_in = _core.asarray(target)
+    if at is None:
+        result = ours(*args, **{**kwargs, name: stand_in})
+    else:
+        result = ours(*args[:at], stand_in, *args[at + 1 :], **kwargs)
+    np.copyto(target, stand_in.get())
+    return target if result is stand_in else result
 
 
 def array_function(
@@ -45,8 +73,8 @@ def array_function(
     if ours is None or not all(issubclass(kind, ndarray | np.ndarray) for kind in types):
         return NotImplemented
     if function is np.copyto and isinstance(args[0] if args else kwargs["dst"], np.ndarray):
-        return np.copyto(*map(_on_host, args), **{k: _on_host(v) for k, v in kwargs.items()})
+        return np.copyto(*on_host(args), **on_host(dict(kwargs)))
     if self.device is _core.Device():
-        return ours(*args, **kwargs)
+        return _call(ours, args, kwargs)
     with self.device:  # For `like=`, which NumPy has taken out of the call.
-        return ours(*args, **kwargs)
+        return _call(ours, args, kwargs)

@@ -47,6 +47,31 @@ def test_copyto_fills_a_host_array():
     assert host.tolist() == [0, 1, 2]
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda host, x, i: np.copyto(dst=host, src=x),
+        lambda host, x, i: np.put(host, i, x),
+        lambda host, x, i: np.put(a=host, ind=i, v=x),
+        lambda host, x, i: np.putmask(host, x > 1, x),
+        lambda host, x, i: np.place(host, x > 1, x),
+        lambda host, x, i: np.put_along_axis(host, i, x[:2], 0),
+        lambda host, x, i: np.cumsum(x, out=host),
+        lambda host, x, i: np.clip(x, 1, 2, host),
+        lambda host, x, i: np.sum(x[None], 0, None, host),
+        lambda host, x, i: np.dot(np.eye(4), x, host),
+        lambda host, x, i: np.concatenate([x[2:], x[:2]], 0, host),
+        lambda host, x, i: np.einsum("i,i->i", x, x, out=host),
+    ],
+)
+def test_functions_write_to_a_host_array(call):
+    x, i = np.arange(4.0), np.array([3, 1])
+    got, want = np.full(4, 9.0), np.full(4, 9.0)
+    result = call(got, cg.asarray(x), cg.asarray(i))
+    assert result is (None if call(want, x, i) is None else got)
+    assert got.tolist() == want.tolist()
+
+
 def test_like_follows_the_device():
     x = cg.ones(1).to_device("cpu")
     assert np.ones(2, like=x).device == x.device
