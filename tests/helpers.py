@@ -123,7 +123,8 @@ def run_python(source, check=True, **environment):
     """Run `source` in a new interpreter that imports this cgpuarray. None unsets a variable."""
     root = os.path.dirname(os.path.dirname(cg.__file__))
     path = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
-    merged = {**os.environ, "PYTHONPATH": path, **environment}
+    device = cg.cuda.Device()  # Named, so that falling back to the cpu device does not warn.
+    merged = {**os.environ, "PYTHONPATH": path, "CGPUARRAY_DEVICE": device, **environment}
     done = subprocess.run(
         [sys.executable, "-c", textwrap.dedent(source)],
         env={name: str(value) for name, value in merged.items() if value is not None},

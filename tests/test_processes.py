@@ -5,8 +5,6 @@ from pathlib import Path
 from busy import need_gpu, on_gpu
 from helpers import run_python
 
-import cgpuarray as cg
-
 IN_CHILD = """
 import os, sys, warnings
 import numpy as np
@@ -74,8 +72,7 @@ def test_exit_is_clean_with_live_arrays_streams_and_daemon_threads():
         stream = cg.cuda.Stream().__enter__()
         stored, event = cg.asarray(np.ones(9, "int32")), stream.record()
         deferred, arriving = stored + 1, stored.get(blocking=False)
-    """,
-        CGPUARRAY_DEVICE=cg.cuda.Device(),
+    """
     )
     assert done.stderr == ""
 
