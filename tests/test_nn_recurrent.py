@@ -1,5 +1,6 @@
 """Recurrent networks against a float64 loop over each sequence, and its finite differences."""
 
+import contextlib
 import gc
 
 import numpy as np
@@ -262,9 +263,15 @@ def test_running_out_of_memory_leaks_nothing(backend):
     cg.evaluate(x, problem.net.weights)
     gc.collect()
     pool.free_all_blocks()
-    used = pool.used_bytes()
-    pool.set_limit(pool.total_bytes() + 7 * x.nbytes)
+    pool.set_limit(pool.total_bytes())
     try:
+        # A live array keeps its whole segment in the pool, however large an earlier test made it.
+        ballast = []
+        with contextlib.suppress(MemoryError):
+            while True:
+                ballast.append(cg.empty(2**20, "uint8"))
+        used = pool.used_bytes()
+        pool.set_limit(pool.total_bytes() + 7 * x.nbytes)
         with pytest.raises(MemoryError):
             problem.net.forward(x)[2](None)
     finally:
