@@ -6,7 +6,7 @@ import os
 import sys
 from pathlib import Path
 
-from . import catalog, chart, report, runner
+from . import catalog, chart, npbench, report, runner
 
 
 def _parser(suites: list[str]) -> argparse.ArgumentParser:
@@ -20,6 +20,7 @@ def _parser(suites: list[str]) -> argparse.ArgumentParser:
         "--from", dest="saved", nargs="+", type=Path, metavar="FILE", help="show saved measurements"
     )
     add("--chart", type=Path, metavar="FILE", help="draw the programs' speed-ups as SVG")
+    add("--npbench", type=Path, metavar="FOLDER", help="a checkout of NPBench, for its suite")
     add("--no-peers", action="store_true", help="time single operations under cgpuarray alone")
     add("--bandwidth", type=float, metavar="GB/S", help="take this as the copy bandwidth")
     add("--scale", type=float, default=1.0, help="below 1: shrink extents, and run tiny programs")
@@ -36,6 +37,8 @@ def main() -> int:
         parser.error(f"--scale must be above 0 and at most 1, not {args.scale}")
     if args.saved and (args.only or args.json):
         parser.error("--from measures nothing, so it takes neither --only nor --json")
+    if args.npbench and not npbench.names(args.npbench):
+        parser.error(f"{args.npbench} is no checkout of NPBench: its bench_info names no program")
     tables: dict[str, report.Table] = {}
     try:
         if args.write:

@@ -5,7 +5,16 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from . import libraries, networks, operations, own_kernels, startup, transfers, whole_programs
+from . import (
+    libraries,
+    networks,
+    npbench,
+    operations,
+    own_kernels,
+    startup,
+    transfers,
+    whole_programs,
+)
 from .case import Case, all_suites
 from .programs import PROGRAMS
 from .report import OURS, Row, Table
@@ -17,6 +26,7 @@ OWN_SUITES = {"transfers": ("Transfers", transfers), "kernels": ("Users' own ker
 # The most important come first, so that a run that is cut short has them.
 LEADING = [
     *PROGRAM_SUITES,
+    "npbench",
     *("bandwidth", "small-ops", "transfers", "rows", "convolutions", "scans", "order", "indexing"),
     *("linalg", "matmul", "jit", "startup", "fft", "layers"),
 ]
@@ -34,6 +44,8 @@ def chosen(args: argparse.Namespace, name: str) -> list[Any]:
         labelled = [(f"{job.name} {job.dtype}", job) for job in networks.SUITES[name][1]]
     elif name in OWN_SUITES:
         labelled = [(row, row) for row in OWN_SUITES[name][1].ROWS]
+    elif name == "npbench":
+        labelled = [(row, row) for row in npbench.names(args.npbench)]
     else:
         labelled = [(row, row) for row in (startup.NAMES if name == "startup" else PROGRAMS)]
     return [row for label, row in labelled if not args.only or any(s in label for s in args.only)]
@@ -79,6 +91,9 @@ def _start_programs(args: argparse.Namespace, name: str, names: list[str]) -> St
     if name == "startup":
         table = _table(args, "A fresh process that runs a small program", name, [ours, peer])
         return table, _one_by_one(lambda some: startup.run(some, size, [ours, peer]), names)
+    if name == "npbench":
+        table = _table(args, "NPBench at its small preset", name, [ours, peer])
+        return table, _one_by_one(lambda some: npbench.run(args.npbench, some, ours, peer), names)
     title, large = f"{PROGRAM_SUITES[name].capitalize()} programs", name == "programs-large"
     table = _table(args, title, "programs", [ours, peer], large)
     return table, whole_programs.run(names, size, ours, peer)

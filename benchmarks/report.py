@@ -9,9 +9,9 @@ BEGIN = "<!-- benchmarks: begin -->"
 END = "<!-- benchmarks: end -->"
 OURS = "cgpuarray"
 
-# One suite's results, as saved: title, kind ("programs", "startup" or "operations"), setting,
-# libraries (ours first), also (further columns), rows, and for a memory-bound suite copy_bandwidth
-# and copy_source.
+# One suite's results, as saved: title, kind ("programs", "npbench", "startup" or "operations"),
+# setting, libraries (ours first), also (further columns), rows, and for a memory-bound suite
+# copy_bandwidth and copy_source.
 Table = dict[str, Any]
 Row = dict[str, Any]
 
@@ -54,6 +54,8 @@ def _program_cells(table: Table, row: Row) -> list[str]:
     cells = [*(_time(each, 1e-3) for each in results), f"{ratio:.1f}x" if ratio else ""]
     if table["kind"] == "startup":
         return [f"`{row['name']}`", row.get("caches", ""), *cells]
+    if table["kind"] == "npbench":
+        return [f"`{row['name']}`", *cells]
     first = results[0].get("first_seconds")
     cells.append(_number(first * 1e3) if first else "")
     if "copy_bandwidth" in table:
@@ -87,9 +89,10 @@ def head(table: Table) -> str:
         left, right = ["Program"], [*table["libraries"], "Speed-up", "First run"]
         if "copy_bandwidth" in table:
             right += [f"Peak MB, {name}" for name in table["libraries"]]
-    elif table["kind"] == "startup":
+    elif table["kind"] in ("npbench", "startup"):
         note += " Times are in milliseconds."
-        left, right = ["Program", "Caches"], [*table["libraries"], "Speed-up"]
+        left = ["Program", "Caches"] if table["kind"] == "startup" else ["Program"]
+        right = [*table["libraries"], "Speed-up"]
     else:
         note += " Times are in microseconds."
         left, right = ["Operation", "dtype", "Shapes"], [*_columns(table), "Speed-up", "Launches"]

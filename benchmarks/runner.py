@@ -21,7 +21,7 @@ def _serve(args: argparse.Namespace, names: Sequence[str], pipe: Connection) -> 
         # Each finds the compiler that it found in the warm-up, before PyTorch loads its own.
         for library in (ours, *libraries.available(libraries.CuPy)):
             library.download(library.ramp(2) + 1)
-    if not args.no_peers and set(names) - {*catalog.PROGRAM_SUITES, "startup", "jit"}:
+    if not args.no_peers and set(names) - {*catalog.PROGRAM_SUITES, "npbench", "startup", "jit"}:
         libraries.available(libraries.PyTorch)  # Its import takes seconds, which the warm-up hides.
     pipe.send(ours.on_gpu())
     pipe.recv()

@@ -7,12 +7,14 @@ out, since their first run is one of the figures.
 import argparse
 import contextlib
 import multiprocessing
+import signal
 from collections.abc import Sequence
 
-from . import catalog, libraries, networks, operations, whole_programs
+from . import catalog, libraries, networks, npbench, operations, whole_programs
 from .programs import PROGRAMS
 
-MOST_SECONDS = 30
+MOST_SECONDS = 40
+LOOP_SECONDS = 4  # A long loop has met its kernels by then.
 TASKS_PER_PROCESS = 8  # Fewer do not repay its start.
 
 Task = tuple[type[libraries.Library], str, int]  # The library, the suite, and which chosen row.
@@ -22,9 +24,9 @@ def _tasks(args: argparse.Namespace, names: Sequence[str]) -> list[Task]:
     tasks: list[Task] = []
     for name in names:
         kinds: list[type[libraries.Library]] = []
-        if name in catalog.OPERATION_SUITES or name in networks.SUITES:
+        if name in (*catalog.OPERATION_SUITES, *networks.SUITES, "npbench"):
             kinds.append(libraries.Ours)
-        if name in catalog.PROGRAM_SUITES or (
+        if name in (*catalog.PROGRAM_SUITES, "npbench") or (
             name in catalog.OPERATION_SUITES and not args.no_peers
         ):
             kinds.append(libraries.CuPy)
@@ -32,6 +34,19 @@ def _tasks(args: argparse.Namespace, names: Sequence[str]) -> list[Task]:
     # Both sizes of a program need the same kernels.
     both = catalog.PROGRAM_SUITES.keys() <= set(names)
     return [task for task in tasks if not (both and task[1] == "programs-small")]
+
+
+def _give_up(*_: object) -> None:
+    raise TimeoutError
+
+
+def _rehearse_npbench(library: libraries.Library, benchmark: npbench.Benchmark) -> None:
+    signal.signal(signal.SIGALRM, _give_up)
+    signal.alarm(LOOP_SECONDS)
+    try:
+        whole_programs.measure(library, benchmark.program, benchmark.inputs, repeats=0)
+    finally:
+        signal.alarm(0)
 
 
 def _rehearse(args: argparse.Namespace, task: Task) -> None:
@@ -44,6 +59,8 @@ def _rehearse(args: argparse.Namespace, task: Task) -> None:
         if name in catalog.PROGRAM_SUITES:
             make, program = PROGRAMS[row]
             whole_programs.measure(library, program, make("small"), repeats=0)
+        elif name == "npbench":
+            _rehearse_npbench(library, npbench.load(args.npbench, row, "cupy"))
         elif name in networks.SUITES:
             for _ in networks.run([row], args.scale, [library], timed=False):
                 pass

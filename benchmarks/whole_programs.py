@@ -1,5 +1,6 @@
 """Checks and times the programs of programs.py."""
 
+import functools
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +13,9 @@ from . import programs
 from .libraries import Library, Ours
 
 REPEATS = 3
+REPEAT_SECONDS = 0.5  # No further run starts after these, so that a slow program costs little.
 Program = Callable[..., tuple[Any, ...]]
+Check = Callable[[Sequence[np.ndarray], Sequence[np.ndarray]], str | None]
 
 
 def measure(
@@ -45,19 +48,27 @@ def measure(
     figures = {"peak_bytes": pool.total_bytes() - others} if pool else {}
     results = [library.download(x) for x in outputs]
     del outputs
-    later = [timed_run()[0] for _ in range(repeats + 1 if repeats else 0)]
-    if repeats and isinstance(library, Ours):
+    later: list[float] = []
+    while repeats and len(later) <= repeats and sum(later) < REPEAT_SECONDS:
+        later.append(timed_run()[0])
+    if len(later) > 1 and isinstance(library, Ours):
         fresh = copies()
         with xp.profile() as profile:
             _alive = program(xp, *fresh)  # A dropped output would never be computed.
             library.finish()
         figures["bytes"] = profile.total.bytes_moved
     library.release()
-    return figures | {"seconds": min(later[1:], default=first), "first_seconds": first}, results
+    return figures | {
+        "seconds": min(later[1:] or later or [first]),
+        "first_seconds": first,
+    }, results
 
 
 def disagreement(
-    got: Sequence[np.ndarray], want: Sequence[np.ndarray], slack: float = 1.0
+    got: Sequence[np.ndarray],
+    want: Sequence[np.ndarray],
+    slack: float = 1.0,
+    least_tolerance: float = 0.0,
 ) -> str | None:
     """Say how two lists of outputs differ, by the tolerances of programs.py times `slack`."""
     for index, (x, y) in enumerate(zip(got, want, strict=True)):
@@ -74,12 +85,14 @@ def disagreement(
         if gaps.any():
             x, y = x[~gaps], y[~gaps]
         error = np.linalg.norm(x - y) / (np.linalg.norm(y) or 1)
-        if not error <= slack * (1e-9 if np.finfo(y.dtype).bits == 64 else 1e-4):
+        tolerance = slack * (1e-9 if np.finfo(y.dtype).bits == 64 else 1e-4)
+        if not error <= max(tolerance, least_tolerance):
             return f"output {index} is off by {error:.1e}"
     return None
 
 
-def _race(ours: Ours, peer: Library, program: Program, inputs: Any, size: str) -> dict[str, Any]:
+def race(ours: Ours, peer: Library, program: Program, inputs: Any, check: Check) -> dict[str, Any]:
+    """Give each library's figures, or its fault."""
     mine: dict[str, Any]
     try:
         # NumPy needs no warm-up, and takes seconds at the large size.
@@ -88,8 +101,7 @@ def _race(ours: Ours, peer: Library, program: Program, inputs: Any, size: str) -
         return {ours.name: {"missing": "a result to check"}, peer.name: {"fault": repr(error)}}
     try:
         mine, got = measure(ours, program, inputs)
-        # Millions of terms, summed in another order, differ more than a few do.
-        if fault := disagreement(got, want, slack=10.0 if size == "large" else 1.0):
+        if fault := check(got, want):
             mine = {"fault": f"wrong: {fault}"}
     except Exception as error:  # One broken program must not cost the rest of the run.
         mine = {"fault": repr(error)}
@@ -101,6 +113,8 @@ def run(names: Sequence[str], size: str, ours: Ours, peer: Library) -> Iterator[
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         made = pool.map(lambda name: programs.PROGRAMS[name][0](size), names)
         inputs = dict(zip(names, made, strict=True))
+    # Millions of terms, summed in another order, differ more than a few do.
+    check = functools.partial(disagreement, slack=10.0 if size == "large" else 1.0)
     for name in names:
-        results = _race(ours, peer, programs.PROGRAMS[name][1], inputs.pop(name), size)
+        results = race(ours, peer, programs.PROGRAMS[name][1], inputs.pop(name), check)
         yield {"name": name, "results": results}

@@ -8,7 +8,17 @@ import numpy as np
 import pytest
 
 import cgpuarray as cg
-from benchmarks import catalog, chart, libraries, operations, report, runner, startup, transfers
+from benchmarks import (
+    catalog,
+    chart,
+    libraries,
+    npbench,
+    operations,
+    report,
+    runner,
+    startup,
+    transfers,
+)
 from benchmarks.case import Case
 
 OURS = report.OURS
@@ -69,3 +79,30 @@ def test_bars_are_as_long_as_the_speedups_and_a_fault_has_none():
     assert "large: geometric mean 4.0x" in "".join(svg.itertext())
     with pytest.raises(ValueError, match="programs-large"):
         chart.draw({})
+
+
+@pytest.mark.parametrize(("step", "key"), [("1", "seconds"), ("len(np.__name__)", "fault")])
+def test_a_checkout_of_npbench_is_run_and_checked(tmp_path, step, key):
+    facts = {
+        "relative_path": "bump",
+        "module_name": "bump",
+        "func_name": "kernel",
+        "parameters": {"S": {"N": 5}},
+        "init": {"func_name": "start", "input_args": ["N"], "output_args": ["a"]},
+        "input_args": ["a", "N"],
+        "array_args": ["a"],
+        "output_args": ["a"],
+    }
+    kernel = f"\ndef kernel(a, N):\n    a += {step}\n    return N\n"
+    files = {
+        "bench_info/bump.json": json.dumps({"benchmark": facts}),
+        "npbench/benchmarks/bump/bump.py": "from numpy import ones as start",
+        "npbench/benchmarks/bump/bump_cupy.py": "import cupy as np" + kernel,
+        "npbench/benchmarks/bump/bump_numpy.py": "import numpy as np" + kernel,
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+
+    (row,) = npbench.run(tmp_path, npbench.names(tmp_path), libraries.Ours(), libraries.Library())
+    assert key in row["results"][OURS]
