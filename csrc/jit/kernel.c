@@ -17,7 +17,7 @@ struct cg_kernel {
     cg_device *device;
     void *function;
     char *entry;
-    uint64_t hash;
+    uint64_t hash, era;
     size_t key_bytes;
     char key[];
 };
@@ -30,7 +30,7 @@ typedef struct table {
 /* Two tables, because a caller's key may be any bytes, even those of a file's key. */
 static table by_key, by_file;
 
-uint64_t cg_blocks_launched;
+uint64_t cg_blocks_launched, cg_kernel_era;
 
 static inline uint64_t
 mix(uint64_t hash, const char *bytes)
@@ -63,19 +63,25 @@ hash_key(const char *key, size_t bytes)
     return hash;
 }
 
-static const cg_kernel *
+static cg_kernel *
 find(const table *kernels, const cg_device *device, const void *key, size_t key_bytes)
 {
     if (kernels->count == 0)
         return NULL;
 
     const uint64_t hash = hash_key(key, key_bytes);
-    const cg_kernel *kernel = kernels->buckets[hash & (kernels->bucket_count - 1)];
+    cg_kernel *kernel = kernels->buckets[hash & (kernels->bucket_count - 1)];
     while (kernel != NULL &&
            (kernel->hash != hash || kernel->device != device || kernel->key_bytes != key_bytes ||
             memcmp(kernel->key, key, key_bytes) != 0))
         kernel = kernel->next;
     return kernel;
+}
+
+static const cg_kernel *
+unless_forgotten(const cg_kernel *kernel)
+{
+    return kernel != NULL && kernel->era == cg_kernel_era ? kernel : NULL;
 }
 
 static void
@@ -210,14 +216,16 @@ build(table *kernels, cg_device *device, const void *key, size_t key_bytes, cons
         goto done;
 
     /* Another thread may have built the same kernel meanwhile. */
-    *kernel = find(kernels, device, fresh->key, key_bytes);
-    if (*kernel == NULL) {
+    cg_kernel *filed = find(kernels, device, fresh->key, key_bytes);
+    if (filed == NULL) {
         link_kernel(kernels, fresh);
         fresh->entry = own_entry;
         own_entry = NULL;
-        *kernel = fresh;
+        filed = fresh;
         fresh = NULL;
     }
+    filed->era = cg_kernel_era;
+    *kernel = filed;
 
 done:
     cg_text_free(&expanded);
@@ -229,7 +237,7 @@ done:
 const cg_kernel *
 cg_kernel_find(const cg_device *device, const void *key, size_t key_bytes)
 {
-    return find(&by_key, device, key, key_bytes);
+    return unless_forgotten(find(&by_key, device, key, key_bytes));
 }
 
 cg_status
@@ -252,7 +260,7 @@ cg_kernel_from_file(cg_device *device, const char *file, const char *entry, cons
     if (key == NULL)
         return cg_fail_host_memory();
     stpcpy(stpcpy(stpcpy(key, file) + 1, entry) + 1, defines);
-    *kernel = find(&by_file, device, key, key_bytes);
+    *kernel = unless_forgotten(find(&by_file, device, key, key_bytes));
     if (*kernel == NULL) {
         cg_text source = {0};
         cg_text_printf(&source, "%s\n#include \"%s\"\n", defines, file);

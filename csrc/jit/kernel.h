@@ -22,6 +22,9 @@ cg_status cg_kernel_build(cg_device *device, const void *key, size_t key_bytes, 
 cg_status cg_kernel_from_file(cg_device *device, const char *file, const char *entry,
                               const char *defines, const cg_kernel **kernel);
 
+/* Tests advance this, after which each kernel misses in memory once more, and is built again. */
+extern uint64_t cg_kernel_era;
+
 /* By all kernels so far: a rough measure of the work that devices were given. */
 extern uint64_t cg_blocks_launched;
 
