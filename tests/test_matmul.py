@@ -9,6 +9,16 @@ from helpers import DTYPES, LAYOUTS, assert_same, compare, compare_errors, count
 import cgpuarray as cg
 
 
+@pytest.fixture(autouse=True, params=["usual", "as large"])
+def _route(request):
+    """Small products go to the library only when they are treated as large."""
+    usual = cg._core._set_small_bytes(0)
+    if request.param == "usual":
+        cg._core._set_small_bytes(usual)
+    yield
+    cg._core._set_small_bytes(usual)
+
+
 def whole(shape, dtype="float32", seed=0):
     """Small whole numbers, whose products add up exactly in any order."""
     values = sample(shape, "int8", seed) // 10
@@ -67,6 +77,12 @@ def test_float32_keeps_its_full_precision():
         ((0,), (0,)),
         ((0, 3, 5), (5, 4)),
         ((130, 257), (257, 65)),
+        ((3, 4, 1, 9), (9, 8)),
+        ((8, 9), (3, 4, 9, 1)),
+        ((2, 1, 7, 9), (3, 9, 8)),
+        ((300, 400), (400,)),
+        ((500, 3), (3, 3)),
+        ((3, 500), (500, 4)),
     ],
     ids=str,
 )
@@ -96,6 +112,9 @@ def test_layouts(left, right):
         lambda x: x[0].T @ x[1, 0],
         lambda x: x @ x.mT,
         lambda x: x[::2] @ x[0],
+        lambda x: x[:, 3:4, 2:] @ x[0, 2:],
+        lambda x: x[0] @ x[:, 3, :, None],
+        lambda x: x[0].T @ x[:, :, 3:4],
     ],
 )
 def test_transposed_and_strided_operands_are_not_copied(product):
@@ -106,6 +125,16 @@ def test_transposed_and_strided_operands_are_not_copied(product):
         cg.evaluate(got)
     assert moved["launches"] == 1
     assert_same(got, product(a))
+
+
+def test_a_thin_product_computes_its_operands_inside():
+    points, turn = whole((5000, 3)), whole((3, 3), seed=1)
+    x, y = cg.asarray(points), cg.asarray(turn)
+    with counting() as moved:
+        got = (x + 1) @ y
+        cg.evaluate(got)
+    assert moved["launches"] == 1
+    assert_same(got, (points + 1) @ turn)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 #include "array/space.h"
 #include "base/integers.h"
 #include "base/stats.h"
+#include "fuse/cost.h"
 #include "fuse/fuse.h"
 #include "ops/create.h"
 #include "ops/inputs.h"
@@ -12,8 +13,10 @@
 /* The operands and the result, each with the same stack axes and then two more. */
 enum { A, B, C };
 
-/* In multiplications: for a call above which the host's library always wins, and for one matrix. */
-enum { SMALL_ON_HOST = 1 << 16, TINY_MATRIX = 64 };
+enum {
+    SMALL_ON_HOST = 1 << 16, /* Multiplications, above which the host's library always wins. */
+    THIN_PRODUCT = 36,       /* The product of the two least of its three lengths. */
+};
 
 static void
 insert_axis(cg_layout *layout, int axis)
@@ -66,13 +69,29 @@ align(cg_layout *a, cg_layout *b, cg_dtype dtype, cg_layout *result)
     return cg_layout_dense(result, dtype, a->ndim, shape, NULL);
 }
 
-/* Whether a fused reduction beats the library. It does where the cost is reading
- * an operand once, as with vectors and stacks of tiny matrices. Integers have no library routine.
- */
-static bool
-suits_fusion(const cg_device *device, const cg_layout *out, int64_t k)
+static int64_t
+count_matrices(const cg_layout *layout)
 {
-    const int64_t m = out->shape[out->ndim - 2], n = out->shape[out->ndim - 1];
+    return cg_shape_size(layout->ndim - 2, layout->shape);
+}
+
+/* The rows or columns of the result. A stack against one matrix counts as one longer product. */
+static int64_t
+count_lines(const cg_layout *out, int axis, const cg_layout *other)
+{
+    return out->shape[axis] * (count_matrices(other) == 1 ? count_matrices(out) : 1);
+}
+
+/* Whether a fused reduction beats the library. It does where the cost is the call, or reading an
+ * operand once, as with vectors and thin matrices. Integers have no library routine. */
+static bool
+suits_fusion(const cg_array *arrays)
+{
+    const cg_device *device = arrays[A].storage->device;
+    const cg_layout *out = &arrays[C].layout;
+    const int64_t k = arrays[A].layout.shape[out->ndim - 1];
+    const int64_t m = count_lines(out, out->ndim - 2, &arrays[B].layout);
+    const int64_t n = count_lines(out, out->ndim - 1, &arrays[A].layout);
 
     if (!cg_is_inexact(out->dtype))
         return true;
@@ -80,7 +99,8 @@ suits_fusion(const cg_device *device, const cg_layout *out, int64_t k)
         return false;
     if (device->is_host && cg_layout_size(out) > SMALL_ON_HOST / k)
         return false;
-    return m == 1 || n == 1 || m * n <= TINY_MATRIX / k;
+    return m == 1 || n == 1 || cg_layout_size(out) <= CG_CALL_PRODUCTS / k ||
+           m <= THIN_PRODUCT / cg_min(n, k) || n <= THIN_PRODUCT / k;
 }
 
 static cg_status
@@ -206,6 +226,8 @@ run_gemms(cg_stream *stream, const cg_array *arrays, const cg_claim *claims)
         shape[longest] = 1;
     }
     /* A stack of rows against one matrix is one taller product. */
+    if (gemm.m == 1 && !gemm.a.transposed && gemm.a.batch_stride > gemm.k)
+        gemm.a.leading = gemm.a.batch_stride;
     if (gemm.batch > 1 && gemm.b.batch_stride == 0 && !gemm.a.transposed &&
         gemm.a.batch_stride == gemm.m * gemm.a.leading &&
         gemm.c.batch_stride == gemm.m * gemm.c.leading) {
@@ -230,6 +252,30 @@ run_gemms(cg_stream *stream, const cg_array *arrays, const cg_claim *claims)
     return CG_OK;
 }
 
+static void
+borrow_transposed(cg_array *to, const cg_array *from)
+{
+    const int rows = from->layout.ndim - 2;
+
+    cg_borrow(to, from);
+    for (int d = 0; d < 2; d++) {
+        to->layout.shape[rows + d] = from->layout.shape[rows + !d];
+        to->layout.strides[rows + d] = from->layout.strides[rows + !d];
+    }
+}
+
+/* Single columns go as the rows of the transposed product, so that they can be merged. */
+static cg_status
+run_on_columns(cg_stream *stream, const cg_array *arrays, const cg_claim *claims)
+{
+    cg_array turned[3];
+
+    borrow_transposed(&turned[A], &arrays[B]);
+    borrow_transposed(&turned[B], &arrays[A]);
+    borrow_transposed(&turned[C], &arrays[C]);
+    return run_gemms(stream, turned, (const cg_claim[]){claims[B], claims[A], claims[C]});
+}
+
 /* arrays[C] has only its layout yet. Leaves the caller to release all three. */
 static cg_status
 multiply_by_library(cg_array *arrays)
@@ -243,7 +289,8 @@ multiply_by_library(cg_array *arrays)
     CG_TRY(cg_stream_on(device, &stream));
     CG_TRY(cg_empty(device, &arrays[C].layout, &arrays[C]));
     CG_TRY(cg_fuse_claim(stream, claims, 3));
-    const cg_status status = run_gemms(stream, arrays, claims);
+    const bool columns = arrays[C].layout.shape[arrays[C].layout.ndim - 1] == 1;
+    const cg_status status = (columns ? run_on_columns : run_gemms)(stream, arrays, claims);
     cg_fuse_unclaim(claims, 3);
     return status;
 }
@@ -278,7 +325,7 @@ multiply(cg_array *arrays)
     if (cg_layout_size(&arrays[A].layout) == 0 || cg_layout_size(&arrays[B].layout) == 0)
         return cg_fill(device, &(cg_scalar){.held = 'i'}, &arrays[C]);
 
-    const bool library = !suits_fusion(device, out, arrays[A].layout.shape[out->ndim - 1]);
+    const bool library = !suits_fusion(arrays);
     CG_TRY(make_usable(&arrays[A], out->dtype, library));
     CG_TRY(make_usable(&arrays[B], out->dtype, library));
     return library ? multiply_by_library(arrays) : multiply_by_fusion(arrays);
