@@ -98,6 +98,20 @@ def test_norm_gradients(name, length):
     assert_gradients(grads, REFERENCES[name], grad, *arguments)
 
 
+@pytest.mark.parametrize(
+    ("shape", "dtype"), [((20_011, 40), "float32"), ((601, 4096), cg.bfloat16), ((7, 9), "float64")]
+)
+def test_gradients_of_the_parameters_are_summed_in_the_same_pass(shape, dtype):
+    hosts = sample((2, *shape), "float64").astype(dtype)
+    (x, grad), (wide_x, wide_grad) = map(cg.asarray, hosts), hosts.astype("float64")
+    with counting() as moved:
+        grads = nn.layer_norm_grad(grad, x)
+        cg.evaluate(*grads)
+    assert moved["launches"] == 2 + (x.itemsize == 2)  # The rows, the teams' sums, and a cast.
+    assert_near(grads[1], (wide_grad * layer_norm(wide_x)).sum(0), dtype)
+    assert_near(grads[2], wide_grad.sum(0), dtype)
+
+
 @pytest.mark.parametrize("name", REFERENCES)
 @pytest.mark.parametrize("shape", [(0, 4), (4, 0)])
 def test_empty(name, shape):

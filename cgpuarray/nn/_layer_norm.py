@@ -43,7 +43,7 @@ def _statistics(job: int, x: ndarray, eps: float) -> tuple[ndarray | float, ndar
 def _norm(job: int, given: ndarray, weight: ArrayLike, bias: ArrayLike, eps: float) -> ndarray:
     x, weight, bias, _ = _flatten(given, weight, bias, eps)
     if _rows.fits(job, x):
-        y = _rows.run(job, x, weight=weight, bias=bias, eps=eps)
+        (y,) = _rows.run(job, x, weight=weight, bias=bias, eps=eps)
     else:
         mean, scale = _statistics(job, x, eps)
         y = (x - mean) * scale
@@ -54,28 +54,26 @@ def _norm(job: int, given: ndarray, weight: ArrayLike, bias: ArrayLike, eps: flo
 
 def _norm_grad(
     job: int, given: ndarray, grad: ndarray, weight: ArrayLike, eps: float
-) -> tuple[ndarray, ndarray, ndarray]:
-    """Return the gradients for `x` and the weight, and `grad` as rows for the one of the bias."""
+) -> list[ndarray]:
+    """Return the gradients for `x` and for each of the job's parameters."""
     if grad.shape != given.shape:
         raise ValueError(f"grad has shape {grad.shape}, but x has shape {given.shape}")
     x, weight, _, shape = _flatten(given, weight, None, eps)
     grad, working = grad.reshape(x.shape), working_dtype(x.dtype)
-    mean: ndarray | float
     if _rows.fits(job + _rows.GRADIENT, x):
-        statistics = _core.empty_like(x, working, "C", False, (2, *x.shape[:-1], 1))
-        grad_x = _rows.run(
-            job + _rows.GRADIENT, x, grad, weight=weight, eps=eps, statistics=statistics
-        )
-        mean, scale = statistics[0], statistics[1]
+        grad_x, *sums = _rows.run(job + _rows.GRADIENT, x, grad, weight=weight, eps=eps)
     else:
         mean, scale = _statistics(job, x, eps)
         scaled = grad.astype(working) * (1 if weight is None else weight)
         along = (scaled * ((x - mean) * scale)).mean(-1, keepdims=True)
         centre = scaled.mean(-1, keepdims=True) if job == _rows.LAYER_NORM else 0
         grad_x = ((scaled - centre - (x - mean) * scale * along) * scale).astype(x.dtype)
+        rows = tuple(range(x.ndim - 1))
+        sums = [((x - mean) * scale * grad).sum(rows)]
+        sums += [grad.sum(rows, working)] if job == _rows.LAYER_NORM else []
     dtype = x.dtype if weight is None else weight.dtype
-    grad_weight = ((x - mean) * scale * grad).sum(tuple(range(x.ndim - 1)))
-    return grad_x.reshape(given.shape), grad_weight.astype(dtype, copy=False).reshape(shape), grad
+    sums = [total.astype(dtype, copy=False).reshape(shape) for total in sums]
+    return [grad_x.reshape(given.shape), *sums]
 
 
 def layer_norm(
@@ -106,9 +104,8 @@ def layer_norm_grad(
 ) -> tuple[ndarray, ndarray, ndarray]:
     """Return the gradients for `x`, the weight and the bias, given that of `layer_norm`."""
     x, grad = floating("layer_norm_grad", x=x, grad=grad)
-    grad_x, grad_weight, rows = _norm_grad(_rows.LAYER_NORM, x, grad, weight, eps)
-    grad_bias = rows.sum(tuple(range(rows.ndim - 1)), grad_weight.dtype)
-    return grad_x, grad_weight, grad_bias.reshape(grad_weight.shape)
+    grad_x, grad_weight, grad_bias = _norm_grad(_rows.LAYER_NORM, x, grad, weight, eps)
+    return grad_x, grad_weight, grad_bias
 
 
 def rms_norm_grad(
@@ -116,4 +113,5 @@ def rms_norm_grad(
 ) -> tuple[ndarray, ndarray]:
     """Return the gradients for `x` and the weight, given that of `rms_norm`."""
     x, grad = floating("rms_norm_grad", x=x, grad=grad)
-    return _norm_grad(_rows.RMS_NORM, x, grad, weight, eps)[:2]
+    grad_x, grad_weight = _norm_grad(_rows.RMS_NORM, x, grad, weight, eps)
+    return grad_x, grad_weight

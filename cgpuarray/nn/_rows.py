@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import _core
 from .._core import ndarray
+from .._support import working_dtype
 from ._support import SUFFIXES, define_lines, type_defines
 
 SOFTMAX, LOG_SOFTMAX, LAYER_NORM, RMS_NORM, GRADIENT = range(5)
@@ -15,6 +16,8 @@ SOFTMAX, LOG_SOFTMAX, LAYER_NORM, RMS_NORM, GRADIENT = range(5)
 _MOST_THREADS = 1024
 _PREFETCHED_BYTES = 1 << 16  # For each multiprocessor. More would leave the cache before its turn.
 _MOST_BYTES = 128  # Of working values for one thread, which has 64 registers in the largest block.
+_SUMMING_THREADS = 512  # For each multiprocessor, which has the registers for no more.
+_SUMS = {LAYER_NORM + GRADIENT: 2, RMS_NORM + GRADIENT: 1}
 
 
 def _held(job: int, dtype: np.dtype[Any]) -> int:
@@ -37,7 +40,8 @@ def _plan(
     eps: float,
     processors: int,
     on_host: bool,
-) -> tuple[str, str, str, int, int, bytes]:
+) -> tuple[tuple[str, str, str, int, int, bytes], int]:
+    """Give the launch, and its number of teams."""
     lanes = 16 // dtype.itemsize
     while length % lanes:
         lanes //= 2
@@ -59,15 +63,13 @@ def _plan(
         "CG_CHUNKS": 1 << ((vectors - 1) // team).bit_length(),
     }
     ahead = processors * _PREFETCHED_BYTES // (length * dtype.itemsize) * (team == _MOST_THREADS)
+    blocks = -(-rows * team // block)
+    if job in _SUMS:
+        blocks = min(blocks, processors * max(1, _SUMMING_THREADS // block))
+        ahead = blocks * block // team
     words = struct.pack("qqqd", rows, length, ahead, eps)
-    return (
-        "kernels/nn/rows.cu",
-        "cg_rows",
-        define_lines(defines),
-        -(-rows * team // block),
-        block,
-        words,
-    )
+    launch = "kernels/nn/rows.cu", "cg_rows", define_lines(defines), blocks, block, words
+    return launch, blocks * block // team
 
 
 def _packed(x: ndarray | None) -> ndarray | None:
@@ -86,13 +88,20 @@ def run(
     weight: ndarray | None = None,
     bias: ndarray | None = None,
     eps: float = 0.0,
-    statistics: ndarray | None = None,
-) -> ndarray:
-    """Do `job` along the last axis of `x`, which `fits`. `weight` and `bias` share a dtype."""
+) -> tuple[ndarray, ...]:
+    """Do `job` along the last axis of `x`, which `fits`. `weight` and `bias` share a dtype.
+
+    After the result of a norm's gradient come those for its parameters.
+    """
     length = x.shape[-1]
     parameters = next((p.dtype for p in (weight, bias) if p is not None), x.dtype)
     _, processors, _, on_host = _core._whereabouts(x)
-    plan = _plan(job, x.dtype, parameters, x.size // length, length, eps, processors, on_host)
+    plan, teams = _plan(
+        job, x.dtype, parameters, x.size // length, length, eps, processors, on_host
+    )
     out = _core.empty_like(x, None, "C", False)
-    _core._launch(plan, tuple(map(_packed, (x, grad, weight, bias))), (out, statistics))
-    return out
+    sums = None
+    if job in _SUMS:
+        sums = _core.empty_like(x, working_dtype(x.dtype), "C", False, (teams, _SUMS[job], length))
+    _core._launch(plan, tuple(map(_packed, (x, grad, weight, bias))), (out, sums))
+    return (out,) if sums is None else (out, *sums.sum(0).astype(parameters, copy=False))

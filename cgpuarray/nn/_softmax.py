@@ -24,11 +24,11 @@ def _along(job: int, composed: Callable[..., ndarray], axis: int, *arrays: ndarr
         return _core.empty_like(x)
     if abs(x.strides[axis]) == x.itemsize:
         if axis == x.ndim - 1 and _rows.fits(job, x):
-            return _rows.run(job, *arrays)
+            return _rows.run(job, *arrays)[0]
         order = [*range(axis), *range(axis + 1, x.ndim), axis]
         moved = [a.transpose(order) for a in arrays]
         if _rows.fits(job, moved[0]):
-            return _rows.run(job, *moved).transpose([order.index(d) for d in range(x.ndim)])
+            return _rows.run(job, *moved)[0].transpose([order.index(d) for d in range(x.ndim)])
     wide = [a.astype(working_dtype(x.dtype), copy=False) for a in arrays]
     return composed(axis, *wide).astype(x.dtype, copy=False)
 

@@ -14,6 +14,7 @@
 
 typedef CG_PASTE(cg_, CG_PARAMETER) cg_parameter;
 CG_VECTOR(cg_vector, cg_stored, CG_LANES)
+CG_VECTOR(cg_reals, cg_real, CG_LANES)
 CG_VECTOR(cg_parameters, cg_parameter, CG_LANES)
 
 typedef struct cg_params {
@@ -21,7 +22,7 @@ typedef struct cg_params {
     const cg_stored *grad;
     const cg_parameter *weight, *bias; /* Either may be null. */
     cg_stored *out;
-    cg_real *statistics; /* Null, or gets each row's mean and then each row's scale. */
+    cg_real *sums; /* For a norm's gradient: each team's share of the weight's, then the bias's. */
     cg_i64 rows, length;
     cg_i64 ahead; /* How many rows ahead to prefetch, or 0. */
     cg_f64 eps;
@@ -113,7 +114,7 @@ CG_FN void
 cg_prefetch_row(const cg_stored *row, int length)
 {
 #ifdef __CUDACC__
-    const int at = (int)cg_thread() * (128 / (int)sizeof(cg_stored));
+    const int at = (int)(cg_thread() % CG_TEAM) * (128 / (int)sizeof(cg_stored));
 
     if (at < length)
         asm volatile("prefetch.global.L2 [%0];" ::"l"(row + at));
@@ -183,7 +184,7 @@ cg_softmax_gradient(cg_share x, cg_share g, int length)
 
 /* Centres (for layer norm) and scales the row, and returns the scale. */
 CG_FN cg_real
-cg_normalize(const cg_params *p, cg_share x, int length, cg_i64 row)
+cg_normalize(const cg_params *p, cg_share x, int length)
 {
     cg_real mean = 0, squares = 0;
 
@@ -202,10 +203,6 @@ cg_normalize(const cg_params *p, cg_share x, int length, cg_i64 row)
     CG_EACH(chunk, CG_CHUNKS)
         CG_EACH(lane, CG_LANES)
             CG_X *= scale;
-    if (CG_JOB >= CG_GRADIENT && p->statistics && cg_thread() % CG_TEAM == 0 && row < p->rows) {
-        p->statistics[row] = mean;
-        p->statistics[p->rows + row] = scale;
-    }
     return scale;
 }
 
@@ -227,11 +224,14 @@ cg_norm_gradient(const cg_params *p, cg_share x, cg_share g, int length, cg_real
         CG_X = (CG_G - mean - CG_X * along) * scale;
 }
 
-CG_KERNEL(cg_rows, cg_params, CG_BLOCK)
+#define CG_IS_NORM (CG_JOB % CG_GRADIENT >= CG_LAYER_NORM)
+#define CG_SUMS \
+    (CG_JOB < CG_GRADIENT || !CG_IS_NORM ? 0 : CG_JOB % CG_GRADIENT == CG_RMS_NORM ? 1 : 2)
+
+CG_FN void
+cg_do_row(const cg_params *p, cg_i64 row, cg_share *sums)
 {
-    const cg_i64 row = (cg_i64)cg_block() * (CG_BLOCK / CG_TEAM) + cg_thread() / CG_TEAM;
     const int length = (int)p->length;
-    const bool is_norm = CG_JOB % CG_GRADIENT >= CG_LAYER_NORM;
 
     /* A team past the last row repeats it, because its threads must reach the barriers. */
     const cg_i64 start = (row < p->rows ? row : p->rows - 1) * length;
@@ -240,11 +240,19 @@ CG_KERNEL(cg_rows, cg_params, CG_BLOCK)
     cg_load_row(x, p->x + start, length);
     if (CG_JOB >= CG_GRADIENT)
         cg_load_row(g, p->grad + start, length);
-    if (CG_TEAM == CG_BLOCK && p->ahead > 0 && row + p->ahead < p->rows)
+    if ((CG_TEAM == CG_BLOCK || CG_SUMS > 0) && p->ahead > 0 && row + p->ahead < p->rows) {
         cg_prefetch_row(p->x + start + p->ahead * length, length);
-    if (is_norm) {
-        const cg_real scale = cg_normalize(p, x, length, row);
+        if (CG_SUMS > 0)
+            cg_prefetch_row(p->grad + start + p->ahead * length, length);
+    }
+    if (CG_IS_NORM) {
+        const cg_real scale = cg_normalize(p, x, length);
 
+        if (CG_SUMS > 0 && row < p->rows)
+            CG_EACH_ITEM(length) {
+                sums[0][chunk][lane] = cg_multiply_add(CG_G, CG_X, sums[0][chunk][lane]);
+                sums[1][chunk][lane] += CG_G;
+            }
         if (CG_JOB >= CG_GRADIENT)
             cg_norm_gradient(p, x, g, length, scale);
     } else if (CG_JOB >= CG_GRADIENT) {
@@ -257,10 +265,33 @@ CG_KERNEL(cg_rows, cg_params, CG_BLOCK)
     CG_EACH_CHUNK(length) {
         cg_vector result;
 
-        if (is_norm && CG_JOB < CG_GRADIENT)
+        if (CG_IS_NORM && CG_JOB < CG_GRADIENT)
             cg_affine(x[chunk], p->weight, p->bias, CG_AT(chunk));
         CG_EACH(lane, CG_LANES)
             result.lane[lane] = cg_narrow(CG_X);
         *(cg_vector *)(p->out + start + CG_AT(chunk)) = result;
     }
+}
+
+/* A team takes one row; for a norm's gradient, many, over which it sums those of the parameters. */
+CG_KERNEL(cg_rows, cg_params, CG_BLOCK)
+{
+    const cg_i64 teams = (cg_i64)cg_blocks() * (CG_BLOCK / CG_TEAM);
+    const cg_i64 first = (cg_i64)cg_block() * (CG_BLOCK / CG_TEAM), team = cg_thread() / CG_TEAM;
+    cg_share sums[2] = {{{0}}};
+    cg_i64 row = first;
+
+    CG_NO_UNROLL
+    do
+        cg_do_row(p, row + team, sums);
+    while (CG_SUMS > 0 && (row += teams) < p->rows);
+    CG_EACH(which, CG_SUMS)
+        CG_EACH_CHUNK(p->length) {
+            cg_reals share;
+
+            CG_EACH(lane, CG_LANES)
+                share.lane[lane] = sums[which][chunk][lane];
+            *(cg_reals *)(p->sums + ((first + team) * CG_SUMS + which) * p->length + CG_AT(chunk)) =
+                share;
+        }
 }
