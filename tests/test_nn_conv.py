@@ -267,3 +267,25 @@ def test_an_engine_is_shared_once_chosen_and_its_warning_names_the_caller(monkey
     assert seen == [0]
     assert len(_library_conv._choices) == 1
     assert [warning.filename for warning in caught] == [__file__]
+
+
+@pytest.mark.parametrize(("parts", "chosen"), [(1, 0), (4, 1)])
+def test_an_engine_that_may_round_is_used_only_if_it_does_not(monkeypatch, parts, chosen):
+    used = []
+
+    def run(problem, index, workspace, x, w, y):
+        used.append(index)
+        pieces = parts if index == 0 else 1
+        pairs = zip(cg.split(x, pieces, 1), cg.split(w, pieces, 1), strict=True)
+        y[...] = sum(nn.conv(*pair, backend="native") for pair in pairs)
+
+    traits = bytes([_library_conv._LOSSY, 0])
+    monkeypatch.setattr(cg._core, "_conv_engines", lambda like, description: (None, traits))
+    monkeypatch.setattr(cg._core, "_conv_prepare", lambda problem, index: 0)
+    monkeypatch.setattr(cg._core, "_conv_run", run)
+    monkeypatch.setattr(_library_conv, "_choices", {})
+    monkeypatch.setattr(_library_conv, "shortcuts", {})
+    with cg.forbid_transfers():
+        y = nn.conv(cg.ones((2, 8, 90), "float16"), cg.ones((4, 8, 3), "float16"), backend="cudnn")
+    assert used == [0, 1, chosen]
+    assert_same(y, np.full((2, 4, 88), 24, "float16"))

@@ -1,5 +1,6 @@
 """Convolutions on cuDNN: describing them, and choosing among its engines."""
 
+import contextlib
 import functools
 import itertools
 import math
@@ -13,6 +14,7 @@ import numpy as np
 
 from .. import _core
 from .._core import ndarray
+from .._profiling import forbid_transfers
 from .._warnings import PerformanceWarning
 from ._geometry import Geometry, Shape
 from ._support import packed
@@ -25,6 +27,8 @@ _TYPES = "eEfd"
 
 _MOST_CACHED = 512
 _MOST_TIMED = 16
+# Float32 sums in another order change about one half in a hundred; rounded partial sums, a third.
+_MOST_CHANGED = 0.05
 
 _workspace_limit = 4 << 30
 _choices: dict[Any, "_Choice"] = {}
@@ -94,6 +98,8 @@ class _Choice:
             banned |= _TENSOR_CORES
         self.traits = traits
         self.untried = [index for index, found in enumerate(traits) if not found & banned]
+        # Its note says only that an engine may round. The best one is worth a trial.
+        self.doubts_best = like.itemsize == 2 and bool(traits) and traits[0] & banned == _LOSSY
         self.wants_tensor_cores = wishes.tensor_core == "always" and like.itemsize == 2
         if self.wants_tensor_cores:
             self.untried.sort(key=lambda index: not traits[index] & _TENSOR_CORES)
@@ -129,9 +135,33 @@ class _Choice:
             end.synchronize()
             return _core.get_elapsed_time(start, end)
 
-    def settle(self, tensors: list[ndarray], autotune: bool) -> None:
+    def _agree(self, engines: list[tuple[int, int]], tensors: list[ndarray], written: int) -> bool:
+        """Whether two engines give the same results on seeded operands of the same layout."""
+        from .. import random  # Only here, because loading it takes longer than all the rest.
+
+        generator, results = random.default_rng(0), []
+        with tensors[0].device, forbid_transfers(False):
+            trial = [_core.empty_like(tensor) for tensor in tensors]
+            for tensor in trial:
+                tensor[...] = generator.random(tensor.shape, "float32") - 0.5
+            for engine in engines:
+                results.append(trial[written].copy("K"))
+                _core._conv_run(
+                    self.problem, *engine, *trial[:written], results[-1], *trial[written + 1 :]
+                )
+            return float((results[0] != results[1]).mean()) <= _MOST_CHANGED
+
+    def _try_best(self, tensors: list[ndarray], written: int) -> None:
+        best = 0, _core._conv_prepare(self.problem, 0)
+        with contextlib.suppress(MemoryError, NotImplementedError):
+            if 0 <= best[1] <= self.limit and self._agree([best, self.ready[0]], tensors, written):
+                self.ready.insert(0, best)
+
+    def settle(self, tensors: list[ndarray], written: int, autotune: bool) -> None:
         """Put the engine to use first, and say if it is not what was asked for."""
         first = list(itertools.islice(self._engines(), _MOST_TIMED if autotune else 1))
+        if first and self.doubts_best:
+            self._try_best(tensors, written)
         if len(first) > 1:
             wanted = _TENSOR_CORES if self.wants_tensor_cores else 0
             self.ready.sort(key=lambda e: (~self.traits[e[0]] & wanted, self._time(e, tensors)))
@@ -192,7 +222,7 @@ def run(
             _choices.clear()
             shortcuts.clear()
         # Timing would make the choice, and so the result, vary between runs.
-        choice.settle(tensors, wishes.autotune and varies)
+        choice.settle(tensors, written, wishes.autotune and varies)
         # Other threads run meanwhile, and must not find a choice whose engines are being sorted.
         choice = _choices.setdefault(key, choice)
     engine = choice.run(tensors)
