@@ -9,6 +9,7 @@
 
 enum {
     SHORT_ROW_BYTES = 32, /* One sector: a thread takes such a row alone. */
+    LEAST_GROUPS = 4,     /* Of lanes, for one thread of a team. */
     MOST_SPLITS = 4096,
     MOST_ACC_BYTES = 32,
 };
@@ -55,7 +56,8 @@ divide_rows(const appetite *device, int64_t results, int64_t length, int lanes, 
                       cg_ceil_log2(cg_ceil_div(groups, on_host ? device->most : device->least))};
 
     if (!on_host) {
-        d.shift = (int)cg_max(d.shift, 2); /* A team reads whole sectors. */
+        /* A team reads whole sectors, unless its threads would then do little but start and end. */
+        d.shift = (int)cg_max(d.shift, cg_min(2, cg_ceil_log2(cg_ceil_div(groups, LEAST_GROUPS))));
         while (results << d.shift < device->threads && d.shift < most)
             d.shift++;
     }
@@ -143,9 +145,11 @@ cg_launch_reduce(cg_stream *stream, cg_program *program, const cg_reduction *red
     cg_settle_axes(program, kept, columns, &variant);
     const cg_traffic traffic = cg_traffic_of(program, &variant);
     const bool exact = !cg_is_inexact(reduction->item) && traffic.loads > 0;
-    const int lanes =
-        (int)cg_min(exact ? cg_choose_lanes(program, &traffic) : 16 / reduction->itemsize,
-                    (exact ? 64 : 32) / cg_max(4, cg_itemsize(reduction->item)));
+    int lanes = (int)cg_min(exact ? cg_choose_lanes(program, &traffic) : 16 / reduction->itemsize,
+                            (exact ? 64 : 32) / cg_max(4, cg_itemsize(reduction->item)));
+    /* A lane beyond the last result would repeat the loads of the first. */
+    while (columns && lanes > 4 && lanes >= 2 * results)
+        lanes /= 2;
     variant.lanes = (uint8_t)lanes;
     variant.chunks = (uint8_t)choose_chunks(program, &traffic, lanes);
     variant.vectors = lanes > 1 && !(columns && traffic.scattered);
