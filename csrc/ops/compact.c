@@ -8,10 +8,10 @@
 #include "base/integers.h"
 #include "expr/value.h"
 #include "fuse/fuse.h"
-#include "jit/kernel.h"
 #include "kernels/compact.h"
 #include "ops/create.h"
 #include "ops/inputs.h"
+#include "ops/plain.h"
 #include "runtime/transfer.h"
 
 enum { UNCOUNTED = -1 };
@@ -33,15 +33,6 @@ defines_for(const cg_array *values)
 
     return values ? by_size[cg_ceil_log2(cg_itemsize(values->layout.dtype))]
                   : "#define CG_MOVED cg_i64\n#define CG_POSITIONS 1\n";
-}
-
-static cg_status
-load(cg_device *device, const char *file, const char *entry, const char *defines,
-     const cg_kernel **kernel)
-{
-    const cg_status status = cg_kernel_from_file(device, file, entry, defines, kernel);
-
-    return status == CG_RETRY ? CG_OK : status;
 }
 
 static long long *
@@ -139,9 +130,10 @@ run(job *work, const cg_array *mask, const cg_array *values, cg_array *result)
     int64_t total = 0;
 
     if (work->size > 0) {
-        CG_TRY(load(device, "kernels/compact_count.cu", "cg_compact_count", "", &work->count));
-        CG_TRY(load(device, "kernels/compact_move.cu", "cg_compact_move", defines_for(values),
-                    &work->move));
+        CG_TRY(cg_plain_kernel(device, "kernels/compact_count.cu", "cg_compact_count", "",
+                               &work->count));
+        CG_TRY(cg_plain_kernel(device, "kernels/compact_move.cu", "cg_compact_move",
+                               defines_for(values), &work->move));
         CG_TRY(rank(work, mask, &total));
     }
     CG_TRY(vector(device, values ? values->layout.dtype : CG_INT64, total, result));

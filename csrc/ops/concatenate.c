@@ -2,10 +2,10 @@
 
 #include "base/integers.h"
 #include "fuse/fuse.h"
-#include "jit/kernel.h"
 #include "kernels/join.h"
 #include "ops/create.h"
 #include "ops/inputs.h"
+#include "ops/plain.h"
 
 /* Up to this size a piece costs less than its launch, so many share one. */
 enum { SMALL_PIECE_BYTES = 1 << 20 };
@@ -111,9 +111,7 @@ launch_batch(batch *b)
     b->count = 0;
     if (count == 0)
         return CG_OK;
-    cg_status status = cg_kernel_from_file(device, "kernels/join.cu", "cg_join", "", &kernel);
-    if (status != CG_OK && status != CG_RETRY)
-        return status;
+    CG_TRY(cg_plain_kernel(device, "kernels/join.cu", "cg_join", "", &kernel));
     b->claims[count] = (cg_claim){.array = b->result, .writes = true};
     CG_TRY(cg_stream_on(device, &stream));
     CG_TRY(cg_fuse_claim(stream, b->claims, count + 1));
@@ -126,7 +124,7 @@ launch_batch(batch *b)
     b->plan.unit = b->low_bits & -b->low_bits;
     b->plan.blocks_each = cg_ceil_div(b->most_bytes / b->plan.unit, CG_JOIN_THREADS);
     const cg_grid grid = {(uint32_t)(b->plan.blocks_each * count), CG_JOIN_THREADS};
-    status = cg_kernel_launch(kernel, stream, grid, &b->plan, sizeof b->plan);
+    const cg_status status = cg_kernel_launch(kernel, stream, grid, &b->plan, sizeof b->plan);
     cg_fuse_unclaim(b->claims, count + 1);
     return status;
 }

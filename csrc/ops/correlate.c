@@ -4,9 +4,9 @@
 
 #include "base/integers.h"
 #include "fuse/fuse.h"
-#include "jit/kernel.h"
 #include "kernels/correlate.h"
 #include "ops/create.h"
+#include "ops/plain.h"
 
 enum { BLOCKS_PER_PROCESSOR = 8, LEAST_BATCHES = 2 };
 
@@ -64,15 +64,12 @@ cg_correlate(const cg_array *signal, const cg_array *taps, int64_t lead, int64_t
 
     snprintf(defines, sizeof defines, "#define CG_TERM cg_%s\n#define CG_TERM_KIND '%c'\n",
              cg_dtypes[dtype].suffix, cg_dtypes[dtype].kind);
-    cg_status status =
-        cg_kernel_from_file(device, "kernels/correlate.cu", "cg_correlate", defines, &kernel);
-    if (status != CG_OK && status != CG_RETRY)
-        return status;
+    CG_TRY(cg_plain_kernel(device, "kernels/correlate.cu", "cg_correlate", defines, &kernel));
     CG_TRY(cg_layout_dense(&layout, dtype, 2, (const int64_t[]){splits, results}, NULL));
     CG_TRY(cg_empty(device, &layout, result));
 
     cg_claim claims[] = {{.array = signal}, {.array = taps}, {.array = result, .writes = true}};
-    status = launch(kernel, claims, plan, splits);
+    const cg_status status = launch(kernel, claims, plan, splits);
     if (status != CG_OK) {
         cg_storage_release(result->storage);
         result->storage = NULL;

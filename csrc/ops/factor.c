@@ -4,12 +4,12 @@
 #include "base/integers.h"
 #include "base/stats.h"
 #include "fuse/fuse.h"
-#include "jit/kernel.h"
 #include "kernels/numerics.h"
 #include "launch/launch.h"
 #include "ops/create.h"
 #include "ops/inputs.h"
 #include "ops/loan.h"
+#include "ops/plain.h"
 #include "runtime/trace.h"
 
 #define AS_NAME(id, name) name,
@@ -220,14 +220,6 @@ run(task *t)
     return status;
 }
 
-static cg_status
-find_kernel(task *t, cg_device *device, const char *file, const char *entry)
-{
-    const cg_status status = cg_kernel_from_file(device, file, entry, "", &t->kernel);
-
-    return status == CG_RETRY ? CG_OK : status;
-}
-
 /* Leaves the caller to release `parts` and `table`. */
 static cg_status
 prepare(task *t, const cg_array *a, const cg_array *b, cg_array *parts, cg_array *table)
@@ -237,7 +229,7 @@ prepare(task *t, const cg_array *a, const cg_array *b, cg_array *parts, cg_array
     cg_device *device = a->storage->device;
 
     if (t->job.routine >= CG_ROUTINE_EIG_SMALL)
-        CG_TRY(find_kernel(t, device, "kernels/eig.cu", "cg_eig"));
+        CG_TRY(cg_plain_kernel(device, "kernels/eig.cu", "cg_eig", "", &t->kernel));
     else
         CG_TRY(device->backend->require(device, CG_LIBRARY_SOLVER));
     for (int k = 0; k < CG_PART_COUNT; k++) {
@@ -252,7 +244,7 @@ prepare(task *t, const cg_array *a, const cg_array *b, cg_array *parts, cg_array
         CG_TRY(cg_layout_dense(&layout, CG_INT64, 2, (int64_t[]){2, t->piece}, NULL));
         CG_TRY(cg_empty(device, &layout, table));
         t->claims[t->claimed++] = (cg_claim){.array = table, .writes = true};
-        CG_TRY(find_kernel(t, device, "kernels/addresses.cu", "cg_addresses"));
+        CG_TRY(cg_plain_kernel(device, "kernels/addresses.cu", "cg_addresses", "", &t->kernel));
     }
     return cg_stream_on(device, &t->stream);
 }

@@ -4,11 +4,11 @@
 #include "base/stats.h"
 #include "fuse/fuse.h"
 #include "fuse/record.h"
-#include "jit/kernel.h"
 #include "kernels/numerics.h"
 #include "ops/create.h"
 #include "ops/inputs.h"
 #include "ops/loan.h"
+#include "ops/plain.h"
 #include "runtime/trace.h"
 
 /* Long transforms along the slowest axis take less time after a transposing copy: for 8192 by
@@ -150,10 +150,9 @@ find_mirror(cg_device *device, const cg_fft_shape *shape, const cg_kernel **kern
 #define DEFINES(type, fills) "#define CG_COMPLEX " #type "\n#define CG_MIRROR_FILLS " #fills
     static const char *const defines[2][2] = {{DEFINES(cg_c128, 0), DEFINES(cg_c128, 1)},
                                               {DEFINES(cg_c64, 0), DEFINES(cg_c64, 1)}};
-    const cg_status status = cg_kernel_from_file(device, "kernels/mirror.cu", "cg_mirror",
-                                                 defines[shape->single][shape->padded], kernel);
 
-    return status == CG_RETRY ? CG_OK : status;
+    return cg_plain_kernel(device, "kernels/mirror.cu", "cg_mirror",
+                           defines[shape->single][shape->padded], kernel);
 }
 
 static cg_status

@@ -5,6 +5,7 @@
 
 #include "ops/create.h"
 #include "ops/inputs.h"
+#include "ops/plain.h"
 
 cg_key_order
 cg_key_order_of(cg_dtype dtype, bool descending)
@@ -48,8 +49,7 @@ cg_job_kernel(const cg_order_job *job, const char *file, const char *entry, bool
              "#define CG_KEY_BYTES %d\n#define CG_PAIRS %d\n#define CG_INDEXED %d\n"
              "#define CG_WIDE %d",
              cg_itemsize(cg_real_dtype(job->dtype)), cg_is_complex(job->dtype), indexed, wide);
-    const cg_status status = cg_kernel_from_file(job->stream->device, file, entry, defines, kernel);
-    return status == CG_RETRY ? CG_OK : status;
+    return cg_plain_kernel(job->stream->device, file, entry, defines, kernel);
 }
 
 /* Counts the array that has just been put in the next place. */

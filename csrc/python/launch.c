@@ -3,8 +3,8 @@
 #include "python/ndarray.h"
 
 #include "fuse/fuse.h"
-#include "jit/kernel.h"
 #include "launch/launch.h"
+#include "ops/plain.h"
 
 enum { MOST_ARRAYS = 12, MOST_PARAM_BYTES = 2048 };
 
@@ -45,15 +45,13 @@ run(request *r, size_t bytes)
     cg_device *device = r->arrays[0].storage->device;
     const cg_kernel *kernel;
     cg_stream *stream;
-    cg_status status = cg_kernel_from_file(device, r->file, r->entry, r->defines, &kernel);
 
-    if (status != CG_OK && status != CG_RETRY)
-        return status;
+    CG_TRY(cg_plain_kernel(device, r->file, r->entry, r->defines, &kernel));
     CG_TRY(cg_stream_on(device, &stream));
     CG_TRY(cg_fuse_claim(stream, r->claims, r->claimed));
     for (int i = 0; i < r->claimed; i++)
         r->params[r->slots[i]] = r->claims[i].data;
-    status = cg_kernel_launch(kernel, stream, r->grid, r->params, bytes);
+    const cg_status status = cg_kernel_launch(kernel, stream, r->grid, r->params, bytes);
     cg_fuse_unclaim(r->claims, r->claimed);
     return status;
 }
