@@ -14,13 +14,21 @@ C_FILES = $(shell find .ci csrc kernels templates tests -name '*.[ch]' -o -name 
 C_FLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra -Icsrc -I. $(shell $(BIN)/python -c \
 	"import numpy, sysconfig; print('-isystem', numpy.get_include(), '-isystem', sysconfig.get_path('include'))")
 
-.PHONY: demo test lint format clean
+.PHONY: demo test sanitize sanitize-gpu lint format clean
 
 demo: .venv/built
 	$(BIN)/python -m cgpuarray demo
 
 test: .venv/built .venv/extra-test
 	$(BIN)/python -m pytest $(PYTEST_FLAGS)
+
+# A short run, or the tests that TESTS names: `make sanitize TESTS=tests` runs them all.
+sanitize: .venv/extra-test
+	bash tests/sanitizers/host.sh $(BIN)/python $(if $(TESTS),$(PYTEST_FLAGS) $(TESTS))
+
+# The script also runs by itself, under any Python that can import cgpuarray.
+sanitize-gpu: .venv/built
+	$(BIN)/python tests/sanitizers/gpu.py
 
 lint: .venv/built .venv/extra-lint
 	$(BIN)/ruff check .

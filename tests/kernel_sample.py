@@ -1,15 +1,25 @@
-"""A script that makes the library build a broad sample of kernels, for test_nvrtc.py."""
+"""Launches every template and every kernel file, for compilers and sanitizers to look at.
+
+The command line may name some of `PARTS`. The last line printed is `FINISHED`.
+"""
+
+import functools
+import re
+import sys
+from pathlib import Path
 
 import numpy as np
 
 import cgpuarray as cg
 
 CHAIN_LENGTH = 12
+FINISHED = "the sample ran to its end"
 DTYPES = [*map(np.dtype, "?bBhHiIlLefdFD"), np.dtype(cg.bfloat16)]
 
 
 def stored(shape, dtype="float32"):
-    return cg.asarray(np.ones(shape, dtype))
+    """Values from 0 to 8, so that kernels take their branches and they serve as indices."""
+    return cg.asarray(np.random.default_rng(0).integers(9, size=shape).astype(dtype))
 
 
 def ufuncs():
@@ -79,6 +89,7 @@ def scans():
         x = stored((300, 300), dtype)
         cg.evaluate(x.cumsum(), x[:9].cumsum(0), cg.extract(x, x), cg.flatnonzero(x))
         cg.evaluate(cg.convolve(x[0], x[1]), cg.add.reduceat(x, [0, 7]))
+    cg.evaluate(stored(70_001).cumsum(), stored((70_001, 2)).cumsum(1))
     cg.evaluate(cg.logaddexp.accumulate(stored(100)), cg.subtract.accumulate(stored(100)))
 
 
@@ -91,7 +102,9 @@ def layouts():
     cg.evaluate(bytes_[1:].view("float64") * 2)
     cg.evaluate(cg.roll(a, 1, axis=0) + cg.roll(a, -1, axis=1))
     cg.evaluate(cg.where(a > b, cg.clip(a, 0, 1), cg.arange(300, dtype="float32")))
-    cg.evaluate(cg.concatenate([a, b], axis=1))
+    cg.evaluate(cg.concatenate([a, b], axis=1), cg.isclose(a, b), a[:9].astype("int32") < 2**40)
+    cg.evaluate(stored(9, "int64") < stored(9, "uint64"))
+    cg.evaluate(stored((20, 30), "int32") @ stored((30, 10), "int32"))
     a[1:-1, 1:-1] = a[2:, 1:-1] + a[:-2, 1:-1] + a[1:-1, 2:] + a[1:-1, :-2]
     a[:, 0] += b[0]
 
@@ -100,6 +113,8 @@ def ordering():
     for dtype in ("uint8", "float64"):
         for x in (stored(100, dtype), stored(5000, dtype)):
             cg.evaluate(cg.sort(x), cg.argsort(x), cg.median(x), cg.searchsorted(x, x))
+    scattered = cg.asarray(np.random.default_rng(0).normal(size=70_001))
+    cg.evaluate(cg.argsort(scattered[:20_001]), cg.quantile(scattered, [0.1, 0.5]))
     cg.evaluate(cg.searchsorted(stored(9, "complex64"), np.complex64(1)))
 
 
@@ -135,7 +150,11 @@ def indexing():
 def around_libraries():
     for dtype in ("float32", "float64"):
         cg.evaluate(cg.fft.irfft2(cg.fft.fft2(stored((6, 6), dtype))))
-    cg.evaluate(cg.linalg.det(stored((5, 2, 2))), cg.linalg.eigvals(stored((5, 2, 2))))
+    cg.evaluate(cg.linalg.det(stored((5, 2, 2))))
+
+
+def eigenvalues():
+    cg.evaluate(cg.linalg.eigvals(stored((70, 3, 3))))
 
 
 def pooling():
@@ -145,30 +164,55 @@ def pooling():
         cg.nn.avg_pool_grad(cg.nn.avg_pool(image, kernel), image.shape, kernel)
 
 
+def rows():
+    for dtype, shape in (("float32", (37, 5)), ("float16", (5, 1000)), ("float32", (3, 9001))):
+        x = stored(shape, dtype)
+        cg.evaluate(cg.nn.softmax(x), *cg.nn.layer_norm_grad(x, x, x[0]))
+    cg.evaluate(cg.nn.softmax_grad(x, x), cg.nn.rms_norm(x, x[0]))
+
+
+def convolution():
+    x, w = stored((2, 4, 9, 7)), stored((20, 4, 3, 3))
+    options = {"padding": 1, "backend": "native"}
+    y = cg.nn.conv(x, w, **options)
+    cg.evaluate(cg.nn.conv_grad_input(y, w, x.shape, **options))
+    cg.evaluate(cg.nn.conv_grad_weight(y, x, w.shape, **options))
+
+
 def wide_indices():
-    cg._core._set_wide_threshold(0)
+    usual = cg._core._set_wide_threshold(0)
     a = stored((300, 300))
     cg.evaluate(a + 1)
     cg.evaluate(a + a.T)
     cg.evaluate(cg.roll(a, 1, axis=1)[::2])
     cg.evaluate(a.sum(0), a.argmax(1), a.var())
+    cg.evaluate(a.cumsum(), cg.argsort(stored(5000)))
+    cg._core._set_wide_threshold(usual)
+
+
+UFUNC_DTYPES = "bool int16 uint64 float16 float32 float64 complex64 complex128 bfloat16".split()
+PARTS = {
+    part.__name__: part
+    for part in (reductions, scans, ordering, indexing, convolution, rows, pooling, layouts)
+    + (conversions, draws, users_code, around_libraries, eigenvalues, wide_indices)
+} | {f"ufuncs_{name}": functools.partial(every_ufunc, name) for name in UFUNC_DTYPES}
+
+
+def files_left_out(dump):
+    """The files of device code that no source in the folder `dump` took in."""
+    root = Path(__file__).parent.parent
+    files = {
+        path.relative_to(root).as_posix()
+        for folder in ("kernels", "templates")
+        for path in (root / folder).rglob("*.cu*")
+    }
+    for source in Path(dump).glob("*.cu"):
+        files -= set(re.findall(r'^#line 1 "(.*)"', source.read_text("utf-8"), re.MULTILINE))
+    return sorted(files)
 
 
 if __name__ == "__main__":
-    for name in ("bool", "int16", "uint64", "float16", "float32", "float64", "complex64"):
-        every_ufunc(name)
-    every_ufunc("complex128")
-    every_ufunc(cg.bfloat16)
-    conversions()
-    reductions()
-    scans()
-    layouts()
-    cg.evaluate(stored((20, 30), "int32") @ stored((30, 10), "int32"))
-    ordering()
-    draws()
-    users_code()
-    indexing()
-    around_libraries()
-    pooling()
-    wide_indices()
-    cg.synchronize()
+    for name in sys.argv[1:] or PARTS:
+        PARTS[name]()
+        cg.synchronize()
+    print(FINISHED)

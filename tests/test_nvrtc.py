@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+import kernel_sample
 import pytest
 from helpers import run_python
 
 from cgpuarray import _core
 
 EMPTY_KERNEL = 'extern "C" __global__ void nothing() {}'
-SAMPLE = Path(__file__).with_name("kernel_sample.py")
 
 
 @pytest.fixture(scope="module")
@@ -23,19 +23,24 @@ def nvrtc():
 
 
 @pytest.fixture(scope="module")
-def sources(nvrtc, tmp_path_factory):
-    cache, dump = tmp_path_factory.mktemp("cache"), tmp_path_factory.mktemp("dump")
-    run_python(
-        SAMPLE.read_text(encoding="utf-8"),
-        CGPUARRAY_CACHE_DIR=cache,
-        CGPUARRAY_DUMP_DIR=dump,
+def dump(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dump")
+    done = run_python(
+        Path(kernel_sample.__file__).read_text(encoding="utf-8"),
+        CGPUARRAY_DUMP_DIR=folder,
         CGPUARRAY_FUSION=None,
     )
-    return sorted(dump.glob("*.cu"))
+    assert kernel_sample.FINISHED in done.stdout
+    return folder
+
+
+def test_sample_takes_in_all_device_code(dump):
+    assert kernel_sample.files_left_out(dump) == []
 
 
 @pytest.mark.parametrize(("capability", "step"), [(90, 1), (75, 5)])
-def test_sample_compiles(sources, capability, step):
+def test_sample_compiles(nvrtc, dump, capability, step):
+    sources = sorted(dump.glob("*.cu"))
     assert len(sources) >= 90
     errors = []
     for path in sources[::step]:

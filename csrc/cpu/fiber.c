@@ -7,8 +7,8 @@
 
 #ifdef CG_FIBER_UCONTEXT
 
-void
-cg_fiber_init(cg_fiber *fiber, char *stack, size_t bytes, void (*run)(void *), void *argument)
+static void
+prepare(cg_fiber *fiber, char *stack, size_t bytes, void (*run)(void *), void *argument)
 {
     getcontext(&fiber->context);
     fiber->context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = bytes};
@@ -17,10 +17,10 @@ cg_fiber_init(cg_fiber *fiber, char *stack, size_t bytes, void (*run)(void *), v
     makecontext(&fiber->context, (void (*)(void))run, 1, argument);
 }
 
-void
-cg_fiber_switch(cg_fiber *from, cg_fiber *to)
+static void
+cg_fiber_swap(cg_fiber_context *from, cg_fiber_context *to)
 {
-    swapcontext(&from->context, &to->context);
+    swapcontext(from, to);
 }
 
 #else
@@ -34,7 +34,7 @@ enum { SAVED_ARGUMENT = 0, SAVED_RUN = 1, SAVED_RETURN = 6, SAVED_WORDS = 7 };
 
 /* clang-format off */
 __asm__(".pushsection .text\n"
-        FUNCTION(cg_fiber_switch)
+        FUNCTION(cg_fiber_swap)
         "push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
         "mov %rsp, (%rdi)\n"
         "mov (%rsi), %rsp\n"
@@ -51,7 +51,7 @@ enum { SAVED_ARGUMENT = 0, SAVED_RUN = 1, SAVED_RETURN = 11, SAVED_WORDS = 20 };
 
 /* clang-format off */
 __asm__(".pushsection .text\n"
-        FUNCTION(cg_fiber_switch)
+        FUNCTION(cg_fiber_swap)
         "stp x19, x20, [sp, #-160]!\n"
         "stp x21, x22, [sp, #16]; stp x23, x24, [sp, #32]; stp x25, x26, [sp, #48]\n"
         "stp x27, x28, [sp, #64]; stp x29, x30, [sp, #80]; stp d8, d9, [sp, #96]\n"
@@ -71,10 +71,11 @@ __asm__(".pushsection .text\n"
 /* clang-format on */
 #endif
 
+void cg_fiber_swap(cg_fiber_context *from, cg_fiber_context *to);
 void cg_fiber_start(void);
 
-void
-cg_fiber_init(cg_fiber *fiber, char *stack, size_t bytes, void (*run)(void *), void *argument)
+static void
+prepare(cg_fiber *fiber, char *stack, size_t bytes, void (*run)(void *), void *argument)
 {
     const uintptr_t saved[SAVED_WORDS] = {
         [SAVED_ARGUMENT] = (uintptr_t)argument,
@@ -82,7 +83,57 @@ cg_fiber_init(cg_fiber *fiber, char *stack, size_t bytes, void (*run)(void *), v
         [SAVED_RETURN] = (uintptr_t)cg_fiber_start,
     };
 
-    fiber->stack_pointer = memcpy(stack + bytes - sizeof saved, saved, sizeof saved);
+    fiber->context = memcpy(stack + bytes - sizeof saved, saved, sizeof saved);
+}
+
+#endif
+
+#ifdef __SANITIZE_ADDRESS__
+
+/* The sanitizer is told of each change of stack, and itself tells where a thread's own lies. */
+#include <sanitizer/common_interface_defs.h>
+
+static _Thread_local cg_fiber *left;
+
+static void
+begin(void *argument)
+{
+    const cg_fiber *fiber = argument;
+
+    __sanitizer_finish_switch_fiber(NULL, &left->stack, &left->bytes);
+    fiber->run(fiber->argument);
+}
+
+void
+cg_fiber_init(cg_fiber *fiber, char *stack, size_t bytes, void (*run)(void *), void *argument)
+{
+    *fiber = (cg_fiber){.stack = stack, .bytes = bytes, .run = run, .argument = argument};
+    prepare(fiber, stack, bytes, begin, fiber);
+}
+
+void
+cg_fiber_switch(cg_fiber *from, cg_fiber *to)
+{
+    void *frames;
+
+    left = from;
+    __sanitizer_start_switch_fiber(&frames, to->stack, to->bytes);
+    cg_fiber_swap(&from->context, &to->context);
+    __sanitizer_finish_switch_fiber(frames, &left->stack, &left->bytes);
+}
+
+#else
+
+void
+cg_fiber_init(cg_fiber *fiber, char *stack, size_t bytes, void (*run)(void *), void *argument)
+{
+    prepare(fiber, stack, bytes, run, argument);
+}
+
+void
+cg_fiber_switch(cg_fiber *from, cg_fiber *to)
+{
+    cg_fiber_swap(&from->context, &to->context);
 }
 
 #endif

@@ -5,17 +5,22 @@
 #include <stddef.h>
 
 #if (defined(__x86_64__) || defined(__aarch64__)) && !defined(CG_FIBER_UCONTEXT)
-typedef struct cg_fiber {
-    void *stack_pointer;
-} cg_fiber;
+typedef void *cg_fiber_context; /* The stack pointer. */
 #else
 #undef CG_FIBER_UCONTEXT
 #define CG_FIBER_UCONTEXT 1
 #include <ucontext.h>
-typedef struct cg_fiber {
-    ucontext_t context;
-} cg_fiber;
+typedef ucontext_t cg_fiber_context;
 #endif
+
+typedef struct cg_fiber {
+    cg_fiber_context context;
+#ifdef __SANITIZE_ADDRESS__
+    const void *stack;
+    size_t bytes;
+    void (*run)(void *), *argument;
+#endif
+} cg_fiber;
 
 /* Prepares `fiber` to call run(argument), which must never return, at the first switch to it.
  * Borrows the stack, whose two ends are aligned to 16 bytes. The fiber must not move. */

@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Usage: host.sh PYTHON [arguments for pytest]
+# Builds the package in build/sanitize, with gcc's address and undefined-behaviour sanitizers in the
+# extension and in the cpu device's kernels. Then runs pytest there, or by default a short sample.
+set -euo pipefail
+python=$(realpath --no-symlinks "$(command -v "$1")")
+shift
+cd "$(dirname "$0")/../.."
+root=$PWD build=$PWD/build/sanitize
+
+# Python's own flags make signed overflow wrap, and so do those of the cpu device. A GPU's do not.
+flags="-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-wrapv -g1"
+flags+=" -fno-omit-frame-pointer"
+rm -rf "$build/lib"
+CC=gcc CFLAGS=$flags "$python" setup.py --quiet build --build-lib "$build/lib" --build-temp "$build/temp"
+
+export CGPUARRAY_DEVICE=cpu CGPUARRAY_NO_POOL=1
+# Checks made by calls compile in much less time than those made in line.
+export CGPUARRAY_CPU_FLAGS="$flags --param asan-instrumentation-with-call-threshold=0"
+export CC="env -u LD_PRELOAD gcc"
+export PYTHONPATH=$build/lib:$root/tests:$root PYTHONMALLOC=malloc
+# Reports go to files, so that none is lost with the output of a worker or a subprocess.
+export ASAN_OPTIONS=log_path=$build/report:allocator_may_return_null=1:detect_leaks=0:${ASAN_OPTIONS:-}
+export UBSAN_OPTIONS=log_path=$build/report:print_stacktrace=1
+# The C++ library must be there from the start, for the sanitizer to follow others' exceptions.
+preload=$(for name in asan ubsan stdc++; do gcc "-print-file-name=lib$name.so"; done | paste -sd:)
+sanitized=(env -C "$build/lib" "LD_PRELOAD=$preload" "$python")
+
+rm -f "$build"/report.*
+"${sanitized[@]}" "$root/tests/sanitizers/planted.py" || true
+if ! grep -qs heap-buffer-overflow "$build"/report.*; then
+    echo "the sanitizer missed a planted fault" >&2
+    exit 1
+fi
+rm "$build"/report.*
+
+status=0
+if (($#)); then
+    "${sanitized[@]}" -m pytest --rootdir "$root" "${@/#tests/$root/tests}" || status=$?
+else
+    xargs -L 1 -P "$(nproc)" "${sanitized[@]}" -m <<-END || status=$?
+	failures fusion writes indexing transfers streams
+	failures reductions ordering libraries
+	kernel_sample layouts rows ufuncs_int16 ufuncs_float32
+	END
+fi
+if grep -lsE 'ERROR|runtime error' "$build"/report.* | xargs -r cat | grep ''; then
+    status=1
+fi
+exit $status
