@@ -12,7 +12,7 @@
 #include "ops/create.h"
 #include "ops/inputs.h"
 #include "ops/plain.h"
-#include "runtime/transfer.h"
+#include "runtime/mailbox.h"
 
 enum { UNCOUNTED = -1 };
 

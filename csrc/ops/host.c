@@ -22,8 +22,8 @@ bytes_of(const cg_layout *layout)
     return (size_t)(cg_layout_size(layout) * cg_itemsize(layout->dtype));
 }
 
-cg_status
-cg_set_from_host(const cg_array *array, const void *host)
+static cg_status
+upload(const cg_array *array, const void *host, bool replaces)
 {
     const size_t bytes = bytes_of(&array->layout);
     cg_claim claim = {.array = array, .writes = true};
@@ -35,16 +35,22 @@ cg_set_from_host(const cg_array *array, const void *host)
     CG_TRY(cg_fuse_claim(stream, &claim, 1));
     cg_status status;
     CG_TRACE(status, CG_SPAN_UPLOAD, "upload", stream, (int64_t)bytes,
-             cg_upload(stream, claim.buffer, (size_t)array->layout.offset, host, bytes));
+             cg_upload(stream, claim.buffer, (size_t)array->layout.offset, host, bytes, replaces));
     cg_fuse_unclaim(&claim, 1);
     return status;
+}
+
+cg_status
+cg_set_from_host(const cg_array *array, const void *host)
+{
+    return upload(array, host, true);
 }
 
 cg_status
 cg_from_host(const cg_layout *layout, const void *host, cg_array *result)
 {
     CG_TRY(cg_empty(NULL, layout, result));
-    const cg_status status = cg_set_from_host(result, host);
+    const cg_status status = upload(result, host, false);
     if (status != CG_OK) {
         cg_storage_release(result->storage);
         result->storage = NULL;

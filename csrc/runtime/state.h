@@ -11,7 +11,8 @@ typedef struct cg_device_runtime {
     cg_stream *null_stream;
     void *order_event; /* Recorded and followed in one step, so one serves every stream. */
     cg_pool pool;
-    void *mailboxes;             /* The free ones; each begins with the address of the next. */
+    /* Those that are free, and those that will be once the queued kernels are over. */
+    struct cg_mailbox *mailboxes, *busy_mailboxes;
     struct cg_staging *stagings; /* Those that no transfer is using. */
 } cg_device_runtime;
 

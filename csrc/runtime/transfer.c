@@ -10,8 +10,6 @@
 #include "runtime/state.h"
 #include "runtime/wait.h"
 
-enum { MAILBOX_PAGE_BYTES = 4096 };
-
 bool cg_host_is_staged;
 
 static cg_status
@@ -36,23 +34,51 @@ finish(cg_status status, cg_stream *stream, cg_buffer *buffer, bool writes)
     return status != CG_OK ? status : noted;
 }
 
+/* The pieces gather in a spare buffer, so that a failure or Ctrl-C among them leaves `to` as it
+ * was. With no room for one they go straight there, since a refusal would help nobody. */
 static cg_status
-upload_to_gpu(cg_stream *stream, void *to, const void *host, size_t bytes)
+stage_and_replace(cg_stream *stream, void *to, const void *host, size_t bytes)
 {
     cg_device *device = stream->device;
-    const cg_pinned *pinned = cg_pinned_find(device, host, bytes);
+    cg_buffer *spare;
+
+    if (cg_buffer_new(stream, bytes, &spare) != CG_OK)
+        return cg_staged_upload(stream, to, host, bytes);
+    cg_status status = cg_staged_upload(stream, spare->data, host, bytes);
+    if (status == CG_OK)
+        status = device->backend->copy(device, stream->handle, to, spare->data, bytes);
+    cg_buffer_release(spare);
+    return status;
+}
+
+/* After Ctrl-C the copy is still queued, and the block must not be handed out again before it. */
+static cg_status
+upload_in_place(cg_stream *stream, void *to, cg_pinned *pinned, const void *host, size_t bytes)
+{
+    cg_device *device = stream->device;
+
+    CG_TRY(device->backend->copy(device, stream->handle, to, host, bytes));
+    const cg_status status = cg_wait(device, device->backend->stream_done, stream->handle);
+    if (status != CG_OK && cg_pinned_use(pinned, stream) != CG_OK)
+        device->backend->stream_wait(device, stream->handle);
+    return status;
+}
+
+static cg_status
+upload_to_gpu(cg_stream *stream, void *to, const void *host, size_t bytes, bool replaces)
+{
+    cg_pinned *pinned = cg_pinned_find(stream->device, host, bytes);
     /* Reading pinned memory in place means waiting for the stream. That is needed if a download
      * may still be on its way there, and quickest if the stream is idle anyway. */
     bool direct = pinned != NULL && pinned->buffer != NULL;
 
     if (pinned != NULL && !direct && bytes > CG_RING_MOST_BYTES)
         CG_TRY(cg_stream_done(stream, &direct));
-    if (direct) {
-        CG_TRY(device->backend->copy(device, stream->handle, to, host, bytes));
-        return cg_wait(device, device->backend->stream_done, stream->handle);
-    }
-    return bytes <= CG_RING_MOST_BYTES ? cg_ring_upload(stream, to, host, bytes)
-                                       : cg_staged_upload(stream, to, host, bytes);
+    if (direct)
+        return upload_in_place(stream, to, pinned, host, bytes);
+    if (bytes <= CG_RING_MOST_BYTES)
+        return cg_ring_upload(stream, to, host, bytes);
+    return (replaces ? stage_and_replace : cg_staged_upload)(stream, to, host, bytes);
 }
 
 /* Waits first, so that a fault or Ctrl-C leaves `host` as it was. */
@@ -73,7 +99,8 @@ download_from_gpu(cg_stream *stream, void *host, const void *from, size_t bytes)
 }
 
 cg_status
-cg_upload(cg_stream *stream, cg_buffer *to, size_t offset, const void *host, size_t bytes)
+cg_upload(cg_stream *stream, cg_buffer *to, size_t offset, const void *host, size_t bytes,
+          bool replaces)
 {
     if (bytes == 0)
         return CG_OK;
@@ -82,7 +109,7 @@ cg_upload(cg_stream *stream, cg_buffer *to, size_t offset, const void *host, siz
         memmove(to->data + offset, host, bytes);
     } else {
         cg_stream_pin(stream);
-        const cg_status status = upload_to_gpu(stream, to->data + offset, host, bytes);
+        const cg_status status = upload_to_gpu(stream, to->data + offset, host, bytes, replaces);
         CG_TRY(finish(status, stream, to, true));
     }
     cg_stats.bytes_uploaded += (int64_t)bytes;
@@ -120,31 +147,4 @@ cg_download_later(cg_stream *stream, void *host, cg_buffer *from, size_t offset,
     CG_TRY(device->backend->copy(device, stream->handle, host, from->data + offset, bytes));
     cg_stats.bytes_downloaded += (int64_t)bytes;
     return CG_OK;
-}
-
-cg_status
-cg_mailbox_take(cg_device *device, void **mailbox)
-{
-    cg_device_runtime *runtime = device->runtime;
-
-    CG_TRY(cg_device_check(device));
-    if (runtime->mailboxes == NULL) {
-        void *page;
-        CG_TRY(device->backend->host_alloc(device, MAILBOX_PAGE_BYTES, &page));
-        for (size_t offset = 0; offset < MAILBOX_PAGE_BYTES; offset += CG_MAILBOX_BYTES)
-            cg_mailbox_return(device, (char *)page + offset, false);
-    }
-    *mailbox = runtime->mailboxes;
-    memcpy(&runtime->mailboxes, *mailbox, sizeof(void *));
-    return CG_OK;
-}
-
-void
-cg_mailbox_return(cg_device *device, void *mailbox, bool busy)
-{
-    /* Only an interrupted wait leaves one busy, which is too rare to be worth an event. */
-    if (busy || device->runtime->lost)
-        return;
-    memcpy(mailbox, &device->runtime->mailboxes, sizeof(void *));
-    device->runtime->mailboxes = mailbox;
 }

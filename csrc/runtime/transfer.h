@@ -4,13 +4,15 @@
 #define CG_RUNTIME_TRANSFER_H
 
 #include "runtime/buffer.h"
+#include "runtime/mailbox.h"
 
 /* Tests set this to send the cpu device's copies the GPU's way, through pinned memory. */
 extern bool cg_host_is_staged;
 
-/* `host` may be changed as soon as this returns. A small upload does not wait for the stream. */
-cg_status cg_upload(cg_stream *stream, cg_buffer *to, size_t offset, const void *host,
-                    size_t bytes);
+/* `host` may be changed as soon as this returns. A small upload does not wait for the stream.
+ * If it `replaces` values that matter, a failure leaves either all of them or none. */
+cg_status cg_upload(cg_stream *stream, cg_buffer *to, size_t offset, const void *host, size_t bytes,
+                    bool replaces);
 
 /* Returns when `host` is filled. Raises the stream's fault, as cg_stream_wait does. */
 cg_status cg_download(cg_stream *stream, void *host, cg_buffer *from, size_t offset, size_t bytes);
@@ -18,14 +20,5 @@ cg_status cg_download(cg_stream *stream, void *host, cg_buffer *from, size_t off
 /* The same, but if `host` is pinned (runtime/pinned.h) this only queues the copy. */
 cg_status cg_download_later(cg_stream *stream, void *host, cg_buffer *from, size_t offset,
                             size_t bytes);
-
-enum { CG_MAILBOX_BYTES = 64 };
-
-/* Borrows CG_MAILBOX_BYTES of aligned, mapped host memory: a kernel writes a small result there,
- * and the host reads it after cg_stream_wait, with no copy. Keeps the GIL. */
-cg_status cg_mailbox_take(cg_device *device, void **mailbox);
-
-/* Gives it back. `busy` says that a queued kernel may still write to it. */
-void cg_mailbox_return(cg_device *device, void *mailbox, bool busy);
 
 #endif

@@ -1,0 +1,15 @@
+/* Small pieces of aligned, mapped host memory: a kernel writes a result to one, and the host reads
+ * it after cg_stream_wait, with no copy. Callers hold the GIL, and nothing here releases it. */
+#ifndef CG_RUNTIME_MAILBOX_H
+#define CG_RUNTIME_MAILBOX_H
+
+#include "base/device.h"
+
+enum { CG_MAILBOX_BYTES = 64 };
+
+cg_status cg_mailbox_take(cg_device *device, void **mailbox);
+
+/* Gives it back. `busy` says that a queued kernel may still write to it. */
+void cg_mailbox_return(cg_device *device, void *mailbox, bool busy);
+
+#endif
