@@ -25,6 +25,8 @@ MACROS = [
     ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
     ("NPY_TARGET_VERSION", "NPY_2_0_API_VERSION"),
 ]
+# The extension's calls to these pass through base/injection.h, by which tests make them fail.
+WRAPPED = "malloc calloc realloc strdup posix_memalign free PyMem_Malloc PyMem_Calloc".split()
 
 
 def embedded_sources() -> str:
@@ -105,7 +107,7 @@ class IncrementalBuild(build_ext):
             [str(path) for path in objects],
             self.get_ext_fullpath(ext.name),
             libraries=["m", "dl"],
-            extra_postargs=["-pthread"],
+            extra_postargs=["-pthread", *(f"-Wl,--wrap={name}" for name in WRAPPED)],
         )
 
 

@@ -5,11 +5,8 @@
 
 #include <stdlib.h>
 
-#ifdef __SANITIZE_ADDRESS__
-enum { CG_MOST_SPARES = 0 }; /* Reuse would hide a use after free. */
-#else
-enum { CG_MOST_SPARES = 512 };
-#endif
+/* For each list. It is 0 wherever reuse would hide a leak or a use after free. */
+extern int cg_most_spares;
 
 typedef struct cg_spares {
     void *first;
@@ -32,7 +29,7 @@ cg_spare_take(cg_spares *spares, size_t bytes)
 static inline void
 cg_spare_give(cg_spares *spares, void *block)
 {
-    if (spares->count >= CG_MOST_SPARES) {
+    if (spares->count >= cg_most_spares) {
         free(block);
         return;
     }

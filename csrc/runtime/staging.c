@@ -94,6 +94,20 @@ is_idle(transfer *job, slot *slot)
     return !slot->busy;
 }
 
+/* Call once a copy through the slot is queued. With no event, only a wait makes it safe to reuse.
+ */
+static cg_status
+mark_busy(const transfer *job, slot *slot)
+{
+    cg_device *device = job->device;
+    const cg_status status = device->backend->event_record(device, slot->event, job->stream);
+
+    slot->busy = status == CG_OK;
+    if (!slot->busy)
+        device->backend->stream_wait(device, job->stream);
+    return status;
+}
+
 static cg_status
 queue_piece(const transfer *job, int64_t piece)
 {
@@ -104,10 +118,9 @@ queue_piece(const transfer *job, int64_t piece)
     CG_TRY(device->backend->copy(device, job->stream, job->uploads ? memory : slot->memory,
                                  job->uploads ? slot->memory : memory,
                                  (size_t)size_of(job, piece)));
-    slot->busy = true;
     job->staging->latest = slot_number(job, piece);
     job->staging->stream = job->stream;
-    return device->backend->event_record(device, slot->event, job->stream);
+    return mark_busy(job, slot);
 }
 
 /* The bus is half as fast on lines that a core's own cache holds, so they are pushed out to the
@@ -188,9 +201,10 @@ static void
 conduct(transfer *job)
 {
     const int64_t start = cg_now();
+    const int64_t last = cg_waits_seem_long ? job->retired + 1 : job->pieces;
     int64_t progress = start;
 
-    for (unsigned turns = 0; job->retired < job->pieces && job->status == CG_OK;) {
+    for (unsigned turns = 0; job->retired < last && job->status == CG_OK;) {
         bool moved = retire_piece(job);
         moved |= fetch_piece(job);
         moved |= open_piece(job);
@@ -294,13 +308,14 @@ download_whole(transfer *job, cg_stream *stream)
     CG_TRY(
         device->backend->copy(device, job->stream, slot->memory, job->memory, (size_t)job->bytes));
     const cg_status status = cg_stream_wait(stream);
-    slot->busy = status != CG_OK;
-    if (slot->busy)
-        device->backend->event_record(device, slot->event, job->stream);
-    else
-        /* NOLINTNEXTLINE(clang-analyzer-*): `plan` gave the slot its memory. */
-        memcpy(job->host, slot->memory, (size_t)job->bytes);
-    return status;
+    if (status != CG_OK) {
+        mark_busy(job, slot);
+        return status;
+    }
+    slot->busy = false;
+    /* NOLINTNEXTLINE(clang-analyzer-*): `plan` gave the slot its memory. */
+    memcpy(job->host, slot->memory, (size_t)job->bytes);
+    return CG_OK;
 }
 
 /* Slots that are queued behind another stream's kernels would hold this stream up too. */

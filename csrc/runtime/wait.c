@@ -12,6 +12,8 @@ enum {
     NAP_NS = 100 * 1000,
 };
 
+bool cg_waits_seem_long;
+
 int64_t
 cg_now(void)
 {
@@ -21,8 +23,9 @@ cg_now(void)
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-cg_status
-cg_poll(cg_device *device, cg_query query, void *handle, int64_t deadline, bool naps, bool *done)
+/* Asks until the answer is yes or `deadline` passes; `naps` trades promptness for an idle core. */
+static cg_status
+poll_until(cg_device *device, cg_query query, void *handle, int64_t deadline, bool naps, bool *done)
 {
     const int64_t start = cg_now();
 
@@ -47,11 +50,13 @@ cg_wait(cg_device *device, cg_query query, void *handle)
 {
     bool done;
 
-    CG_TRY(cg_poll(device, query, handle, cg_now() + WITH_GIL_NS, false, &done));
+    if (cg_waits_seem_long)
+        CG_TRY(cg_hooks.check_signals());
+    CG_TRY(poll_until(device, query, handle, cg_now() + WITH_GIL_NS, false, &done));
     for (bool naps = false; !done; naps = true) {
         void *token = cg_hooks.release_gil();
         const cg_status status =
-            cg_poll(device, query, handle, cg_now() + CG_SIGNAL_INTERVAL_NS, naps, &done);
+            poll_until(device, query, handle, cg_now() + CG_SIGNAL_INTERVAL_NS, naps, &done);
         cg_hooks.acquire_gil(token);
         CG_TRY(status);
         if (!done)

@@ -6,16 +6,14 @@
 
 enum { CG_SIGNAL_INTERVAL_NS = 50 * 1000 * 1000 }; /* How long Ctrl-C may go unanswered. */
 
+/* Tests set this to make every wait and transfer look for signals, as a long one does. */
+extern bool cg_waits_seem_long;
+
 /* A backend's `stream_done` or `event_done`. */
 typedef cg_status (*cg_query)(cg_device *device, void *handle, bool *done);
 
 /* Monotonic nanoseconds. Any thread. */
 int64_t cg_now(void);
-
-/* Asks until the answer is yes or `deadline` passes; `naps` trades promptness for an idle core.
- * Any thread. */
-cg_status cg_poll(cg_device *device, cg_query query, void *handle, int64_t deadline, bool naps,
-                  bool *done);
 
 /* Asks until the answer is yes. Called with the GIL; may release it and run signal handlers. */
 cg_status cg_wait(cg_device *device, cg_query query, void *handle);

@@ -1,0 +1,57 @@
+"""Counts what the process holds, in C and in Python, to tell whether an action leaks."""
+
+import gc
+import sys
+
+import numpy as np
+from helpers import DTYPES
+
+import cgpuarray as cg
+from cgpuarray import _core
+
+REPEATS = 8
+
+_clear_type_cache = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
+
+
+class Meter:
+    """Changes the process for good, so it is for one that does nothing else."""
+
+    def __init__(self):
+        _core._watch()
+        x = cg.empty(1)
+        spares_used_up = [x + 1 for _ in range(1000)]
+        del spares_used_up
+        modules = [module for name, module in sys.modules.items() if name.startswith("cgpuarray")]
+        lasting = [None, True, False, NotImplemented, Ellipsis, (), x.device, np.ndarray]
+        lasting += [*map(np.dtype, DTYPES), MemoryError, RuntimeError, TypeError, ValueError]
+        lasting += [value for module in modules for value in vars(module).values()]
+        self.lasting = list({id(value): value for value in lasting}.values())
+        gc.collect()
+        gc.freeze()  # Later collections then take no time.
+
+    def read(self, *objects):
+        gc.collect()
+        _clear_type_cache()  # It holds the names of attributes that were looked up.
+        cg.synchronize()
+        _core._free_cached(None)
+        return {
+            **_core._held(),
+            "bytes in use": cg.stats()["bytes_in_use"],
+            "bytes of the pool": _core._pool_counts()[1],
+            "Python blocks": sys.getallocatedblocks(),
+            "references": sum(map(sys.getrefcount, self.lasting)),
+            "references to arguments": sum(map(sys.getrefcount, objects)),
+        }
+
+    def leaks(self, action, *objects):
+        """Name the counts that grow with each repeat of `action`. A cache soon stops growing."""
+        before, growing = self.read(*objects), None
+        for _ in range(REPEATS):
+            action()
+            after = self.read(*objects)
+            growing = [name for name in growing or after if after[name] > before[name]]
+            before.update(after)
+            if not growing:
+                break
+        return growing
