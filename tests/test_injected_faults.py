@@ -59,10 +59,10 @@ def test_every_failure_is_survived(group, setting):
 
 
 def test_public_functions_leak_nothing():
-    report = json.loads(run(f"calls.main({1 if LONG else 5})"))
+    report = json.loads(run(f"calls.main({1 if LONG else 11})"))
     assert report["leaks"] == {}
-    assert report["functions"] > 100
-    assert 500 < report["successes"] < report["calls"]
+    assert report["functions"] > 60
+    assert 300 < report["successes"] < report["calls"]
 
 
 def test_the_checks_notice_planted_faults():

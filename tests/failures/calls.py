@@ -17,6 +17,8 @@ from .leaks import Meter
 
 # These write files, change settings or take long by design.
 LEFT_OUT = ("save", "dump", "tofile", "set_", "seterr", "benchmark", "__class", "__init", "__del")
+# These only call NumPy, which leaks a reference when it refuses to make a dtype of a list.
+LEFT_OUT += ("finfo", "iinfo")
 
 
 class Refuses:
