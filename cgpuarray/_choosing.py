@@ -48,13 +48,15 @@ def choose(
     -------
     ndarray
     """
-    if len(choices) == 0:
+    # The table's length must last, as for `select_along`.
+    table: Any = asarray(choices).view() if isinstance(choices, ndarray | np.ndarray) else None
+    listed = tuple(choices) if table is None else table
+    count = len(listed)
+    if count == 0:
         raise ValueError("choose needs at least one choice")
-    numbers = _core._in_range(confine(integers(a), len(choices), mode), len(choices), 0, "choose")
-    if isinstance(choices, ndarray | np.ndarray):
-        table = asarray(choices)
-    else:
-        options = _promoted(choices)
+    numbers = _core._in_range(confine(integers(a), count, mode), count, 0, "choose")
+    if table is None:
+        options = _promoted(listed)
         shape = np.broadcast_shapes(*(option.shape for option in options))
         if len(options) <= _MOST_FUSED_CHOICES:
             chosen = options[0]

@@ -17,7 +17,7 @@ __all__ = ["delete", "insert", "repeat"]
 
 
 def _array_and_axis(a: ArrayLike, axis: SupportsIndex | None) -> tuple[ndarray, int]:
-    x = asarray(a)
+    x = asarray(a).view()
     if axis is None:
         return x.ravel(), 0
     return x, normalize_axis_index(operator.index(axis), x.ndim)

@@ -8,6 +8,7 @@ from ._core import asarray, ndarray
 from ._differences import diff
 from ._sorting import argsort, searchsorted
 from ._support import ArrayLike
+from ._taking import select_along
 
 __all__ = ["interp"]
 
@@ -16,7 +17,7 @@ def _real(name: str, given: ArrayLike) -> ndarray:
     x = asarray(given)
     if x.dtype.kind == "c":
         raise TypeError(f"{name} must be real, not {x.dtype}")
-    return asarray(x, "float64")
+    return asarray(x, "float64").view()
 
 
 def _on_lines(x: ndarray, after: ndarray, xp: ndarray, fp: ndarray) -> ndarray:
@@ -26,7 +27,7 @@ def _on_lines(x: ndarray, after: ndarray, xp: ndarray, fp: ndarray) -> ndarray:
     j = _core.clip(after - 1, 0, xp.size - 2)
 
     def at(samples: ndarray) -> ndarray:
-        return _core._getitem(samples, j, "take", True)
+        return select_along(samples, j, 0)
 
     x0, x1, f0, f1 = at(xp), at(xp[1:]), at(fp), at(fp[1:])
     slope = at(diff(fp) / diff(xp)) if x.size > 2 * xp.size else (f1 - f0) / (x1 - x0)
@@ -65,7 +66,7 @@ def interp(
     """
     x, xp, fp = _real("x", x), _real("xp", xp), asarray(fp)
     dtype = "complex128" if fp.dtype.kind == "c" else "float64"
-    fp = asarray(fp, dtype)
+    fp = asarray(fp, dtype).view()
     if xp.ndim != 1 or xp.shape != fp.shape:
         raise ValueError(f"xp and fp must be vectors of one length, not {xp.shape} and {fp.shape}")
     if period is not None and period == 0:

@@ -67,7 +67,11 @@ def confine(indices: Any, length: int, mode: Any) -> Any:
 
 
 def select_along(x: ndarray, indices: ndarray, axis: int) -> ndarray:
-    """`take` of indices that are known to lie inside the axis."""
+    """`take` of indices that are known to lie inside the axis.
+
+    Nothing checks them, so `x` must be a view of the caller's own: a callback or another thread
+    could change the shape of an array that the user holds.
+    """
     return _core._getitem(x, along(axis, indices), "take", True)
 
 
@@ -131,7 +135,7 @@ def take(
     -----
     The result is deferred, so it fuses with what reads it.
     """
-    x = asarray(a)
+    x = asarray(a).view()
     if x.ndim == 0 or (axis is None and x.ndim > 1):
         x = x.ravel()
     d = 0 if axis is None else normalize_axis_index(operator.index(axis), x.ndim)

@@ -2,6 +2,7 @@
 #include "python/dtype.h"
 
 #include "base/hooks.h"
+#include "runtime/stream.h"
 
 static PyObject *registered; /* name -> function */
 
@@ -72,7 +73,12 @@ acquire_gil(void *token)
 static cg_status
 check_signals(void)
 {
-    return PyErr_CheckSignals() < 0 ? CG_ERR_RAISED : CG_OK;
+    cg_interlude interlude;
+
+    cg_interlude_begin(&interlude);
+    const int result = PyErr_CheckSignals();
+    cg_interlude_end(&interlude);
+    return result < 0 ? CG_ERR_RAISED : CG_OK;
 }
 
 static cg_status
@@ -84,12 +90,16 @@ warn(const char *message)
 static cg_status
 open_library(const char *name, void **handle)
 {
+    cg_interlude interlude;
+
+    cg_interlude_begin(&interlude);
     PyObject *load = cg_py_import("cgpuarray._libraries", "load");
     PyObject *address = load ? PyObject_CallFunction(load, "s", name) : NULL;
 
     *handle = address ? PyLong_AsVoidPtr(address) : NULL;
     Py_XDECREF(address);
     Py_XDECREF(load);
+    cg_interlude_end(&interlude);
     if (*handle != NULL)
         return CG_OK;
     return PyErr_Occurred() ? CG_ERR_RAISED : cg_fail(CG_ERR_DEVICE, "cannot load %s", name);
@@ -149,9 +159,11 @@ multiply(const cg_gemm *gemm)
 static cg_status
 host_gemm(const cg_gemm *gemm)
 {
-    PyObject *context = PyContext_CopyCurrent(), *seterr, *previous;
+    cg_interlude interlude;
     int result = -1;
 
+    cg_interlude_begin(&interlude);
+    PyObject *context = PyContext_CopyCurrent(), *seterr, *previous;
     if (context != NULL && PyContext_Enter(context) == 0) {
         seterr = cg_py_import("numpy", "seterr");
         previous = seterr ? PyObject_CallFunction(seterr, "s", "ignore") : NULL;
@@ -163,6 +175,7 @@ host_gemm(const cg_gemm *gemm)
             result = -1;
     }
     Py_XDECREF(context);
+    cg_interlude_end(&interlude);
     return result < 0 ? CG_ERR_RAISED : CG_OK;
 }
 

@@ -72,7 +72,7 @@ cg_py_upload_indices(PyArrayObject *host, cg_indexer indexer, const cg_axis_inde
     if (copy == NULL)
         return NULL;
     int64_t *numbers = PyArray_DATA((PyArrayObject *)copy);
-    for (npy_intp i = 0, size = PyArray_SIZE(host); i < size; i++) {
+    for (npy_intp i = 0, size = PyArray_SIZE((PyArrayObject *)copy); i < size; i++) {
         const int64_t place = numbers[i] + (numbers[i] < 0 && wraps ? index->length : 0);
 
         if (place < 0 || place >= index->length) {
@@ -280,6 +280,19 @@ apply_items(parser *p, PyObject *const *items, PyObject *const *arrays, Py_ssize
     return p->key->mask ? 0 : finish(p->key);
 }
 
+/* Steals `array`, which may be NULL. A later item's __index__ could change its shape, or on the
+ * host its dtype, and a subclass could replace any method. Integers on the device are safe as they
+ * are, since their layout is read once. */
+static PyObject *
+private_view(PyObject *array)
+{
+    if (array != NULL && PyArray_Check(array))
+        Py_SETREF(array, PyArray_View((PyArrayObject *)array, NULL, &PyArray_Type));
+    else if (array != NULL && cg_py_layout(array)->dtype == CG_BOOL)
+        Py_SETREF(array, cg_py_view_as_type(array, cg_py_layout(array), cg_py_array_type));
+    return array;
+}
+
 /* Counts the items, and makes arrays of the advanced ones. */
 static int
 convert_item(parser *p, PyObject *item, PyObject **array, cg_py_census *found)
@@ -290,14 +303,11 @@ convert_item(parser *p, PyObject *item, PyObject **array, cg_py_census *found)
     *array = NULL;
     if (advanced <= 0)
         return advanced;
-    if ((*array = as_index_array(item)) == NULL || layout_of(*array, &layout) < 0)
+    if ((*array = private_view(as_index_array(item))) == NULL || layout_of(*array, &layout) < 0)
         return -1;
-    /* A view of its own, since a later item's __index__ could reshape the mask. */
-    if (layout.dtype == CG_BOOL)
-        Py_SETREF(*array, PyObject_CallMethod(*array, "view", NULL));
     found->integers += layout.dtype == CG_BOOL ? layout.ndim : 1;
     p->arrays++;
-    return *array ? 0 : -1;
+    return 0;
 }
 
 int

@@ -31,6 +31,7 @@ array_new(PyTypeObject *type, cg_storage *storage, const cg_layout *layout)
         return NULL;
     }
     self->base = self->weak_references = NULL;
+    self->retired = NULL;
     self->writeable = true;
     self->scalar = false;
     self->array.storage = storage;
@@ -46,6 +47,11 @@ array_dealloc(cg_ndarray *self)
     if (self->weak_references != NULL)
         PyObject_ClearWeakRefs((PyObject *)self);
     cg_storage_release(self->array.storage);
+    for (cg_py_retired *each = self->retired, *next; each != NULL; each = next) {
+        next = each->next;
+        cg_storage_release(each->storage);
+        free(each);
+    }
     Py_XDECREF(self->base);
     if (type == cg_py_array_type && spare_count < sizeof spares / sizeof *spares)
         spares[spare_count++] = self;

@@ -6,10 +6,17 @@
 
 #include "expr/array.h"
 
+/* A storage that `resize` has replaced. */
+typedef struct cg_py_retired {
+    cg_storage *storage; /* Owned. */
+    struct cg_py_retired *next;
+} cg_py_retired;
+
 typedef struct cg_ndarray {
     PyObject_HEAD
     PyObject *base; /* The array that this is a view of, which is no view itself; or NULL. */
     PyObject *weak_references;
+    cg_py_retired *retired;
     bool writeable;
     bool scalar; /* It stands for one of NumPy's scalars: 0-d, no view, and never written. */
     cg_array array;
@@ -46,7 +53,8 @@ cg_py_layout(PyObject *array)
 }
 
 /* Fills in a local view, which nothing else can change and which is good while `array` lives.
- * This is what to hand to the core, since that may release the GIL. Returns `local`. */
+ * This is what to hand to the core, since that may release the GIL. Its layout also fits whatever
+ * storage `array` has later. Returns `local`. */
 static inline cg_array *
 cg_py_borrow(PyObject *array, cg_array *local)
 {

@@ -6,6 +6,7 @@
 #include "ops/fft.h"
 #include "python/args.h"
 #include "python/dtype.h"
+#include "runtime/stream.h"
 
 /* Ends a hook that was given views of device memory, and steals its result. A traceback would keep
  * those views after the memory has gone. */
@@ -43,7 +44,7 @@ view_stack(const cg_stack *stack, int batch)
 }
 
 static cg_status
-host_factor(const cg_factoring *job)
+factor_by_numpy(const cg_factoring *job)
 {
     const cg_stack *stacks[] = {&job->a, &job->b, &job->v, &job->values, &job->info};
     PyObject *views = PyTuple_New(CG_PART_COUNT);
@@ -84,7 +85,7 @@ view_signals(const cg_fft_shape *shape, void *data, bool real, bool halved)
 }
 
 static cg_status
-host_fft(const cg_fft *fft)
+transform_by_numpy(const cg_fft *fft)
 {
     const cg_fft_kind kind = fft->shape.kind;
     const bool from_real = kind == CG_FFT_FROM_REAL, to_real = kind == CG_FFT_TO_REAL;
@@ -96,6 +97,28 @@ host_fft(const cg_fft *fft)
     Py_XDECREF(out);
     Py_XDECREF(in);
     return hook_status(result);
+}
+
+static cg_status
+host_factor(const cg_factoring *job)
+{
+    cg_interlude interlude;
+
+    cg_interlude_begin(&interlude);
+    const cg_status status = factor_by_numpy(job);
+    cg_interlude_end(&interlude);
+    return status;
+}
+
+static cg_status
+host_fft(const cg_fft *fft)
+{
+    cg_interlude interlude;
+
+    cg_interlude_begin(&interlude);
+    const cg_status status = transform_by_numpy(fft);
+    cg_interlude_end(&interlude);
+    return status;
 }
 
 static int

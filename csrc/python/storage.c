@@ -25,16 +25,15 @@ location(PyObject *module CG_PY_UNUSED, PyObject *args)
     return Py_BuildValue("NL", PyLong_FromVoidPtr(storage), offset);
 }
 
-/* Fills `to` with the start of `from`, and then zeros. Both are dense, and are flattened. */
+/* Fills `to` with all of `from`, and then zeros. Both are dense, and are flattened. */
 static cg_status
 fill_resized(cg_array *to, cg_array *from)
 {
-    const int64_t size = cg_layout_size(&to->layout);
-    const int64_t kept = cg_min(size, cg_layout_size(&from->layout));
+    const int64_t size = cg_layout_size(&to->layout), kept = cg_layout_size(&from->layout);
 
     cg_view_flat(&to->layout);
     cg_view_flat(&from->layout);
-    to->layout.shape[0] = from->layout.shape[0] = kept;
+    to->layout.shape[0] = kept;
     CG_TRY(cg_assign(to, &(cg_operand){.array = from}, NULL));
     if (kept == size)
         return CG_OK;
@@ -43,50 +42,56 @@ fill_resized(cg_array *to, cg_array *from)
     return cg_assign(to, &(cg_operand){.scalar = cg_scalar_int(0)}, NULL);
 }
 
-/* Its name and the call itself make two references. */
-static bool
-is_shared(cg_ndarray *self)
-{
-    return Py_REFCNT(self) > 2;
-}
-
-/* Whoever else holds `self` may be in the middle of a call that has borrowed its storage, so that
- * storage must last as long as `self` does. */
+/* Gives `self` the contents of `fresh`, which it steals. A call that is under way may have borrowed
+ * the old storage, so that lasts as long as `self` does: with the new contents, unless views or
+ * other libraries still need the old ones. */
 static int
-keep_storage(cg_ndarray *self)
+adopt(cg_ndarray *self, cg_storage *fresh)
 {
-    PyObject *finalize = cg_py_import("weakref", "finalize"), *old = NULL, *kept = NULL;
+    cg_storage *storage = self->array.storage;
 
-    if (finalize != NULL) {
-        cg_storage_retain(self->array.storage);
-        old = cg_py_wrap(CG_OK, &self->array);
+    if (storage->refs == 1 && !cg_storage_is_exposed(storage)) {
+        cg_value *value = cg_value_retain(fresh->value);
+
+        storage->bytes = fresh->bytes;
+        cg_storage_release(fresh);
+        cg_storage_swap(storage, value);
+        cg_orphan_forget(value);
+        return 0;
     }
-    if (old != NULL)
-        kept = PyObject_CallFunction(finalize, "OOO", self, &PyType_Type, old);
-    Py_XDECREF(finalize);
-    Py_XDECREF(old);
-    Py_XDECREF(kept);
-    return kept ? 0 : -1;
+    cg_py_retired *retired = malloc(sizeof *retired);
+    if (retired == NULL) {
+        cg_storage_release(fresh);
+        return cg_py_check(cg_fail_host_memory());
+    }
+    *retired = (cg_py_retired){storage, self->retired};
+    self->retired = retired;
+    self->array.storage = fresh;
+    return 0;
 }
 
+/* The storage never shrinks, so that a layout which was copied before still lies inside it. */
 static PyObject *
 reallocate(cg_ndarray *self, const cg_layout *layout)
 {
     cg_array from, to;
+    cg_layout room;
 
-    cg_storage_retain(cg_py_borrow((PyObject *)self, &from)->storage);
-    cg_status status = cg_empty(from.storage->device, layout, &to);
-    if (status == CG_OK && (status = fill_resized(&to, &from)) != CG_OK)
-        cg_storage_release(to.storage);
-    cg_storage_release(from.storage);
-    if (status != CG_OK)
-        return cg_py_raise(status);
-    if (is_shared(self) && keep_storage(self) < 0) {
-        cg_storage_release(to.storage);
+    const int64_t bytes = cg_py_borrow((PyObject *)self, &from)->storage->bytes;
+    const int64_t length =
+        cg_max(cg_layout_size(layout), cg_ceil_div(bytes, cg_itemsize(layout->dtype)));
+    if (cg_py_check(cg_layout_dense(&room, layout->dtype, 1, &length, NULL)) < 0 ||
+        cg_py_check(cg_empty(from.storage->device, &room, &to)) < 0)
         return NULL;
+    cg_status status = fill_resized(&to, &from);
+    if (status == CG_OK && self->array.storage->bytes > to.storage->bytes)
+        status = cg_fail(CG_ERR_VALUE, "the array was resized while it was being resized");
+    if (status != CG_OK) {
+        cg_storage_release(to.storage);
+        return cg_py_raise(status);
     }
-    cg_storage_release(self->array.storage);
-    self->array.storage = to.storage;
+    if (adopt(self, to.storage) < 0)
+        return NULL;
     cg_layout_copy(&self->array.layout, layout);
     Py_RETURN_NONE;
 }
@@ -121,7 +126,8 @@ array_resize(CG_PY_PARAMETERS)
     }
     if (array->base != NULL)
         return PyErr_Format(PyExc_ValueError, "cannot resize this array: it does not own its data");
-    if (refcheck && is_shared(array))
+    /* Its name and the call itself make two references. */
+    if (refcheck && Py_REFCNT(self) > 2)
         return PyErr_Format(PyExc_ValueError,
                             "cannot resize an array that is referenced by another object; use "
                             "cgpuarray.resize, or refcheck=False");
@@ -132,7 +138,8 @@ static PyMethodDef methods[] = {
     CG_PY_FAST("resize", array_resize,
                "resize($self, /, *new_shape, refcheck=True)\n--\n\n"
                "Change the shape and the size in place; new elements are zero.\n\n"
-               "With ``refcheck=False``, earlier views keep the old elements."),
+               "Shrinking frees no memory. With ``refcheck=False``, earlier views keep the old "
+               "elements."),
     {0},
 };
 

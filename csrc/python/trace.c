@@ -66,14 +66,17 @@ site(void)
 static cg_status
 warn_of_speed(const char *message)
 {
+    cg_interlude interlude;
     int depth;
 
+    cg_interlude_begin(&interlude);
     Py_XDECREF(find_user(&depth));
     PyObject *category =
         PyErr_Occurred() ? NULL : cg_py_import("cgpuarray._warnings", "PerformanceWarning");
     const int result = category ? PyErr_WarnEx(category, message, depth + 1) : -1;
 
     Py_XDECREF(category);
+    cg_interlude_end(&interlude);
     return result < 0 ? CG_ERR_RAISED : CG_OK;
 }
 

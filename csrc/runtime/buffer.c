@@ -79,7 +79,18 @@ dispose_drained(cg_list *list, bool wait)
 void
 cg_buffer_collect(void)
 {
+    static _Thread_local bool collecting;
+    cg_interlude interlude;
+
+    /* What a deleter releases is left to the loop that called it. Otherwise a chain of arrays, each
+     * imported from the one before, would overflow the stack. */
+    if (cg_list_empty(&draining_foreign) || collecting)
+        return;
+    collecting = true;
+    cg_interlude_begin(&interlude);
     dispose_drained(&draining_foreign, false);
+    cg_interlude_end(&interlude);
+    collecting = false;
 }
 
 static void

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "runtime/bad_index.h"
-#include "runtime/device.h"
 #include "runtime/ring.h"
 #include "runtime/state.h"
 #include "runtime/trace.h"
@@ -18,6 +17,66 @@ bool cg_streams_ordered = true;
 
 static cg_list streams = {&streams, &streams};
 static _Thread_local cg_stream *current[CG_MAX_DEVICES]; /* NULL for the null stream. */
+
+/* A stream that this thread left during an interlude. */
+typedef struct parked_stream {
+    cg_stream *stream; /* Owned, and counted in its `threads`. */
+    struct parked_stream *next;
+} parked_stream;
+
+static _Thread_local parked_stream *parked;
+static _Thread_local int interludes;
+
+static void
+leave(cg_stream *stream)
+{
+    stream->threads--;
+    cg_stream_release(stream);
+}
+
+void
+cg_interlude_begin(cg_interlude *interlude)
+{
+    interludes++;
+    for (int i = 0; i < CG_MAX_DEVICES; i++) {
+        if ((interlude->streams[i] = current[i]) != NULL) {
+            cg_stream_retain(current[i]);
+            current[i]->threads++;
+        }
+    }
+}
+
+void
+cg_interlude_end(const cg_interlude *interlude)
+{
+    for (int i = 0; i < CG_MAX_DEVICES; i++) {
+        cg_stream *stream = interlude->streams[i];
+        parked_stream *entry;
+
+        if (stream == NULL)
+            continue;
+        if (stream == current[i]) {
+            leave(stream);
+        } else if ((entry = malloc(sizeof *entry)) != NULL) { /* Or else it stays open for good. */
+            *entry = (parked_stream){stream, parked};
+            parked = entry;
+        }
+    }
+    interludes--;
+}
+
+/* For what the program itself calls: outside an interlude, no operation is then under way. */
+static void
+unpark(void)
+{
+    while (interludes == 0 && parked != NULL) {
+        parked_stream *entry = parked;
+
+        parked = entry->next;
+        leave(entry->stream);
+        free(entry);
+    }
+}
 
 cg_stream *
 cg_stream_null(cg_device *device)
@@ -61,10 +120,9 @@ cg_stream_use(cg_stream *stream)
     *slot = stream;
     stream->user = current;
     (previous != NULL ? previous : cg_stream_null(stream->device))->user = current;
-    if (previous != NULL) {
-        previous->threads--;
-        cg_stream_release(previous);
-    }
+    if (previous != NULL)
+        leave(previous);
+    unpark();
     return CG_OK;
 }
 
@@ -84,8 +142,7 @@ void
 cg_stream_resume(cg_stream *previous)
 {
     cg_stream_use(previous);
-    previous->threads--;
-    cg_stream_release(previous);
+    leave(previous);
 }
 
 /* A fault that nobody has heard of outlives its stream. */
@@ -191,6 +248,7 @@ cg_stream_new(cg_device *device, bool non_blocking, int priority, cg_stream **st
 cg_status
 cg_stream_check_unused(const cg_stream *stream)
 {
+    unpark();
     if (stream->threads == 0)
         return CG_OK;
     return cg_fail(CG_ERR_DEVICE, "a stream cannot be destroyed while it is current in a thread");
@@ -240,6 +298,7 @@ cg_stream_abandon(cg_stream *stream)
 void
 cg_streams_sweep(bool wait)
 {
+    unpark();
     for (cg_stream *each = cg_stream_next(NULL); each != NULL; each = cg_stream_next(each))
         close_if_abandoned(each, wait);
 }
@@ -324,7 +383,7 @@ settle(cg_stream *stream)
     cg_device *device = stream->device;
 
     CG_TRY(cg_device_check(device));
-    if (device->is_host || stream->settled == UINT64_MAX)
+    if ((device->is_host && !cg_host_is_staged) || stream->settled == UINT64_MAX)
         return raise_fault(stream);
 
     const uint64_t epoch = ++stream->epoch;

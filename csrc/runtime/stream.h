@@ -5,6 +5,7 @@
 #include "base/device.h"
 #include "base/list.h"
 #include "kernels/fault.h"
+#include "runtime/device.h"
 
 enum { CG_STREAM_TICKETS = 4096 };
 
@@ -54,6 +55,16 @@ cg_status cg_stream_use(cg_stream *stream);
  * still counts as current, and is then handed to cg_stream_resume. */
 cg_stream *cg_stream_divert(cg_stream *stream);
 void cg_stream_resume(cg_stream *previous);
+
+/* Brackets Python code that runs in the middle of an operation: a signal handler, a deleter, a
+ * hook. The operation has borrowed this thread's streams, so if that code leaves one, it goes on
+ * counting as current until the operation is over. */
+typedef struct cg_interlude {
+    cg_stream *streams[CG_MAX_DEVICES];
+} cg_interlude;
+
+void cg_interlude_begin(cg_interlude *interlude);
+void cg_interlude_end(const cg_interlude *interlude);
 
 /* The default stream of `device`; borrowed. */
 cg_stream *cg_stream_null(cg_device *device);
