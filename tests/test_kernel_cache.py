@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -103,10 +104,112 @@ def test_nothing_is_loaded_from_where_others_can_write(filled, opened):
     assert compiles(filled) == 1
 
 
-def test_processes_fill_one_cache_at_once(tmp_path):
-    counts = [finish(process) for process in [start(tmp_path) for _ in range(4)]]
-    assert max(counts) == len(entries(tmp_path)) == 1
-    assert compiles(tmp_path) == 0
+def test_a_link_is_not_followed(filled, tmp_path):
+    (entry,) = entries(filled)
+    entry.symlink_to(entry.rename(tmp_path / "elsewhere"))
+    assert compiles(filled) == 1
+    assert not entry.is_symlink()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+@pytest.mark.parametrize(
+    "given", [lambda entry: entry, lambda entry: entry.parent], ids=["file", "folder"]
+)
+def test_nothing_is_loaded_that_another_user_owns(filled, given):
+    os.chown(given(entries(filled)[0]), 1, 1)
+    assert compiles(filled) == 1
+
+
+def test_the_cache_is_private_whatever_the_umask(tmp_path):
+    compiles(tmp_path / "cache", "import os; os.umask(0); check()")
+    assert [path.stat().st_mode & 0o77 for path in tmp_path.rglob("*")] == [0, 0, 0]
+
+
+def test_a_folder_that_is_opened_to_others_later_is_left(filled):
+    opening = f"import os; os.chmod({str(filled / 'kernels')!r}, 0o777)"
+    assert compiles(filled, f"cg._core._cache_dir(); {opening}; check()") == 1
+
+
+def test_a_folder_that_is_deleted_later_comes_back(filled):
+    deleting = f"import shutil; shutil.rmtree({str(filled)!r})"
+    assert compiles(filled, f"cg._core._cache_dir(); {deleting}; check()") == 1
+    assert len(entries(filled)) == 1
+
+
+def test_sixteen_processes_fill_one_cache_at_once(tmp_path):
+    cache, gate = tmp_path / "cache", tmp_path / "gate"
+    gate.mkdir()
+    body = f"""
+import os, time
+cg.empty(1)
+open(os.path.join({str(gate)!r}, str(os.getpid())), "x").close()
+deadline = time.monotonic() + 60
+while len(os.listdir({str(gate)!r})) < 16 and time.monotonic() < deadline:
+    time.sleep(0.01)
+check()
+"""
+    counts = [finish(process) for process in [start(cache, body) for _ in range(16)]]
+    assert max(counts) == len(entries(cache)) == 1
+    assert compiles(cache) == 0
+
+
+@pytest.fixture(scope="module")
+def faulty(tmp_path_factory):
+    """Gives the variables under which a folder has one of the faults of disk_faults.c."""
+    library = tmp_path_factory.mktemp("faults") / "disk_faults.so"
+    source = Path(__file__).with_name("disk_faults.c")
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library, "-ldl"], check=True)
+    preload = " ".join(filter(None, [os.environ.get("LD_PRELOAD"), str(library)]))
+    return lambda folder, fault: {
+        "LD_PRELOAD": preload,
+        "FAULTY_FOLDER": folder.resolve(),
+        "FOLDER_FAULT": fault,
+    }
+
+
+@pytest.mark.parametrize("fault", ["full", "read-only"])
+def test_a_disk_that_takes_no_more_still_serves_what_it_has(filled, faulty, fault):
+    before = entries(filled)
+    body = "check(); assert (cg.asarray(host) - 2).tolist() == (host - 2).tolist()"
+    assert compiles(filled, body, **faulty(filled, fault)) == 1
+    assert entries(filled) == before
+
+
+def test_a_read_only_home_costs_only_the_compile(tmp_path, faulty):
+    variables = {"HOME": tmp_path, "XDG_CACHE_HOME": None, **faulty(tmp_path, "read-only")}
+    assert compiles(None, "check(); check()", **variables) == 1
+    assert not (tmp_path / ".cache").exists()
+
+
+def test_a_kill_in_mid_write_leaves_a_part_that_is_never_loaded_and_ages_out(tmp_path, faulty):
+    process = start(tmp_path, **faulty(tmp_path, "kill"))
+    process.communicate(timeout=300)
+    assert process.returncode == -signal.SIGKILL
+    (part,) = entries(tmp_path)
+    assert compiles(tmp_path) == 1
+    compiles(tmp_path, "cg.evaluate(cg.asarray(host) - 2)", CGPUARRAY_CACHE_LIMIT=0)
+    assert not part.exists()
+
+
+def test_a_full_temporary_folder_is_passed_over(tmp_path, faulty):
+    temporary = tmp_path / "temporary"
+    temporary.mkdir()
+    variables = {"TMPDIR": temporary, "CGPUARRAY_DEVICE": "cpu", **faulty(temporary, "full")}
+    assert compiles(tmp_path / "cache", **variables) == 1
+
+
+@pytest.mark.parametrize("name", ["-o room", "@room"])
+def test_a_relative_temporary_folder_is_no_option(tmp_path, name):
+    (tmp_path / name).mkdir()
+    body = f"import os; os.chdir({str(tmp_path)!r}); check()"
+    assert compiles(tmp_path / "cache", body, TMPDIR=name, CGPUARRAY_DEVICE="cpu") == 1
+    assert list((tmp_path / name).iterdir()) == []
+
+
+def test_the_limit_holds_over_many_entries(tmp_path):
+    body = "for n in range(2000): cg._core._disk_cache(b'%d' % n, bytes(1000))"
+    compiles(tmp_path, body, CGPUARRAY_CACHE_LIMIT=200_000)
+    assert 100_000 < sum(entry.stat().st_size for entry in entries(tmp_path)) <= 200_000
 
 
 def test_threads_build_one_kernel_at_once(tmp_path):
@@ -135,7 +238,7 @@ def test_default_directory_is_the_xdg_cache(tmp_path):
 
 
 def test_paths_may_hold_spaces_and_quotes(tmp_path):
-    cache, temporary = tmp_path / "a 'cache' $HERE" / "deeper", tmp_path / 'some "room"'
+    cache, temporary = tmp_path / "a 'cache' $HERE; `%s`" / "deeper", tmp_path / 'a "room", $(b) *'
     temporary.mkdir()
     assert compiles(cache, TMPDIR=temporary) == len(entries(cache)) == 1
     assert list(temporary.iterdir()) == []

@@ -168,6 +168,26 @@ cg_cpu_identity(cg_device *device, cg_text *text)
         cg_text_printf(text, " %s", compiler.words[i]);
 }
 
+/* This process's environment with `setting`, a TMPDIR, in place of its own, which may be the one
+ * that was passed over. The caller frees the list. */
+static char **
+environment_with(char *setting)
+{
+    char **inherited = environ;
+    size_t count = 0, kept = 0;
+
+    while (inherited != NULL && inherited[count] != NULL)
+        count++;
+    char **variables = calloc(count + 2, sizeof *variables);
+    if (variables == NULL)
+        return NULL;
+    variables[kept++] = setting;
+    for (size_t i = 0; i < count && inherited[i] != NULL; i++)
+        if (strncmp(inherited[i], "TMPDIR=", strlen("TMPDIR=")) != 0)
+            variables[kept++] = inherited[i];
+    return variables;
+}
+
 /* Returns an errno. The child gets its own process group, so that Ctrl-C reaches Python alone
  * and arrives as KeyboardInterrupt, not as a failure to compile. */
 static int
@@ -179,7 +199,12 @@ start_compiler(const cg_scratch *scratch, pid_t *child)
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     sigset_t child_ended;
+    char temporary[PATH_MAX], **variables;
 
+    if (!cg_path_printf(temporary, "TMPDIR=%s", scratch->directory))
+        return ENAMETOOLONG;
+    if ((variables = environment_with(temporary)) == NULL)
+        return ENOMEM;
     memcpy(words, compiler.words, sizeof compiler.words);
     memcpy(words + compiler.count, files, sizeof files);
     posix_spawn_file_actions_init(&actions);
@@ -195,7 +220,8 @@ start_compiler(const cg_scratch *scratch, pid_t *child)
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
 
     const int error =
-        posix_spawn(child, compiler.path, &actions, &attributes, (char *const *)words, environ);
+        posix_spawn(child, compiler.path, &actions, &attributes, (char *const *)words, variables);
+    free(variables);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error;

@@ -4,18 +4,35 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/file.h"
 
+enum { NEEDED_BYTES = 1 << 20 };
+
+/* Some file systems report no size at all. */
+static bool
+has_room(const char *path)
+{
+    struct statvfs disk;
+
+    if (statvfs(path, &disk) != 0 || disk.f_blocks == 0 ||
+        disk.f_bavail * disk.f_frsize >= NEEDED_BYTES)
+        return true;
+    errno = ENOSPC;
+    return false;
+}
+
+/* The path is made absolute, or a compiler would take one that starts with - or @ for options. */
 static bool
 make_under(const char *parent, cg_scratch *scratch)
 {
     static atomic_ulong serial;
-    char *directory = scratch->directory;
+    char *directory = scratch->directory, whole[PATH_MAX];
 
-    if (parent == NULL || *parent == '\0' ||
-        !cg_path_printf(directory, "%s/cgpuarray-%lu-XXXXXX", parent, serial++) ||
+    if (parent == NULL || realpath(parent, whole) == NULL || !has_room(whole) ||
+        !cg_path_printf(directory, "%s/cgpuarray-%lu-XXXXXX", whole, serial++) ||
         mkdtemp(directory) == NULL)
         return false;
     if (cg_path_printf(scratch->source, "%s/kernel.c", directory) &&

@@ -26,7 +26,7 @@ enum {
 #define UNFINISHED ".XXXXXX"
 
 static struct {
-    bool usable;
+    bool usable, bad_limit;
     char path[PATH_MAX];
     uint64_t limit;
 } cache;
@@ -36,6 +36,14 @@ static bool
 is_private(const struct stat *file)
 {
     return file->st_uid == geteuid() && (file->st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+static bool
+is_private_directory(const char *path)
+{
+    struct stat file;
+
+    return lstat(path, &file) == 0 && S_ISDIR(file.st_mode) && is_private(&file);
 }
 
 /* The entries have a folder of their own, which can be private even where its parent is not. */
@@ -59,13 +67,12 @@ open_cache(void)
 {
     const char *limit = getenv("CGPUARRAY_CACHE_LIMIT");
     char path[PATH_MAX];
-    struct stat directory;
 
     cache.usable = choose_directory(path) && cg_directory_make(path) &&
-                   realpath(path, cache.path) != NULL && stat(cache.path, &directory) == 0 &&
-                   S_ISDIR(directory.st_mode) && is_private(&directory);
+                   realpath(path, cache.path) != NULL && is_private_directory(cache.path);
     cache.limit = DEFAULT_LIMIT;
-    if (limit != NULL && *limit != '\0' && limit[strspn(limit, "0123456789")] == '\0')
+    cache.bad_limit = limit != NULL && limit[strspn(limit, "0123456789")] != '\0';
+    if (limit != NULL && *limit != '\0' && !cache.bad_limit)
         cache.limit = strtoull(limit, NULL, 10);
 }
 
@@ -78,10 +85,21 @@ cg_cache_dir(void)
     return cache.usable ? cache.path : NULL;
 }
 
+cg_status
+cg_cache_open(void)
+{
+    cg_cache_dir();
+    if (cache.bad_limit)
+        return cg_fail(CG_ERR_VALUE, "CGPUARRAY_CACHE_LIMIT must be a number of bytes");
+    return CG_OK;
+}
+
+/* The directory may have been cleared away since the process started, and made anew by anyone. */
 static bool
 entry_path(const cg_digest *key, char path[PATH_MAX])
 {
-    return cg_cache_dir() != NULL && cg_path_printf(path, "%s/%s", cache.path, key->hex);
+    return cg_cache_dir() != NULL && cg_directory_make(cache.path) &&
+           is_private_directory(cache.path) && cg_path_printf(path, "%s/%s", cache.path, key->hex);
 }
 
 /* Cuts off the trailer, if it is the right one. */
@@ -108,7 +126,7 @@ cg_disk_read(const cg_digest *key, cg_text *image)
 
     if (!entry_path(key, path))
         return false;
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
     if (descriptor < 0)
         return false;
     const bool found = fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) &&
@@ -196,9 +214,7 @@ cg_disk_write(const cg_digest *key, const cg_text *image)
 {
     char path[PATH_MAX], unfinished[PATH_MAX];
 
-    /* The directory may have been cleared away since the process started. */
-    if (!entry_path(key, path) || !cg_path_printf(unfinished, "%s" UNFINISHED, path) ||
-        !cg_directory_make(cache.path))
+    if (!entry_path(key, path) || !cg_path_printf(unfinished, "%s" UNFINISHED, path))
         return;
     const int descriptor = mkostemp(unfinished, O_CLOEXEC);
     if (descriptor < 0)
