@@ -62,7 +62,7 @@ def diff(
             [p if p.ndim else _core.broadcast_to(p, edge) for p in parts], d, None
         )
     subtract = uf.not_equal if x.dtype == bool else uf.subtract
-    for _ in range(n):
+    for _ in range(min(n, x.shape[d] + 1)):  # Further turns leave an empty array as it is.
         x = subtract(*_neighbours(x, d))
     return x
 

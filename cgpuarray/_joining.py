@@ -18,7 +18,7 @@ def members_of(arrays: Sequence[ArrayLike], verb: str) -> list[ndarray]:
     """The one or more device arrays in a sequence. `verb` is for the messages."""
     if not hasattr(arrays, "__getitem__"):
         raise TypeError(f"arrays to {verb} must come in a sequence, not a {type(arrays).__name__}")
-    members = [asarray(a) for a in arrays]
+    members = [asarray(a) for a in tuple(arrays)]
     if not members:
         raise ValueError(f"need at least one array to {verb}")
     return members
@@ -124,7 +124,7 @@ def stack(
 
 def from_nested(sequence: Sequence[ArrayLike], dtype: DTypeLike) -> ndarray:
     """`array` of a sequence that holds device arrays. `asarray` comes back here for each level."""
-    members = [asarray(item, dtype) for item in sequence]
+    members = [asarray(item, dtype) for item in tuple(sequence)]
     return asarray(_core._concatenate(_with_new_axis(members, 0), 0, dtype), order="C")
 
 

@@ -163,8 +163,6 @@ def count_nonzero(a: ArrayLike, axis: Any = None, *, keepdims: bool = False) -> 
 
 def _extent(used: ndarray) -> tuple[int, int]:
     """The bounds of the slice that holds every true element of a vector, after one wait."""
-    if used.size == 0:
-        return 0, 0
     places = _core._iota(used.size)
     bounds = used.argmax(keepdims=True), _core.where(used, places + 1, 0).max(keepdims=True)
     start, stop = _core._concatenate(bounds, 0, None).tolist()
@@ -194,7 +192,8 @@ def trim_zeros(filt: ArrayLike, trim: str = "fb", axis: Integers | None = None) 
     axes = normalize_axis_tuple(every, x.ndim, "axis")
     window = [slice(None)] * x.ndim
     for d in axes:
-        start, stop = _extent(x.any(tuple(other for other in range(x.ndim) if other != d)))
+        others = tuple(other for other in range(x.ndim) if other != d)
+        start, stop = _extent(x.any(others)) if x.size else (0, 0)
         window[d] = slice(start if "f" in ends else 0, stop if "b" in ends or not stop else None)
     if x.ndim == 1 and isinstance(filt, list | tuple):
         return filt[window[0]]

@@ -230,7 +230,7 @@ def polyder(p: ArrayLike, m: int = 1) -> Any:
     ndarray or poly1d
     """
     coeffs = _vector(p)
-    for _ in range(_order(m, "a derivative")):
+    for _ in range(min(_order(m, "a derivative"), len(coeffs) + 1)):
         coeffs = coeffs[:-1] * arange(len(coeffs) - 1, 0, -1)
     return _like(coeffs, p)
 

@@ -1,6 +1,7 @@
 """Products of arrays of any rank."""
 
 import math
+import operator
 from typing import Any
 
 import numpy as np
@@ -86,7 +87,8 @@ def inner(a: ArrayLike, b: ArrayLike, /) -> ndarray:
 
 def _paired_axes(a: ndarray, b: ndarray, axes: Any) -> tuple[list[int], list[int]]:
     if not np.iterable(axes):
-        axes = range(-axes, 0), range(axes)
+        count = min(operator.index(axes), a.ndim + 1)  # One too many is enough for the error.
+        axes = range(-count, 0), range(count)
     given_a, given_b = map(integer_tuple, axes)
     of_a = [normalize_axis_index(axis, a.ndim) for axis in given_a]
     of_b = [normalize_axis_index(axis, b.ndim) for axis in given_b]

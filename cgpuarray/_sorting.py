@@ -150,7 +150,7 @@ def lexsort(keys: Any, axis: SupportsIndex = -1) -> ndarray:
     -------
     ndarray of int64
     """
-    arrays = [asarray(key) for key in keys]
+    arrays = [asarray(key) for key in tuple(keys)]
     if not arrays:
         raise TypeError("need sequence of keys with len > 0 in lexsort")
     if any(key.shape != arrays[0].shape for key in arrays):

@@ -161,7 +161,8 @@ def array_split(ary: ArrayLike, indices_or_sections: Any, axis: int = 0) -> list
         if count <= 0:
             raise ValueError(f"number sections must be larger than 0, but is {count}")
         length, longer = divmod(x.shape[axis], count)
-        cuts = [i * length + min(i, longer) for i in range(count + 1)]
+        numbers = np.arange(count + 1)  # Refuses a count that no memory holds.
+        cuts = (numbers * length + np.minimum(numbers, longer)).tolist()
     return [x[along(axis, slice(*ends))] for ends in itertools.pairwise(cuts)]
 
 
@@ -204,4 +205,4 @@ def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[ndarray, ...]:
     """View each slice of `x` across `axis`; the inverse of `stack`."""
     x = _of_rank(x, 1, "unstack")
     axis = normalize_axis_index(operator.index(axis), x.ndim)
-    return tuple(x[along(axis, i)] for i in range(x.shape[axis]))
+    return tuple(x.transpose(axis, *(d for d in range(x.ndim) if d != axis)))

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._core import asarray, ndarray
+from .._core import _holds_device_array, asarray, ndarray
 from .._support import ArrayLike, Integers
 
 Size: TypeAlias = Integers | None
@@ -20,6 +20,7 @@ Parameter: TypeAlias = Any
 
 # The largest mean whose draws are sure to fit an int64.
 MOST_POISSON_MEAN = 2.0**63 - 10 * 2.0**31.5
+_MOST_DIMENSIONS = 32
 
 
 class Domain(NamedTuple):
@@ -59,12 +60,6 @@ def refuse(
         for value in values
     ]
     raise error(f"{complaint}: got {', '.join(map(str, found))}")
-
-
-def _holds_device_array(value: ArrayLike) -> bool:
-    if isinstance(value, list | tuple):
-        return any(map(_holds_device_array, value))
-    return isinstance(value, ndarray)
 
 
 def as_array(value: ArrayLike) -> Any:
@@ -117,6 +112,8 @@ def as_shape(size: Size) -> Shape:
     shape = tuple(map(operator.index, size if np.iterable(size) else (size,)))  # type: ignore
     if any(length < 0 for length in shape):
         raise ValueError(f"negative dimensions are not allowed: got size {shape}")
+    if len(shape) > _MOST_DIMENSIONS:
+        raise ValueError(f"an array has at most {_MOST_DIMENSIONS} dimensions, found {len(shape)}")
     return shape
 
 

@@ -59,13 +59,13 @@ cg_py_parse(const cg_py_signature *signature, PyObject *first, PyObject *const *
 }
 
 static int
-parse_integer(PyObject *object, PyObject *overflow, int64_t *value)
+parse_integer(PyObject *object, int64_t *value)
 {
     if (PyBool_Check(object)) {
         PyErr_Format(PyExc_TypeError, "an integer is required, not %R", object);
         return -1;
     }
-    *value = PyNumber_AsSsize_t(object, overflow);
+    *value = PyNumber_AsSsize_t(object, PyExc_OverflowError);
     return *value == -1 && PyErr_Occurred() ? -1 : 0;
 }
 
@@ -86,10 +86,30 @@ parse_lengths(PyObject *const *items, Py_ssize_t count, cg_py_shape *shape)
         return -1;
     shape->ndim = (int)count;
     for (int d = 0; d < count; d++) {
-        if (parse_integer(items[d], PyExc_ValueError, &shape->lengths[d]) < 0)
-            return -1;
+        if (parse_integer(items[d], &shape->lengths[d]) == 0)
+            continue;
+        if (PyErr_ExceptionMatches(PyExc_OverflowError))
+            PyErr_SetString(PyExc_ValueError, "a length, stride or index is too big for 64 bits");
+        return -1;
     }
     return 0;
+}
+
+/* The items of a sequence, which may have more than it says, or never end. */
+static PyObject *
+few_items(PyObject *sequence)
+{
+    if (PyTuple_CheckExact(sequence) || PyList_CheckExact(sequence))
+        return PySequence_Tuple(sequence);
+
+    PyObject *islice = cg_py_import("itertools", "islice");
+    PyObject *items =
+        islice ? PyObject_CallFunction(islice, "Oi", sequence, CG_MAX_DIMS + 1) : NULL;
+
+    if (items != NULL)
+        Py_SETREF(items, PySequence_Tuple(items));
+    Py_XDECREF(islice);
+    return items;
 }
 
 int
@@ -106,7 +126,7 @@ cg_py_parse_shape(PyObject *object, cg_py_shape *shape)
         PyErr_Clear();
         return parse_lengths(&object, 1, shape);
     }
-    if (cg_py_check_ndim(count) < 0 || (items = PySequence_Tuple(object)) == NULL)
+    if (cg_py_check_ndim(count) < 0 || (items = few_items(object)) == NULL)
         return -1;
     result = parse_lengths(PySequence_Fast_ITEMS(items), PyTuple_GET_SIZE(items), shape);
     Py_DECREF(items);
@@ -156,7 +176,7 @@ cg_py_parse_axis(PyObject *object, int ndim, int *axis)
 {
     int64_t given;
 
-    if (parse_integer(object, PyExc_OverflowError, &given) < 0)
+    if (parse_integer(object, &given) < 0)
         return -1;
     return cg_py_check_axis(given, ndim, axis);
 }
@@ -195,7 +215,7 @@ cg_py_parse_reduced_axes(PyObject *object, int ndim, uint32_t *axes)
     int64_t given;
 
     if (ndim == 0 && cg_py_given(object) && !PyTuple_Check(object)) {
-        if (parse_integer(object, PyExc_OverflowError, &given) < 0)
+        if (parse_integer(object, &given) < 0)
             return -1;
         if (given == 0 || given == -1)
             object = NULL;

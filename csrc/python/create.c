@@ -239,12 +239,10 @@ full_like(CG_PY_PARAMETERS)
 static PyObject *
 iota(PyObject *self CG_PY_UNUSED, PyObject *object)
 {
-    const int64_t count = PyNumber_AsSsize_t(object, PyExc_ValueError);
-    cg_layout layout;
+    const int64_t count = PyNumber_AsSsize_t(object, NULL); /* The greatest is too big too. */
     cg_array array;
 
-    if ((count == -1 && PyErr_Occurred()) ||
-        cg_py_check(cg_layout_dense(&layout, CG_INT64, 1, &count, NULL)) < 0)
+    if (count == -1 && PyErr_Occurred())
         return NULL;
     return cg_py_wrap(cg_iota(count, &array), &array);
 }
