@@ -1,52 +1,40 @@
 """Random programs give the same bits fused and unfused, and NumPy's results.
 
-CGPUARRAY_TEST_SEEDS=START:STOP runs those seeds of every family, for a long search.
+`python -m tests.programs` is the long search, and `python -m tests.mutants` shows what it can find.
 """
-
-import os
 
 import numpy as np
 import pytest
+from helpers import run_python
+from mutants.rules import GPU_ONLY, RULES, THREADS
+from mutants.scratch import LATE_STREAMS, ROOT
 from programs import checker
 from programs.builder import Statement
+from programs.search import Worker
 from programs.statements import FAMILIES, generate
 
 import cgpuarray as cg
 
-DEFAULT_SEEDS = {"exact": 18, "inexact": 12, "aliasing": 80}
+SEEDS = {"exact": 8, "inexact": 6, "aliasing": 16, "calls": 8, "loops": 8}
+SEEDS |= {"streams": 40, "vectors": 100}
 
 
-def seeds(family):
-    chosen = os.environ.get("CGPUARRAY_TEST_SEEDS")
-    return range(*map(int, chosen.split(":"))) if chosen else range(DEFAULT_SEEDS[family])
+def sources(statements):
+    return [statement.source for statement in statements]
 
 
-@pytest.fixture
-def _costs(seed):
-    """With an odd seed, fusion treats every array as large, which brings in other rules."""
-    usual = cg._core._set_small_bytes(0)
-    if seed % 2 == 0:
-        cg._core._set_small_bytes(usual)
-    else:
-        print("This program ran after cgpuarray._core._set_small_bytes(0).")
-    yield
-    cg._core._set_small_bytes(usual)
-
-
-@pytest.mark.usefixtures("_costs")
 @pytest.mark.parametrize(
-    ("family", "seed"), [(family, seed) for family in FAMILIES for seed in seeds(family)]
+    ("family", "seed"), [(family, seed) for family in FAMILIES for seed in range(SEEDS[family])]
 )
 def test_random_program(family, seed):
     statements = generate(family, seed)
     if failure := checker.check(statements):
         statements, failure = checker.shrink(statements, failure)
-        report = f"{failure.kind}:\n{failure.detail}\n\n{checker.script(statements)}"
-        pytest.fail(report, pytrace=False)
+        pytest.fail(checker.report(sources(statements), failure), pytrace=False)
 
 
 def test_a_seed_always_gives_the_same_program():
-    assert checker.script(generate("exact", 3)) == checker.script(generate("exact", 3))
+    assert sources(generate("exact", 3)) == sources(generate("exact", 3))
 
 
 def test_a_wrong_result_is_caught_and_shrunk_to_a_script(monkeypatch, capsys):
@@ -57,8 +45,8 @@ def test_a_wrong_result_is_caught_and_shrunk_to_a_script(monkeypatch, capsys):
     statements, failure = checker.shrink(statements, checker.check(statements))
 
     assert failure.kind == "the unfused run differs from NumPy"
-    assert [statement.source for statement in statements] == lines[::2]
-    exec(checker.script(statements), {})
+    assert sources(statements) == lines[::2]
+    exec(checker.script(sources(statements)), {})
     assert capsys.readouterr().out == f"{np.array([1, 2, 3])}\n"
 
 
@@ -67,3 +55,32 @@ def test_the_two_runs_really_differ_in_fusion():
     before = cg.stats()["launches"]
     assert checker.check([Statement(line) for line in lines]) is None
     assert cg.stats()["launches"] - before == 2 + 1
+
+
+def test_the_long_search_counts_its_programs():
+    done = run_python(f"""
+        import runpy, sys
+        sys.path.insert(0, {str(ROOT / "tests")!r})
+        sys.argv[1:] = "--programs 3 --processes 1 --families vectors".split()
+        runpy.run_module("programs", run_name="__main__")
+    """)
+    assert done.stdout == "3 programs (3 vectors); 0 failed\n"
+
+
+def test_the_long_search_outlives_a_process_that_dies():
+    worker = Worker(patience=120)
+    try:
+        assert worker.check("vectors", 0) is None
+        worker.process.kill()
+        assert worker.check("vectors", 0).detail == "code -9"
+        assert worker.check("vectors", 0) is None
+    finally:
+        worker.stop()
+
+
+def test_every_mutation_still_applies():
+    for edit in [*(rule.edit for rule in RULES), *LATE_STREAMS]:
+        source = (ROOT / "csrc" / edit.file).read_text()
+        assert edit.applied_to(source) != source
+    assert {rule.judge for rule in RULES} <= {*FAMILIES, GPU_ONLY, THREADS}
+    assert len({rule.name for rule in RULES}) == len(RULES)

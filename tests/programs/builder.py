@@ -4,6 +4,8 @@ Each statement runs under NumPy as it is added, so shapes, dtypes and values are
 expression built here has exactly one right answer, down to the sign of a zero.
 """
 
+import contextlib
+import functools
 import math
 import random
 from collections.abc import Callable
@@ -11,23 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-PRELUDE = """\
-def noise(seed, shape, dtype, whole):
-    values = np.random.default_rng(seed).uniform(-9, 9, (2, *shape))
-    if whole or np.dtype(dtype).kind in "biu":
-        values = values.astype("int64")
-    if dtype == "bool":
-        return np.array(values[0] > 0)
-    return np.array(values[0] + 1j * values[1] if "complex" in dtype else values[0]).astype(dtype)
-
-def apart(value):
-    return value.copy() if isinstance(value, np.ndarray) else value
-
-def stream(k, made={}):
-    if xp is not np and k not in made:
-        made[k] = xp.cuda.Stream(non_blocking=k > 0)
-    return made.get(k, np.errstate())
-"""
+from .scope import namespace
 
 MAX_SIZE = 700_000
 
@@ -73,6 +59,8 @@ class Family:
     depth: int = 3
     length: int = 16
     exact: bool = True
+    large: float = 0.12  # The share of programs whose arrays pass a megabyte.
+    flat: bool = False  # Whether it keeps to vectors of adjacent elements.
 
 
 @dataclass(frozen=True)
@@ -87,11 +75,9 @@ class Statement:
     estimate: Callable | None = None
 
 
-def namespace(xp, evaluate=lambda *arrays: None, show=lambda value: None):
-    """Make the globals that a program runs in."""
-    scope = {"np": np, "xp": xp, "evaluate": evaluate, "show": show}
-    exec(PRELUDE, scope)
-    return scope
+@functools.lru_cache(maxsize=4096)
+def compiled(source, mode="exec"):
+    return compile(source, "<program>", mode)
 
 
 def slice_source(start, count, step):
@@ -115,8 +101,11 @@ class Builder:
         self.family = family
         self.random = random.Random(seed)
         self.statements = []
-        self.scope = namespace(np)
+        self.scope = namespace(np, show=lambda value: None)
         self.names = []  # Oldest first.
+        self.lent = []  # Names of other libraries' arrays over our memory.
+        self.downloads = []  # Names of host arrays that may still be on their way.
+        self.focus = None  # A name that statements favour, so that they meet on one memory.
         self.dtypes = self.random.choices(family.dtypes, k=2)
         self.extents = self._draw_extents()
         # Whether values seen now are those that the statement will meet on every device and turn.
@@ -129,9 +118,11 @@ class Builder:
     def _draw_extents(self):
         draw = self.random.randint
         roll = self.random.random()
-        if roll < 0.12:
+        if self.family.flat:
+            return (draw(270_000, 300_000) if roll < self.family.large else draw(6, 90),)
+        if roll < self.family.large:
             return self.pick([(draw(513, 530),) * 2, (draw(270_000, 300_000),), (70_001, 4)])
-        if roll < 0.3:
+        if roll < 2.5 * self.family.large + 0.03:
             return self.pick([(draw(33, 70), draw(33, 70)), (draw(1025, 5000),), (3, 40, 33)])
         side = draw(3, 8)
         return tuple(self.pick([side, draw(2, 9)]) for _ in range(self.pick([1, 2, 2, 2, 3, 4])))
@@ -146,17 +137,36 @@ class Builder:
 
     def value(self, source):
         """Evaluate an expression under NumPy."""
-        return eval(source, self.scope)
+        return eval(compiled(source, "eval"), self.scope)
+
+    def trial(self, source):
+        """Evaluate an expression that NumPy may refuse for the arrays at hand."""
+        try:
+            return self.value(source)
+        except (ValueError, TypeError, IndexError, OverflowError):
+            raise UnsuitableError from None
+
+    @contextlib.contextmanager
+    def repeating(self):
+        """Spell statements that will meet other values than today's, as in a loop."""
+        known, self.values_known = self.values_known, False
+        try:
+            yield
+        finally:
+            self.values_known = known
+
+    def fresh_name(self, letter="v"):
+        return f"{letter}{len(self.statements)}"
 
     def add(self, source, name=None, estimate=None):
-        exec(source, self.scope)
+        exec(compiled(source), self.scope)
         self.statements.append(Statement(source, name, estimate))
 
     def bind(self, source, estimate=None, name=None):
         """Give a value to a new name, or to one in use."""
         if name is None:
             reuse = len(self.names) > 6 or (len(self.names) > 2 and self.chance(0.3))
-            name = self.pick(self.names) if reuse else f"v{len(self.statements)}"
+            name = self.pick(self.names) if reuse else self.fresh_name()
         self.add(f"{name} = {source}", name, estimate)
         self.note_binding(name)
         return name
@@ -174,6 +184,8 @@ class Builder:
         """Pick the name of an array, never of a NumPy scalar, which has no views or writes."""
         names = [n for n in self.names if isinstance(self.scope[n], np.ndarray)]
         names = [n for n in names if suits(self.scope[n])]
+        if self.focus in names and self.chance(0.75):
+            return self.focus
         return self.pick(names[-2:] if self.chance(0.4) else names)
 
     def reads(self, source, name):
@@ -187,7 +199,7 @@ class Builder:
     def window(self, extent, count):
         """Spell a slice of `count` out of `extent` elements, anywhere and in either direction."""
         steps = [s for s in (1, 1, 1, 1, -1, 2, -2, 3) if (count - 1) * abs(s) < extent]
-        step = self.pick(steps) if count else 1
+        step = self.pick(steps) if count and not self.family.flat else 1
         start = self.random.randint(0, extent - max((count - 1) * abs(step) + 1, 0))
         return ":" if (count, step) == (extent, 1) else slice_source(start, count, step)
 
@@ -202,7 +214,7 @@ class Builder:
         trailing = self.random.randint(0, len(shape) - len(extents))
         wanted = shape[len(shape) - len(extents) - trailing : len(shape) - trailing]
         for extent, count in zip(extents, wanted, strict=True):
-            fits = count <= extent and not self.chance(0.05)
+            fits = count <= extent and (self.family.flat or not self.chance(0.05))
             items.append(self.window(extent, count if fits else 1))
         items += ["None"] * trailing if extents else []
         return self.reads(subscript(source, items if set(items) != {":"} else []), name)
@@ -210,11 +222,11 @@ class Builder:
     def operand(self, shape, near=None):
         """Spell a leaf that broadcasts to `shape`, often a view of the array named `near`."""
         scalars = [n for n in self.names if self.scope[n].ndim == 0]
-        if scalars and self.chance(0.15):
+        if scalars and self.chance(0.05 if self.family.flat else 0.15):
             return self.pick(scalars)
         if near and self.scope[near].size and self.chance(0.5):
             return self.fit(near, shape)
-        rivals = [self.array(lambda value: value.size > 0) for _ in range(2)]
+        rivals = [self.array(lambda value: value.size > 0) for _ in range(2 + self.family.flat)]
         return self.fit(max(rivals, key=lambda n: min(self.scope[n].size, math.prod(shape))), shape)
 
     def scalar(self, kind):

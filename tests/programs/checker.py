@@ -1,15 +1,18 @@
 """Runs a program under NumPy, unfused and fused; shrinks one on which they disagree."""
 
 import time
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
 import cgpuarray as cg
 
-from .builder import PRELUDE, namespace
+from .builder import compiled
+from .scope import namespace, on_gpu
 
 SHRINKING_SECONDS = 20
+BROKEN = "the generator is at fault"
 
 
 @dataclass
@@ -32,15 +35,24 @@ class _Run:
     def __init__(self, label, xp, fused=False):
         self.label, self.xp, self.fused = label, xp, fused
         self.shown = []
-        evaluate = getattr(xp, "evaluate", lambda *arrays: None)
-        self.scope = namespace(xp, evaluate, lambda x: self.shown.append(np.asarray(x).copy()))
+        shown = self.shown
+        self.scope = namespace(xp, lambda x: shown.append(np.asarray(x).copy()))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        try:
+            self.execute("close()")
+        finally:
+            self.scope.clear()
 
     def execute(self, source):
         """Run one statement, and return what it showed."""
         self.shown.clear()
         try:
             with cg.fusion(self.fused):
-                exec(source, self.scope)
+                exec(compiled(source), self.scope)
         except Exception as error:
             if self.xp is np:
                 raise _InvalidProgramError(source) from error
@@ -53,6 +65,8 @@ def _difference(got, want):
     """Say how two arrays differ in their bits, NaN payloads aside, or return None."""
     if (got.dtype, got.shape) != (want.dtype, want.shape):
         return f"{got.dtype}{got.shape}, not {want.dtype}{want.shape}"
+    if got.tobytes() == want.tobytes():
+        return None
     wrong = np.zeros(got.shape, bool)
     for x, y in ((got.real, want.real), (got.imag, want.imag)):
         if got.dtype.kind in "fc":
@@ -99,32 +113,43 @@ def _adopt(statement, estimate, oracle, unfused):
 
 
 def _check(statements):
-    oracle, unfused = _Run("NumPy", np), _Run("unfused", cg)
     expected = []
-    for statement in statements:
-        before = dict(oracle.scope)
-        want = oracle.execute(statement.source)
-        expected.append(unfused.execute(statement.source))
-        _compare("the unfused run differs from NumPy", statement.source, expected[-1], want)
-        if statement.estimate:
-            _adopt(statement, statement.estimate(before), oracle, unfused)
-    fused = _Run("fused", cg, fused=True)
-    for statement, want in zip(statements, expected, strict=True):
-        got = fused.execute(statement.source)
-        _compare("the fused run differs from the unfused", statement.source, got, want)
+    with _Run("NumPy", np) as oracle, _Run("unfused", cg) as unfused:
+        for statement in statements:
+            before = dict(oracle.scope) if statement.estimate else None
+            want = oracle.execute(statement.source)
+            expected.append(unfused.execute(statement.source))
+            _compare("the unfused run differs from NumPy", statement.source, expected[-1], want)
+            if statement.estimate:
+                _adopt(statement, statement.estimate(before), oracle, unfused)
+    # A first run compiles and allocates, which gives stalled streams the time to catch up.
+    races = on_gpu() and any("stalled" in statement.source for statement in statements)
+    for _ in range(2 if races else 1):
+        with _Run("fused", cg, fused=True) as fused:
+            for statement, want in zip(statements, expected, strict=True):
+                got = fused.execute(statement.source)
+                _compare("the fused run differs from the unfused", statement.source, got, want)
 
 
 def check(statements):
     """Return the program's first Failure, or None."""
     try:
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
             _check(statements)
     except _FailedError as error:
         return Failure(*error.args)
     return None
 
 
-def shrink(statements, failure):
+def check_part(statements):
+    """The same for what is left of a program, which passes if NumPy refuses it."""
+    try:
+        return check(statements)
+    except _InvalidProgramError:
+        return None
+
+
+def shrink(statements, failure, check=check_part):
     """Drop statements for as long as the failure stays; return what is left, and its failure."""
     deadline = time.monotonic() + SHRINKING_SECONDS
     length = None
@@ -134,16 +159,19 @@ def shrink(statements, failure):
             if time.monotonic() > deadline:
                 break
             shorter = statements[:index] + statements[index + 1 :]
-            try:
-                found = check(shorter)
-            except _InvalidProgramError:
-                continue
+            found = check(shorter)
             if found and found.kind == failure.kind:
                 statements, failure = shorter, found
     return statements, failure
 
 
-def script(statements):
-    """Return a program as a script that runs by itself."""
-    header = "import numpy as np\nimport cgpuarray as xp\n\nevaluate, show = xp.evaluate, print\n"
-    return "\n".join([header, PRELUDE, *(statement.source for statement in statements), ""])
+def script(sources):
+    """Return a program as a script, which runs in the folder of the tests."""
+    header = (
+        "import cgpuarray, programs.scope\nglobals().update(programs.scope.namespace(cgpuarray))"
+    )
+    return "\n".join([header, *sources, "close()", ""])
+
+
+def report(sources, failure):
+    return f"{failure.kind}:\n{failure.detail}\n\n{script(sources)}"

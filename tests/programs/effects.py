@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .builder import subscript
+from .builder import UnsuitableError, subscript
 from .values import element, has_elements
 
 
@@ -10,7 +10,7 @@ def writable(value):
     return value.flags.writeable and value.size > 0
 
 
-def _target(b):
+def target_of(b):
     """Pick a region to write: a few elements, most of an array, or all of it."""
     name = b.array(writable)
     source = f"{name}.T" if b.scope[name].ndim > 1 and b.chance(0.15) else name
@@ -28,7 +28,7 @@ def _target(b):
     return name, target, b.value(target)
 
 
-def _written_value(b, name, region):
+def written_value(b, name, region):
     if b.chance(0.15):
         return b.scalar(region.dtype.kind)
     source = b.formula(region.shape, near=name, depth=0 if b.chance(0.5) else None)
@@ -36,8 +36,8 @@ def _written_value(b, name, region):
 
 
 def assignment(b):
-    name, target, region = _target(b)
-    source = _written_value(b, name, region)
+    name, target, region = target_of(b)
+    source = written_value(b, name, region)
     value = b.value(source)
     # Between overlapping vectors NumPy only picks a direction, which is not enough if their
     # steps or dtypes differ.
@@ -65,16 +65,16 @@ def _combining(b, region, other):
 
 
 def in_place(b):
-    name, target, region = _target(b)
-    symbol, _, other = _combining(b, region, _written_value(b, name, region))
+    name, target, region = target_of(b)
+    symbol, _, other = _combining(b, region, written_value(b, name, region))
     whole = region.shape == b.scope[name].shape and b.chance(0.5)
     return f"{name if whole else target} {symbol}= {other}"
 
 
 def out_argument(b):
-    name, target, region = _target(b)
+    name, target, region = target_of(b)
     left = b.fit(name, region.shape)
-    _, ufunc, right = _combining(b, region, _written_value(b, name, region))
+    _, ufunc, right = _combining(b, region, written_value(b, name, region))
     plain = np.result_type(region, b.value(right)) == region.dtype
     mask = f", where={b.operand(region.shape, name)} != 1" if plain and b.chance(0.25) else ""
     return f"xp.{ufunc}({left}, {right}, out={target}{mask})"
@@ -96,6 +96,37 @@ def stencil(b):
     return f"{shifted()} {b.pick(['=', '+='])} {total} - {shifted()}"
 
 
+def masked_copy(b):
+    name, target, region = target_of(b)
+    value = b.cast(b.formula(region.shape, near=name, depth=b.pick([0, 1])), region.dtype)
+    value = value.replace(f".astype('{region.dtype}')", f".astype('{region.dtype}', copy=False)")
+    mask = f"{b.operand(region.shape, name)} != 1"
+    return f"xp.copyto({target}, apart({value}), where={mask})"
+
+
+def upload(b):
+    _, target, region = target_of(b)
+    host = f"noise({b.random.randrange(1000)}, {region.shape}, '{region.dtype}', True)"
+    return f"upload({target}, {host})"
+
+
+def user_kernel(b):
+    name, target, region = target_of(b)
+    other = b.array(lambda value: value.dtype == region.dtype and value.size > 0)
+    operands = [b.fit(each, region.shape) for each in (name, other)]
+    values = [region, *map(b.value, operands)]
+    if region.dtype.name not in ("int32", "float32", "float64") or not all(v.ndim for v in values):
+        raise UnsuitableError
+    return f"add_by_kernel({', '.join(operands)}, {target})"
+
+
+def overlapping_windows(b):
+    """Update a view in which elements repeat. Each is read before any is written."""
+    name = b.array(lambda v: writable(v) and v.ndim == 1 and v.size > 3 and v.dtype.kind in "iuf")
+    view = f"xp.lib.stride_tricks.sliding_window_view({name}, {b.pick([2, 3])}, writeable=True)"
+    return f"w = {view}; w += 1; del w"
+
+
 def exchange(b):
     name = b.array(lambda value: writable(value) and value.ndim > 0)
     first, second = element(b, name), element(b, name)
@@ -107,18 +138,10 @@ def write(spell):
     return lambda b: b.add(spell(b))
 
 
-def write_on_stream(b):
-    spell = b.pick([assignment, in_place, stencil])
-    b.add(f"with stream({b.random.randrange(3)}):\n    {spell(b)}")
-
-
 def write_loop(b):
-    known, b.values_known = b.values_known, False
-    try:
+    with b.repeating():
         spells = b.random.choices([assignment, in_place, stencil], k=b.pick([1, 2]))
         body = "".join(f"\n    {spell(b)}" for spell in spells)
-    finally:
-        b.values_known = known
     b.add(f"for _ in range({b.pick([2, 3, 4])}):{body}")
 
 

@@ -65,10 +65,67 @@ def scatter(b):
     b.add(f"{name}[{key}] {symbol} {value}")
 
 
-def scatter_add(b):
-    name, key, value = _update(b, "iufc")
-    if b.kind(name) in "iu":
-        b.add(f"xp.add.at({name}, {key}, {value})")
+def scatter_at(b):
+    name, key, value = _update(b, "biufc")
+    ufuncs = {"b": ["logical_or", "logical_xor"], "f": ["add", "subtract"], "c": ["add"]}
+    whole = ["add"] * 4 + ["subtract", "maximum", "minimum", "bitwise_or", "multiply"]
+    ufunc = b.pick(ufuncs.get(b.kind(name), whole))
+    if value[len("apart(")] in "-0123456789":
+        value = f"np.{b.scope[name].dtype}({value})"
+    call = f"xp.{ufunc}.at({name}, {key}, {value})"
+    b.add(f"with ordered():\n    {call}" if b.kind(name) in "fc" else call)
+
+
+def named_indices(b):
+    """Index by an array that is then overwritten, perhaps with the result unused and unchecked."""
+    name = b.array(has_elements)
+    indices = _indices(b, len(b.scope[name]), name)
+    if b.value(f"np.size({indices})") * b.scope[name][0].size > MAX_SIZE:
+        raise UnsuitableError
+    k = b.bind(f"xp.asarray({indices})", name=b.fresh_name())
+    if b.chance(0.7):
+        b.add(f"evaluate({k})")
+    b.mixed_orders = True
+    if b.chance(0.5):
+        b.add(f"{name}[{k}]")
+    elif b.chance(0.6) or not writable(b.scope[name]):
+        b.bind(f"{name}[{k}]", name=b.fresh_name())
     else:
-        ordered = "np.errstate() if xp is np else xp.deterministic()"
-        b.add(f"with {ordered}:\n    xp.add.at({name}, {key}, {value})")
+        b.add(f"{name}[{k}] = {b.scalar(b.kind(name))}")
+    b.add(f"{k}[{b.pick([':1', '...'])}] += {MAX_SIZE}")
+
+
+def indexed_by_itself(b):
+    """Scatter into the very array that holds the indices."""
+    name = b.array(lambda v: writable(v) and v.ndim == 1 and v.dtype.name in ("int32", "int64"))
+    b.add(f"{name} %= {len(b.scope[name])}")
+    key = f"apart({name}[{b.pick([':', '::-1', '1:'])}])"
+    b.add(b.pick([f"{name}[{key}] = 0", f"xp.add.at({name}, {key}, 1)"]))
+
+
+def _is_mask(value):
+    return value.dtype == bool and has_elements(value)
+
+
+def new_mask(b):
+    name = b.array(lambda value: has_elements(value) and value.dtype.kind in "iuf")
+    source = b.reads(name if b.chance(0.5) else b.fit(name, b.scope[name].shape[-1:]), name)
+    if b.value(source).ndim == 0:
+        raise UnsuitableError
+    return b.bind(f"({source} > {b.scalar(b.kind(name))})", name=b.fresh_name())
+
+
+def pick_by_mask(b, mask=None):
+    """Read or write through a mask that has a name, or through a part of it."""
+    mask = mask or b.array(_is_mask)
+    mask += b.pick(["", "", "", "", "[1:]", "[:-1]"])
+    shape = b.value(mask).shape
+    name = b.array(has_elements)
+    source = b.fit(name, shape)
+    b.mixed_orders = True
+    if b.value(source).shape != shape or b.chance(0.2):
+        b.bind(f"xp.flatnonzero({mask}).astype('int32')", name=b.fresh_name())
+    elif b.chance(0.7) or not writable(b.value(source)):
+        b.bind(f"{source}[{mask}]", name=b.fresh_name())
+    else:
+        b.add(f"{source}[apart({mask})] = {source}[{mask}][::-1]")

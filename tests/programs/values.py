@@ -29,7 +29,7 @@ def has_elements(value):
 
 def create(b):
     shape = b.extents
-    if b.names and b.chance(0.3):
+    if b.names and not b.family.flat and b.chance(0.3):
         shape = b.pick([shape[1:], shape[::-1], shape[:1], (*shape[:-1], 1)])
     dtype = b.pick(b.dtypes)
     upload = f"xp.asarray(noise({b.random.randrange(1000)}, {shape}, '{dtype}', {b.chance(0.5)}))"
@@ -104,6 +104,15 @@ def view(b, makers=VIEWS):
     for _ in range(b.pick([1, 1, 2, 3]) if makers is VIEWS else 1):
         source = b.pick(makers)(b, source, b.value(source), not b.mixed_orders)
     b.bind(source)
+
+
+def window(b):
+    """Bind a part of a vector."""
+    source = b.computed(has_elements) if b.chance(0.2) else b.array(has_elements)
+    b.mixed_orders |= source in b.unknown_layout
+    extent = len(b.value(source))
+    count = b.pick([extent, max(extent - 1, 1), (extent + 1) // 2])
+    b.bind(f"{source}[{b.window(extent, count)}]")
 
 
 def retyped_view(b):
@@ -210,6 +219,38 @@ def _real_floats(b, suits):
     return source if b.kind(source) == "f" else b.cast(source, "float32")
 
 
+def siblings(b):
+    """Reduce one operand in several ways, with nothing between them, or in one expression."""
+    source = b.computed(lambda value: has_elements(value) and value.dtype.kind in "iuf")
+    if source not in b.names and b.chance(0.5):
+        source = b.bind(source, name=b.fresh_name())
+    value = b.value(source)
+    if value.dtype.kind not in "iuf":
+        raise UnsuitableError
+    methods = ["min", "max", "min", "max", "any", "argmax"]
+    if value.dtype.kind != "f" or (b.values_known and _sums_exactly(value)):
+        methods += ["sum"] * 3
+    axes = _reduced_axes(b, value.ndim, several=False)
+    calls = [
+        f"{source}.{method}({axes if b.chance(0.8) else ''})"
+        for method in b.random.choices(methods, k=b.pick([2, 2, 3]))
+    ]
+    b.mixed_orders |= value.ndim > 2
+    if b.chance(0.4):
+        kept = axes.partition(",")[0] + ", keepdims=True"
+        calls = [f"{source} - {source}.max({kept})", f"({source} + 1).min({kept})"]
+    if b.chance(0.3):
+        b.bind(f"({' + '.join(calls)} + 0)")
+        return
+    names = [b.fresh_name(letter) for letter in "pqr"[: len(calls)]]
+    lines = [f"{name} = {call}" for name, call in zip(names, calls, strict=True)]
+    if value.dtype.kind == "f":
+        lines += [f"{name} = {name} + 0" for name in names]
+    b.add("; ".join(lines))
+    for name in names:
+        b.note_binding(name)
+
+
 def transcendental(b):
     """Bind one inexact function of an exact formula; later statements fuse with it."""
     source = _real_floats(b, lambda value: True)
@@ -246,10 +287,16 @@ def float_scan(b):
 
 
 def float_reduce(b):
-    """Bind a sum or a moment, judged by the worst-case error of any order of summation."""
+    """Bind sums or moments of one operand."""
     source = _real_floats(b, has_elements)
-    method = b.pick(["sum", "sum", "mean", "var", "std"])
     axes = _reduced_axes(b, b.value(source).ndim)
+    count = b.pick([1, 1, 2, 3])
+    for method in b.random.choices(["sum", "sum", "mean", "var", "std"], k=count):
+        _bind_moment(b, source, method, axes, b.fresh_name() if count > 1 else None)
+
+
+def _bind_moment(b, source, method, axes, name):
+    """It is judged by the worst-case error of any order of summation."""
 
     def estimate(scope):
         operand = eval(source, scope)
@@ -267,4 +314,4 @@ def float_reduce(b):
         # Whether a partial sum overflows depends on the order.
         return reference, np.where(total < float(accumulator.max) / 2, bound, np.inf)
 
-    b.bind(f"{source}.{method}({axes})", estimate)
+    b.bind(f"{source}.{method}({axes})", estimate, name)

@@ -1,0 +1,129 @@
+"""Take out each ordering rule in turn, and see its judge fail. Exits with 1 if a mutant survives.
+
+A mutant counts as caught only if the same program or test passes with the rule in place.
+"""
+
+import argparse
+import os
+import re
+import shutil
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from . import scratch
+from .rules import GPU_ONLY, RULES, STREAMS, THREADS
+
+PYTEST = ["-m", "pytest", "-xq", "-p", "no:cacheprovider"]
+THREAD_TESTS = scratch.ROOT / "tests" / "test_threads.py"
+
+
+def search(root, family, seed, *options):
+    options = ["--processes", 1, "--failures", 1, "--patience", 60, *options]
+    return scratch.run(root, "-m", "programs", "--families", family, "--first-seed", seed, *options)
+
+
+def judge_by_programs(mutant, whole, rule, seed, given):
+    family = STREAMS if rule.judge == GPU_ONLY else rule.judge
+    shrinking = [] if given.show else ["--no-shrink"]
+    done = search(mutant, family, seed, "--seconds", given.seconds, *shrinking)
+    found = re.search(r"^FAILED \w+ (\d+): (.*):$", done.stdout, re.MULTILINE)
+    if not found:
+        return False, f"SURVIVED {done.stdout.strip()}{done.stderr}"
+    control = search(whole, family, found[1], "--programs", 1)
+    if control.returncode != 0:
+        return (
+            False,
+            f"UNJUDGED, as this fails with the rule too:\n{control.stdout}{control.stderr}",
+        )
+    verdict = f"caught by program {int(found[1]) - seed + 1} ({family} {found[1]}): {found[2]}"
+    return True, verdict + (f"\n{done.stdout}" if given.show else "")
+
+
+def judge_by_threads(mutant):
+    done = scratch.run(mutant, *PYTEST, THREAD_TESTS, "-k", "compiles")
+    if done.returncode == 0:
+        return False, "SURVIVED"
+    test = re.search(r"^FAILED \S*::(\S+)", done.stdout, re.MULTILINE)
+    return True, f"caught by {test[1] if test else 'a crash in test_threads.py'}"
+
+
+def try_rule(rule, whole, given):
+    start = time.monotonic()
+    mutant = scratch.copy(whole, whole.with_name(rule.name))
+    rule.edit.apply(mutant)
+    scratch.build(mutant)
+    if rule.judge == THREADS:
+        caught, verdict = judge_by_threads(mutant)
+    else:
+        # Mutants that run at once would otherwise compile the same kernels.
+        seed = given.first_seed + (10_000 * RULES.index(rule) if given.jobs > 2 else 0)
+        caught, verdict = judge_by_programs(mutant, whole, rule, seed, given)
+    shutil.rmtree(mutant)
+    print(f"{rule.name}: {verdict} [{time.monotonic() - start:.0f} s]", flush=True)
+    return caught
+
+
+def parse():
+    parser = argparse.ArgumentParser("python -m tests.mutants", description=__doc__)
+    add = parser.add_argument
+    add("names", nargs="*", help="rules, or judges such as streams and gpu; all by default")
+    add("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="mutants at once")
+    add("--seconds", type=float, default=300, help="how long a mutant may survive")
+    add("--first-seed", type=int, default=0)
+    add("--show", action="store_true", help="shrink and print the program that catches each")
+    add("--hunt", action="store_true", help="take out no rule: search with late streams")
+    given = parser.parse_args()
+    if unknown := set(given.names) - {word for rule in RULES for word in (rule.name, rule.judge)}:
+        parser.error(f"no such rule or judge: {', '.join(unknown)}")
+    return given
+
+
+def prepare(folder, name, late=False):
+    root = scratch.copy(scratch.ROOT, folder / name)
+    if late:
+        scratch.make_streams_late(root)
+    scratch.build(root)
+    return root
+
+
+def hunt(folder, given):
+    options = ["--seconds", given.seconds, "--processes", given.jobs, "--failures", 20]
+    done = search(prepare(folder, "late", late=True), STREAMS, given.first_seed, *options)
+    print(done.stdout + done.stderr, end="")
+    return done.returncode
+
+
+def try_rules(folder, given):
+    rules = [r for r in RULES if not given.names or {r.name, r.judge} & set(given.names)]
+    whole = late = prepare(folder, "whole")
+    device = scratch.run(whole, "-c", "import cgpuarray; print(cgpuarray.cuda.Device())")
+    if device.stdout.strip() == "cpu":
+        for rule in rules:
+            if rule.judge == GPU_ONLY:
+                print(f"{rule.name}: left out, as it needs a GPU")
+        rules = [rule for rule in rules if rule.judge != GPU_ONLY]
+        if any(rule.judge == STREAMS for rule in rules):
+            late = prepare(folder, "late", late=True)
+    if any(rule.judge == THREADS for rule in rules):
+        control = scratch.run(whole, *PYTEST, THREAD_TESTS, "-k", "compiles")
+        if control.returncode != 0:
+            sys.exit(f"The threads fail with every rule in place:\n{control.stdout}")
+    with ThreadPoolExecutor(given.jobs) as threads:
+        bases = [late if rule.judge == STREAMS else whole for rule in rules]
+        caught = list(threads.map(try_rule, rules, bases, [given] * len(rules)))
+    print(f"{sum(caught)} of {len(rules)} mutants caught")
+    return not all(caught)
+
+
+def main():
+    given = parse()
+    with tempfile.TemporaryDirectory() as name:
+        os.environ.setdefault("CGPUARRAY_CACHE_DIR", f"{name}/cache")
+        return (hunt if given.hunt else try_rules)(Path(name), given)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

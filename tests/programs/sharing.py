@@ -1,0 +1,87 @@
+"""Statements that share memory with other streams, and with other libraries."""
+
+import numpy as np
+
+from . import effects
+from .builder import UnsuitableError, subscript
+from .scope import STREAMS
+from .values import has_elements
+
+
+def switch(b):
+    b.add(f"on({b.random.randrange(STREAMS)}{', stalled=True' if b.chance(0.5) else ''})")
+
+
+def write_on_stream(b):
+    spell = b.pick([effects.assignment, effects.in_place, effects.stencil])
+    b.add(f"with stream({b.random.randrange(STREAMS)}):\n    {spell(b)}")
+
+
+def renew(b):
+    b.add(f"renew({b.random.randrange(1, STREAMS)})")
+
+
+def download(b):
+    """Start a copy to the host, and now and then drop an earlier one that may not be over."""
+    source = b.array(has_elements)
+    if b.downloads and b.chance(0.5):
+        b.add(f"del {b.downloads.pop()}")
+    name = b.fresh_name("d")
+    b.add(f"{name} = download({source})")
+    b.downloads.append(name)
+
+
+def upload_again(b):
+    """Upload a download that may not have arrived, on its own stream."""
+    b.mixed_orders = True
+    b.bind(f"xp.array(download({b.array(has_elements)}))")
+
+
+def burst(b):
+    """Upload more than the pinned memory on the way holds, behind a stall."""
+    size, count = b.pick([(60_000, 6), (200_000, 3)])
+    pieces = f"[xp.asarray(np.full({size}, i, '{b.dtypes[0]}'))[:6] for i in range({count})]"
+    b.add(f"on({b.random.randrange(STREAMS)}, stalled=True)")
+    b.bind(f"xp.concatenate({pieces})")
+
+
+def _exportable(b):
+    """Spell an array or a part of it. One that is misaligned would be exported as a copy."""
+    name = b.array(lambda value: value.size > 0)
+    b.mixed_orders = name in b.unknown_layout
+    value = b.scope[name]
+    if any(n % value.itemsize for n in (value.ctypes.data, *value.strides)):
+        raise UnsuitableError
+    if value.ndim and b.chance(0.3):
+        return subscript(name, [b.window(n, b.pick([n, (n + 1) // 2])) for n in value.shape])
+    return name
+
+
+def alias(b):
+    options = b.pick(["", ", interface=True"])
+    b.bind(f"alias({_exportable(b)}{options})")
+
+
+def hand_over(b, k):
+    b.add(f"show(hand_over({_exportable(b)}, {k}{b.pick(['', ', interface=True'])}))")
+
+
+def copy_abroad(b):
+    b.bind(f"copy_abroad({b.array(has_elements)}, {b.random.randrange(STREAMS)})")
+
+
+def lend(b):
+    name = b.fresh_name("h")
+    b.add(f"{name} = lend({_exportable(b)})")
+    b.lent.append(name)
+
+
+def foreign_access(b):
+    name = b.pick(b.lent)
+    value = b.scope[name]
+    if b.chance(0.2) or not value.flags.writeable:
+        b.add(f"show({name})")
+        return
+    part = subscript(name, [*(b.window(n, b.pick([n, (n + 1) // 2])) for n in value.shape), "..."])
+    symbol = "+=" if np.issubdtype(value.dtype, np.integer) and b.chance(0.5) else "="
+    b.add(f"{part} {symbol} {b.scalar(value.dtype.kind)}")
