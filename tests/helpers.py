@@ -119,7 +119,7 @@ def counting():
     moved.update({name: value - before[name] for name, value in cg.stats().items()})
 
 
-def run_python(source, check=True, **environment):
+def run_python(source, check=True, timeout=300, **environment):
     """Run `source` in a new interpreter that imports this cgpuarray. None unsets a variable."""
     root = os.path.dirname(os.path.dirname(cg.__file__))
     path = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
@@ -130,7 +130,7 @@ def run_python(source, check=True, **environment):
         env={name: str(value) for name, value in merged.items() if value is not None},
         capture_output=True,
         text=True,
-        timeout=300,
+        timeout=timeout,
         check=False,
     )
     assert not check or done.returncode == 0, done.stdout + done.stderr
