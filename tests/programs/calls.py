@@ -216,6 +216,21 @@ def _small_whole(b, source):
     return f"({b.cast(source, 'int32')} % 3).astype('{value.dtype}')"
 
 
+def large_matmul(b):
+    """Multiply matrices that are too large for a fused reduction, and so reach the library."""
+    source = b.array(_is_modest)
+    if b.kind(source) != "f" or b.scope[source].itemsize < 4:
+        source = b.cast(source, "float32")
+    b.mixed_orders = True
+    square = b.bind(f"xp.resize({_small_whole(b, source)}, (84, 84))", name=b.fresh_name())
+    parts = [b.pick([f"{square}[2:, :-2]", f"{square}[:-2, 2:].T"]) for _ in range(2)]
+    if b.chance(0.5):
+        b.bind(f"({parts[0]} @ {parts[1]} + 0)", name=b.fresh_name())
+    else:
+        b.add(f"xp.matmul({parts[0]}, {parts[1]}, out={square}[1:-1, 1:-1]); {square} += 0")
+    b.focus = square
+
+
 def matmul(b):
     name = b.array(lambda value: has_elements(value) and value.ndim < 4 and value.size < 20_000)
     value = b.scope[name]

@@ -28,9 +28,23 @@ def target_of(b):
     return name, target, b.value(target)
 
 
+def _gathered(b, name, shape):
+    """Spell a read of an array at computed places, which the kernel of a write cannot foresee."""
+    if b.chance(0.5):
+        return f"xp.roll({b.fit(name, shape)}[None], {b.pick([1, -1, 3])}, -1)[0]"
+    line = subscript(name, ["0"] * (b.scope[name].ndim - 1))
+    places = np.arange(shape[-1])
+    if places.size > 100:
+        raise UnsuitableError
+    places = (b.random.randrange(100) - places) % len(b.value(line))
+    return f"{line}[xp.asarray({places.tolist()})]"
+
+
 def written_value(b, name, region):
     if b.chance(0.15):
         return b.scalar(region.dtype.kind)
+    if b.chance(0.1) and region.ndim and b.scope[name].ndim:
+        return b.storable(_gathered(b, name, region.shape), region.dtype)
     source = b.formula(region.shape, near=name, depth=0 if b.chance(0.5) else None)
     return b.storable(source, region.dtype)
 

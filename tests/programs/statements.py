@@ -120,6 +120,7 @@ KINDS = {
     "function": (calls.function, 2, 0.5, 0, 14, 0, 0.1, 0),
     "writing_function": (calls.writing_function, 1, 0.3, 0.3, 6, 0.2, 0.3, 0),
     "matmul": (calls.matmul, 1, 0.5, 0.2, 2, 1, 0.1, 0),
+    "large_matmul": (calls.large_matmul, 0.1, 0, 0, 0.4, 0, 0, 0),
     "alias": (sharing.alias, 0.5, 0.2, 0.8, 0.7, 0.3, 0.3, 1),
     "lend": (sharing.lend, 0.3, 0.1, 0.5, 0.3, 0.3, 0, 0.6),
     "foreign_access": (sharing.foreign_access, 3, 2, 4, 3, 3, 0, 5),
