@@ -11,6 +11,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from . import _core
 from ._core import asarray, ndarray
 from ._files import uploaded
+from ._pickles import Versioned
 from ._shapes import expand_dims, moveaxis
 from ._support import ArrayLike, integer_tuple, on_host
 
@@ -143,7 +144,7 @@ def _over_cores(
     return results or allocate(otypes)
 
 
-class vectorize:
+class vectorize(Versioned):
     """Make a function of scalars into one of arrays, which are broadcast together.
 
     Parameters

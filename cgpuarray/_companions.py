@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 # A library's module, and ours that registers with it.
-_ADAPTERS = {"dask.array": ".dask", "einops": "._einops"}
+_ADAPTERS = {"dask.array": "._dask", "einops": "._einops"}
 
 
 class _Loader:

@@ -11,6 +11,7 @@ import numpy as np
 
 from . import _core, _devices
 from ._core import ndarray
+from ._pickles import Versioned
 
 __all__ = ["ElementwiseKernel"]
 
@@ -47,7 +48,7 @@ class _Program(NamedTuple):
     dtypes: tuple[np.dtype[Any], ...]
 
 
-class ElementwiseKernel:
+class ElementwiseKernel(Versioned):
     """A kernel that runs a piece of C for each element of its broadcast arguments.
 
     It runs on both devices: a GPU compiles it as CUDA C++, and the ``cpu`` device as C.

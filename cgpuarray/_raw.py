@@ -11,6 +11,7 @@ import numpy as np
 from . import _core, _devices, _exchange, _nvrtc
 from ._core import Device
 from ._nvrtc import Binary, Parameter
+from ._pickles import Versioned
 from ._support import Integers
 
 __all__ = ["RawKernel", "RawModule"]
@@ -38,7 +39,7 @@ class _Function(NamedTuple):
     parameters: list[Parameter]
 
 
-class RawModule:
+class RawModule(Versioned):
     """CUDA source, or a compiled file, that holds kernels and variables. It needs a GPU.
 
     Parameters
@@ -160,7 +161,7 @@ def _attribute(name: str, doc: str, settable: bool = False) -> Any:
     return property(access, access if settable else None, doc=doc)
 
 
-class RawKernel:
+class RawKernel(Versioned):
     """A kernel written in CUDA C++. It needs a GPU.
 
     Parameters

@@ -1,18 +1,18 @@
 """Names for type hints, as in `numpy.typing`."""
 
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+import typing as _typing
 
 from numpy.typing import DTypeLike
 
-from ._core import ndarray
+from . import _core
 from ._support import ArrayLike
 
 __all__ = ["ArrayLike", "DTypeLike", "NDArray"]
 
-if TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
     from typing_extensions import TypeAliasType
 
-    _Scalar = TypeVar("_Scalar")
-    NDArray = TypeAliasType("NDArray", ndarray, type_params=(_Scalar,))
+    _Scalar = _typing.TypeVar("_Scalar")
+    NDArray = TypeAliasType("NDArray", _core.ndarray, type_params=(_Scalar,))
 else:
-    NDArray: TypeAlias = ndarray
+    NDArray = _core.ndarray

@@ -109,7 +109,7 @@ def test_replaced_names_say_what_the_docs_say():
             documented.add(name)
             with pytest.raises(AttributeError, match=re.escape(f"use {new.replace('`', '')} in")):
                 getattr(cudnn, name)
-    assert documented == set(" ".join(cudnn._REPLACEMENTS.values()).split())
+    assert documented == set(" ".join(cg._cudnn._REPLACEMENTS.values()).split())
     assert not hasattr(cudnn, "anything_else")
 
 

@@ -9,6 +9,7 @@ from numpy.random.bit_generator import ISeedSequence, ISpawnableSeedSequence
 
 from .. import _core
 from .._core import _POSITION_BITS, ndarray
+from .._pickles import Versioned
 from .._support import on_host
 from ._parameters import Size
 
@@ -27,7 +28,7 @@ def host_seed(seed: Any) -> Any:
     return seed.tolist() if isinstance(seed, ndarray) else seed
 
 
-class BitGenerator:
+class BitGenerator(Versioned):
     """The state of a `Generator`: a key of 64 bits, and a count of the values drawn.
 
     There is one algorithm, Philox 4x32-10. Each subclass only derives another key from a seed.
