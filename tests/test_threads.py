@@ -39,6 +39,7 @@ def test_eight_threads_end_with_right_values_and_flat_memory():
 
 # A call releases the GIL while it compiles or loads a kernel, and must then look at the world anew.
 # Each test below has one thread meet a new kernel while another keeps changing its operands.
+# They see most with an empty kernel cache, since a compile takes far longer than a load.
 
 
 def meanwhile(slow, quick):
@@ -83,9 +84,9 @@ def test_a_write_that_compiles_undoes_no_other(kind):
     ones, calls = cg.asarray(np.ones(4, "int32")), 1
     INCREMENTS[kind](total, every)
     for turn in range(3):
-        zeros = novel(ones, 3 * list(INCREMENTS).index(kind) + turn)
+        zeros, twin = (novel(ones, 3 * list(INCREMENTS).index(kind) + turn) for _ in range(2))
         # The other thread evaluates this sum ahead of its write, and must not be held up by that.
-        cg.evaluate(total[:8:2] + novel(ones, 3 * list(INCREMENTS).index(kind) + turn))
+        cg.evaluate(total[:8:2] + twin)
         calls += meanwhile(
             lambda zeros=zeros: cg.add(total[:8:2], zeros, out=total[:8:2]),
             lambda: INCREMENTS[kind](total, every),
@@ -99,7 +100,7 @@ def test_a_scatter_that_compiles_lets_others_write_its_operands():
     items[:8] += 1
     for turn in range(3):
         calls += meanwhile(
-            lambda turn=turn: cg.add.at(target, every, novel(items[:8], 9 + turn) + 1),
+            lambda turn=turn: cg.add.at(target, every + novel(every, 9 + turn), items[8:16]),
             lambda: cg.add(items[:8], 1, out=items[:8]),
         )
     assert_same(target[:8], np.full(8, 3, "int32"))

@@ -16,9 +16,6 @@ from pathlib import Path
 from . import scratch
 from .rules import GPU_ONLY, RULES, STREAMS, THREADS
 
-PYTEST = ["-m", "pytest", "-xq", "-p", "no:cacheprovider"]
-THREAD_TESTS = scratch.ROOT / "tests" / "test_threads.py"
-
 
 def search(root, family, seed, *options):
     options = ["--processes", 1, "--failures", 1, "--patience", 60, *options]
@@ -42,11 +39,17 @@ def judge_by_programs(mutant, whole, rule, seed, given):
     return True, verdict + (f"\n{done.stdout}" if given.show else "")
 
 
+def race_compiles(root):
+    command = ["-m", "pytest", "-xq", "-p", "no:cacheprovider", "-k", "compiles"]
+    tests = scratch.ROOT / "tests" / "test_threads.py"
+    return scratch.run(root, *command, tests, CGPUARRAY_CACHE_DIR=str(root / "empty-cache"))
+
+
 def judge_by_threads(mutant):
-    done = scratch.run(mutant, *PYTEST, THREAD_TESTS, "-k", "compiles")
+    done = race_compiles(mutant)
     if done.returncode == 0:
         return False, "SURVIVED"
-    test = re.search(r"^FAILED \S*::(\S+)", done.stdout, re.MULTILINE)
+    test = re.search(r"^FAILED \S*::(\w+)", done.stdout, re.MULTILINE)
     return True, f"caught by {test[1] if test else 'a crash in test_threads.py'}"
 
 
@@ -108,7 +111,7 @@ def try_rules(folder, given):
         if any(rule.judge == STREAMS for rule in rules):
             late = prepare(folder, "late", late=True)
     if any(rule.judge == THREADS for rule in rules):
-        control = scratch.run(whole, *PYTEST, THREAD_TESTS, "-k", "compiles")
+        control = race_compiles(whole)
         if control.returncode != 0:
             sys.exit(f"The threads fail with every rule in place:\n{control.stdout}")
     with ThreadPoolExecutor(given.jobs) as threads:

@@ -80,13 +80,13 @@ def build(root):
         raise RuntimeError(f"{root.name} does not build:\n{done.stderr}")
 
 
-def run(root, *arguments):
+def run(root, *arguments, **environment):
     """Run Python with the cgpuarray in `root`, and the tests of the checkout."""
     path = os.pathsep.join([str(root), str(ROOT / "tests"), str(ROOT)])
     return subprocess.run(
         [sys.executable, *map(str, arguments)],
         cwd=root,
-        env={**os.environ, "PYTHONPATH": path},
+        env={**os.environ, "PYTHONPATH": path, **environment},
         capture_output=True,
         text=True,
         check=False,

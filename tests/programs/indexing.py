@@ -4,6 +4,7 @@ import math
 
 from .builder import MAX_SIZE, UnsuitableError, subscript
 from .effects import writable
+from .sharing import exportable
 from .values import has_elements
 
 
@@ -103,6 +104,14 @@ def indexed_by_itself(b):
     b.add(b.pick([f"{name}[{key}] = 0", f"xp.add.at({name}, {key}, 1)"]))
 
 
+def permuted(b):
+    """Scatter an array over itself, perhaps as another import of its memory."""
+    name = b.array(lambda v: writable(v) and has_elements(v) and v.dtype.kind in "iu")
+    value = f"apart({f'alias({exportable(b, name)})' if b.chance(0.5) else name})"
+    key = f"xp.arange({len(b.scope[name]) - 1}, -1, -1)"
+    b.add(b.pick([f"{name}[{key}] = {value}", f"xp.add.at({name}, {key}, {value})"]))
+
+
 def _is_mask(value):
     return value.dtype == bool and has_elements(value)
 
@@ -118,7 +127,7 @@ def new_mask(b):
 def pick_by_mask(b, mask=None):
     """Read or write through a mask that has a name, or through a part of it."""
     mask = mask or b.array(_is_mask)
-    mask += b.pick(["", "", "", "", "[1:]", "[:-1]"])
+    mask += b.pick(["", "", "", "[1:]", "[:-1]"])
     shape = b.value(mask).shape
     name = b.array(has_elements)
     source = b.fit(name, shape)

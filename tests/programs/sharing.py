@@ -45,13 +45,19 @@ def burst(b):
     b.bind(f"xp.concatenate({pieces})")
 
 
-def _exportable(b):
-    """Spell an array or a part of it. One that is misaligned would be exported as a copy."""
-    name = b.array(lambda value: value.size > 0)
-    b.mixed_orders = name in b.unknown_layout
+def exportable(b, name):
+    """Return the name, unless the array is misaligned and so would be exported as a copy."""
     value = b.scope[name]
     if any(n % value.itemsize for n in (value.ctypes.data, *value.strides)):
         raise UnsuitableError
+    return name
+
+
+def _exportable(b):
+    """Spell an array or a part of it."""
+    name = exportable(b, b.array(lambda value: value.size > 0))
+    value = b.scope[name]
+    b.mixed_orders = name in b.unknown_layout
     if value.ndim and b.chance(0.3):
         return subscript(name, [b.window(n, b.pick([n, (n + 1) // 2])) for n in value.shape])
     return name
@@ -60,6 +66,14 @@ def _exportable(b):
 def alias(b):
     options = b.pick(["", ", interface=True"])
     b.bind(f"alias({_exportable(b)}{options})")
+
+
+def block_after_alias(b):
+    """Write through an import, and then to the original in a block, which alone orders the two."""
+    name = exportable(b, b.array(lambda v: effects.writable(v) and v.dtype.kind == "i"))
+    first, second = b.random.sample([0, 2, 3], 2)
+    b.add(f"w = alias({name}); synchronize(); on({first}, stalled=True); w += 1")
+    b.add(f"with stream({second}):\n    {name} += {name}")
 
 
 def hand_over(b, k):

@@ -30,14 +30,15 @@ WRITES += ("writing_function", "foreign_access")
 def mask_again(b):
     """Pick by one mask before and after something may have changed it."""
     b.focus = mask = indexing.new_mask(b)
-    if b.family.weights["lend"] and b.chance(0.25):
+    lends = b.family.weights["lend"] and b.chance(0.3)
+    if lends:
         sharing.lend(b)
     for _ in range(b.pick([2, 3])):
         b.focus = None
         indexing.pick_by_mask(b, mask)
         b.focus = mask
-        if b.chance(0.7):
-            _draw(b, WRITES)
+        if b.chance(0.6):
+            _draw(b, ["foreign_access"] if lends else WRITES)
 
 
 def race(b):
@@ -54,6 +55,8 @@ def race(b):
     _draw(b, b.pick([READS, WRITES]))
     if b.chance(0.1):
         sharing.hand_over(b, second)
+    elif b.chance(0.1) and b.scope[name].size > 2 and b.scope[name].dtype.kind != "b":
+        b.add(f"on({second}); w = {name} + 1; {name}[1:] = 5; show({name}); del w")
     elif b.chance(0.3):
         _reuse(b, name, second)
     else:
@@ -101,8 +104,9 @@ KINDS = {
     "scatter_at": (indexing.scatter_at, 1, 0.5, 0.5, 0.5, 0.2, 0.5, 0.2),
     "named_indices": (indexing.named_indices, 0.3, 0, 0.3, 0.1, 0, 0.1, 0.15),
     "indexed_by_itself": (indexing.indexed_by_itself, 0.3, 0, 0.3, 0.1, 0, 0, 0.15),
+    "permuted": (indexing.permuted, 0.2, 0, 0.2, 0.1, 0, 0, 0.3),
     "pick_by_mask": (indexing.pick_by_mask, 1, 0, 0.5, 0.3, 0, 0.1, 0.1),
-    "mask_again": (mask_again, 0.3, 0.1, 0.5, 0.2, 0, 0.1, 0.3),
+    "mask_again": (mask_again, 0.3, 0.1, 0.5, 0.2, 0, 0.1, 0.6),
     "assignment": (write(effects.assignment), 4, 2, 6, 2, 3, 4, 7),
     "in_place": (write(effects.in_place), 4, 2, 5, 2, 3, 3, 5),
     "out_argument": (write(effects.out_argument), 2, 1, 1, 0.5, 0.5, 0.3, 0),
@@ -111,7 +115,7 @@ KINDS = {
     "exchange": (write(effects.exchange), 1, 0, 1, 0, 2, 0.2, 0.3),
     "overlapping_windows": (write(effects.overlapping_windows), 0.3, 0, 0.2, 0, 0, 0, 0.2),
     "upload": (write(effects.upload), 0.5, 0.3, 1, 0.5, 0.5, 1.5, 1.5),
-    "user_kernel": (write(effects.user_kernel), 0.2, 0, 0.5, 0.2, 0.2, 0.5, 0.7),
+    "user_kernel": (write(effects.user_kernel), 0.2, 0, 0.5, 0.2, 0.2, 2, 0.7),
     "write_loop": (effects.write_loop, 1, 1, 1, 0, 2, 0.2, 0.3),
     "recurrence": (effects.recurrence, 1, 1, 0.3, 0, 1, 0.1, 0),
     "element_loop": (loops.element_loop, 0.5, 2, 0.2, 0, 6, 0.1, 0),
@@ -121,7 +125,8 @@ KINDS = {
     "writing_function": (calls.writing_function, 1, 0.3, 0.3, 6, 0.2, 0.3, 0),
     "matmul": (calls.matmul, 1, 0.5, 0.2, 2, 1, 0.1, 0),
     "large_matmul": (calls.large_matmul, 0.1, 0, 0, 0.4, 0, 0, 0),
-    "alias": (sharing.alias, 0.5, 0.2, 0.8, 0.7, 0.3, 0.3, 1),
+    "alias": (sharing.alias, 0.5, 0.2, 0.8, 0.7, 0.3, 0.1, 1),
+    "block_after_alias": (sharing.block_after_alias, 0, 0, 0, 0, 0, 0.25, 0),
     "lend": (sharing.lend, 0.3, 0.1, 0.5, 0.3, 0.3, 0, 0.6),
     "foreign_access": (sharing.foreign_access, 3, 2, 4, 3, 3, 0, 5),
     "switch": (sharing.switch, 0.3, 0.1, 0, 0.5, 0.2, 4, 0),
