@@ -229,3 +229,13 @@ def test_negative_integer_exponent_on_the_device_raises():
     with pytest.raises(ValueError, match="negative"):
         on_device(cg.power, np.array([2, 2]), np.array([3, -1]))
     assert on_device(cg.power, np.array([2, 2]), np.array([3, 0]))[0].tolist() == [8, 1]
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_small_scalar_exponents_are_as_accurate_as_any(dtype):
+    (x,) = operands(dtype)
+    for exponent in [3, 4, 7, 16, -2, -3, -16, 1.5, 2.5, 15.5, -0.5, -1.5, -15.5]:
+        (got,) = on_device(lambda a, exponent=exponent: a**exponent, x)
+        assert got.dtype == dtype
+        assert_values(got, np.power(widen(x), np.full(x.shape, exponent)), [x], ulps=2)
+    assert (cg.arange(-9, 10, dtype=dtype) ** 3).tolist() == [n**3 for n in range(-9, 10)]

@@ -240,6 +240,10 @@
       "Give each element unchanged.")                                                            \
     X(WHERE, "where", 3, HIDDEN, ALL, CHOOSE, NONE, SELECT, 1,                                   \
       "Give the second operand where the first is true, else the third.")                        \
+    X(WHOLE_POWER, "whole_power", 2, HIDDEN, FLOATS, SAME, NONE, POWER, 10,                      \
+      "Raise to a small whole power, other than 0.")                                             \
+    X(HALF_POWER, "half_power", 2, HIDDEN, FLOATS, SAME, NONE, POWER, 30,                        \
+      "Raise to a small power that lies midway between two whole ones.")                         \
     X(REAL, "real", 1, HIDDEN, ALL, TO_REAL, NONE, SIGN, 1,                                      \
       "Give the real part.")                                                                     \
     X(IMAG, "imag", 1, HIDDEN, ALL, TO_REAL, NONE, SIGN, 1,                                      \

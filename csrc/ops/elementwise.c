@@ -1,8 +1,12 @@
 #include "ops/elementwise.h"
 
+#include <math.h>
+
 #include "base/text.h"
 #include "fuse/record.h"
 #include "ops/inputs.h"
+
+enum { MOST_MULTIPLIED = 16 };
 
 static const cg_ufunc_options defaults = {CG_NO_DTYPE, CG_CAST_SAME_KIND, CG_ORDER_K, NULL};
 
@@ -111,6 +115,17 @@ order_by_range(cg_op op, const cg_operand *operands, const cg_loop *loop, int *o
     return outside[0] != 0 || outside[1] != 0;
 }
 
+/* Multiplying is several times as fast as the library's power, and no less accurate. */
+static cg_op
+power_for(cg_dtype dtype, double exponent)
+{
+    if (!cg_is_inexact(dtype) || cg_is_complex(dtype) || !(fabs(exponent) <= MOST_MULTIPLIED))
+        return CG_OP_POWER;
+    return fmod(exponent, 1) == 0     ? CG_OP_WHOLE_POWER
+           : fmod(exponent, 0.5) == 0 ? CG_OP_HALF_POWER
+                                      : CG_OP_POWER;
+}
+
 /* Gives common scalar exponents their own operations, which are exact, as NumPy does. */
 static cg_status
 rewrite_power(cg_call *call)
@@ -132,7 +147,7 @@ rewrite_power(cg_call *call)
                : real == 2   ? CG_OP_SQUARE
                : real == 0.5 ? CG_OP_SQRT
                : real == -1  ? CG_OP_RECIPROCAL
-                             : CG_OP_POWER;
+                             : power_for(call->dtype, real);
     call->count = cg_ops[call->op].arity;
     return CG_OK;
 }
