@@ -33,6 +33,7 @@ cg_fuse_scatter(const cg_call *call, const cg_layout *space, const cg_scattering
     int axes[CG_MAX_DIMS], ndim = 0;
     cg_stream *stream;
     cg_status status;
+    bool reclaimed = false;
 
     CG_TRY(cg_call_begin(call, target->storage, &stream));
     if (cg_layout_size(space) == 0 || target->layout.shape[0] == 0)
@@ -51,6 +52,11 @@ cg_fuse_scatter(const cg_call *call, const cg_layout *space, const cg_scattering
             (status = cg_evaluate(first, stream, "ahead of an assignment")) == CG_OK)
             status = CG_RETRY;
         cg_value_release(root);
+        if (status == CG_ERR_MEMORY && !reclaimed) {
+            reclaimed = true;
+            if ((status = cg_fuse_reclaim()) == CG_OK)
+                status = CG_RETRY;
+        }
     } while (status == CG_RETRY);
     cg_fuse_writes++;
     return status;
