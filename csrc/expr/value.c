@@ -224,6 +224,19 @@ drop_name(cg_value *value)
     cg_value_release(value);
 }
 
+static void
+give_name(cg_value *value, cg_storage *storage, cg_stream *stream)
+{
+    storage->value = value;
+    value->name = storage;
+    cg_orphan_forget(value);
+    if (value->node != NULL) {
+        cg_stream_retain(stream);
+        value->stream = stream;
+        cg_list_append(&stream->pending, &value->link);
+    }
+}
+
 cg_status
 cg_storage_new(cg_value *value, cg_stream *stream, cg_storage **storage)
 {
@@ -233,13 +246,7 @@ cg_storage_new(cg_value *value, cg_stream *stream, cg_storage **storage)
         return cg_fail_host_memory();
     }
     **storage = (cg_storage){1, value->bytes, value->device, value};
-    value->name = *storage;
-    cg_orphan_forget(value);
-    if (value->node != NULL) {
-        cg_stream_retain(stream);
-        value->stream = stream;
-        cg_list_append(&stream->pending, &value->link);
-    }
+    give_name(value, *storage, stream);
     return CG_OK;
 }
 
@@ -254,12 +261,11 @@ cg_storage_wrap(cg_buffer *buffer, cg_storage **storage)
 }
 
 void
-cg_storage_swap(cg_storage *storage, cg_value *value)
+cg_storage_rename(cg_storage *storage, cg_value *value, cg_stream *stream)
 {
     cg_value *old = storage->value;
 
-    storage->value = value;
-    value->name = storage;
+    give_name(value, storage, stream);
     drop_name(old);
 }
 

@@ -131,7 +131,14 @@ void cg_value_release(cg_value *value);
  * of `stream`. */
 cg_status cg_storage_new(cg_value *value, cg_stream *stream, cg_storage **storage);
 
-/* Makes the storage name the stored `value`, which it steals, in place of its own. */
-void cg_storage_swap(cg_storage *storage, cg_value *value);
+/* Makes the storage name `value`, which it steals, in place of its own. `stream` is as above. */
+void cg_storage_rename(cg_storage *storage, cg_value *value, cg_stream *stream);
+
+/* The same for a stored value. */
+static inline void
+cg_storage_swap(cg_storage *storage, cg_value *value)
+{
+    cg_storage_rename(storage, value, NULL);
+}
 
 #endif

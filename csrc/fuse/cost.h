@@ -6,6 +6,7 @@
 
 enum {
     CG_MOST_OPS = 96,        /* Pending nodes under one value. It bounds every recursion. */
+    CG_DEFERRED_OPS = 32,    /* What a deferred write may add to a value, up to twice this. */
     CG_WORK_PER_BYTE = 6,    /* Arithmetic that takes as long as moving one byte. */
     CG_CHEAP_WORK = 8,       /* Operations and loads that are not worth saving. */
     CG_ORPHANS_PER_BYTE = 3, /* What a pending value may keep alive, for each of its bytes. */

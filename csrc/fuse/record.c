@@ -88,6 +88,12 @@ count_ops(cg_value *value, uint64_t stamp)
     return ops;
 }
 
+int
+cg_count_ops(cg_value *value)
+{
+    return count_ops(value, cg_stamp());
+}
+
 static cg_value *
 longest_operand(const cg_value *value)
 {
@@ -120,7 +126,7 @@ choose_cut(const cg_value *value)
 static cg_status
 bound(cg_value *value, cg_stream *stream)
 {
-    while (value->ops > CG_MOST_OPS && (value->ops = count_ops(value, cg_stamp())) > CG_MOST_OPS)
+    while (value->ops > CG_MOST_OPS && (value->ops = cg_count_ops(value)) > CG_MOST_OPS)
         CG_TRY(cg_evaluate(choose_cut(value), stream, "the expression grew too long"));
     return CG_OK;
 }
@@ -137,8 +143,8 @@ reads_exposed_memory(const cg_node *node)
     return false;
 }
 
-static bool
-can_fault(const cg_call *call)
+bool
+cg_call_can_fault(const cg_call *call)
 {
     cg_loop loop = {.out = call->dtype};
 
@@ -182,7 +188,7 @@ cg_fuse_record(const cg_call *call, cg_array *result)
         return cg_fuse_allocate(stream, 0, &result->storage);
     const int ndim = cg_long_axes(&result->layout, axes);
     CG_TRY(cg_value_record(call, NULL, ndim, result->layout.shape, axes, stream->device, &value));
-    return name(value, stream, can_fault(call), &result->storage);
+    return name(value, stream, cg_call_can_fault(call), &result->storage);
 }
 
 cg_status

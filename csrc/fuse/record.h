@@ -14,8 +14,8 @@ cg_status cg_fuse_record(const cg_call *call, cg_array *result);
 cg_status cg_fuse_reduce(const cg_call *call, const cg_reduction *reduction, int ndim,
                          const int64_t *shape, const int *axes, cg_storage **result);
 
-/* Launches `call` now, and writes its result, cast unsafely, to `to`. Every operand is read as it
- * was before the write. On failure nothing is written. */
+/* Writes the result of `call`, cast unsafely, to `to`: now, unless that is large and pending. Every
+ * operand is read as it was before the write. On failure nothing is written. */
 cg_status cg_fuse_write(const cg_call *call, const cg_array *to);
 
 #endif

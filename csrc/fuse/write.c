@@ -2,6 +2,7 @@
 #include "array/space.h"
 #include "fuse/call.h"
 #include "fuse/cost.h"
+#include "fuse/defer.h"
 #include "fuse/evaluate.h"
 #include "fuse/fuse.h"
 #include "fuse/readers.h"
@@ -147,6 +148,33 @@ write_root(write_plan *plan)
     return status;
 }
 
+/* A small array is written at once, since its loops would meet new kernels to save a launch or two.
+ * So is a part of one with narrow elements, which move too slowly one by one. */
+static bool
+is_worth_deferring(const write_plan *plan)
+{
+    const cg_node *node = plan->storage->value->node;
+
+    return node != NULL && !node->reduces && plan->storage->bytes > cg_small_bytes &&
+           (plan->whole || (plan->large && cg_itemsize(plan->region.dtype) >= 4)) &&
+           cg_fusion_enabled();
+}
+
+static cg_status
+try_deferring(const write_plan *plan, const cg_call *call, const int *axes, bool *deferred)
+{
+    *deferred = false;
+    while (is_worth_deferring(plan)) {
+        cg_value *first;
+
+        *deferred = cg_defer_write(call, axes, plan->storage, &plan->region, plan->stream, &first);
+        if (first == NULL)
+            break;
+        CG_TRY(cg_evaluate(first, plan->stream, "ahead of an assignment"));
+    }
+    return CG_OK;
+}
+
 cg_status
 cg_fuse_write(const cg_call *call, const cg_array *to)
 {
@@ -174,7 +202,9 @@ cg_fuse_write(const cg_call *call, const cg_array *to)
         plan.nested && bytes >= plan.storage->bytes - bytes && plan.nest.depth <= CG_RIM_DEPTH;
     plan.frugal = false;
 
-    cg_status status = CG_RETRY;
+    bool deferred;
+    CG_TRY(try_deferring(&plan, call, axes, &deferred));
+    cg_status status = deferred ? CG_OK : CG_RETRY;
     while (status == CG_RETRY) {
         CG_TRY(cg_value_record(call, NULL, plan.region.ndim, shape, axes, plan.stream->device,
                                &plan.root));
