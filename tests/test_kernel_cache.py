@@ -271,6 +271,11 @@ def failure_on_cpu(cache, **variables):
     return errors[errors.rindex("RuntimeError") :]
 
 
+def test_a_malformed_limit_is_an_error(tmp_path):
+    process = start(tmp_path, CGPUARRAY_CACHE_LIMIT="1G")
+    assert "ValueError: CGPUARRAY_CACHE_LIMIT must be" in process.communicate(timeout=300)[1]
+
+
 def test_no_compiler_says_how_to_get_one(tmp_path):
     assert "install gcc" in failure_on_cpu(tmp_path, PATH=tmp_path, CC=None)
 

@@ -126,6 +126,23 @@ def test_more_than_32_dimensions_are_refused(x, call):
         call(x)
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: long(x, 2**50).sum(),
+        lambda x: cg.arange(2**58).max(),
+        lambda x: long(x, 2**50).cumsum(),
+        lambda x: cg.add.reduceat(long(x, 2**50), [0]),
+        lambda x: cg.add.at(x, long(x.view("int64"), 2**50), 1),
+        lambda x: cg.histogram(long(x, 2**50), 3, (0, 1)),
+        lambda x: as_strided(x, (2**50,), (0,)).fill(0),
+    ],
+)
+def test_a_kernel_that_would_never_end_is_refused(x, call):
+    with pytest.raises(ValueError, match="too many for one operation"):
+        call(x)
+
+
 def test_sequences_without_end_are_refused(x):
     class Endless:
         def __len__(self):

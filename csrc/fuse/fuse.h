@@ -15,6 +15,10 @@ cg_status cg_fuse_allocate(cg_stream *stream, int64_t bytes, cg_storage **storag
 /* The error for operands on two devices. */
 cg_status cg_fail_devices(const cg_device *a, const cg_device *b);
 
+/* Refuses to visit so many elements that a kernel would run for hours, since nothing interrupts
+ * one. Only a broadcast or deferred operand can have that many. */
+cg_status cg_check_visits(int64_t count);
+
 /* Launches what the storage still needs, and does not wait. */
 cg_status cg_fuse_evaluate(cg_storage *storage);
 

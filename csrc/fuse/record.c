@@ -63,6 +63,14 @@ cg_fail_devices(const cg_device *a, const cg_device *b)
                    a->label, b->label);
 }
 
+cg_status
+cg_check_visits(int64_t count)
+{
+    if (count <= INT64_C(1) << 48)
+        return CG_OK;
+    return cg_fail(CG_ERR_VALUE, "%lld elements are too many for one operation", (long long)count);
+}
+
 int
 cg_long_axes(const cg_layout *layout, int *axes)
 {
@@ -200,6 +208,10 @@ cg_fuse_reduce(const cg_call *call, const cg_reduction *reduction, int ndim, con
     cg_value *value;
 
     *result = NULL;
+    int64_t count = 1;
+    for (int d = 0; d < ndim; d++)
+        count *= shape[axes[d]];
+    CG_TRY(cg_check_visits(count));
     CG_TRY(cg_call_begin(call, NULL, &stream));
     CG_TRY(cg_value_record(call, reduction, ndim, shape, axes, stream->device, &value));
     return name(value, stream, cg_op_can_fault(reduction->op, &fold), result);

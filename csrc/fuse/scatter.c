@@ -35,6 +35,7 @@ cg_fuse_scatter(const cg_call *call, const cg_layout *space, const cg_scattering
     cg_status status;
     bool reclaimed = false;
 
+    CG_TRY(cg_check_visits(cg_layout_size(space)));
     CG_TRY(cg_call_begin(call, target->storage, &stream));
     if (cg_layout_size(space) == 0 || target->layout.shape[0] == 0)
         return CG_OK;

@@ -178,7 +178,7 @@ obtain_function(cg_kernel *kernel, const cg_text *source, const char *entry)
     CG_TRY(name_image(device, source, &name));
     /* Both read the environment, which Python changes under the GIL. */
     dump(source, entry, &name);
-    cg_cache_dir();
+    CG_TRY(cg_cache_open());
 
     cg_span *span = cg_tracing ? cg_span_open(CG_SPAN_COMPILE, entry, NULL, 0) : NULL;
     void *token = cg_hooks.release_gil();

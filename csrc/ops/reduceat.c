@@ -85,6 +85,7 @@ cg_reduceat(const cg_array *array, cg_op op, int axis, cg_dtype dtype, const cg_
     cg_array rounded = {0};
 
     result->storage = NULL;
+    CG_TRY(cg_check_visits(cg_layout_size(&array->layout)));
     if (indices->dtype != CG_INT64 || indices->ndim != 1 || !cg_layout_is_c(indices) ||
         !cg_layout_is_aligned(indices))
         return cg_fail(CG_ERR_VALUE, "the starts of segments must be a dense vector of int64");

@@ -75,6 +75,7 @@ cg_checked_offsets(cg_indexer indexer, const cg_axis_index *index, int flags, in
     if (index->length > CG_CHECK_MOST_LENGTH)
         return cg_fail(CG_ERR_VALUE, "an axis of size %lld is too long for an index on the device",
                        (long long)index->length);
+    CG_TRY(cg_check_visits(cg_layout_size(layout)));
     cg_call_init(&call, CG_OP_OFFSET, 3, CG_INT64);
     cg_input_array(&call.inputs[0], &index->array, layout->dtype, layout->ndim, layout->shape);
     input_number(&call.inputs[1], cg_check_word(indexer, index, flags), CG_INT64);
