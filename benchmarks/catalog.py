@@ -11,6 +11,7 @@ from . import (
     npbench,
     operations,
     own_kernels,
+    scaling,
     startup,
     transfers,
     whole_programs,
@@ -30,7 +31,7 @@ LEADING = [
     *("bandwidth", "small-ops", "transfers", "rows", "convolutions", "scans", "order", "indexing"),
     *("linalg", "matmul", "jit", "startup", "fft", "layers"),
 ]
-NAMES = list(dict.fromkeys([*LEADING, *OPERATION_SUITES, *OWN_SUITES, *networks.SUITES]))
+NAMES = list(dict.fromkeys([*LEADING, *OPERATION_SUITES, *OWN_SUITES, *networks.SUITES, "scaling"]))
 
 Started = tuple[Table, Iterator[Row]]
 
@@ -42,6 +43,8 @@ def chosen(args: argparse.Namespace, name: str) -> list[Any]:
         labelled = [(f"{case.label} {case.dtype}", case) for case in OPERATION_SUITES[name].cases]
     elif name in networks.SUITES:
         labelled = [(f"{job.name} {job.dtype}", job) for job in networks.SUITES[name][1]]
+    elif name == "scaling":
+        labelled = [(row, row) for row in scaling.ROWS]
     elif name in OWN_SUITES:
         labelled = [(row, row) for row in OWN_SUITES[name][1].ROWS]
     elif name == "npbench":
@@ -121,6 +124,9 @@ def start(args: argparse.Namespace, name: str) -> Started:
         return _start_operations(args, name, rows)
     if name in networks.SUITES:
         return _start_networks(args, networks.SUITES[name][0], rows)
+    if name == "scaling":
+        table = _table(args, "Cost against count", name, [libraries.Ours()])
+        return table, _one_by_one(lambda some: scaling.run(some, args.scale), rows)
     if name not in OWN_SUITES:
         return _start_programs(args, name, rows)
     title, module = OWN_SUITES[name]

@@ -77,6 +77,15 @@ def _operation_cells(table: Table, row: Row) -> list[str]:
     return cells
 
 
+def _scaling_cells(row: Row) -> list[str]:
+    ours = row["results"][OURS]
+    if "fault" in ours:
+        return [row["name"], "", "", _time(ours, 1e-3), ""]
+    tenth, whole = ours["tenth_seconds"], ours["seconds"]
+    figures = map(_number, (tenth * 1e3, whole * 1e3, whole / tenth))
+    return [row["name"], f"{row['count']:,}", *figures]
+
+
 def _line(cells: list[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
@@ -93,6 +102,9 @@ def head(table: Table) -> str:
         note += " Times are in milliseconds."
         left = ["Program", "Caches"] if table["kind"] == "startup" else ["Program"]
         right = [*table["libraries"], "Speed-up"]
+    elif table["kind"] == "scaling":
+        note += " Times are in milliseconds. Linear cost gives a ratio near 10."
+        left, right = ["Work"], ["Count", "A tenth of them", "All", "Ratio"]
     else:
         note += " Times are in microseconds."
         left, right = ["Operation", "dtype", "Shapes"], [*_columns(table), "Speed-up", "Launches"]
@@ -105,6 +117,8 @@ def head(table: Table) -> str:
 
 def line(table: Table, row: Row) -> str:
     """Render one row."""
+    if table["kind"] == "scaling":
+        return _line(_scaling_cells(row))
     return _line(
         (_operation_cells if table["kind"] == "operations" else _program_cells)(table, row)
     )

@@ -69,6 +69,13 @@ def test_a_fresh_process_is_timed_with_empty_and_with_warm_caches():
     assert all(row["results"][OURS]["seconds"] > 0 for row in rows)
 
 
+def test_every_row_of_the_scaling_suite_has_two_times_and_their_ratio():
+    table, rows = catalog.start(options(), "scaling")
+    for row in rows:
+        *_, tenth, whole, ratio = report.line(table, row).strip("| ").split(" | ")
+        assert min(float(cell.replace(",", "")) for cell in (tenth, whole, ratio)) >= 0
+
+
 def test_bars_are_as_long_as_the_speedups_and_a_fault_has_none():
     results = {"a": {"seconds": 1}, "b": {"seconds": 4}, "c": {"fault": "wrong"}}
     rows = [{"name": k, "results": {OURS: v, "CuPy": {"seconds": 8}}} for k, v in results.items()]
