@@ -1,6 +1,7 @@
 #include "ops/selection.h"
 
 #include "base/integers.h"
+#include "fuse/fuse.h"
 #include "fuse/record.h"
 #include "launch/launch.h"
 #include "ops/inputs.h"
