@@ -31,7 +31,8 @@ LEADING = [
     *("bandwidth", "small-ops", "transfers", "rows", "convolutions", "scans", "order", "indexing"),
     *("linalg", "matmul", "jit", "startup", "fft", "layers"),
 ]
-NAMES = list(dict.fromkeys([*LEADING, *OPERATION_SUITES, *OWN_SUITES, *networks.SUITES, "scaling"]))
+TRAILING = ["scaling", "programs-cpu"]
+NAMES = list(dict.fromkeys([*LEADING, *OPERATION_SUITES, *OWN_SUITES, *networks.SUITES, *TRAILING]))
 
 Started = tuple[Table, Iterator[Row]]
 
@@ -102,6 +103,18 @@ def _start_programs(args: argparse.Namespace, name: str, names: list[str]) -> St
     return table, whole_programs.run(names, size, ours, peer)
 
 
+def _start_on_cpu(args: argparse.Namespace, names: list[str]) -> Started:
+    ours, peer = libraries.Ours(), libraries.Library()
+    cpu = ours.xp.cuda.Device("cpu")
+
+    def rows() -> Iterator[Row]:
+        with cpu:
+            yield from whole_programs.run(names, "tiny" if args.scale < 1 else "large", ours, peer)
+
+    with cpu:
+        return _table(args, "Large programs on the cpu device", "programs", [ours, peer]), rows()
+
+
 def _start_networks(args: argparse.Namespace, title: str, jobs: list[networks.Job]) -> Started:
     timed = _beside(args, libraries.PyTorch)
     table = _table(args, title, "operations", timed, bool(jobs[0].passes))
@@ -124,6 +137,8 @@ def start(args: argparse.Namespace, name: str) -> Started:
         return _start_operations(args, name, rows)
     if name in networks.SUITES:
         return _start_networks(args, networks.SUITES[name][0], rows)
+    if name == "programs-cpu":
+        return _start_on_cpu(args, rows)
     if name == "scaling":
         table = _table(args, "Cost against count", name, [libraries.Ours()])
         return table, _one_by_one(lambda some: scaling.run(some, args.scale), rows)

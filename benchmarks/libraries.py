@@ -71,7 +71,7 @@ class Ours(Library):
         """Name the device in use."""
         label = self.xp._core._device_label()
         if not self.on_gpu():
-            return f"the cpu device ({platform.machine()})"
+            return f"the cpu device ({platform.machine()}, {len(os.sched_getaffinity(0))} cores)"
         names = [gpu["name"] for gpu in self.xp._core._gpus() if gpu["label"] == label]
         return names[0] if names else label
 
