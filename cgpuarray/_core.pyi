@@ -14,6 +14,8 @@
 #   "flags"        (x) -> the object that `x.flags` gives; see `_flags` and `ndarray.setflags`.
 #   "foreign"      (object) -> ndarray over the memory of another library's GPU array, or None.
 #   "buffer"       (object) -> what the constructor takes in place of its `buffer`.
+#   "same_value"   (source, cast) -> cast. For `astype` with that rule.
+#   "warn_of_mask" (host) -> None. For each subclass of NumPy's array that is uploaded.
 #   "scoped"       (stream) -> the context manager of Stream.scoped.
 #   "stack"        (sequence, dtype or None) -> ndarray. For a sequence that holds device
 #                  arrays at any depth; the result must be a new array.
@@ -354,22 +356,11 @@ def empty(
     device: Any = None,
     like: ndarray | None = None,
 ) -> ndarray: ...
-def zeros(
-    shape: _Shape,
-    dtype: _DType = None,
-    order: str = "C",
-    *,
-    device: Any = None,
-    like: ndarray | None = None,
-) -> ndarray: ...
-def ones(
-    shape: _Shape,
-    dtype: _DType = None,
-    order: str = "C",
-    *,
-    device: Any = None,
-    like: ndarray | None = None,
-) -> ndarray: ...
+
+zeros = empty
+
+ones = empty
+
 def full(
     shape: _Shape,
     fill_value: Any,
@@ -397,15 +388,9 @@ def zeros_like(
     *,
     device: Any = None,
 ) -> ndarray: ...
-def ones_like(
-    a: Any,
-    dtype: _DType = None,
-    order: str = "K",
-    subok: bool = True,
-    shape: _Shape | None = None,
-    *,
-    device: Any = None,
-) -> ndarray: ...
+
+ones_like = zeros_like
+
 def full_like(
     a: Any,
     fill_value: Any,

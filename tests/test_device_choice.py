@@ -5,7 +5,7 @@ import json
 import pytest
 from helpers import run_python
 
-from cgpuarray import _core
+import cgpuarray as cg
 
 REPORT = """
 import json, warnings
@@ -30,13 +30,6 @@ def report(device, **environment):
     return json.loads(run_python(REPORT, CGPUARRAY_DEVICE=device, **environment).stdout)
 
 
-def has_gpu():
-    try:
-        return bool(_core._gpus())
-    except RuntimeError:
-        return False
-
-
 def test_cpu_when_asked_for_gives_no_warning():
     seen = report("cpu")
     assert (seen["device"], seen["totals"], seen["warnings"]) == ("cpu", [3, 4], [])
@@ -52,7 +45,7 @@ def test_falling_back_to_the_cpu_warns_once_at_first_use():
 
 @pytest.mark.parametrize("device", [None, "cuda", "cuda:0"])
 def test_first_gpu(device):
-    if not has_gpu():
+    if not cg.cuda.is_available():
         pytest.skip("needs a GPU")
     seen = report(device)
     assert (seen["device"], seen["totals"], seen["warnings"]) == ("cuda:0", [3, 4], [])

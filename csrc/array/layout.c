@@ -125,6 +125,13 @@ cg_layout_is_f(const cg_layout *layout)
 }
 
 bool
+cg_layout_has_order(const cg_layout *layout, cg_order order)
+{
+    return order == CG_ORDER_K || (order != CG_ORDER_F && cg_layout_is_c(layout)) ||
+           (order != CG_ORDER_C && cg_layout_is_f(layout));
+}
+
+bool
 cg_layout_is_dense(const cg_layout *layout)
 {
     cg_nest nest;

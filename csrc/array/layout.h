@@ -36,6 +36,22 @@ cg_layout_size(const cg_layout *layout)
     return cg_shape_size(layout->ndim, layout->shape);
 }
 
+static inline int64_t
+cg_layout_bytes(const cg_layout *layout)
+{
+    return cg_layout_size(layout) * cg_itemsize(layout->dtype);
+}
+
+static inline bool
+cg_layout_has_shape(const cg_layout *layout, int ndim, const int64_t *shape)
+{
+    bool same = layout->ndim == ndim;
+
+    for (int d = 0; same && d < ndim; d++)
+        same = layout->shape[d] == shape[d];
+    return same;
+}
+
 /* Cheaper than assignment: copies only the dimensions in use. */
 static inline void
 cg_layout_copy(cg_layout *to, const cg_layout *from)
@@ -70,6 +86,9 @@ void cg_order_axes(int ndim, const int64_t *shape, const int64_t *const *strides
 
 bool cg_layout_is_c(const cg_layout *layout);
 bool cg_layout_is_f(const cg_layout *layout);
+
+/* Whether it is contiguous as `order` asks: in either way for A, and K asks nothing. */
+bool cg_layout_has_order(const cg_layout *layout, cg_order order);
 
 /* Whether the elements fill a range of memory, once each and with positive strides. */
 bool cg_layout_is_dense(const cg_layout *layout);

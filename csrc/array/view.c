@@ -68,16 +68,6 @@ set_dimensions(cg_layout *layout, int ndim, const int64_t *shape, const int64_t 
     }
 }
 
-static bool
-has_shape(const cg_layout *layout, int ndim, const int64_t *shape)
-{
-    bool same = layout->ndim == ndim;
-
-    for (int d = 0; same && d < ndim; d++)
-        same = layout->shape[d] == shape[d];
-    return same;
-}
-
 bool
 cg_view_reshape(cg_layout *layout, int ndim, const int64_t *shape, bool fortran)
 {
@@ -88,7 +78,7 @@ cg_view_reshape(cg_layout *layout, int ndim, const int64_t *shape, bool fortran)
     int64_t left = 1, stride = cg_itemsize(layout->dtype);
     int taken = 0;
 
-    if (has_shape(layout, ndim, shape))
+    if (cg_layout_has_shape(layout, ndim, shape))
         return true;
     for (int i = 0; i < ndim; i++) {
         const int d = fortran ? i : ndim - 1 - i;

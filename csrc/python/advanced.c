@@ -1,7 +1,6 @@
 /* Reading and writing through keys with arrays in them, and the package's primitives for that. */
 #include "python/key.h"
 
-#include "base/deterministic.h"
 #include "ops/inputs.h"
 #include "ops/scatter.h"
 #include "python/args.h"
@@ -329,23 +328,6 @@ holds_device_array(PyObject *self CG_PY_UNUSED, PyObject *object)
     return found < 0 ? NULL : PyBool_FromLong(found);
 }
 
-static PyObject *
-is_deterministic(PyObject *self CG_PY_UNUSED, PyObject *ignored CG_PY_UNUSED)
-{
-    return PyBool_FromLong(cg_is_deterministic());
-}
-
-static PyObject *
-set_deterministic(PyObject *self CG_PY_UNUSED, PyObject *object)
-{
-    bool enabled;
-
-    if (cg_py_parse_flag(object, &enabled) < 0)
-        return NULL;
-    cg_set_deterministic(enabled);
-    Py_RETURN_NONE;
-}
-
 static PyMethodDef functions[] = {
     {"_getitem", getitem, METH_VARARGS, "Copy what a key selects, for a named operation."},
     {"_setitem", setitem, METH_VARARGS, "Assign to what a key selects, for a named operation."},
@@ -353,8 +335,6 @@ static PyMethodDef functions[] = {
     {"_slots", slots_of, METH_VARARGS, "Give the target and the slots that a key selects."},
     {"_scatter", scatter, METH_VARARGS, "Update the slots of a target by a ufunc."},
     {"_holds_device_array", holds_device_array, METH_O, "Whether NumPy would download it."},
-    {"_is_deterministic", is_deterministic, METH_NOARGS, "Whether runs must repeat exactly."},
-    {"_set_deterministic", set_deterministic, METH_O, "Say whether runs must repeat exactly."},
     {0},
 };
 

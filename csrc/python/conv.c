@@ -61,7 +61,7 @@ conv_engines(PyObject *self CG_PY_UNUSED, PyObject *args)
         PyMem_Free(p);
         return NULL;
     }
-    p->device = ((cg_ndarray *)like)->array.storage->device;
+    p->device = cg_py_device_of(like);
     PyObject *traits =
         cg_py_check(open_problem(p, &conv)) < 0 ? NULL : PyBytes_FromStringAndSize(NULL, p->count);
     for (int i = 0; traits != NULL && i < p->count; i++)

@@ -386,8 +386,7 @@ store_result(PyObject *result, PyObject *out, const char *function, cg_casting c
     if (cg_py_check_writeable(out, "output array") < 0)
         return -1;
     cg_py_borrow(out, &to);
-    if (to.layout.ndim != from->ndim ||
-        memcmp(to.layout.shape, from->shape, from->ndim * sizeof *from->shape) != 0) {
+    if (!cg_layout_has_shape(&to.layout, from->ndim, from->shape)) {
         PyErr_Format(PyExc_ValueError, "%s: the output array has shape %s, but the result has %s",
                      function, cg_shape_text(to.layout.ndim, to.layout.shape).text,
                      cg_shape_text(from->ndim, from->shape).text);

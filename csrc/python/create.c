@@ -29,7 +29,7 @@ cg_py_parse_layout(PyObject *lengths, PyObject *type, PyObject *letter, cg_dtype
 static cg_status
 check_fits(const cg_layout *layout)
 {
-    const int64_t bytes = cg_layout_size(layout) * cg_itemsize(layout->dtype);
+    const int64_t bytes = cg_layout_bytes(layout);
     cg_device *device;
 
     CG_TRY(cg_device_current(&device));

@@ -305,7 +305,7 @@ import_dlpack(PyObject *self CG_PY_UNUSED, PyObject *args)
 static PyObject *
 dlpack_device(PyObject *self, PyObject *ignored CG_PY_UNUSED)
 {
-    const cg_device *device = ((cg_ndarray *)self)->array.storage->device;
+    const cg_device *device = cg_py_device_of(self);
 
     return Py_BuildValue("ii", device->is_host ? CG_DL_CPU : CG_DL_CUDA, device->ordinal);
 }

@@ -2,6 +2,7 @@
 #include "python/exchange.h"
 
 #include "cuda/foreign.h"
+#include "expr/value.h"
 #include "python/args.h"
 #include "python/convert.h"
 #include "python/dtype.h"
@@ -202,7 +203,26 @@ bytes_from(PyObject *self CG_PY_UNUSED, PyObject *args)
     return cg_py_view_as_type((PyObject *)parent, &layout, cg_py_array_type);
 }
 
+static PyObject *
+location(PyObject *module CG_PY_UNUSED, PyObject *args)
+{
+    cg_ndarray *array;
+
+    if (!PyArg_ParseTuple(args, "O!:_location", cg_py_array_type, &array))
+        return NULL;
+
+    cg_storage *storage = array->array.storage;
+    const cg_buffer *buffer = storage->value->buffer;
+    const long long offset = array->array.layout.offset;
+
+    /* Only memory that other libraries can see may lie under several storages. */
+    if (buffer != NULL && buffer->exposed)
+        return Py_BuildValue("sL", storage->device->label, (long long)buffer->data + offset);
+    return Py_BuildValue("NL", PyLong_FromVoidPtr(storage), offset);
+}
+
 static PyMethodDef functions[] = {
+    {"_location", location, METH_VARARGS, "Return an address space, and the array's place in it."},
     {"_import_address", import_address, METH_VARARGS, "Make an array over foreign memory."},
     {"_export_address", export_address, METH_VARARGS, "Return an array's address and stream."},
     {"_locate", locate, METH_O, "Return the number of the GPU that an address belongs to."},

@@ -91,19 +91,13 @@ recycler_free(void *context CG_PY_UNUSED, void *memory, size_t bytes CG_PY_UNUSE
     spare_bytes += size;
 }
 
-static int64_t
-bytes_of(const cg_layout *layout)
-{
-    return cg_layout_size(layout) * cg_itemsize(layout->dtype);
-}
-
 PyArrayObject *
 cg_py_host_array(const cg_layout *layout)
 {
     PyObject *usual, *ours, *type, *value, *traceback;
     PyArrayObject *host;
 
-    if (bytes_of(layout) < LEAST_RECYCLED_BYTES)
+    if (cg_layout_bytes(layout) < LEAST_RECYCLED_BYTES)
         return cg_py_numpy_new(layout, NULL);
     /* Finding the descriptor may import a module, whose arrays are none of our business. */
     if (cg_py_descr(layout->dtype) == NULL || (usual = PyDataMem_SetHandler(recycler)) == NULL)
@@ -135,7 +129,7 @@ cg_py_pinned_array(cg_device *device, const cg_layout *layout)
     cg_pinned *block;
     PyObject *owner;
 
-    if (cg_py_check(cg_pinned_new(device, (size_t)bytes_of(layout), &block)) < 0)
+    if (cg_py_check(cg_pinned_new(device, (size_t)cg_layout_bytes(layout), &block)) < 0)
         return NULL;
     if ((owner = PyCapsule_New(block, pinned_name, free_pinned)) == NULL) {
         cg_pinned_free(block);

@@ -30,9 +30,11 @@
     X(args)            \
     X(dtype)           \
     X(ndarray)         \
+    X(attributes)      \
     X(advanced)        \
     X(reshape)         \
     X(cast)            \
+    X(asarray)         \
     X(host)            \
     X(device)          \
     X(stream)          \
@@ -42,7 +44,7 @@
     X(transfer)        \
     X(placement)       \
     X(create)          \
-    X(storage)         \
+    X(resize)          \
     X(random)          \
     X(ufunc)           \
     X(dispatch)        \

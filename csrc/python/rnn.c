@@ -60,7 +60,7 @@ rnn_open(PyObject *self CG_PY_UNUSED, PyObject *args)
         PyMem_Free(n);
         return NULL;
     }
-    n->device = ((cg_ndarray *)like)->array.storage->device;
+    n->device = cg_py_device_of(like);
     if (cg_py_check(open_network(n, &rnn, (const int32_t *)lengths, &sizes)) < 0) {
         Py_DECREF(capsule);
         return NULL;

@@ -1,6 +1,7 @@
 /* Control over evaluation, and facts about the machine. */
 #include "python/ndarray.h"
 
+#include "base/deterministic.h"
 #include "base/stats.h"
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"
@@ -55,6 +56,23 @@ set_fusion(PyObject *self CG_PY_UNUSED, PyObject *object)
     if (enabled < 0)
         return NULL;
     cg_fusion_enable(enabled);
+    Py_RETURN_NONE;
+}
+
+static PyObject *
+is_deterministic(NO_ARGUMENTS)
+{
+    return PyBool_FromLong(cg_is_deterministic());
+}
+
+static PyObject *
+set_deterministic(PyObject *self CG_PY_UNUSED, PyObject *object)
+{
+    const int enabled = PyObject_IsTrue(object);
+
+    if (enabled < 0)
+        return NULL;
+    cg_set_deterministic(enabled);
     Py_RETURN_NONE;
 }
 
@@ -182,6 +200,8 @@ static PyMethodDef functions[] = {
      "synchronize()\n--\n\nLaunch all deferred work whose results are still held, and wait."},
     {"_fusion_enabled", fusion_enabled, METH_NOARGS, "Tell whether this thread defers work."},
     {"_set_fusion", set_fusion, METH_O, "Choose whether this thread defers work."},
+    {"_is_deterministic", is_deterministic, METH_NOARGS, "Whether runs must repeat exactly."},
+    {"_set_deterministic", set_deterministic, METH_O, "Say whether runs must repeat exactly."},
     {"_driver_version", driver_version, METH_NOARGS, "Return the driver's CUDA version."},
     {"_gpus", gpus, METH_NOARGS, "Describe each GPU."},
     {"_host_compiler", host_compiler, METH_NOARGS, "Return the path of the cpu device's compiler."},

@@ -8,12 +8,6 @@
 #include "python/memory.h"
 #include "python/stream.h"
 
-static cg_device *
-device_of(PyObject *array)
-{
-    return ((cg_ndarray *)array)->array.storage->device;
-}
-
 static PyArrayObject *
 download(PyObject *array, cg_order order, bool blocking)
 {
@@ -24,7 +18,7 @@ download(PyObject *array, cg_order order, bool blocking)
     cg_py_borrow(array, &from);
     if (cg_py_check(cg_layout_like(&dense, &from.layout, from.layout.dtype, order)) < 0)
         return NULL;
-    host = blocking ? cg_py_host_array(&dense) : cg_py_pinned_array(device_of(array), &dense);
+    host = blocking ? cg_py_host_array(&dense) : cg_py_pinned_array(cg_py_device_of(array), &dense);
     if (host != NULL && cg_py_check((blocking ? cg_to_host : cg_to_host_later)(
                             &from, &dense, PyArray_DATA(host))) < 0)
         Py_CLEAR(host);
@@ -54,8 +48,7 @@ matching_layout(PyObject *object, const char *role, const cg_layout *like, cg_la
                      PyArray_DESCR(host), descr);
     else if (cg_py_numpy_layout(host, like->dtype, layout) < 0)
         return -1;
-    else if (layout->ndim != like->ndim ||
-             memcmp(layout->shape, like->shape, like->ndim * sizeof *like->shape) != 0)
+    else if (!cg_layout_has_shape(layout, like->ndim, like->shape))
         PyErr_Format(PyExc_ValueError, "%s has shape %s, but the device array has %s", role,
                      cg_shape_text(layout->ndim, layout->shape).text,
                      cg_shape_text(like->ndim, like->shape).text);
@@ -116,7 +109,7 @@ asnumpy(CG_PY_PARAMETERS)
         return NULL;
     if (!cg_py_is_array(given[0]))
         return host_to_numpy(given[0], order, given[3]);
-    if (cg_py_detour_begin(given[1], device_of(given[0]), &detour) < 0)
+    if (cg_py_detour_begin(given[1], cg_py_device_of(given[0]), &detour) < 0)
         return NULL;
     if (cg_py_given(given[3]))
         result = download_into(given[0], given[3], blocking) < 0 ? NULL : Py_NewRef(given[3]);
@@ -137,7 +130,7 @@ upload_into(PyObject *array, PyObject *host)
     if (cg_layout_is_dense(&to.layout) && cg_layout_steps_alike(&layout, &to.layout))
         return cg_py_check(cg_set_from_host(&to, PyArray_DATA((PyArrayObject *)host)));
 
-    cg_device *previous = cg_device_use(device_of(array));
+    cg_device *previous = cg_device_use(cg_py_device_of(array));
     const int result = cg_py_assign(&to, host);
     cg_device_use(previous);
     return result;
@@ -152,7 +145,7 @@ array_set(CG_PY_PARAMETERS)
 
     if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0 ||
         cg_py_check_writeable(self, "assignment destination") < 0 ||
-        cg_py_detour_begin(given[1], device_of(self), &detour) < 0)
+        cg_py_detour_begin(given[1], cg_py_device_of(self), &detour) < 0)
         return NULL;
     const int result = upload_into(self, given[0]);
     cg_py_detour_end(&detour);

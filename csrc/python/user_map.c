@@ -86,9 +86,7 @@ prepare_argument(call *call, int k)
     }
 
     const cg_layout *layout = &arg->array->layout;
-    if (arg->writes && !arg->raw &&
-        (layout->ndim != shape->ndim ||
-         memcmp(layout->shape, shape->lengths, (size_t)shape->ndim * sizeof(int64_t)) != 0)) {
+    if (arg->writes && !arg->raw && !cg_layout_has_shape(layout, shape->ndim, shape->lengths)) {
         PyErr_Format(PyExc_ValueError, "an output has shape %s, but the operands broadcast to %s",
                      cg_shape_text(layout->ndim, layout->shape).text,
                      cg_shape_text(shape->ndim, shape->lengths).text);

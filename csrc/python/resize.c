@@ -1,4 +1,4 @@
-/* An array's storage as a whole: where it lies, and ndarray.resize, which replaces it. */
+/* ndarray.resize, the one call that gives an array other memory. */
 #include "python/convert.h"
 
 #include "array/view.h"
@@ -6,24 +6,6 @@
 #include "expr/value.h"
 #include "ops/create.h"
 #include "python/args.h"
-
-static PyObject *
-location(PyObject *module CG_PY_UNUSED, PyObject *args)
-{
-    cg_ndarray *array;
-
-    if (!PyArg_ParseTuple(args, "O!:_location", cg_py_array_type, &array))
-        return NULL;
-
-    cg_storage *storage = array->array.storage;
-    const cg_buffer *buffer = storage->value->buffer;
-    const long long offset = array->array.layout.offset;
-
-    /* Only memory that other libraries can see may lie under several storages. */
-    if (buffer != NULL && buffer->exposed)
-        return Py_BuildValue("sL", storage->device->label, (long long)buffer->data + offset);
-    return Py_BuildValue("NL", PyLong_FromVoidPtr(storage), offset);
-}
 
 /* Fills `to` with all of `from`, and then zeros. Both are dense, and are flattened. */
 static cg_status
@@ -117,7 +99,7 @@ array_resize(CG_PY_PARAMETERS)
         return NULL;
     if (array->scalar)
         return PyErr_Format(PyExc_ValueError, "cannot resize an array that stands for a scalar");
-    if (!cg_layout_is_c(now) && !cg_layout_is_f(now))
+    if (!cg_layout_has_order(now, CG_ORDER_A))
         return PyErr_Format(PyExc_ValueError, "resize only works on single-segment arrays");
     if (cg_layout_size(&layout) == cg_layout_size(now)) {
         layout.offset = now->offset;
@@ -143,15 +125,8 @@ static PyMethodDef methods[] = {
     {0},
 };
 
-static PyMethodDef functions[] = {
-    {"_location", location, METH_VARARGS, "Return an address space, and the array's place in it."},
-    {0},
-};
-
 int
-cg_py_init_storage(PyObject *module)
+cg_py_init_resize(PyObject *module CG_PY_UNUSED)
 {
-    if (cg_py_add_methods(cg_py_array_type, methods) < 0)
-        return -1;
-    return PyModule_AddFunctions(module, functions);
+    return cg_py_add_methods(cg_py_array_type, methods);
 }
