@@ -56,8 +56,6 @@ def meanwhile(slow, quick):
         while not job.done():
             quick()
             calls += 1
-            if calls % 64 == 0:
-                cg.cuda.get_current_stream().record().synchronize()
         job.result()
     return calls
 

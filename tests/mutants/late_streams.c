@@ -9,7 +9,7 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 /* More queries than this, with nothing queued between them, are a wait. */
-enum { PATIENCE = 3 };
+enum { PATIENCE = 50 };
 
 /* A moment in a stream: when `count` of its jobs are over. */
 typedef struct mark {

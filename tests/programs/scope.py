@@ -88,6 +88,9 @@ class Host:
     def synchronize(self):
         """Launch everything, and wait."""
 
+    def trim(self):
+        """Give back the cached memory, so that what is freed next is reused next."""
+
     def tune(self, small_bytes=None, wide=False):
         """Make small arrays meet the rules for large ones, or the kernels for huge ones."""
 
@@ -149,6 +152,9 @@ class Device(Host):
 
     def synchronize(self):
         cg.synchronize()
+
+    def trim(self):
+        cg.get_default_memory_pool().free_all_blocks()
 
     def tune(self, small_bytes=None, wide=False):
         core = cg._core

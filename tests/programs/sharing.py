@@ -31,6 +31,16 @@ def download(b):
     b.downloads.append(name)
 
 
+def abandoned_download(b):
+    """Drop a download that is not over, and start one on another stream that may take its place."""
+    source, name = b.array(has_elements), b.fresh_name("d")
+    first, second = b.random.sample([0, 2, 3], 2)
+    b.add(f"w = xp.ones_like({source}); synchronize(); trim()")
+    b.add(f"download({source}); synchronize(); on({first}, stalled=True); download({source})")
+    b.add(f"on({second}); {name} = download(w); show(w); del w")
+    b.downloads.append(name)
+
+
 def upload_again(b):
     """Upload a download that may not have arrived, on its own stream."""
     b.mixed_orders = True
@@ -42,7 +52,7 @@ def burst(b):
     size, count = b.pick([(60_000, 6), (200_000, 3)])
     pieces = f"[xp.asarray(np.full({size}, i, '{b.dtypes[0]}'))[:6] for i in range({count})]"
     b.add(f"on({b.random.randrange(STREAMS)}, stalled=True)")
-    b.bind(f"xp.concatenate({pieces})")
+    b.add(f"show(xp.concatenate({pieces}))")
 
 
 def exportable(b, name):
