@@ -161,13 +161,9 @@ cg_compact(const cg_array *mask, const cg_array *values, cg_array *result)
     if (status == CG_OK)
         status =
             run(&work, bytes.storage ? &bytes : mask, aligned.storage ? &aligned : values, result);
-    if (status != CG_OK) {
-        cg_storage_release(result->storage);
-        result->storage = NULL;
-    }
     cg_storage_release(work.ranks.storage);
     cg_storage_release(aligned.storage);
     cg_storage_release(bytes.storage);
     cg_stream_release(work.stream);
-    return status;
+    return cg_drop_on_failure(status, result);
 }

@@ -182,10 +182,5 @@ cg_concatenate(const cg_array *const *arrays, int64_t count, int axis, cg_dtype 
     CG_TRY(cg_layout_dense(&layout, dtype, arrays[0]->layout.ndim, shape, axes));
     CG_TRY(cg_empty(arrays[0]->storage->device, &layout, result));
 
-    const cg_status status = fill(arrays, count, axis, axes, result);
-    if (status != CG_OK) {
-        cg_storage_release(result->storage);
-        result->storage = NULL;
-    }
-    return status;
+    return cg_drop_on_failure(fill(arrays, count, axis, axes, result), result);
 }

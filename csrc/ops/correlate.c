@@ -6,6 +6,7 @@
 #include "fuse/fuse.h"
 #include "kernels/correlate.h"
 #include "ops/create.h"
+#include "ops/inputs.h"
 #include "ops/plain.h"
 
 enum { BLOCKS_PER_PROCESSOR = 8, LEAST_BATCHES = 2 };
@@ -69,10 +70,5 @@ cg_correlate(const cg_array *signal, const cg_array *taps, int64_t lead, int64_t
     CG_TRY(cg_empty(device, &layout, result));
 
     cg_claim claims[] = {{.array = signal}, {.array = taps}, {.array = result, .writes = true}};
-    const cg_status status = launch(kernel, claims, plan, splits);
-    if (status != CG_OK) {
-        cg_storage_release(result->storage);
-        result->storage = NULL;
-    }
-    return status;
+    return cg_drop_on_failure(launch(kernel, claims, plan, splits), result);
 }

@@ -196,7 +196,7 @@ run_piece(task *t, int64_t first)
              device->backend->factor(device, t->stream->handle, job));
     job->lender = NULL;
     cg_loan_repay(&loan);
-    cg_stats.launches++;
+    cg_stats.launches += status == CG_OK;
     return status;
 }
 
@@ -282,9 +282,7 @@ cg_factor(const cg_array *a, const cg_array *b, const cg_factor_options *options
     if (status == CG_OK)
         status = run(&t);
     cg_storage_release(table.storage);
-    for (int k = 0; k < CG_PART_COUNT && status != CG_OK; k++) {
-        cg_storage_release(parts[k].storage);
-        parts[k].storage = NULL;
-    }
+    for (int k = 0; k < CG_PART_COUNT; k++)
+        cg_drop_on_failure(status, &parts[k]);
     return status;
 }

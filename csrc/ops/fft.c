@@ -169,7 +169,7 @@ call_library(cg_stream *stream, const cg_fft_shape *shape, const cg_claim *claim
         status = device->backend->fft(device, stream->handle, &fft);
     }
     cg_loan_repay(&loan);
-    cg_stats.launches++;
+    cg_stats.launches += status == CG_OK;
     return status;
 }
 

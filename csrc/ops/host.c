@@ -50,12 +50,7 @@ cg_status
 cg_from_host(const cg_layout *layout, const void *host, cg_array *result)
 {
     CG_TRY(cg_empty(NULL, layout, result));
-    const cg_status status = upload(result, host, false);
-    if (status != CG_OK) {
-        cg_storage_release(result->storage);
-        result->storage = NULL;
-    }
-    return status;
+    return cg_drop_on_failure(upload(result, host, false), result);
 }
 
 static cg_status

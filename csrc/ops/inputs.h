@@ -55,6 +55,23 @@ cg_borrow(cg_array *view, const cg_array *array)
     cg_layout_copy(&view->layout, &array->layout);
 }
 
+/* Releases the array's storage, if it has one, and leaves it holding nothing. */
+static inline void
+cg_drop(cg_array *array)
+{
+    cg_storage_release(array->storage);
+    array->storage = NULL;
+}
+
+/* Returns `status`, after dropping `result` if that is a failure. */
+static inline cg_status
+cg_drop_on_failure(cg_status status, cg_array *result)
+{
+    if (status != CG_OK)
+        cg_drop(result);
+    return status;
+}
+
 /* A deferred, dense copy of `array` as `dtype`. */
 cg_status cg_cast(const cg_array *array, cg_dtype dtype, cg_order order, cg_array *result);
 

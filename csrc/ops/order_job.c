@@ -123,11 +123,8 @@ cg_job_close(cg_order_job *job, cg_status status, cg_array *const *results, int 
         cg_fuse_unclaim(job->claims, job->count);
     for (int i = 0; i < job->count; i++)
         cg_storage_release(job->arrays[i].storage);
-    for (int i = 0; i < count && status != CG_OK; i++) {
-        if (results[i] != NULL) {
-            cg_storage_release(results[i]->storage);
-            results[i]->storage = NULL;
-        }
-    }
+    for (int i = 0; i < count; i++)
+        if (results[i] != NULL)
+            cg_drop_on_failure(status, results[i]);
     return status;
 }

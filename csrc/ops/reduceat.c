@@ -104,9 +104,5 @@ cg_reduceat(const cg_array *array, cg_op op, int axis, cg_dtype dtype, const cg_
     if (status == CG_OK)
         status = fold_segments(rounded.storage ? &rounded : array, starts, &fold, result);
     cg_storage_release(rounded.storage);
-    if (status != CG_OK) {
-        cg_storage_release(result->storage);
-        result->storage = NULL;
-    }
-    return status;
+    return cg_drop_on_failure(status, result);
 }

@@ -29,13 +29,6 @@ cg_check_word(cg_indexer indexer, const cg_axis_index *index, int flags)
 }
 
 static void
-drop(cg_array *array)
-{
-    cg_storage_release(array->storage);
-    array->storage = NULL;
-}
-
-static void
 input_number(cg_input *input, int64_t number, cg_dtype dtype)
 {
     cg_scalar scalar = cg_scalar_int(number);
@@ -111,8 +104,8 @@ sum_offsets(const cg_selection *selection, int flags, int64_t unit, cg_dtype dty
         if (status == CG_OK)
             status = cg_apply(CG_OP_ADD, (cg_operand[]){{.array = &before}, {.array = &term}},
                               &options, sum);
-        drop(&before);
-        drop(&term);
+        cg_drop(&before);
+        cg_drop(&term);
     }
     return status;
 }
@@ -202,7 +195,7 @@ cg_gather(const cg_selection *selection, cg_array *result)
     CG_TRY(sum_offsets(selection, 0, 1, dtype, &offsets));
     CG_TRY(spread(selection, 1, 0, dtype, &offsets));
     const cg_status status = read_at(&selection->rest, &offsets, result);
-    drop(&offsets);
+    cg_drop(&offsets);
     return status;
 }
 
@@ -295,7 +288,7 @@ find_last(const cg_selection *selection, cg_array *last)
                           (cg_operand[]){{.array = &made[WINNERS]}, {.array = &made[POSITIONS]}},
                           NULL, last);
     for (int i = 0; i < STEPS; i++)
-        drop(&made[i]);
+        cg_drop(&made[i]);
     return status;
 }
 
@@ -314,8 +307,8 @@ last_offsets(const cg_selection *selection, int64_t unit, cg_array *offsets)
                      (cg_operand[]){
                          {.array = &last}, {.array = &all}, {.scalar = cg_scalar_int(CG_NOWHERE)}},
                      &options, offsets);
-    drop(&last);
-    drop(&all);
+    cg_drop(&last);
+    cg_drop(&all);
     return status;
 }
 
