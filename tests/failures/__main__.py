@@ -5,9 +5,11 @@ import json
 import signal
 import sys
 import traceback
+import warnings
 
 from cgpuarray import _core
 
+from . import calls
 from .leaks import Meter
 from .statements import GROUPS
 from .sweep import FAILURES, Sweep
@@ -15,9 +17,11 @@ from .sweep import FAILURES, Sweep
 
 def main(groups):
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+    warnings.simplefilter("ignore")
     _core._set_host_staged(True)
     meter, points, sound = Meter(), collections.Counter(), True
-    for statement in (statement for group in groups for statement in GROUPS[group]):
+    known = {**GROUPS, "public": calls.statements()}
+    for statement in (statement for group in groups for statement in known[group]):
         sweep = Sweep(statement, meter)
         for failure in FAILURES:
             try:

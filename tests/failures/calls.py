@@ -14,6 +14,7 @@ import numpy as np
 import cgpuarray as cg
 
 from .leaks import Meter
+from .sweep import Sweep, same
 
 # These write files, change settings or take long by design.
 LEFT_OUT = ("save", "dump", "tofile", "set_", "seterr", "benchmark", "__class", "__init", "__del")
@@ -32,9 +33,8 @@ class Refuses:
 
 def functions():
     """Map names to functions. A method takes its array as the first argument."""
-    rng = cg.random.default_rng(0)
-    owners = {"cg": cg, "linalg": cg.linalg, "fft": cg.fft, "nn": cg.nn, "special": cg.special}
-    owners |= {"ndarray": cg.ndarray, "add": cg.add, "rng": rng}
+    owners = ["cg", "cg.linalg", "cg.fft", "cg.nn", "cg.special", "cg.ndarray", "cg.add"]
+    owners = {label: eval(label) for label in [*owners, "cg.random.default_rng(0)"]}
     return {
         f"{label}.{name}": getattr(owner, name)
         for label, owner in owners.items()
@@ -43,6 +43,25 @@ def functions():
         and not name.startswith(LEFT_OUT)
         and (not name.startswith("_") or (owner is cg.ndarray and name.endswith("__")))
     }
+
+
+def statements():
+    """For each function, the first call of it that works, and each call that changes an array."""
+    tries = ["a", "a, b", "a, 1", "a, i", "a, i, v", "v, i, w[:7]", "a, mask, v", "a, b, c", "v, w"]
+    tries += ["definite", "stack", "[a, b]", "3", "a, out=b", "a, out=a", "a, b, out=a"]
+    tries += ["a, axis=0, out=v", "a, 0, out=v", "a, 0.5, 0, out=v", "a, 0, 1, out=a"]
+    for name in functions():
+        found = name.split(".")[-1].startswith(("empty", "ndarray"))  # Their values are undefined.
+        for statement in (f"r = {name}({text})" for text in tries):
+            try:
+                sweep = Sweep(statement, None)
+            except Exception:
+                with contextlib.suppress(IndexError, ValueError):
+                    cg.synchronize()
+                continue
+            if not found or not all(map(same, sweep.old.values(), sweep.new.values())):
+                found = True
+                yield statement
 
 
 def arguments():

@@ -173,5 +173,6 @@ def run(code, arrays):
     """Run a compiled statement, and return `r` on the host."""
     scope = {"functools": functools, "io": io, "pickle": pickle, **globals(), **arrays}
     exec(code, scope)
-    result = scope.get("r", ())
-    return [cg.asnumpy(part) for part in (result if isinstance(result, tuple) else [result])]
+    result = scope.get("r")
+    parts = result if isinstance(result, tuple | list) else [result]
+    return [cg.asnumpy(part) for part in parts if isinstance(part, cg.ndarray | np.ndarray | float)]

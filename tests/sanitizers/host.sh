@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: host.sh PYTHON [arguments for pytest]
-# Builds the package in build/sanitize, with gcc's address and undefined-behaviour sanitizers in the
-# extension and in the cpu device's kernels. Then runs pytest there, or by default a short sample.
+# Builds the package in build/sanitize, with gcc's address, leak and undefined-behaviour sanitizers
+# in the extension and the cpu device's kernels. Then runs pytest there, or else a short sample.
 set -euo pipefail
 python=$(realpath --no-symlinks "$(command -v "$1")")
 shift
@@ -10,7 +10,7 @@ root=$PWD build=$PWD/build/sanitize
 
 # Python's own flags make signed overflow wrap, and so do those of the cpu device. A GPU's do not.
 flags="-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-wrapv -g1"
-flags+=" -fno-omit-frame-pointer"
+flags+=" -fno-omit-frame-pointer -fno-optimize-sibling-calls"
 rm -rf "$build/lib"
 CC=gcc CFLAGS=$flags "$python" setup.py --quiet build --build-lib "$build/lib" --build-temp "$build/temp"
 
@@ -20,7 +20,9 @@ export CGPUARRAY_CPU_FLAGS="$flags --param asan-instrumentation-with-call-thresh
 export CC="env -u LD_PRELOAD gcc"
 export PYTHONPATH=$build/lib:$root/tests:$root PYTHONMALLOC=malloc
 # Reports go to files, so that none is lost with the output of a worker or a subprocess.
-export ASAN_OPTIONS=log_path=$build/report:allocator_may_return_null=1:detect_leaks=0:${ASAN_OPTIONS:-}
+# For longer stacks of allocations, set ASAN_OPTIONS=detect_leaks=0:malloc_context_size=30.
+export ASAN_OPTIONS=log_path=$build/report:allocator_may_return_null=1:malloc_context_size=3:${ASAN_OPTIONS:-}
+export LSAN_OPTIONS=suppressions=$root/tests/sanitizers/others_leaks.txt:print_suppressions=0
 export UBSAN_OPTIONS=log_path=$build/report:print_stacktrace=1
 # The C++ library must be there from the start, for the sanitizer to follow others' exceptions.
 preload=$(for name in asan ubsan stdc++; do gcc "-print-file-name=lib$name.so"; done | paste -sd:)
