@@ -38,6 +38,7 @@ RUNS = [
     for setting in SETTINGS
     if LONG or setting == "bypassed" or (group, setting) == ("streams", "pooled")
 ]
+RUNS += [("public", "bypassed")] * LONG
 ALSO_REACHED = {
     "libraries": {"library", "signal"},
     "transfers": {"pinned", "copy", "order", "signal"},
@@ -131,3 +132,21 @@ def test_set_needs_no_room_for_a_second_array():
         """,
         CGPUARRAY_MEMORY_LIMIT=32 * 2**20,
     )
+
+
+def test_a_thread_keeps_its_stream_when_python_is_short_of_memory():
+    pytest.importorskip("_testcapi")
+    run("""
+        import _testcapi
+
+        with cg.cuda.Stream() as stream:
+            for n in range(4):
+                _testcapi.set_nomemory(n, n + 1)
+                try:
+                    cg.cuda.get_current_stream()
+                except MemoryError:
+                    pass
+                finally:
+                    _testcapi.remove_mem_hooks()
+                assert cg.cuda.get_current_stream() is stream
+    """)

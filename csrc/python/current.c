@@ -20,6 +20,7 @@ typedef struct thread_state {
 } thread_state;
 
 static const char state_key[] = "cgpuarray.thread_state";
+static PyObject *state_name; /* The same, made once so that finding the state cannot fail. */
 
 static void
 drop_block(block *entry)
@@ -68,7 +69,7 @@ static thread_state *
 this_thread(void)
 {
     PyObject *slots = PyThreadState_GetDict();
-    PyObject *capsule = slots ? PyDict_GetItemString(slots, state_key) : NULL;
+    PyObject *capsule = slots ? PyDict_GetItem(slots, state_name) : NULL;
     thread_state *state;
 
     if (capsule != NULL)
@@ -80,7 +81,7 @@ this_thread(void)
         PyMem_Free(state);
         return NULL;
     }
-    if (PyDict_SetItemString(slots, state_key, capsule) < 0)
+    if (PyDict_SetItem(slots, state_name, capsule) < 0)
         state = NULL;
     Py_DECREF(capsule);
     return state;
@@ -263,5 +264,6 @@ static PyMethodDef functions[] = {
 int
 cg_py_init_current(PyObject *module)
 {
-    return PyModule_AddFunctions(module, functions);
+    state_name = PyUnicode_InternFromString(state_key);
+    return state_name ? PyModule_AddFunctions(module, functions) : -1;
 }
