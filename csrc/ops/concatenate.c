@@ -5,6 +5,7 @@
 #include "kernels/join.h"
 #include "ops/create.h"
 #include "ops/inputs.h"
+#include "ops/interleave.h"
 #include "ops/plain.h"
 
 /* Up to this size a piece costs less than its launch, so many share one. */
@@ -180,6 +181,8 @@ cg_concatenate(const cg_array *const *arrays, int64_t count, int axis, cg_dtype 
     CG_TRY(join_shapes(arrays, count, axis, shape));
     order_joined_axes(arrays, count, axes);
     CG_TRY(cg_layout_dense(&layout, dtype, arrays[0]->layout.ndim, shape, axes));
+    if (cg_can_interleave(arrays, count, axis, &layout))
+        return cg_interleave(arrays, (int)count, axis, &layout, result);
     CG_TRY(cg_empty(arrays[0]->storage->device, &layout, result));
 
     return cg_drop_on_failure(fill(arrays, count, axis, axes, result), result);
