@@ -5,6 +5,7 @@ import itertools
 import pickle
 import pickletools
 import threading
+import weakref
 import zipfile
 
 import numpy as np
@@ -308,6 +309,14 @@ def test_many_arrays_are_joined_by_few_launches(join):
     with counting() as moved:
         compare(lambda xp, a: getattr(xp, join)(list(a)), np.arange(2.0 * MANY).reshape(MANY, 2))
     assert moved["launches"] < MANY / 30
+
+
+def test_borrowed_streams_form_no_chain():
+    own = cg.cuda.Stream()
+    middle = cg.cuda.ExternalStream(own)
+    last, watchers = cg.cuda.ExternalStream(middle), [weakref.ref(own), weakref.ref(middle)]
+    del own, middle
+    assert [watcher() for watcher in watchers] == [last, None]
 
 
 def test_a_long_chain_of_imports_is_released_without_recursion():

@@ -144,6 +144,9 @@ borrow(PyTypeObject *type, void *handle, cg_device *device, PyObject *lender)
         else if (cg_py_check(cg_stream_borrow(device, handle, &stream)) < 0)
             return NULL;
     }
+    /* A chain of borrowers would be freed by recursion. */
+    if (lender != NULL && Py_IS_TYPE(lender, external_type))
+        lender = ((cg_py_stream *)lender)->lender;
     if ((self = (cg_py_stream *)wrap(type, stream)) != NULL) {
         self->external = true;
         self->lender = Py_XNewRef(lender);
