@@ -141,10 +141,10 @@ device_alloc(cg_device *device, size_t bytes, void **memory)
 }
 
 static void
-device_free(cg_device *device, void *memory, size_t bytes)
+device_free(cg_device *device, void *memory)
 {
     cg_held.memory--;
-    real->free(device, memory, bytes);
+    real->free(device, memory);
 }
 
 static cg_status

@@ -68,12 +68,6 @@ release(cg_device *device, void *memory)
     free(memory);
 }
 
-static void
-release_sized(cg_device *device, void *memory, size_t bytes)
-{
-    free(memory);
-}
-
 static cg_status
 memory_info(cg_device *device, size_t *available, size_t *total)
 {
@@ -206,7 +200,7 @@ transform(cg_device *device, void *stream, const cg_fft *fft)
 static const cg_backend backend = {
     .require = require,
     .alloc = allocate,
-    .free = release_sized,
+    .free = release,
     .memory_info = memory_info,
     .finish = finish,
     .host_alloc = allocate,

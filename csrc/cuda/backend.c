@@ -56,9 +56,8 @@ device_alloc(cg_device *device, size_t bytes, void **memory)
 }
 
 static void
-device_free(cg_device *device, void *memory, size_t bytes)
+device_free(cg_device *device, void *memory)
 {
-    (void)bytes;
     /* cuMemFree usually waits too, but does not promise to. */
     FREE_ON(device, cg_driver.cuCtxSynchronize());
     FREE_ON(device, cg_driver.cuMemFree(address_of(memory)));

@@ -9,8 +9,12 @@ static PyObject *registered; /* name -> function */
 static PyObject *
 find_hook(const char *name)
 {
-    PyObject *function = PyDict_GetItemString(registered, name);
+    PyObject *key = PyUnicode_FromString(name);
+    PyObject *function = key ? PyDict_GetItem(registered, key) : NULL;
 
+    if (key == NULL)
+        return NULL;
+    Py_DECREF(key);
     if (function != NULL)
         return Py_NewRef(function);
     return PyErr_Format(PyExc_NotImplementedError, "this call needs '%s', which is not available",

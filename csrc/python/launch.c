@@ -91,8 +91,6 @@ placement(PyObject *self CG_PY_UNUSED, PyObject *object)
                          array->storage->device->is_host ? Py_True : Py_False);
 }
 
-int cg_py_init_injection(PyObject *module);
-
 static PyMethodDef functions[] = {
     {"_launch", launch, METH_VARARGS,
      "Launch a planned kernel on arrays that it reads and writes."},
@@ -103,5 +101,5 @@ static PyMethodDef functions[] = {
 int
 cg_py_init_launch(PyObject *module)
 {
-    return cg_py_init_injection(module) < 0 ? -1 : PyModule_AddFunctions(module, functions);
+    return PyModule_AddFunctions(module, functions);
 }

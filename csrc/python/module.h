@@ -63,6 +63,7 @@
     X(numerics)        \
     X(trace)           \
     X(forecast)        \
+    X(injection)       \
     X(runtime)
 
 #define CG_PY_AS_INIT(name) int cg_py_init_##name(PyObject *module);

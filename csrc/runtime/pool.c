@@ -154,7 +154,7 @@ free_segment(cg_segment *segment)
 {
     cg_device *device = segment->home->device;
 
-    device->backend->free(device, segment->first->data, segment->bytes);
+    device->backend->free(device, segment->first->data);
     cg_pool_of(device)->total -= segment->bytes;
     cg_list_remove(&segment->link);
     free(segment->first);

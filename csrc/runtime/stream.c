@@ -175,7 +175,7 @@ free_resources(cg_stream *stream)
     cg_arena_close(stream);
     cg_ring_free(stream);
     if (stream->tickets != NULL)
-        device->backend->free(device, stream->tickets, TICKET_BYTES);
+        device->backend->free(device, stream->tickets);
     stream->tickets = NULL;
     if (!stream->borrowed)
         device->backend->stream_free(device, stream->handle);
