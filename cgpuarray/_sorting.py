@@ -27,6 +27,9 @@ __all__ = [
 # NumPy judges the options, on this stand-in, so that its rules and its errors hold.
 _STAND_IN = np.zeros(1)
 
+_LONGEST_SORTED = 4608  # A partition sorts rows that fit on the chip.
+_MOST_PIVOTS = 2
+
 
 def _check_options(kind: str | None, order: Any, stable: bool | None) -> None:
     if kind is not None or order is not None:
@@ -44,6 +47,12 @@ def _as_rows(x: ndarray, axis: SupportsIndex | None) -> tuple[ndarray, int]:
 def _from_rows(rows: ndarray, axis: int, order: str = "C") -> ndarray:
     """Undo `_as_rows`. Any copy into `order` is deferred."""
     return asarray(rows if axis == rows.ndim - 1 else moveaxis(rows, -1, axis), order=order)
+
+
+def _laid_out_like(rows: ndarray, axis: int, x: ndarray) -> ndarray:
+    if rows.ndim == 1:
+        return rows
+    return _from_rows(rows, axis, "F" if abs(x.strides[0]) < abs(x.strides[-1]) else "C")
 
 
 def _parts(key: ndarray) -> list[ndarray]:
@@ -105,10 +114,7 @@ def sort(
     x = asarray(a)
     _check_options(kind, order, stable)
     rows, axis = _as_rows(x, axis)
-    result = sort_rows(rows, bool(descending))[0]
-    if result.ndim == 1:
-        return result
-    return _from_rows(result, axis, "F" if abs(x.strides[0]) < abs(x.strides[-1]) else "C")
+    return _laid_out_like(sort_rows(rows, bool(descending))[0], axis, x)
 
 
 def argsort(
@@ -172,7 +178,8 @@ def sort_complex(a: ArrayLike) -> ndarray:
 
 def _check_partition(
     x: ndarray, kth: ArrayLike, axis: SupportsIndex | None, kind: str, order: Any
-) -> None:
+) -> list[int]:
+    """Check the arguments, and give the ranks."""
     _STAND_IN.argpartition(0, kind=kind, order=order)  # type: ignore[arg-type]
     length = _as_rows(x, axis)[0].shape[-1]
     ranks = np.asarray(kth)
@@ -182,9 +189,29 @@ def _check_partition(
         raise TypeError(f"Partition index must be integer, not {ranks.dtype}")
     if ranks.ndim > 1:
         raise ValueError(f"kth must be a number or a sequence of them, not of shape {ranks.shape}")
-    for rank in ranks.ravel().tolist() if x.size else ():
+    given = ranks.ravel().tolist() if x.size else []
+    for rank in given:
         if not -length <= rank < length:
             raise ValueError(f"kth(={rank}) out of bounds ({length})")
+    return [rank % length for rank in given]
+
+
+def _suits_selection(rows: ndarray, ranks: list[int], least_itemsize: int) -> bool:
+    """Whether finding the pivots beats a radix sort, which takes a pass for each byte."""
+    wide = rows.itemsize >= least_itemsize and rows.dtype.kind != "c"
+    return wide and rows.shape[-1] > _LONGEST_SORTED and 0 < len(ranks) <= _MOST_PIVOTS
+
+
+def _places_around(rows: ndarray, ranks: list[int]) -> ndarray:
+    """Sort the places by one byte, which counts the pivots that an element reaches and passes."""
+    last, floats = rows.shape[-1] - 1, rows.dtype.kind == "f"
+    keys = uf.fmin(rows, np.inf) if floats else rows
+    group: Any = uf.isnan(rows).astype(np.uint8) if floats else 0
+    for rank in ranks:
+        pivot = _core._bracket(keys, min((rank + 0.5) / last, 1.0), "lower", False, False)[0]
+        for beyond in (keys >= pivot[..., None], keys > pivot[..., None]):
+            group = group + beyond.astype(np.uint8)
+    return _core._sort(group, False, False, True)[1]
 
 
 def partition(
@@ -210,7 +237,10 @@ def partition(
     ndarray
     """
     x = asarray(a)
-    _check_partition(x, kth, axis, kind, order)
+    ranks = _check_partition(x, kth, axis, kind, order)
+    rows, place = _as_rows(x, axis)
+    if _suits_selection(rows, ranks, 8):
+        return _laid_out_like(take_along_axis(rows, _places_around(rows, ranks)), place, x)
     return sort(x, axis)
 
 
@@ -234,7 +264,10 @@ def argpartition(
     """
     x = asarray(a)
     x = x if x.ndim else x.reshape(1)
-    _check_partition(x, kth, axis, kind, order)
+    ranks = _check_partition(x, kth, axis, kind, order)
+    rows, place = _as_rows(x, axis)
+    if _suits_selection(rows, ranks, 4):
+        return _from_rows(_places_around(rows, ranks), place)
     return argsort(x, axis)
 
 

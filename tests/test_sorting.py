@@ -153,8 +153,12 @@ def test_small_cases(scenario):
 
 @pytest.mark.parametrize("kth", [0, -1, 17, [3, -2]])
 @pytest.mark.parametrize("axis", [0, -1, None])
-def test_partition(kth, axis):
-    a = awkward("float32", (20, 30))
+@pytest.mark.parametrize(
+    ("dtype", "shape"),
+    [("float32", (20, 30)), ("float64", (18, LONGEST_ON_CHIP + 1)), ("uint64", (4700, 18))],
+)
+def test_partition(kth, axis, dtype, shape):
+    a = awkward(dtype, shape)
     host, along = (a.ravel(), 0) if axis is None else (a, axis)
     in_place = cg.array(host)
     in_place.partition(kth, along)
@@ -164,6 +168,13 @@ def test_partition(kth, axis):
         for k in np.ravel(kth) % host.shape[along]:
             pieces = [np.sort(piece, along) for piece in np.split(got, [k, k + 1], along)]
             np.testing.assert_array_equal(np.concatenate(pieces, along), want, strict=True)
+
+
+def test_a_long_partition_selects_and_does_not_sort():
+    x = cg.asarray(sample((3, 9000), "float64"))
+    with cg.fusion(True), cg.profile() as profile:
+        cg.evaluate(x.argpartition(5))
+    assert sum(line.kernels["cg_sweep"] for line in profile.lines) == 1
 
 
 @pytest.mark.parametrize("side", ["left", "right"])
