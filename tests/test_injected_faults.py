@@ -7,6 +7,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from failures.calls import SHARES
 from failures.statements import GROUPS
 from helpers import run_python
 
@@ -38,7 +39,7 @@ RUNS = [
     for setting in SETTINGS
     if LONG or setting == "bypassed" or (group, setting) == ("streams", "pooled")
 ]
-RUNS += [("public", "bypassed")] * LONG
+RUNS += [(f"public{share}", "bypassed") for share in range(SHARES) if LONG]
 ALSO_REACHED = {
     "libraries": {"library", "signal"},
     "transfers": {"pinned", "copy", "order", "signal"},

@@ -20,7 +20,7 @@ def main(groups):
     warnings.simplefilter("ignore")
     _core._set_host_staged(True)
     meter, points, sound = Meter(), collections.Counter(), True
-    known = {**GROUPS, "public": calls.statements()}
+    known = GROUPS | {f"public{k}": calls.statements(k) for k in range(calls.SHARES)}
     for statement in (statement for group in groups for statement in known[group]):
         sweep = Sweep(statement, meter)
         for failure in FAILURES:

@@ -16,6 +16,8 @@ import cgpuarray as cg
 from .leaks import Meter
 from .sweep import Sweep, same
 
+SHARES = 12
+
 # These write files, change settings or take long by design.
 LEFT_OUT = ("save", "dump", "tofile", "set_", "seterr", "benchmark", "__class", "__init", "__del")
 # These only call NumPy, which leaks a reference when it refuses to make a dtype of a list.
@@ -45,12 +47,12 @@ def functions():
     }
 
 
-def statements():
-    """For each function, the first call of it that works, and each call that changes an array."""
+def statements(share):
+    """For a share of the functions: the first call that works, and all that change an array."""
     tries = ["a", "a, b", "a, 1", "a, i", "a, i, v", "v, i, w[:7]", "a, mask, v", "a, b, c", "v, w"]
     tries += ["definite", "stack", "[a, b]", "3", "a, out=b", "a, out=a", "a, b, out=a"]
     tries += ["a, axis=0, out=v", "a, 0, out=v", "a, 0.5, 0, out=v", "a, 0, 1, out=a"]
-    for name in functions():
+    for name in list(functions())[share::SHARES]:
         found = name.split(".")[-1].startswith(("empty", "ndarray"))  # Their values are undefined.
         for statement in (f"r = {name}({text})" for text in tries):
             try:

@@ -22,7 +22,7 @@ export PYTHONPATH=$build/lib:$root/tests:$root PYTHONMALLOC=malloc
 # Reports go to files, so that none is lost with the output of a worker or a subprocess.
 # For longer stacks of allocations, set ASAN_OPTIONS=detect_leaks=0:malloc_context_size=30.
 export ASAN_OPTIONS=log_path=$build/report:allocator_may_return_null=1:malloc_context_size=3:${ASAN_OPTIONS:-}
-export LSAN_OPTIONS=suppressions=$root/tests/sanitizers/others_leaks.txt:print_suppressions=0
+export LSAN_OPTIONS=suppressions=$root/tests/sanitizers/leaks_at_exit.txt:print_suppressions=0
 export UBSAN_OPTIONS=log_path=$build/report:print_stacktrace=1
 # The C++ library must be there from the start, for the sanitizer to follow others' exceptions.
 preload=$(for name in asan ubsan stdc++; do gcc "-print-file-name=lib$name.so"; done | paste -sd:)
@@ -38,7 +38,10 @@ rm "$build"/report.*
 
 status=0
 if (($#)); then
-    "${sanitized[@]}" -m pytest --rootdir "$root" "${@/#tests/$root/tests}" || status=$?
+    # The tests of the pool itself are the only ones that need it.
+    pool=$root/tests/test_memory_pool.py
+    "${sanitized[@]}" -m pytest --ignore "$pool" "${@/#tests/$root/tests}" || status=$?
+    CGPUARRAY_NO_POOL=0 "${sanitized[@]}" -m pytest --quiet "$pool" || status=$?
 else
     xargs -L 1 -P "$(nproc)" "${sanitized[@]}" -m <<-END || status=$?
 	failures fusion writes indexing transfers streams
