@@ -9,21 +9,22 @@ cd "$(dirname "$0")/../.."
 root=$PWD build=$PWD/build/sanitize
 
 # Python's own flags make signed overflow wrap, and so do those of the cpu device. A GPU's do not.
-flags="-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-wrapv -g1"
-flags+=" -fno-omit-frame-pointer -fno-optimize-sibling-calls"
+flags="-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
+flags+=" -fno-wrapv -g1 -fno-omit-frame-pointer -fno-optimize-sibling-calls"
 rm -rf "$build/lib"
 CC=gcc CFLAGS=$flags "$python" setup.py --quiet build --build-lib "$build/lib" --build-temp "$build/temp"
 
 export CGPUARRAY_DEVICE=cpu CGPUARRAY_NO_POOL=1
 # Checks made by calls compile in much less time than those made in line.
-export CGPUARRAY_CPU_FLAGS="$flags --param asan-instrumentation-with-call-threshold=0"
+export CGPUARRAY_CPU_FLAGS="$flags -fsanitize=bounds-strict --param asan-instrumentation-with-call-threshold=0"
 export CC="env -u LD_PRELOAD gcc"
 export PYTHONPATH=$build/lib:$root/tests:$root PYTHONMALLOC=malloc
-# Reports go to files, so that none is lost with the output of a worker or a subprocess.
+# These reports go to files, so that none is lost with the output of a subprocess.
 # For longer stacks of allocations, set ASAN_OPTIONS=detect_leaks=0:malloc_context_size=30.
 export ASAN_OPTIONS=log_path=$build/report:allocator_may_return_null=1:malloc_context_size=3:${ASAN_OPTIONS:-}
 export LSAN_OPTIONS=suppressions=$root/tests/sanitizers/leaks_at_exit.txt:print_suppressions=0
-export UBSAN_OPTIONS=log_path=$build/report:print_stacktrace=1
+# These can go only to stderr, as the process ends, so pytest must not hold that back.
+export UBSAN_OPTIONS=print_stacktrace=1 PYTEST_ADDOPTS=--capture=sys
 # The C++ library must be there from the start, for the sanitizer to follow others' exceptions.
 preload=$(for name in asan ubsan stdc++; do gcc "-print-file-name=lib$name.so"; done | paste -sd:)
 sanitized=(env -C "$build/lib" "LD_PRELOAD=$preload" "$python")
@@ -49,7 +50,7 @@ else
 	kernel_sample layouts rows ufuncs_int16 ufuncs_float32
 	END
 fi
-if grep -lsE 'ERROR|runtime error' "$build"/report.* | xargs -r cat | grep ''; then
+if grep -ls ERROR "$build"/report.* | xargs -r cat | grep ''; then
     status=1
 fi
 exit $status
