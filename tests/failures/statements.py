@@ -175,4 +175,5 @@ def run(code, arrays):
     exec(code, scope)
     result = scope.get("r")
     parts = result if isinstance(result, tuple | list) else [result]
-    return [cg.asnumpy(part) for part in parts if isinstance(part, cg.ndarray | np.ndarray | float)]
+    hosts = [cg.asnumpy(p) for p in parts if isinstance(p, cg.ndarray | np.ndarray | float)]
+    return [host for host in hosts if host.dtype != object]
