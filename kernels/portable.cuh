@@ -43,6 +43,7 @@ typedef struct CG_ALIGNED(16) cg_c128 {
  *   CG_UNROLL_BY(count)          likewise, to unroll it in part
  *   cg_thread(), cg_threads(), cg_block(), cg_blocks()      as cg_u32
  *   cg_barrier()                 every thread of the block must reach it
+ *   cg_warp_barrier()            likewise for the warp; unlike a shuffle, it orders memory accesses
  *   cg_shuffle(word, lane), cg_shuffle_down(word, by), cg_shuffle_up(word, by), cg_ballot(flag)
  *                                on cg_u32; every thread of the warp must reach them
  *   cg_fence()                   orders this thread's memory accesses for the whole device

@@ -91,6 +91,7 @@ cg_ballot(_Bool flag)
     return bits;
 }
 
+#define cg_warp_barrier() ((void)cg_exchange(0))
 #define cg_fence() __atomic_thread_fence(__ATOMIC_SEQ_CST)
 #define cg_atomic_add_u32(at, x) __atomic_fetch_add((cg_u32 *)(at), (cg_u32)(x), __ATOMIC_SEQ_CST)
 #define cg_mulhi_u32(a, b) ((cg_u32)((cg_u64)(cg_u32)(a) * (cg_u32)(b) >> 32))

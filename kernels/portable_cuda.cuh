@@ -32,6 +32,7 @@
 
 #define CG_WHOLE_WARP 0xffffffffu
 #define cg_barrier() __syncthreads()
+#define cg_warp_barrier() __syncwarp()
 #define cg_shuffle(word, lane) __shfl_sync(CG_WHOLE_WARP, (cg_u32)(word), (int)(lane))
 #define cg_shuffle_down(word, by) __shfl_down_sync(CG_WHOLE_WARP, (cg_u32)(word), (cg_u32)(by))
 #define cg_shuffle_up(word, by) __shfl_up_sync(CG_WHOLE_WARP, (cg_u32)(word), (cg_u32)(by))

@@ -153,6 +153,7 @@ learn_digits(board *b, const search *s)
 
         /* This wraps, and so matches no count, once the rank has been passed. */
         cg_u64 rest = rank.rest - (cg_count_through_lane(total) - total);
+        cg_warp_barrier(); /* Every lane has read the rank that one of them now writes. */
         CG_UNROLL
         for (int i = 0; i < LANE_DIGITS; i++) {
             if (rest < counts[i]) {
