@@ -33,10 +33,12 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
             CG_EACH(chunk, CG_CHUNKS)
                 cg_load_lanes(e, cg_locate(e, row, CG_ITEM(first + chunk * hop)), &in[chunk]);
         } else {
+            /* Single loads cost enough to be worth a branch all the same. */
             CG_EACH(chunk, CG_CHUNKS)
-                CG_EACH(lane, CG_LANES)
-                    cg_load_lane(e, cg_locate(e, row, CG_ITEM(first + chunk * hop + lane)),
-                                 &in[chunk], lane);
+                if (first + chunk * hop < end)
+                    CG_EACH(lane, CG_LANES)
+                        cg_load_lane(e, cg_locate(e, row, CG_ITEM(first + chunk * hop + lane)),
+                                     &in[chunk], lane);
         }
         CG_EACH(chunk, CG_CHUNKS) {
             const cg_index i = first + chunk * hop;
