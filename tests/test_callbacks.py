@@ -225,6 +225,23 @@ def test_a_list_is_changed_while_it_is_read(use, change):
     assert_same(got, use([cg.array(row) for row in HOST[[0, 0, 1, 2, 3]]]).get())
 
 
+def test_an_index_that_is_an_array_only_every_other_time():
+    looks = itertools.count()
+
+    class Fickle:
+        def __index__(self):
+            return 3
+
+        def __getattr__(self, name):
+            if name != "__array__" or next(looks) % 2:
+                raise AttributeError(name)
+            return lambda *_, **keywords: np.array(3)
+
+    with contextlib.suppress(IndexError):
+        assert_same(cg.array(HOST)[Fickle()], HOST[3])
+    assert next(looks) < 10
+
+
 def test_a_shape_is_changed_while_it_is_read():
     shape = [2, 3]
     shape.insert(0, Hostile(shape.clear).index(4))

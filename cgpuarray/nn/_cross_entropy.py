@@ -48,7 +48,7 @@ class _Loss:
         self.shape = reduced_shape(logits.shape, [self.axis], False)
         self.kept = reduced_shape(logits.shape, [self.axis], True)
         weights = parameter("weight", weight, (self.classes,), logits)
-        weights = None if weights is None else weights.astype(self.working, copy=False)
+        weights = None if weights is None else weights.astype(self.working, copy=False).view()
 
         target = where_it_is(target)
         exact = is_exact(target.dtype)

@@ -65,17 +65,18 @@ is_device_integer(PyObject *item)
 static bool
 stands_for_view(PyObject *const *items, Py_ssize_t count, int ndim)
 {
-    Py_ssize_t integers = 0;
+    Py_ssize_t on_device = 0, integers = 0;
 
     for (Py_ssize_t i = 0; i < count; i++) {
         if (is_device_integer(items[i]))
-            integers++;
+            on_device++;
         else if (cg_py_is_advanced(items[i]))
             return false;
         else
             integers += PyIndex_Check(items[i]);
     }
-    return integers < count || integers < ndim;
+    /* With none on the device, an item has changed its answers, and could do so for ever. */
+    return on_device > 0 && on_device + integers < cg_max(count, ndim);
 }
 
 /* A view lies at a fixed place, so the integers that choose it must come to the host. */
