@@ -94,7 +94,9 @@ def _start_programs(args: argparse.Namespace, name: str, names: list[str]) -> St
     size = "tiny" if args.scale < 1 else PROGRAM_SUITES.get(name, "small")
     if name == "startup":
         table = _table(args, "A fresh process that runs a small program", name, [ours, peer])
-        return table, _one_by_one(lambda some: startup.run(some, size, [ours, peer]), names)
+        table["also"] = [startup.FLOOR] if ours.on_gpu() else []
+        run = functools.partial(startup.run, size=size, libraries=[ours, peer], floor=ours.on_gpu())
+        return table, _one_by_one(run, names)
     if name == "npbench":
         table = _table(args, "NPBench at its small preset", name, [ours, peer])
         return table, _one_by_one(lambda some: npbench.run(args.npbench, some, ours, peer), names)

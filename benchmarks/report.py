@@ -9,9 +9,9 @@ BEGIN = "<!-- benchmarks: begin -->"
 END = "<!-- benchmarks: end -->"
 OURS = "cgpuarray"
 
-# One suite's results, as saved: title, kind ("programs", "npbench", "startup" or "operations"),
-# setting, libraries (ours first), also (further columns), rows, and for a memory-bound suite
-# copy_bandwidth and copy_source.
+# One suite's results, as saved: title, kind ("programs", "npbench", "startup", "scaling" or
+# "operations"), setting, libraries (ours first), also (further columns), rows, and for a
+# memory-bound suite copy_bandwidth and copy_source.
 Table = dict[str, Any]
 Row = dict[str, Any]
 
@@ -49,7 +49,7 @@ def _share(table: Table, moved: float | None, ours: dict[str, Any]) -> str:
 
 
 def _program_cells(table: Table, row: Row) -> list[str]:
-    results = [row["results"].get(name, {}) for name in table["libraries"]]
+    results = [row["results"].get(name, {}) for name in _columns(table)]
     ratio = speedup(table, row)
     cells = [*(_time(each, 1e-3) for each in results), f"{ratio:.1f}x" if ratio else ""]
     if table["kind"] == "startup":
@@ -101,7 +101,7 @@ def head(table: Table) -> str:
     elif table["kind"] in ("npbench", "startup"):
         note += " Times are in milliseconds."
         left = ["Program", "Caches"] if table["kind"] == "startup" else ["Program"]
-        right = [*table["libraries"], "Speed-up"]
+        right = [*_columns(table), "Speed-up"]
     elif table["kind"] == "scaling":
         note += " Times are in milliseconds. Linear cost gives a ratio near 10."
         left, right = ["Work"], ["Count", "A tenth of them", "All", "Ratio"]
