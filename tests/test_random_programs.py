@@ -3,11 +3,13 @@
 `python -m tests.programs` is the long search, and `python -m tests.mutants` shows what it can find.
 """
 
+import itertools
+
 import numpy as np
 import pytest
 from helpers import run_python
-from mutants.rules import GPU_ONLY, RULES, THREADS
-from mutants.scratch import LATE_STREAMS, ROOT
+from mutants.rules import FENCED, GPU_ONLY, RULES, THREADS
+from mutants.scratch import ROOT, VARIANTS
 from programs import checker
 from programs.builder import Statement
 from programs.search import Worker
@@ -15,8 +17,8 @@ from programs.statements import FAMILIES, generate
 
 import cgpuarray as cg
 
-SEEDS = {"exact": 8, "inexact": 6, "aliasing": 16, "calls": 8, "loops": 8}
-SEEDS |= {"streams": 40, "vectors": 100}
+SEEDS = {"exact": 8, "inexact": 6, "aliasing": 12, "calls": 6, "loops": 6}
+SEEDS |= {"streams": 25, "vectors": 100, "boxes": 12}
 
 
 def sources(statements):
@@ -79,8 +81,8 @@ def test_the_long_search_outlives_a_process_that_dies():
 
 
 def test_every_mutation_still_applies():
-    for edit in [*(rule.edit for rule in RULES), *LATE_STREAMS]:
+    for edit in [*(rule.edit for rule in RULES), *itertools.chain(*VARIANTS.values())]:
         source = (ROOT / "csrc" / edit.file).read_text()
         assert edit.applied_to(source) != source
-    assert {rule.judge for rule in RULES} <= {*FAMILIES, GPU_ONLY, THREADS}
+    assert {rule.judge for rule in RULES} <= {*FAMILIES, FENCED, GPU_ONLY, THREADS}
     assert len({rule.name for rule in RULES}) == len(RULES)

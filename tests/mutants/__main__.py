@@ -4,6 +4,7 @@ A mutant counts as caught only if the same program or test passes with the rule 
 """
 
 import argparse
+import functools
 import os
 import re
 import shutil
@@ -14,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from . import scratch
-from .rules import GPU_ONLY, RULES, STREAMS, THREADS
+from .rules import FENCED, GPU_ONLY, RULES, STREAMS, THREADS
 
 
 def search(root, family, seed, *options):
@@ -23,7 +24,7 @@ def search(root, family, seed, *options):
 
 
 def judge_by_programs(mutant, whole, rule, seed, given):
-    family = STREAMS if rule.judge == GPU_ONLY else rule.judge
+    family = {GPU_ONLY: STREAMS, FENCED: "boxes"}.get(rule.judge, rule.judge)
     shrinking = [] if given.show else ["--no-shrink"]
     done = search(mutant, family, seed, "--seconds", given.seconds, *shrinking)
     found = re.search(r"^FAILED \w+ (\d+): (.*):$", done.stdout, re.MULTILINE)
@@ -77,45 +78,53 @@ def parse():
     add("--seconds", type=float, default=300, help="how long a mutant may survive")
     add("--first-seed", type=int, default=0)
     add("--show", action="store_true", help="shrink and print the program that catches each")
-    add("--hunt", action="store_true", help="take out no rule: search with late streams")
+    add("--hunt", choices=scratch.VARIANTS, help="take out no rule, and search on this cpu device")
     given = parser.parse_args()
     if unknown := set(given.names) - {word for rule in RULES for word in (rule.name, rule.judge)}:
         parser.error(f"no such rule or judge: {', '.join(unknown)}")
     return given
 
 
-def prepare(folder, name, late=False):
-    root = scratch.copy(scratch.ROOT, folder / name)
-    if late:
-        scratch.make_streams_late(root)
+@functools.cache
+def prepare(folder, variant):
+    """Build a copy with every rule in place."""
+    root = scratch.copy(scratch.ROOT, folder / (variant or "whole"))
+    if variant:
+        scratch.vary(root, variant)
     scratch.build(root)
     return root
 
 
 def hunt(folder, given):
-    options = ["--seconds", given.seconds, "--processes", given.jobs, "--failures", 20]
-    done = search(prepare(folder, "late", late=True), STREAMS, given.first_seed, *options)
+    # With late streams, another library's work on the host would overtake ours.
+    families = ["--families", STREAMS] if given.hunt == "late_streams" else []
+    options = ["--seconds", given.seconds, "--processes", given.jobs]
+    options += ["--first-seed", given.first_seed, *families]
+    root = prepare(folder, given.hunt)
+    done = scratch.run(root, "-m", "programs", *options, CGPUARRAY_DEVICE="cpu")
     print(done.stdout + done.stderr, end="")
     return done.returncode
 
 
 def try_rules(folder, given):
-    rules = [r for r in RULES if not given.names or {r.name, r.judge} & set(given.names)]
-    whole = late = prepare(folder, "whole")
+    whole = prepare(folder, None)
     device = scratch.run(whole, "-c", "import cgpuarray; print(cgpuarray.cuda.Device())")
-    if device.stdout.strip() == "cpu":
-        for rule in rules:
-            if rule.judge == GPU_ONLY:
-                print(f"{rule.name}: left out, as it needs a GPU")
-        rules = [rule for rule in rules if rule.judge != GPU_ONLY]
-        if any(rule.judge == STREAMS for rule in rules):
-            late = prepare(folder, "late", late=True)
+    on_cpu = device.stdout.strip() == "cpu"
+    variants = {STREAMS: "late_streams", FENCED: "fences"} if on_cpu else {}
+    rules = []
+    for rule in RULES:
+        if given.names and not {rule.name, rule.judge} & set(given.names):
+            continue
+        if rule.judge == (GPU_ONLY if on_cpu else FENCED):
+            print(f"{rule.name}: left out, as it needs {'a GPU' if on_cpu else 'the cpu device'}")
+        else:
+            rules.append(rule)
     if any(rule.judge == THREADS for rule in rules):
         control = race_compiles(whole)
         if control.returncode != 0:
             sys.exit(f"The threads fail with every rule in place:\n{control.stdout}")
+    bases = [prepare(folder, variants.get(rule.judge)) for rule in rules]
     with ThreadPoolExecutor(given.jobs) as threads:
-        bases = [late if rule.judge == STREAMS else whole for rule in rules]
         caught = list(threads.map(try_rule, rules, bases, [given] * len(rules)))
     print(f"{sum(caught)} of {len(rules)} mutants caught")
     return not all(caught)

@@ -236,7 +236,7 @@ AFTER_THE_STREAM(factor, cg_factoring)
 AFTER_THE_STREAM(fft, cg_fft)
 
 const cg_backend *
-cg_late_streams(const cg_backend *backend)
+cg_wrap_backend(const cg_backend *backend)
 {
     static cg_backend late;
 

@@ -1,6 +1,6 @@
 """The ordering rules, each with the edit that takes it out and the judge that must notice.
 
-A judge is a family of generated programs, or one of the three below.
+A judge is a family of generated programs, or one of those below.
 """
 
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from .scratch import Edit
 
 STREAMS = "streams"  # That family, on a GPU or on a cpu device whose streams are made late.
 GPU_ONLY = "gpu"  # That family too, but the cpu device's exchanges name no stream.
+FENCED = "fenced"  # The family "boxes", on a cpu device whose arrays lie against fences.
 THREADS = "threads"  # tests/test_threads.py, since a generated program has one thread.
 
 
@@ -49,6 +50,21 @@ RULES = [
          "status == CG_RETRY && cg_fuse_writes == writes", "status == CG_RETRY"),
         ("write-is-counted", THREADS,
          "cg_fuse_writes++;", ""),
+    ),
+    *_rules(
+        "fuse/defer.c",
+        ("write-that-reads-exported-memory-runs-at-once", "boxes",
+         "&& cg_storage_is_exposed(input->storage)", "&& false"),
+        ("write-that-can-fault-runs-at-once", "boxes",
+         "if (cg_call_can_fault(call))", "if (false)"),
+        ("deferred-box-does-not-wrap", "boxes",
+         "if (f->start[d] + f->inner[d] > f->outer[d])", "if (false)"),
+        ("deferred-box-has-no-gaps", "boxes",
+         "return bytes == cg_itemsize(region->dtype) && offset == 0;", "return true;"),
+        ("deferred-write-keeps-to-its-box", "boxes",
+         "if (f->inner[d] != f->outer[d] &&", "if (false &&"),
+        ("deferred-write-stays-in-its-operands", FENCED,
+         "const bool fits = wanted.low >= 0", "const bool fits = true || wanted.low >= 0"),
     ),
     *_rules(
         "fuse/claim.c",

@@ -32,33 +32,38 @@ class Edit:
         path.write_text(self.applied_to(path.read_text()))
 
 
-# These give the cpu device the streams of late_streams.c, and the runtime's paths for a GPU.
-LATE_STREAMS = [
-    Edit(
-        "cpu/backend.c",
-        ".backend = &backend,",
-        ".backend = cg_late_streams(&backend),",
-    ),
+_WRAP = [
+    Edit("cpu/backend.c", ".backend = &backend,", ".backend = cg_wrap_backend(&backend),"),
     Edit(
         "cpu/backend.c",
         '#include "cpu/cpu.h"',
-        '#include "cpu/cpu.h"\nconst cg_backend *cg_late_streams(const cg_backend *backend);',
-    ),
-    Edit(
-        "runtime/buffer.c",
-        "cg_cuda_follow_all(device, heir->handle)",
-        "device->backend->finish(device)",
+        '#include "cpu/cpu.h"\nconst cg_backend *cg_wrap_backend(const cg_backend *backend);',
     ),
 ]
+_FOLLOW_ALL = "cg_cuda_follow_all(device, heir->handle)"
+
+# Harsher cpu devices, each made by these edits and by the C file of its name in this folder.
+VARIANTS = {
+    "late_streams": [
+        *_WRAP,
+        Edit("runtime/buffer.c", _FOLLOW_ALL, "device->backend->finish(device)"),
+    ],
+    "fences": [
+        *_WRAP,
+        Edit("runtime/pool.c", ".bypass = bypass != NULL", ".bypass = true || bypass"),
+    ],
+}
 
 
-def make_streams_late(root):
-    shutil.copy(Path(__file__).with_name("late_streams.c"), root / "csrc" / "cpu")
-    for edit in LATE_STREAMS:
+def vary(root, variant):
+    shutil.copy(Path(__file__).with_name(f"{variant}.c"), root / "csrc" / "cpu")
+    for edit in VARIANTS[variant]:
         edit.apply(root)
-    for name in ["buffer", "event", "stream", "transfer", "../fuse/evaluate"]:
-        path = root / "csrc" / "runtime" / f"{name}.c"
-        path.write_text(re.sub(r"(\w+->)+is_host", "false", path.read_text()))
+    if variant == "late_streams":
+        # The runtime then takes the paths that it takes for a GPU.
+        for name in ["buffer", "event", "stream", "transfer", "../fuse/evaluate"]:
+            path = root / "csrc" / "runtime" / f"{name}.c"
+            path.write_text(re.sub(r"(\w+->)+is_host", "false", path.read_text()))
 
 
 def copy(source, target):

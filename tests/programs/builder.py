@@ -60,6 +60,7 @@ class Family:
     length: int = 16
     exact: bool = True
     large: float = 0.12  # The share of programs whose arrays pass a megabyte.
+    tuned: float = 0.5  # The share of programs in which small arrays count as large.
     flat: bool = False  # Whether it keeps to vectors of adjacent elements.
 
 

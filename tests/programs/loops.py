@@ -1,7 +1,8 @@
-"""Loops over single elements and rows, and runs of updates to the slices of one array."""
+"""Loops over single elements and rows, and runs of updates to parts of one array."""
 
 import numpy as np
 
+from . import sharing
 from .builder import UnsuitableError, slice_source
 from .effects import writable, written_value
 from .values import has_elements
@@ -114,3 +115,47 @@ def slice_run(b):
             if not np.can_cast(np.result_type(region, b.value(value)), region.dtype, "same_kind"):
                 symbol = "="
             b.add(f"{target} {symbol} apart({value})")
+
+
+def _box(b, shape):
+    """Spell a region that covers most of an array, and that is often a box of adjacent elements."""
+    if len(shape) == 2 and b.chance(0.2):
+        # Rows that start in the middle of the array's own.
+        count, length = shape[0] - 1, shape[1]
+        start = b.random.randrange(length)
+        return f".reshape(-1)[{start}:{start + count * length}].reshape({count}, -1)[:, :-1]"
+    items = [b.pick(["1:", ":-1", "1:-1", ":", ":", "2:"]) for _ in shape]
+    if b.chance(0.15):
+        items = [*(":" for _ in shape[1:]), b.pick(["::2", "::-1"])]
+    return f"[{', '.join(items)}]"
+
+
+def box_run(b):
+    """Update most of a pending array, again and again, with readers between."""
+    like = b.array(lambda value: has_elements(value) and value.dtype.kind in "iuf")
+    shape, name = b.scope[like].shape, b.fresh_name()
+    starts = [f"xp.full({shape}, 2, {like}.dtype)", f"{like}.copy()", f"({like} + {like}).copy()"]
+    lends = b.family.weights["lend"] and b.chance(0.15)
+    if lends:
+        b.focus = like
+        sharing.lend(b)
+    b.bind(starts[0] if lends else b.pick(starts), name=name)
+    for _ in range(b.pick([1, 2, 3])):
+        target = name + _box(b, shape)
+        region = b.trial(target)
+        if region.size == 0:
+            continue
+        value = written_value(b, b.pick([like, like, name]), region)
+        if region.dtype.kind == "i" and b.chance(0.1):
+            # Only the exponents outside the region would raise.
+            b.add(f"w = xp.full({shape}, -1, '{region.dtype}'); w{target[len(name) :]} = 3")
+            b.add(f"evaluate(w); xp.power({target}, w{target[len(name) :]}, out={target})")
+        elif b.chance(0.5) and np.result_type(region, b.value(value)) == region.dtype:
+            b.add(f"{target} += apart({value})")
+        else:
+            b.add(f"{target} = apart({value})")
+        if b.chance(0.2):
+            b.mixed_orders = False
+            b.bind(b.formula(region.shape, first=b.reads(target, name)), name=b.fresh_name())
+    if lends:
+        sharing.foreign_access(b)

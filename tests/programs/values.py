@@ -162,6 +162,10 @@ def concatenate(b):
     parts = [source, b.formula(shape, first=source, depth=1), f"{source}[::-1]"]
     parts = b.random.sample(parts, b.pick([2, 3]))
     b.mixed_orders = True
+    if not b.family.flat and len(shape) < 4 and b.chance(0.4):
+        columns = f"xp.stack([{', '.join(parts)}], axis=-1)"
+        b.bind(b.formula((*shape, len(parts)), first=columns, depth=b.pick([0, 1])))
+        return
     b.bind(f"xp.concatenate([{', '.join(parts)}], axis={b.random.randrange(len(shape))})")
 
 
@@ -254,18 +258,19 @@ def siblings(b):
 def transcendental(b):
     """Bind one inexact function of an exact formula; later statements fuse with it."""
     source = _real_floats(b, lambda value: True)
-    function = b.pick(["exp", "tanh", "sin", "cos", "arctan", "log1p", "expm1", "log"])
-    if function.startswith("log"):
+    function = b.pick(["exp", "tanh", "sin", "cos", "arctan", "log1p", "expm1", "log", "power"])
+    others = (b.pick([3, 4, -2, 7, 1.5, -0.5, 2.25]),) if function == "power" else ()
+    if function.startswith("log") or any(other % 1 for other in others):
         source = f"abs({source})"
 
     def estimate(scope):
         operand = eval(source, scope)
         info = np.finfo(operand.dtype)
-        reference = getattr(np, function)(operand.astype("float64"))
+        reference = getattr(np, function)(operand.astype("float64"), *others)
         bound = 8 * (float(info.eps) * np.abs(reference) + float(info.smallest_subnormal))
         return reference, np.where(np.isfinite(reference), bound, 0)
 
-    name = b.bind(f"xp.{function}({source})", estimate)
+    name = b.bind(f"xp.{function}({', '.join([source, *map(str, others)])})", estimate)
     if b.chance(0.6):
         b.bind(b.formula(b.scope[name].shape, first=name), name=name)
 
