@@ -4,6 +4,7 @@
 """
 
 import itertools
+import subprocess
 
 import numpy as np
 import pytest
@@ -86,3 +87,9 @@ def test_every_mutation_still_applies():
         assert edit.applied_to(source) != source
     assert {rule.judge for rule in RULES} <= {*FAMILIES, FENCED, GPU_ONLY, THREADS}
     assert len({rule.name for rule in RULES}) == len(RULES)
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_the_harsher_devices_still_fit_the_interface(variant):
+    flags = ["-std=c11", "-D_GNU_SOURCE", "-Werror", "-fsyntax-only", "-Icsrc", "-I."]
+    subprocess.run(["cc", *flags, f"tests/mutants/{variant}.c"], cwd=ROOT, check=True)

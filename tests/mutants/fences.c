@@ -14,27 +14,32 @@ round_up(size_t bytes, size_t unit)
     return (bytes + unit - 1) / unit * unit;
 }
 
+/* A mapping is a page that holds its length, a fence, the room, and another fence. */
 static cg_status
 allocate(cg_device *device, size_t bytes, void **memory)
 {
     static unsigned turn;
     const size_t page = (size_t)sysconf(_SC_PAGESIZE), room = round_up(bytes, page);
-    char *start = mmap(NULL, room + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const size_t length = room + 3 * page;
+    char *start = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     (void)device;
-    if (start == MAP_FAILED || mprotect(start + page, room, PROT_READ | PROT_WRITE) != 0)
+    if (start == MAP_FAILED || mprotect(start + page, page, PROT_NONE) != 0 ||
+        mprotect(start + length - page, page, PROT_NONE) != 0)
         return cg_fail_host_memory();
-    *memory = start + page + (turn++ % 2 ? room - round_up(bytes, ALIGNMENT) : 0);
+    *(size_t *)start = length;
+    *memory = start + 2 * page + (turn++ % 2 ? room - round_up(bytes, ALIGNMENT) : 0);
     return CG_OK;
 }
 
 static void
-release(cg_device *device, void *memory, size_t bytes)
+release(cg_device *device, void *memory)
 {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    char *start = (char *)memory - (uintptr_t)memory % page - 2 * page;
 
     (void)device;
-    munmap((char *)memory - (uintptr_t)memory % page - page, round_up(bytes, page) + 2 * page);
+    munmap(start, *(size_t *)start);
 }
 
 const cg_backend *

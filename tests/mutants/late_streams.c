@@ -125,10 +125,10 @@ finish(cg_device *device)
 }
 
 static void
-release(cg_device *device, void *memory, size_t bytes)
+release(cg_device *device, void *memory)
 {
     finish(device);
-    prompt.free(device, memory, bytes);
+    prompt.free(device, memory);
 }
 
 static void
