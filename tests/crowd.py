@@ -107,8 +107,8 @@ class Member:
         assert_array_equal(cg.sort(picked).cumsum().get(), want)
 
     def multiply(self, k):
-        matrix = (self.shared.table[k : k + 2304] % 8).astype("float32").reshape(48, 48)
-        want = (TABLE[k : k + 2304] % 8).reshape(48, 48)
+        matrix = (self.shared.table[k : k + 72 * 72] % 8).astype("float32").reshape(72, 72)
+        want = (TABLE[k : k + 72 * 72] % 8).reshape(72, 72)
         assert_array_equal((matrix @ matrix).get(), want @ want)
 
     def wait(self, k):
