@@ -39,7 +39,9 @@ def ptp(
     """
     x = asarray(a)
     least = x.min(axis, keepdims=keepdims)
-    return uf.subtract(x.max(axis, out, keepdims), least, out=out)
+    # NumPy finds the greatest in `out` itself, where a failure would leave it.
+    scratch = _core.empty_like(out) if isinstance(out, ndarray) else out
+    return uf.subtract(x.max(axis, scratch, keepdims), least, out=out)
 
 
 def _spread_weights(weights: ndarray, shape: tuple[int, ...], axes: Any) -> ndarray:

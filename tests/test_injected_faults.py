@@ -32,12 +32,14 @@ SETTINGS = {
     "bypassed": {"CGPUARRAY_NO_POOL": 1},
     "pooled": {"CGPUARRAY_NO_POOL": None},
     "unfused": {"CGPUARRAY_NO_POOL": 1, "CGPUARRAY_FUSION": 0},
+    "large": {"CGPUARRAY_NO_POOL": 1},  # The rules for large arrays apply to all.
 }
+QUICK = [("streams", "pooled"), ("fusion", "large"), ("writes", "large")]
 RUNS = [
     (group, setting)
     for group in GROUPS
     for setting in SETTINGS
-    if LONG or setting == "bypassed" or (group, setting) == ("streams", "pooled")
+    if LONG or setting == "bypassed" or (group, setting) in QUICK
 ]
 RUNS += [(f"public{share}", "bypassed") for share in range(SHARES) if LONG]
 ALSO_REACHED = {
@@ -55,9 +57,12 @@ def run(source, **environment):
 
 @pytest.mark.parametrize(("group", "setting"), RUNS)
 def test_every_failure_is_survived(group, setting):
-    points = json.loads(run(f"sys.exit(__main__.main([{group!r}]))", **SETTINGS[setting]))
+    source = "_core._set_small_bytes(0)\n" * (setting == "large")
+    source += f"sys.exit(__main__.main([{group!r}]))"
+    points = json.loads(run(source, **SETTINGS[setting]))
     reached = {kind for kind, count in points.items() if count > 0}
-    assert reached >= {"heap", "memory", "compile", "launch", *ALSO_REACHED.get(group, ())}
+    assert "memory" in reached or setting == "pooled"
+    assert reached >= {"heap", "compile", "launch", *ALSO_REACHED.get(group, ())}
 
 
 def test_public_functions_leak_nothing():

@@ -18,10 +18,14 @@ from .sweep import Sweep, same
 
 SHARES = 12
 
+# These give other values at each call.
+UNREPEATABLE = ("empty", "ndarray", "dropout")
+
 # These write files, change settings or take long by design.
 LEFT_OUT = ("save", "dump", "tofile", "set_", "seterr", "benchmark", "__class", "__init", "__del")
 # These only call NumPy, which leaks a reference when it refuses to make a dtype of a list.
 LEFT_OUT += ("finfo", "iinfo")
+LEFT_OUT += ("object_", "str_", "bytes_", "void")  # NumPy's own classes, which take any object.
 
 
 class Refuses:
@@ -53,7 +57,7 @@ def statements(share):
     tries += ["definite", "stack", "[a, b]", "3", "a, out=b", "a, out=a", "a, b, out=a"]
     tries += ["a, axis=0, out=v", "a, 0, out=v", "a, 0.5, 0, out=v", "a, 0, 1, out=a"]
     for name in list(functions())[share::SHARES]:
-        found = name.split(".")[-1].startswith(("empty", "ndarray"))  # Their values are undefined.
+        found = name.split(".")[-1].startswith(UNREPEATABLE)
         for statement in (f"r = {name}({text})" for text in tries):
             try:
                 sweep = Sweep(statement, None)
