@@ -2,7 +2,15 @@
  * few and long, several blocks split each of them. */
 #include "templates/reduce.cuh"
 
-CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
+/* A grid that fills the device has four blocks for each multiprocessor. Unpacked bytes would take
+ * the registers of one of them, which would then run alone. */
+#if CG_LANES == 16 && CG_CHUNKS > 1
+#define CG_BOUNDS CG_THREADS, 4
+#else
+#define CG_BOUNDS CG_THREADS
+#endif
+
+CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
 {
     const cg_expr *e = &p->e;
     const cg_reduce_plan *plan = &p->plan;
@@ -47,10 +55,17 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
             if (i >= end)
                 break;
             count++;
-            CG_EACH(lane, CG_LANES) {
+            CG_EACH(lane, CG_LANES)
                 cg_compute(e, &in[chunk], &out, lane);
-                if (i + lane < end)
-                    acc[lane] = cg_acc_add(e, acc[lane], out.result[lane], i + lane, count);
+                /* With narrow items, testing each lane would cost as much as taking it. */
+#define CG_TAKE(lane) acc[lane] = cg_acc_add(e, acc[lane], out.result[lane], i + (lane), count)
+            if (CG_LANES > 4 && i + CG_LANES <= end) {
+                CG_EACH(lane, CG_LANES)
+                    CG_TAKE(lane);
+            } else {
+                CG_EACH(lane, CG_LANES)
+                    if (i + lane < end)
+                        CG_TAKE(lane);
             }
             if (vectors)
                 cg_store_lanes(e, cg_locate(e, row, i), &out);

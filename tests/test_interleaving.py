@@ -1,4 +1,4 @@
-"""A few columns are joined side by side as an expression."""
+"""Columns joined side by side, and taken apart again."""
 
 import numpy as np
 import pytest
@@ -29,3 +29,13 @@ def test_columns_are_copied_and_cast(count):
         return joined, xp.concatenate([a.T[:1], a.T[1:2]], dtype="int8", casting="unsafe")
 
     compare(scenario, sample((4, 4)), sample((4, 4), "int16"), strides=True)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float64"])
+@pytest.mark.parametrize("shape", [(100, 5), (20, 30, 12), (3, 41, 7)])
+def test_points_are_turned_into_planes(shape, dtype):
+    def scenario(xp, a):
+        planes = xp.moveaxis(a, -1, 0).copy()
+        return planes, a.mT.copy(), xp.add(planes, xp.moveaxis(a, -1, 0), order="C")
+
+    compare(scenario, sample(shape, dtype), strides=True)

@@ -178,3 +178,10 @@ def test_calls(call):
 )
 def test_errors(mistake):
     compare_errors(mistake, whole((4, 3)))
+
+
+def test_a_long_product_of_halves_with_a_vector():
+    a, v = whole((2048, 2048), "float16"), whole(2048, "float16", 1)
+    x, y, wide = cg.asarray(a), cg.asarray(v), a.astype("float32")
+    assert_same(x @ y, (wide @ v).astype("float16"))
+    assert_same(y @ x, (v @ wide).astype("float16"))

@@ -15,6 +15,7 @@ ELEMENTWISE = [
     Case("a > b", [LONG] * 2),
     Case("a // (b + 1)", [LONG] * 2, "int32"),
     Case("xp.exp(a)", [LONG], "float16"),
+    Case("a**3", [LONG], "float64"),
     Case("xp.sin(a)", [LONG], "float64"),
     Case("a.astype('float16')", [LONG], torch="a.half()"),
     Case("a[1:] - b[:-1]", [LONG] * 2, "float16"),
@@ -29,7 +30,7 @@ ELEMENTWISE = [
     Case("a - b", [(8192, 1), (1, 8192)]),
     Case("a - b", [(4096, 1, 3), (1, 4096, 3)]),
     *(Case("a + b.T", [SQUARE] * 2, dtype) for dtype in ("uint8", "float16", "float64")),
-    Case("a.T.copy()", [POINTS], torch="a.T.contiguous()"),
+    *(Case("a.T.copy()", [shape], torch="a.T.contiguous()") for shape in (POINTS, (2**22, 12))),
     Case("a.T.copy()", [POINTS[::-1]], torch="a.T.contiguous()"),
     Case("a.transpose(2, 0, 1).copy()", [IMAGE], "uint8", torch="a.permute(2, 0, 1).contiguous()"),
     Case("a.transpose(2, 1, 0) + b", [CUBE] * 2, torch="a.permute(2, 1, 0) + b"),
@@ -49,6 +50,7 @@ REDUCTIONS = [
     Case("a.T.sum(0)", [SQUARE], accumulates=True),
     Case("a[:, ::2].sum(1)", [SQUARE], accumulates=True),
     Case("a.sum()", [LONG], "int8"),
+    Case("a.max()", [LONG], "uint8"),
     Case("a.sum(0)", [SQUARE], "int32"),
     Case("(a > 0).sum(1)", [SQUARE]),
     Case("(a > 2).any()", [LONG]),
@@ -84,6 +86,7 @@ OTHERS = [
     Case("a @ b", [(2**20, 3, 3)] * 2, accumulates=True),
     Case("a @ b", [(2**14, 32, 32)] * 2, accumulates=True),
     Case("a @ b", [(4096, 1, 256), (256, 256)], accumulates=True),
+    Case("a @ b", [SQUARE, (8192,)], "float16", accumulates=True),
     Case("a @ b", [LONG] * 2, "float64", accumulates=True),
 ]
 

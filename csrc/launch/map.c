@@ -8,12 +8,13 @@ enum {
     MOST_CHUNKED_WORK = 400,
     PLAIN_GATHER_WORK = 3,
     PLAIN_GATHER_CHUNKS = 4,
-    LEAST_TILED = 16, /* A shorter axis stays in the cache without tiles. */
+    LEAST_TILED = 16, /* A shorter axis stays in the cache without tiles, if it is the last. */
 };
 
-/* The axis along which a port is fastest, if that port crosses the last axis in long strides. */
+/* An axis of at least that length along which a port is fastest, if that port crosses the last axis
+ * in long strides. */
 static int
-transposed_axis(const cg_program *program)
+transposed_axis(const cg_program *program, int64_t least)
 {
     const int last = program->ndim - 1;
 
@@ -25,7 +26,7 @@ transposed_axis(const cg_program *program)
             continue;
         for (int d = 0; d < last; d++)
             if (port->strides[d] != 0 && cg_magnitude(port->strides[d]) <= near &&
-                program->shape[d] >= LEAST_TILED)
+                program->shape[d] >= least)
                 return d;
     }
     return -1;
@@ -40,14 +41,20 @@ swap_numbers(int64_t *numbers, int a, int b)
     numbers[b] = first;
 }
 
+static void
+swap_axes(cg_program *program, int a, int b)
+{
+    swap_numbers(program->shape, a, b);
+    for (int i = 0; i < program->port_count; i++)
+        swap_numbers(program->ports[i].strides, a, b);
+}
+
 static cg_status
 launch_tiled(cg_stream *stream, cg_program *program, cg_variant *variant, int axis)
 {
     const int last = program->ndim - 1;
 
-    swap_numbers(program->shape, axis, last - 1);
-    for (int i = 0; i < program->port_count; i++)
-        swap_numbers(program->ports[i].strides, axis, last - 1);
+    swap_axes(program, axis, last - 1);
     variant->template = CG_TEMPLATE_MAP_TILED;
     variant->outer = (uint8_t)last;
     variant->lanes = CG_TILE * CG_TILE / CG_THREADS;
@@ -86,9 +93,16 @@ cg_launch_map(cg_stream *stream, cg_program *program)
 
     cg_settle_axes(program, 0, false, &variant);
     variant.wide = cg_is_wide(program);
-    const int axis = transposed_axis(program);
+    const int last = program->ndim - 1;
+    int axis = transposed_axis(program, LEAST_TILED);
     if (axis >= 0)
         return launch_tiled(stream, program, &variant, axis);
+    /* Points turned into planes would be read once for each plane, which only bytes can afford. */
+    axis = transposed_axis(program, 2);
+    if (axis >= 0 && cg_traffic_of(program, &variant).narrowest > 1) {
+        swap_axes(program, axis, last - 1);
+        swap_axes(program, last - 1, last);
+    }
 
     const cg_traffic traffic = cg_traffic_of(program, &variant);
     const int lanes = cg_choose_lanes(program, &traffic);

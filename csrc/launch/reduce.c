@@ -10,6 +10,7 @@
 enum {
     SHORT_ROW_BYTES = 32, /* One sector: a thread takes such a row alone. */
     LEAST_GROUPS = 4,     /* Of lanes, for one thread of a team. */
+    MOST_COLUMN_LANES = 8,
     MOST_SPLITS = 4096,
     MOST_ACC_BYTES = 32,
 };
@@ -147,8 +148,8 @@ cg_launch_reduce(cg_stream *stream, cg_program *program, const cg_reduction *red
     const bool exact = !cg_is_inexact(reduction->item) && traffic.loads > 0;
     int lanes = (int)cg_min(exact ? cg_choose_lanes(program, &traffic) : 16 / reduction->itemsize,
                             (exact ? 64 : 32) / cg_max(4, cg_itemsize(reduction->item)));
-    /* A lane beyond the last result would repeat the loads of the first. */
-    while (columns && lanes > 4 && lanes >= 2 * results)
+    /* Each lane is merged by itself, and one beyond the last result repeats the first's loads. */
+    while (columns && (lanes > MOST_COLUMN_LANES || (lanes > 2 && lanes >= 2 * results)))
         lanes /= 2;
     variant.lanes = (uint8_t)lanes;
     variant.chunks = (uint8_t)choose_chunks(program, &traffic, lanes);

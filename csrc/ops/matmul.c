@@ -16,6 +16,7 @@ enum { A, B, C };
 enum {
     SMALL_ON_HOST = 1 << 16, /* Multiplications, above which the host's library always wins. */
     THIN_PRODUCT = 36,       /* The product of the two least of its three lengths. */
+    LONG_HALVES = 2048,
 };
 
 static void
@@ -98,6 +99,9 @@ suits_fusion(const cg_array *arrays)
     if (out->ndim == CG_MAX_DIMS)
         return false;
     if (device->is_host && cg_layout_size(out) > SMALL_ON_HOST / k)
+        return false;
+    /* Our kernels widen halves four at a time, which is too few to keep up with the memory. */
+    if (cg_is_half(out->dtype) && cg_min(k, cg_layout_size(out)) >= LONG_HALVES)
         return false;
     return m == 1 || n == 1 || cg_layout_size(out) <= CG_CALL_PRODUCTS / k ||
            m <= THIN_PRODUCT / cg_min(n, k) || n <= THIN_PRODUCT / k;
