@@ -5,7 +5,7 @@
 /* A grid that fills the device has four blocks for each multiprocessor. Unpacked bytes would take
  * the registers of one of them, which would then run alone. */
 #if CG_LANES == 16 && CG_CHUNKS > 1
-#define CG_BOUNDS CG_THREADS, 4
+#define CG_BOUNDS CG_THREADS, sizeof(cg_acc) == 1 ? 4 : 3
 #else
 #define CG_BOUNDS CG_THREADS
 #endif
