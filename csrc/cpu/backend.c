@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/hooks.h"
 #include "base/integers.h"
@@ -145,7 +146,7 @@ event_new(cg_device *device, bool timing, void **event)
 static cg_status
 event_record(cg_device *device, void *event, void *stream)
 {
-    *(int64_t *)event = cg_cpu_nanoseconds();
+    *(int64_t *)event = cg_now();
     return CG_OK;
 }
 

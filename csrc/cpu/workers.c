@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/integers.h"
 
 enum {
@@ -37,15 +37,6 @@ static struct {
 } board = {.lock = PTHREAD_MUTEX_INITIALIZER,
            .wake = PTHREAD_COND_INITIALIZER,
            .done = PTHREAD_COND_INITIALIZER};
-
-int64_t
-cg_cpu_nanoseconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 static void
 work(cg_runner *runner, job *shared)
@@ -150,9 +141,9 @@ work_with(int64_t workers, job *shared)
 static void
 run_grid(const cg_cpu_launch *launch, int cores)
 {
-    const int64_t start = cg_cpu_nanoseconds();
+    const int64_t start = cg_now();
     cg_runner_run(crew.own, launch, 0);
-    const int64_t each = cg_clamp(cg_cpu_nanoseconds() - start, 1, SHARE_NANOSECONDS);
+    const int64_t each = cg_clamp(cg_now() - start, 1, SHARE_NANOSECONDS);
 
     const int64_t left = (int64_t)launch->grid.blocks - 1;
     const int64_t threads = cg_min(cores, left * each / SHARE_NANOSECONDS);

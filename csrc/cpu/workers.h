@@ -8,7 +8,4 @@
  * order of their indices, so one may wait for an earlier one. Any thread. */
 cg_status cg_workers_run(const cg_cpu_launch *launch, int cores);
 
-/* A steady clock. */
-int64_t cg_cpu_nanoseconds(void);
-
 #endif

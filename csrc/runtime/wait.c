@@ -14,15 +14,6 @@ enum {
 
 bool cg_waits_seem_long;
 
-int64_t
-cg_now(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 /* Asks until the answer is yes or `deadline` passes; `naps` trades promptness for an idle core. */
 static cg_status
 poll_until(cg_device *device, cg_query query, void *handle, int64_t deadline, bool naps, bool *done)

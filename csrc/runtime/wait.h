@@ -2,6 +2,7 @@
 #ifndef CG_RUNTIME_WAIT_H
 #define CG_RUNTIME_WAIT_H
 
+#include "base/clock.h"
 #include "base/device.h"
 
 enum { CG_SIGNAL_INTERVAL_NS = 50 * 1000 * 1000 }; /* How long Ctrl-C may go unanswered. */
@@ -11,9 +12,6 @@ extern bool cg_waits_seem_long;
 
 /* A backend's `stream_done` or `event_done`. */
 typedef cg_status (*cg_query)(cg_device *device, void *handle, bool *done);
-
-/* Monotonic nanoseconds. Any thread. */
-int64_t cg_now(void);
 
 /* Asks until the answer is yes. Called with the GIL; may release it and run signal handlers. */
 cg_status cg_wait(cg_device *device, cg_query query, void *handle);
