@@ -43,7 +43,7 @@ def _gathered(b, name, shape):
 def written_value(b, name, region):
     if b.chance(0.15):
         return b.scalar(region.dtype.kind)
-    if b.chance(0.1) and region.ndim and b.scope[name].ndim:
+    if b.chance(0.1) and has_elements(region) and has_elements(b.scope[name]):
         return b.storable(_gathered(b, name, region.shape), region.dtype)
     source = b.formula(region.shape, near=name, depth=0 if b.chance(0.5) else None)
     return b.storable(source, region.dtype)
