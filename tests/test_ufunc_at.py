@@ -166,3 +166,10 @@ def test_a_bad_index_changes_nothing(name):
 )
 def test_errors(scenario):
     compare_errors(scenario, sample(7))
+
+
+def test_a_vector_of_values_is_broadcast_over_a_matrix_of_indices():
+    index, values = np.arange(18).reshape(6, 3) % 7, np.array([1.0, 10, 100])
+    x = cg.zeros(7)
+    cg.add.at(x, index, values)
+    assert_same(x, np.bincount(index.ravel(), np.tile(values, 6)))

@@ -73,6 +73,8 @@ def scatter_at(b):
     ufunc = b.pick(ufuncs.get(b.kind(name), whole))
     if value[len("apart(")] in "-0123456789":
         value = f"np.{b.scope[name].dtype}({value})"
+    else:
+        value = f"spread({value}, {name}, {key})"
     call = f"xp.{ufunc}.at({name}, {key}, {value})"
     b.add(f"with ordered():\n    {call}" if b.kind(name) in "fc" else call)
 

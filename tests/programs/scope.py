@@ -27,6 +27,11 @@ def apart(value):
     return value.copy() if isinstance(value, np.ndarray) else value
 
 
+def spread(value, target, key):
+    """Broadcast the operand of `at` for NumPy alone, which would read past the end of a vector."""
+    return np.broadcast_to(value, target[key].shape) if isinstance(target, np.ndarray) else value
+
+
 @functools.cache
 def on_gpu():
     return str(cg.cuda.Device()) != "cpu"
@@ -234,4 +239,4 @@ def namespace(xp, show=print):
     """Make the globals that a program runs in."""
     meanings = Host() if xp is np else Device()
     names = {name: getattr(meanings, name) for name in vars(Host) if not name.startswith("_")}
-    return {**names, "np": np, "noise": noise, "apart": apart, "show": show}
+    return {**names, "np": np, "noise": noise, "apart": apart, "spread": spread, "show": show}
