@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from . import catalog, libraries, networks, npbench, operations, whole_programs
 from .programs import PROGRAMS
 
-MOST_SECONDS = 40
+MOST_SECONDS = 60
 LOOP_SECONDS = 4  # A long loop has met its kernels by then.
 TASKS_PER_PROCESS = 8  # Fewer do not repay its start.
 
