@@ -22,6 +22,8 @@ export PYTHONPATH=$build/lib:$root/tests:$root PYTHONMALLOC=malloc
 # These reports go to files, so that none is lost with the output of a subprocess.
 # For longer stacks of allocations, set ASAN_OPTIONS=detect_leaks=0:malloc_context_size=30.
 export ASAN_OPTIONS=log_path=$build/report:allocator_may_return_null=1:malloc_context_size=3:${ASAN_OPTIONS:-}
+# Each kernel has thread-local storage, whose bounds the leak checker can misjudge, and then crash on.
+ASAN_OPTIONS+=:intercept_tls_get_addr=0
 export LSAN_OPTIONS=suppressions=$root/tests/sanitizers/leaks_at_exit.txt:print_suppressions=0
 # These can go only to stderr, as the process ends, so pytest must not hold that back.
 export UBSAN_OPTIONS=print_stacktrace=1 PYTEST_ADDOPTS=--capture=sys
