@@ -11,62 +11,64 @@
 import importlib as _importlib
 import typing as _typing
 
-from . import _companions, _lazy
-from . import _methods as _methods
-from ._applying import *
-from ._arranging import *
-from ._array_api import __array_api_version__ as __array_api_version__
-from ._array_api import __array_namespace_info__ as __array_namespace_info__
-from ._bits import *
-from ._choosing import *
-from ._creation import *
-from ._diagonals import *
-from ._differences import *
-from ._dtypes import *
-from ._editing import *
-from ._einsum import *
-from ._elementwise import *
-from ._error_state import *
-from ._evaluation import *
-from ._exchange import *
-from ._explaining import *
-from ._files import *
-from ._flat import *
-from ._grids import *
-from ._histograms import *
-from ._index_tricks import *
-from ._interpolation import *
-from ._joining import *
-from ._logic import *
-from ._masks import *
-from ._memory import *
-from ._padding import *
-from ._poly1d import *
-from ._polynomials import *
-from ._pool import *
-from ._primitives import *
-from ._printing import *
-from ._products import *
-from ._profiling import *
-from ._protocols import *
-from ._quantiles import *
-from ._queries import *
-from ._reductions import *
-from ._rounding import *
-from ._scans import *
-from ._sets import *
-from ._shapes import *
-from ._signals import *
-from ._sorting import *
-from ._stacking import *
-from ._statistics import *
-from ._taking import *
-from ._text_files import *
-from ._timing import *
-from ._ufuncs import *
-from ._vectors import *
-from ._warnings import *
-from ._without_nans import *
+from . import _lazy
+from ._base.dtypes import *
+from ._base.error_state import *
+from ._base.type_queries import *
+from ._base.warnings import *
+from ._custom.elementwise_kernel import *
+from ._interop import import_hooks as _import_hooks
+from ._interop import old_pickles as _old_pickles
+from ._interop.array_api import __array_api_version__ as __array_api_version__
+from ._interop.array_api import __array_namespace_info__ as __array_namespace_info__
+from ._interop.exchange import *
+from ._interop.numpy_protocols import *
+from ._ndarray import methods as _methods
+from ._ndarray.flat import *
+from ._ndarray.printing import *
+from ._routines.creation.diagonals import *
+from ._routines.creation.grids import *
+from ._routines.creation.ranges import *
+from ._routines.indexing.choosing import *
+from ._routines.indexing.index_tricks import *
+from ._routines.indexing.masks import *
+from ._routines.indexing.take_put import *
+from ._routines.io.binary_files import *
+from ._routines.io.text_files import *
+from ._routines.manipulation.insert_delete import *
+from ._routines.manipulation.joining import *
+from ._routines.manipulation.memory_layout import *
+from ._routines.manipulation.padding import *
+from ._routines.manipulation.rearranging import *
+from ._routines.manipulation.shapes import *
+from ._routines.manipulation.stacking import *
+from ._routines.math.bits import *
+from ._routines.math.convolve_windows import *
+from ._routines.math.cumulative import *
+from ._routines.math.differences import *
+from ._routines.math.functional import *
+from ._routines.math.interpolation import *
+from ._routines.math.logic import *
+from ._routines.math.nan_reductions import *
+from ._routines.math.poly1d import *
+from ._routines.math.polynomials import *
+from ._routines.math.reductions import *
+from ._routines.math.rounding import *
+from ._routines.math.ufuncs import *
+from ._routines.primitives import *
+from ._routines.products.dot import *
+from ._routines.products.einsum import *
+from ._routines.products.vectors import *
+from ._routines.sorting.sets import *
+from ._routines.sorting.sort_search import *
+from ._routines.statistics.averages import *
+from ._routines.statistics.histograms import *
+from ._routines.statistics.quantiles import *
+from ._runtime.evaluation import *
+from ._runtime.memory_pool import *
+from ._tools.explain import *
+from ._tools.profiling import *
+from ._tools.timing import *
 
 __version__ = "0.1.0"
 
@@ -86,7 +88,8 @@ def __dir__() -> list[str]:
 
 def load_ipython_extension(shell: _typing.Any) -> None:
     """Add ``%gpu_timeit`` and ``%%gpu_profile``. IPython calls this for ``%load_ext cgpuarray``."""
-    shell.register_magics(_importlib.import_module(f"{__name__}._magics").DeviceMagics)
+    shell.register_magics(_importlib.import_module(f"{__name__}._tools.magics").DeviceMagics)
 
 
-_companions.introduce()
+_import_hooks.install()
+_old_pickles.install()

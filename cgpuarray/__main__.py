@@ -15,7 +15,7 @@ def _main() -> int:
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary in _COMMANDS.items():
         commands.add_parser(name, help=summary, description=summary)
-    command = importlib.import_module(f"cgpuarray._{parser.parse_args().command}")
+    command = importlib.import_module(f"cgpuarray._tools.{parser.parse_args().command}")
     return command.main() or 0
 
 

@@ -34,7 +34,7 @@
 #   "fft"          (kind, source, out). The cpu device's libraries, on NumPy views of its memory.
 #   "nonzero"      (condition) -> tuple of ndarray. For `where` with one argument.
 #
-# The core also calls `cgpuarray._libraries.load(name) -> int`, and unpickles a ufunc by calling
+# The core also calls `_runtime.libraries.load(name) -> int`, and unpickles a ufunc by calling
 # `_ufunc_named`. It has no `dot`, `arange`, `conj`, `round`, `ndarray.clip`, `__reduce__`,
 # `__copy__`, `__deepcopy__`, `flat` or `__array_function__`: those are composed in Python.
 
@@ -46,25 +46,16 @@ from typing import Any, Generic, SupportsIndex, TypeAlias, final
 import numpy as np
 from typing_extensions import TypeVar, disjoint_base
 
-from . import (
-    _array_api,
-    _choosing,
-    _diagonals,
-    _editing,
-    _files,
-    _masks,
-    _memory,
-    _methods,
-    _primitives,
-    _products,
-    _protocols,
-    _rounding,
-    _scalars,
-    _scans,
-    _scattering,
-    _sorting,
-    _taking,
-)
+from ._interop import array_api, numpy_protocols
+from ._ndarray import methods, scalars
+from ._routines import primitives
+from ._routines.creation import diagonals
+from ._routines.indexing import choosing, masks, take_put, ufunc_at
+from ._routines.io import binary_files
+from ._routines.manipulation import insert_delete, memory_layout
+from ._routines.math import cumulative, rounding
+from ._routines.products import dot as _products
+from ._routines.sorting import sort_search
 
 _Result = TypeVar("_Result", default=ndarray, covariant=True)
 _DType: TypeAlias = Any
@@ -155,44 +146,44 @@ class ndarray:
         blocking: bool = True,
     ) -> np.ndarray[Any, Any]: ...
     def set(self, arr: np.ndarray[Any, Any], stream: Any = None) -> None: ...
-    sum = _primitives.sum
-    prod = _primitives.prod
-    min = _primitives.min
-    max = _primitives.max
-    any = _primitives.any
-    all = _primitives.all
-    mean = _primitives.mean
-    var = _primitives.var
-    std = _primitives.std
-    argmin = _primitives.argmin
-    argmax = _primitives.argmax
+    sum = primitives.sum
+    prod = primitives.prod
+    min = primitives.min
+    max = primitives.max
+    any = primitives.any
+    all = primitives.all
+    mean = primitives.mean
+    var = primitives.var
+    std = primitives.std
+    argmin = primitives.argmin
+    argmax = primitives.argmax
     def clip(self, min: Any = None, max: Any = None, out: Any = None, **kwargs: Any) -> ndarray: ...
     # Attached by `_methods`.
-    __array_namespace__ = _array_api.array_namespace
-    __copy__ = _methods._copy
-    __deepcopy__ = _methods._copy
-    __trunc__ = _scalars.truncate
-    argpartition = _sorting.argpartition
-    argsort = _sorting.argsort
-    byteswap = _memory.byteswap
-    choose = _choosing.choose
-    compress = _methods._compress
-    conjugate = _methods._conjugate
-    cumprod = _scans.cumprod
-    cumsum = _scans.cumsum
-    diagonal = _diagonals.diagonal
+    __array_namespace__ = array_api.array_namespace
+    __copy__ = methods._copy
+    __deepcopy__ = methods._copy
+    __trunc__ = scalars.truncate
+    argpartition = sort_search.argpartition
+    argsort = sort_search.argsort
+    byteswap = memory_layout.byteswap
+    choose = choosing.choose
+    compress = methods._compress
+    conjugate = methods._conjugate
+    cumprod = cumulative.cumprod
+    cumsum = cumulative.cumsum
+    diagonal = diagonals.diagonal
     dot = _products.dot
-    dump = _files.dump
-    dumps = _files.dumps
-    nonzero = _masks.nonzero
-    partition = _sorting.partition_in_place
-    put = _methods._put
-    repeat = _editing.repeat
-    round = _rounding.round
-    searchsorted = _sorting.searchsorted
-    sort = _sorting.sort_in_place
-    take = _taking.take
-    tofile = _files.tofile
+    dump = binary_files.dump
+    dumps = binary_files.dumps
+    nonzero = masks.nonzero
+    partition = sort_search.partition_in_place
+    put = methods._put
+    repeat = insert_delete.repeat
+    round = rounding.round
+    searchsorted = sort_search.searchsorted
+    sort = sort_search.sort_in_place
+    take = take_put.take
+    tofile = binary_files.tofile
     trace = _products.trace
     # Only a 0-d array that stands for a scalar has these.
     @property
@@ -208,7 +199,7 @@ class ndarray:
     @property
     def numerator(self) -> Any: ...
     def __class_getitem__(cls, item: Any, /) -> GenericAlias: ...
-    __array_function__ = _protocols.array_function
+    __array_function__ = numpy_protocols.array_function
     __array_priority__: float
     def __array__(self, dtype: _DType = None, copy: bool | None = None) -> np.ndarray[Any, Any]: ...
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any: ...
@@ -295,10 +286,10 @@ class ufunc(Generic[_Result]):
     def signature(self) -> None: ...
     # Keywords: out, where, dtype, casting, order, subok, signature.
     def __call__(self, *args: Any, **kwargs: Any) -> _Result: ...
-    accumulate = _scans.accumulate
-    at = _scattering.at
-    outer = _scans.outer
-    reduceat = _scans.reduceat
+    accumulate = cumulative.accumulate
+    at = ufunc_at.at
+    outer = cumulative.outer
+    reduceat = cumulative.reduceat
     def reduce(
         self,
         array: Any,
@@ -473,7 +464,7 @@ def _as_strided(
     x: Any, shape: _Shape, strides: _Shape, offset: int, writeable: bool, /
 ) -> ndarray: ...
 
-# Indexing. `operation` is a name from kernels/index_check.h, for errors. `_getitem` always copies;
+# Indexing. `operation` is a name from kernels/errors/index_check.h, for errors. `_getitem` always copies;
 # with `inside`, the caller vouches that no index on the device is negative or out of bounds.
 def _getitem(x: ndarray, key: Any, operation: str, inside: bool = False, /) -> ndarray: ...
 def _setitem(x: ndarray, key: Any, value: Any, operation: str, /) -> None: ...

@@ -25,14 +25,18 @@ if TYPE_CHECKING:
     )
 
     from . import cuda, cudnn, fft, lib, linalg, nn, random, special, testing, typing
-    from ._raw import RawKernel, RawModule
+    from ._custom.raw_kernel import RawKernel, RawModule
     from .lib import scimath as emath
 
     bfloat16: Any
 
 _SUBPACKAGES = "cuda cudnn fft lib linalg nn random special testing typing".split()
 _MODULES = {name: f".{name}" for name in _SUBPACKAGES} | {"emath": ".lib.scimath", "dask": ".dask"}
-_HOMES = {"RawKernel": "._raw", "RawModule": "._raw", "bfloat16": "ml_dtypes"}
+_HOMES = {
+    "RawKernel": "._custom.raw_kernel",
+    "RawModule": "._custom.raw_kernel",
+    "bfloat16": "ml_dtypes",
+}
 
 # The rest are NumPy's descriptions of dtypes that no device holds, which programs name to tell
 # dtypes apart. `dask` is left out, so that walking `dir(cgpuarray)` needs no optional package.

@@ -16,8 +16,8 @@ from ._core import (
     get_current_stream,
     get_elapsed_time,
 )
-from ._exchange import MemoryPointer
-from ._pool import empty_pinned, get_default_memory_pool, zeros_pinned
+from ._interop.exchange import MemoryPointer
+from ._runtime.memory_pool import empty_pinned, get_default_memory_pool, zeros_pinned
 
 __all__ = [
     "Device",

@@ -1,7 +1,7 @@
 """The functions and constants of ``cupy.cudnn``, on top of `cgpuarray.nn`, for existing code."""
 
-from ._cudnn import *  # noqa: F403
-from ._cudnn import __all__ as __all__
-from ._cudnn import _missing
+from ._interop.cupy_cudnn import *  # noqa: F403
+from ._interop.cupy_cudnn import __all__ as __all__
+from ._interop.cupy_cudnn import _missing
 
 globals()["__getattr__"] = _missing

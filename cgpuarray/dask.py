@@ -7,6 +7,6 @@
 1000000.0
 """
 
-from ._dask import *  # noqa: F403
-from ._dask import __all__ as __all__
-from ._dask import _Backend as _Backend  # The entry point names it here.
+from ._interop.dask_backend import *  # noqa: F403
+from ._interop.dask_backend import __all__ as __all__
+from ._interop.dask_backend import _Backend as _Backend  # The entry point names it here.

@@ -3,5 +3,5 @@
 The arguments and the messages are those of `numpy.testing`.
 """
 
-from ._testing import *  # noqa: F403
-from ._testing import __all__ as __all__
+from ._tools.assertions import *  # noqa: F403
+from ._tools.assertions import __all__ as __all__

@@ -5,7 +5,7 @@ import typing as _typing
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._support import ArrayLike
+from ._base.arguments import ArrayLike
 
 __all__ = ["ArrayLike", "DTypeLike", "NDArray"]
 

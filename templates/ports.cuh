@@ -9,8 +9,8 @@
  *   CG_RESULT                  the field of cg_outputs that a reduction combines, or nothing
  *   CG_FIELDS                  the expression's own parameters
  * and after it cg_locate and cg_compute, which are declared below. */
-#include "kernels/fault.h"
-#include "kernels/lanes.cuh"
+#include "kernels/errors/fault.h"
+#include "kernels/portable/lanes.cuh"
 #include "templates/plans.h"
 #include "templates/quotient.cuh"
 

@@ -7,8 +7,8 @@ from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 
-from . import _core
-from ._core import ndarray
+from .. import _core
+from .._core import ndarray
 
 # A device array, a NumPy array, a scalar, or nested sequences of those.
 ArrayLike: TypeAlias = Any

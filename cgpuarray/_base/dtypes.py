@@ -57,8 +57,8 @@ from numpy import (
     ushort,
 )
 
-from . import _core
-from ._support import DTypeLike
+from .. import _core
+from .arguments import DTypeLike
 
 __all__ = [
     "bool",

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from ._core import ndarray
+from .. import _core
+from .._core import ndarray
 
 FORMAT = 1
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy import False_, True_, iterable
 
-from . import _core
-from ._core import asarray, ndarray
-from ._dtypes import issubdtype
-from ._support import ArrayLike, DTypeLike, is_exact
+from .. import _core
+from .._core import asarray, ndarray
+from .arguments import ArrayLike, DTypeLike, is_exact
+from .dtypes import issubdtype
 
 __all__ = [
     "False_",

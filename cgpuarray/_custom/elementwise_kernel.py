@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _core, _devices
-from ._core import ndarray
-from ._pickles import Versioned
+from .. import _core
+from .._base.pickles import Versioned
+from .._core import ndarray
+from .._runtime import devices
 
 __all__ = ["ElementwiseKernel"]
 
@@ -142,7 +143,7 @@ class ElementwiseKernel(Versioned):
             The outputs. Those that were not given are new, in C order.
         """
         if stream is not None:
-            with _devices._on_stream(stream):
+            with devices._on_stream(stream):
                 return self(*args, size=size, block_size=block_size)
         kinds = tuple([x.dtype if type(x) is ndarray else type(x) for x in args])
         try:
@@ -265,7 +266,7 @@ def _program(code: _Code, dtypes: tuple[np.dtype[Any], ...], scalars: tuple[bool
 
 
 def _lines(code: _Code, dtypes: list[str], scalars: tuple[bool, ...]) -> Iterator[str]:
-    """Set the user's code in the frame of templates/user_map.cuh."""
+    """Set the user's code in the frame of templates/map/user_map.cuh."""
     rows = list(zip(itertools.count(), code.parameters, dtypes, scalars))
     placeholders = {p.type: dtype for _, p, dtype, _ in rows if len(p.type) == 1}
     looped = [(k, p, dtype) for k, p, dtype, scalar in rows if not p.raw and not scalar]
@@ -278,7 +279,7 @@ def _lines(code: _Code, dtypes: list[str], scalars: tuple[bool, ...]) -> Iterato
 
     if "complex" in " ".join([*dtypes, *code[1:]]):
         yield "#define CG_USER_WANTS_COMPLEX"
-    yield '#include "templates/user_map.cuh"'
+    yield '#include "templates/map/user_map.cuh"'
     yield from (f"typedef cg_seen_{dtype} {letter};" for letter, dtype in placeholders.items())
     yield code.defines
     yield f"CG_USER_BEFORE_PREAMBLE\n{part('preamble')}\nCG_USER_AFTER_PREAMBLE"

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from . import _core, _libraries
+from .. import _core
+from .._runtime import libraries
 
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*(?:["<]([^">\n]+)[">]|\w)', re.MULTILINE)
 _COMPLEX_HEADER = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]cupy/complex\.cuh[">]', re.MULTILINE)
@@ -55,7 +56,7 @@ def compile_source(
         capability = 0
     options += ("--device-as-default-execution-space", *(f"-I{f}" for f in _cuda_include_folders()))
     code = _COMPLEX_HEADER.sub(_complex_header, code)
-    key = repr((_libraries.version("nvrtc"), capability, options, names, code, headers)).encode()
+    key = repr((libraries.version("nvrtc"), capability, options, names, code, headers)).encode()
     cacheable = None not in headers
 
     entry = _core._disk_cache(key) if cacheable else None
@@ -89,13 +90,13 @@ def _compile(code: str, options: tuple[str, ...], names: tuple[str, ...], capabi
 def _complex_header(include: re.Match[str]) -> str:
     """Our own `complex<T>`, in place of the line that asks for CuPy's."""
     line = include.string.count("\n", 0, include.start()) + 1
-    return _core._expand_source('#include "kernels/user_complex.cuh"') + f'#line {line} "code"\n'
+    return _core._expand_source('#include "kernels/user/complex.cuh"') + f'#line {line} "code"\n'
 
 
 @functools.cache
 def _cuda_include_folders() -> tuple[Path, ...]:
     """CUDA's headers: those beside the NVRTC in use, and then those of any toolkit."""
-    home = _libraries.file("nvrtc").resolve().parent.parent
+    home = libraries.file("nvrtc").resolve().parent.parent
     wheels = [home.parent / name for name in ("cuda_runtime", "cuda_nvcc", "cuda_cccl")]
     toolkits = os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda"
     homes = [home, *home.glob("targets/*"), *wheels, *map(Path, filter(None, toolkits))]

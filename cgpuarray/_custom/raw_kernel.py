@@ -8,11 +8,14 @@ from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
-from . import _core, _devices, _exchange, _nvrtc
-from ._core import Device
-from ._nvrtc import Binary, Parameter
-from ._pickles import Versioned
-from ._support import Integers
+from .. import _core
+from .._base.arguments import Integers
+from .._base.pickles import Versioned
+from .._core import Device
+from .._interop import exchange
+from .._runtime import devices
+from . import nvrtc
+from .nvrtc import Binary, Parameter
 
 __all__ = ["RawKernel", "RawModule"]
 
@@ -105,7 +108,7 @@ class RawModule(Versioned):
         kernel.compile()
         return kernel
 
-    def get_global(self, name: str) -> _exchange.MemoryPointer:
+    def get_global(self, name: str) -> exchange.MemoryPointer:
         """Find a ``__device__`` or ``__constant__`` variable, for `ndarray`'s `buffer`."""
         device = Device()
         module, binary = self._load(device)
@@ -125,10 +128,10 @@ class RawModule(Versioned):
 
     def _binary(self, capability: int) -> Binary:
         if self.code is not None:
-            return _nvrtc.compile_source(self.code, self.options, self.name_expressions, capability)
+            return nvrtc.compile_source(self.code, self.options, self.name_expressions, capability)
         image = Path(str(self.file_path)).read_bytes()
         ptx = "" if b"\0" in image.rstrip(b"\0") else image.decode(errors="replace")
-        return Binary(image, "", {}, _nvrtc.parameters_in(ptx))
+        return Binary(image, "", {}, nvrtc.parameters_in(ptx))
 
     def _function(self, device: Device, name: str) -> _Function:
         module, binary = self._load(device)
@@ -232,7 +235,7 @@ class RawKernel(Versioned):
             By default the current one.
         """
         if stream is not None:
-            with _devices._on_stream(stream):
+            with devices._on_stream(stream):
                 return self(grid, block, args, shared_mem=shared_mem)
         device = Device()
         handle, parameters = self._function(device)

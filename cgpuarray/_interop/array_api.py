@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from ._core import Device, ndarray
+from .. import _core
+from .._core import Device, ndarray
 
 __array_api_version__ = "2025.12"
 

@@ -4,12 +4,13 @@ import contextlib
 from collections.abc import Callable
 from typing import Any
 
-from . import _core, _evaluation, nn
-from ._core import ndarray
-from ._support import DTypeLike, Integers
-from .nn import get_max_workspace_size, set_max_workspace_size
-from .nn._support import check_grad, parameter
-from .random import default_rng
+from .. import _core, nn
+from .._base.arguments import DTypeLike, Integers
+from .._core import ndarray
+from .._runtime import evaluation
+from ..nn import get_max_workspace_size, set_max_workspace_size
+from ..nn._support import check_grad, parameter
+from ..random import default_rng
 
 CUDNN_TENSOR_NCHW, CUDNN_TENSOR_NHWC = range(2)
 CUDNN_SOFTMAX_FAST, CUDNN_SOFTMAX_ACCURATE, CUDNN_SOFTMAX_LOG = range(3)
@@ -124,7 +125,7 @@ def _options(
 
 
 def _repeatable(asked: bool) -> contextlib.AbstractContextManager[None]:
-    return _evaluation.deterministic() if asked else contextlib.nullcontext()
+    return evaluation.deterministic() if asked else contextlib.nullcontext()
 
 
 def convolution_forward(

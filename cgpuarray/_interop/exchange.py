@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from ._core import Device, ndarray
-from ._flat import flatiter
+from .. import _core
+from .._core import Device, ndarray
+from .._ndarray.flat import flatiter
 
 __all__ = ["from_dlpack"]
 

@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 # A library's module, and ours that registers with it.
-_ADAPTERS = {"dask.array": "._dask", "einops": "._einops"}
+_ADAPTERS = {"dask.array": ".dask_backend", "einops": ".einops_backend"}
 
 
 class _Loader:
@@ -43,7 +43,7 @@ class _Finder:
         return spec
 
 
-def introduce() -> None:
+def install() -> None:
     """Register with the libraries that are imported already, and wait for the others."""
     sys.meta_path.insert(0, _Finder())
     for library, adapter in _ADAPTERS.items():

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from ._core import ndarray
-from ._support import on_host
+from .. import _core
+from .._base.arguments import on_host
+from .._core import ndarray
 
 __all__ = ["get_array_module"]
 

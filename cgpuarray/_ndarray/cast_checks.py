@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ._core import ndarray
-from ._support import is_exact
+from .._base.arguments import is_exact
+from .._core import ndarray
 
 
 def same_value(source: ndarray, cast: ndarray) -> ndarray:

@@ -1,6 +1,6 @@
 """The object behind `ndarray.flags`."""
 
-from . import _core
+from .. import _core
 
 _NAMES = ("C_CONTIGUOUS", "F_CONTIGUOUS", "OWNDATA", "WRITEABLE", "ALIGNED", "WRITEBACKIFCOPY")
 _KEYS = {name: name.lower() for name in (*_NAMES, "CONTIGUOUS", "FORTRAN", "FNC", "FORC")} | {

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from ._core import asarray, ndarray
-from ._support import ArrayLike, DTypeLike
-from ._taking import check_target, cycled, flattened, where_it_is
+from .. import _core
+from .._base.arguments import ArrayLike, DTypeLike
+from .._core import asarray, ndarray
+from .._routines.indexing.take_put import check_target, cycled, flattened, where_it_is
 
 __all__ = ["flatiter"]
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ._core import ndarray
-from ._display import MONOSPACE, escape, size
+from .._base.display import MONOSPACE, escape, size
+from .._core import ndarray
 
 _MOST_POINTS = 512  # Of a line.
 _MOST_CELLS = 128  # Along each side of a map.

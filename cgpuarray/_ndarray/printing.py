@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy import base_repr, binary_repr, get_printoptions, printoptions, set_printoptions
 
-from . import _core
-from ._core import asnumpy, ndarray
-from ._support import ArrayLike
+from .. import _core
+from .._base.arguments import ArrayLike
+from .._core import asnumpy, ndarray
 
 __all__ = [
     "array2string",

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from . import _core
-from ._core import ndarray
+from .. import _core
+from .._core import ndarray
 
 
 def truncate(self: ndarray) -> int:

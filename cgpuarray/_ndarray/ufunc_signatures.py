@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
+from .. import _core
 
 _KEYWORDS = {
     "where": True,

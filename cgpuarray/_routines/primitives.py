@@ -1,6 +1,6 @@
 """The types and functions that the C core provides whole."""
 
-from ._core import (
+from .._core import (
     all,
     any,
     argmax,

@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from . import _core
-from ._core import Device, Stream, ndarray
+from .. import _core
+from .._core import Device, Stream, ndarray
 
 
 @contextlib.contextmanager

@@ -3,8 +3,8 @@
 import contextlib
 from collections.abc import Iterator
 
-from . import _core
-from ._core import evaluate, stats, synchronize
+from .. import _core
+from .._core import evaluate, stats, synchronize
 
 __all__ = ["deterministic", "evaluate", "fusion", "stats", "synchronize"]
 

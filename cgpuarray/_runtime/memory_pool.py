@@ -5,8 +5,8 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from . import _core
-from ._support import DTypeLike, Integers
+from .. import _core
+from .._base.arguments import DTypeLike, Integers
 
 __all__ = ["empty_pinned", "get_default_memory_pool", "zeros_pinned"]
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.testing import assert_, assert_raises, assert_raises_regex
 
-from ._dtypes import is_bfloat16
-from ._support import ArrayLike, DTypeLike, on_host
+from .._base.arguments import ArrayLike, DTypeLike, on_host
+from .._base.dtypes import is_bfloat16
 
 __all__ = [
     "assert_",

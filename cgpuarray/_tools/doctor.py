@@ -7,7 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from cgpuarray import _core, _libraries
+from cgpuarray import _core
+from cgpuarray._runtime import libraries as _libraries
 
 _ESSENTIAL_LIBRARIES = ("nvrtc", "cublas")
 _OPTIONAL_LIBRARIES = ("cusolver", "cufft", "cudnn")

@@ -3,9 +3,9 @@
 from collections import Counter
 from typing import Any, NamedTuple
 
-from . import _core
-from ._core import ndarray
-from ._display import counted, size
+from .. import _core
+from .._base.display import counted, size
+from .._core import ndarray
 
 __all__ = ["explain"]
 

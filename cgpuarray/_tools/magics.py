@@ -7,8 +7,8 @@ from IPython.core.error import UsageError
 from IPython.core.magic import Magics, cell_magic, line_cell_magic, magics_class, no_var_expand
 from IPython.display import display
 
-from ._profiling import profile
-from ._timing import Timing, benchmark
+from .profiling import profile
+from .timing import Timing, benchmark
 
 _KEPT = "_cgpuarray_kept"
 

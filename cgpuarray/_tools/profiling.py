@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _core
-from ._display import MONOSPACE, counted, duration, escape, html_table, size, text_table
+from .. import _core
+from .._base.display import MONOSPACE, counted, duration, escape, html_table, size, text_table
 
 __all__ = ["forbid_transfers", "profile"]
 
 _core._set_library_paths(
-    os.path.dirname(__file__) + os.sep, os.path.dirname(np.__file__) + os.sep, contextlib.__file__
+    os.path.dirname(_core.__file__) + os.sep,
+    os.path.dirname(np.__file__) + os.sep,
+    contextlib.__file__,
 )
 
 _HEAD = ("line", "launches", "device", "bandwidth", "compiles", "transfers", "waits", "why", "code")

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from ._display import counted, duration
+from .. import _core
+from .._base.display import counted, duration
 
 __all__ = ["benchmark"]
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._base.arguments import ArrayLike, DTypeLike, Integers, integer_tuple, on_host
+from .._base.type_queries import isdtype
 from .._core import asarray, ndarray
-from .._creation import arange
-from .._joining import roll
-from .._queries import isdtype
-from .._support import ArrayLike, DTypeLike, Integers, integer_tuple, on_host
+from .._routines.creation.ranges import arange
+from .._routines.manipulation.joining import roll
 
 __all__ = ["fftfreq", "fftshift", "ifftshift", "rfftfreq"]
 

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from .. import _core
-from .. import _ufuncs as uf
+from .._base.arguments import is_exact
 from .._core import ndarray
-from .._support import is_exact
+from .._routines.math import ufuncs as uf
 
 Step: TypeAlias = Callable[[ndarray], ndarray]
 

@@ -4,9 +4,9 @@ import operator
 import warnings
 from collections.abc import Sequence
 
-from .. import _ufuncs as uf
+from .._base.arguments import ArrayLike, deliver
 from .._core import asarray, ndarray
-from .._support import ArrayLike, deliver
+from .._routines.math import ufuncs as uf
 from ._steps import Kind, plan
 
 __all__ = [

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .. import _ufuncs as uf
+from .._base.arguments import ArrayLike
 from .._core import asarray, ndarray
-from .._support import ArrayLike
+from .._routines.math import ufuncs as uf
 
 __all__ = ["arccos", "arcsin", "arctanh", "log", "log2", "log10", "logn", "power", "sqrt"]
 

@@ -5,7 +5,7 @@ from typing import Any
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from .. import _core
-from .._support import ArrayLike, Integers, integer_tuple
+from .._base.arguments import ArrayLike, Integers, integer_tuple
 
 __all__ = ["as_strided", "sliding_window_view"]
 

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
+from .._base.arguments import ArrayLike
 from .._core import asarray, ndarray
-from .._diagonals import tril
-from .._joining import roll
-from .._support import ArrayLike
+from .._routines.creation.diagonals import tril
+from .._routines.manipulation.joining import roll
+from ._scaling import JACOBI_LIMIT, tame
 from ._stacks import (
     Parts,
     adjoint,
@@ -21,7 +22,6 @@ from ._stacks import (
     real_dtype,
     square_matrices,
 )
-from ._taming import JACOBI_LIMIT, tame
 
 __all__ = ["eig", "eigh", "eigvals", "eigvalsh"]
 

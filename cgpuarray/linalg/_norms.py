@@ -7,10 +7,10 @@ from typing import Any
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from .. import _core
-from .. import _ufuncs as uf
+from .._base.arguments import ArrayLike, is_exact, squared_magnitude, working_dtype
 from .._core import asarray, ndarray
-from .._shapes import expand_dims, moveaxis
-from .._support import ArrayLike, is_exact, squared_magnitude, working_dtype
+from .._routines.manipulation.shapes import expand_dims, moveaxis
+from .._routines.math import ufuncs as uf
 from ._singular import svdvals
 
 __all__ = ["matrix_norm", "norm", "vector_norm"]

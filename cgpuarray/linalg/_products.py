@@ -6,10 +6,12 @@ from typing import Any
 
 from numpy.linalg import LinAlgError
 
-from .. import _core, _diagonals, _products, _vectors
+from .. import _core
+from .._base.arguments import ArrayLike, DTypeLike
 from .._core import asarray, ndarray
-from .._shapes import matrix_transpose
-from .._support import ArrayLike, DTypeLike
+from .._routines.creation import diagonals
+from .._routines.manipulation.shapes import matrix_transpose
+from .._routines.products import dot, vectors
 
 __all__ = [
     "cross",
@@ -52,7 +54,7 @@ def multi_dot(arrays: Sequence[ArrayLike], *, out: ndarray | None = None) -> nda
     if len(factors) < 2:
         raise ValueError(f"Expecting at least two arrays, not {len(factors)}")
     if len(factors) == 2:
-        return _products.dot(factors[0], factors[1], out)
+        return dot.dot(factors[0], factors[1], out)
     for i, a in enumerate(factors):
         if a.ndim != 2 and (a.ndim != 1 or 0 < i < len(factors) - 1):
             raise LinAlgError(f"array {i} has shape {a.shape}, but must be two-dimensional")
@@ -64,7 +66,7 @@ def multi_dot(arrays: Sequence[ArrayLike], *, out: ndarray | None = None) -> nda
         if stop - start == 1:
             return factors[start]
         middle = splits[start, stop]
-        return _products.dot(product(start, middle), product(middle, stop), out)
+        return dot.dot(product(start, middle), product(middle, stop), out)
 
     return product(0, len(factors), out)
 
@@ -76,12 +78,12 @@ def cross(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> ndarray:
         raise ValueError(
             f"the vectors must have length 3, not {x1.shape[axis]} and {x2.shape[axis]}"
         )
-    return _vectors.cross(x1, x2, axis=axis)
+    return vectors.cross(x1, x2, axis=axis)
 
 
 def diagonal(x: ArrayLike, /, *, offset: int = 0) -> ndarray:
     """View a diagonal of the last two axes; above the main one if `offset` is positive."""
-    return _diagonals.diagonal(x, offset, -2, -1)
+    return diagonals.diagonal(x, offset, -2, -1)
 
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /) -> ndarray:
@@ -94,19 +96,19 @@ def outer(x1: ArrayLike, x2: ArrayLike, /) -> ndarray:
     x1, x2 = asarray(x1), asarray(x2)
     if (x1.ndim, x2.ndim) != (1, 1):
         raise ValueError(f"Input arrays must be one-dimensional, not {x1.shape} and {x2.shape}")
-    return _products.outer(x1, x2)
+    return dot.outer(x1, x2)
 
 
 def tensordot(x1: ArrayLike, x2: ArrayLike, /, *, axes: Any = 2) -> ndarray:
     """Sum products over pairs of axes; see `cgpuarray.tensordot`."""
-    return _products.tensordot(x1, x2, axes)
+    return dot.tensordot(x1, x2, axes)
 
 
 def trace(x: ArrayLike, /, *, offset: int = 0, dtype: DTypeLike = None) -> ndarray:
     """Sum a diagonal of the last two axes."""
-    return _products.trace(x, offset, -2, -1, dtype)
+    return dot.trace(x, offset, -2, -1, dtype)
 
 
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> ndarray:
     """Sum ``conj(x1) * x2`` along an axis."""
-    return _vectors.vecdot(x1, x2, axis=axis)
+    return vectors.vecdot(x1, x2, axis=axis)

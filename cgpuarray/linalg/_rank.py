@@ -10,9 +10,9 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from .. import _core
-from .. import _ufuncs as uf
+from .._base.arguments import ArrayLike, squared_magnitude
 from .._core import asarray, ndarray
-from .._support import ArrayLike, squared_magnitude
+from .._routines.math import ufuncs as uf
 from ._norms import norm
 from ._singular import svd, svdvals
 from ._solving import eliminate

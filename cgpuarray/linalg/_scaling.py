@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
-from .. import _ufuncs as uf
 from .._core import asarray, ndarray
+from .._routines.math import ufuncs as uf
 from ._stacks import row_major
 
 JACOBI_LIMIT = 32  # The most rows that the core's Jacobi routines take.

@@ -4,14 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _ufuncs as uf
+from .._base.arguments import ArrayLike
 from .._core import asarray, ndarray
-from .._diagonals import triu
-from .._joining import concatenate
-from .._sorting import argsort, sort
-from .._support import ArrayLike
-from .._taking import take_along_axis
+from .._routines.creation.diagonals import triu
+from .._routines.indexing.take_put import take_along_axis
+from .._routines.manipulation.joining import concatenate
+from .._routines.math import ufuncs as uf
+from .._routines.sorting.sort_search import argsort, sort
 from ._eigen import eigh, eigvalsh
+from ._scaling import JACOBI_LIMIT, tame
 from ._stacks import (
     Parts,
     adjoint,
@@ -24,7 +25,6 @@ from ._stacks import (
     raise_if_any,
     real_dtype,
 )
-from ._taming import JACOBI_LIMIT, tame
 from ._triangular import householder
 
 __all__ = ["svd", "svdvals"]

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from .. import _core
-from .. import _ufuncs as uf
+from .._base.arguments import ArrayLike
 from .._core import asarray, ndarray
-from .._creation import arange
-from .._diagonals import diagonal
-from .._shapes import moveaxis
-from .._support import ArrayLike
+from .._routines.creation.diagonals import diagonal
+from .._routines.creation.ranges import arange
+from .._routines.manipulation.shapes import moveaxis
+from .._routines.math import ufuncs as uf
 from ._stacks import (
     Parts,
     blank,

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from .. import _core
-from .. import _ufuncs as uf
+from .._base.arguments import ArrayLike, DTypeLike
 from .._core import asarray, ndarray
-from .._creation import eye
-from .._support import ArrayLike, DTypeLike
+from .._routines.creation.ranges import eye
+from .._routines.math import ufuncs as uf
 from . import _host as _host
 
 

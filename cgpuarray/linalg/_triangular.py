@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
+from .._base.arguments import ArrayLike
 from .._core import ndarray
-from .._creation import arange
-from .._diagonals import tril, triu
-from .._support import ArrayLike
+from .._routines.creation.diagonals import tril, triu
+from .._routines.creation.ranges import arange
 from ._stacks import (
     blank,
     checked,

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable
 
-from .. import _ufuncs, special
+from .. import special
+from .._base.arguments import ArrayLike, working_dtype
 from .._core import ndarray, where
-from .._support import ArrayLike, working_dtype
-from .._ufuncs import exp, expm1, maximum
+from .._routines.math import ufuncs
+from .._routines.math.ufuncs import exp, expm1, maximum
 from ._support import check_grad, floating
 
 __all__ = [
@@ -130,7 +131,7 @@ def sigmoid_grad(grad: ArrayLike, x: ArrayLike) -> ndarray:
 
 def tanh(x: ArrayLike) -> ndarray:
     """Return the hyperbolic tangent."""
-    return _ufuncs.tanh(floating("tanh", x=x)[0])
+    return ufuncs.tanh(floating("tanh", x=x)[0])
 
 
 def tanh_grad(grad: ArrayLike, x: ArrayLike) -> ndarray:

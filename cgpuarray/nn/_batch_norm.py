@@ -5,10 +5,17 @@ import math
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from .. import _core
+from .._base.arguments import (
+    ArrayLike,
+    Integers,
+    deliver,
+    integer_tuple,
+    reduced_shape,
+    working_dtype,
+)
 from .._core import ndarray
-from .._support import ArrayLike, Integers, deliver, integer_tuple, reduced_shape, working_dtype
-from .._taking import check_target
-from .._ufuncs import sqrt
+from .._routines.indexing.take_put import check_target
+from .._routines.math.ufuncs import sqrt
 from ._support import check_grad, check_result, floating, laid_out_like, parameter
 
 __all__ = ["batch_norm", "batch_norm_grad", "batch_norm_training", "batch_norm_training_grad"]

@@ -4,8 +4,8 @@ import functools
 from typing import Any, Literal, NamedTuple, TypedDict, Unpack
 
 from .. import _core
+from .._base.arguments import ArrayLike, DTypeLike, Integers, integer_tuple, working_dtype
 from .._core import ndarray
-from .._support import ArrayLike, DTypeLike, Integers, integer_tuple, working_dtype
 from . import _library_conv, _native_conv
 from ._geometry import Geometry, Shape, of_conv, of_conv_transpose
 from ._library_conv import UnavailableError, Wishes, without_library

@@ -5,10 +5,10 @@ from typing import Any
 from numpy.lib.array_utils import normalize_axis_index
 
 from .. import _core
+from .._base.arguments import ArrayLike, along, is_exact, reduced_shape, working_dtype
 from .._core import ndarray, where
-from .._support import ArrayLike, along, is_exact, reduced_shape, working_dtype
-from .._taking import select_along, take_along_axis, where_it_is
-from .._ufuncs import exp, log
+from .._routines.indexing.take_put import select_along, take_along_axis, where_it_is
+from .._routines.math.ufuncs import exp, log
 from ._support import check_grad, floating, laid_out_like, parameter
 
 __all__ = ["cross_entropy", "cross_entropy_grad"]

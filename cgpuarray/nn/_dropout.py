@@ -3,8 +3,8 @@
 from typing import Any
 
 from .. import _core
+from .._base.arguments import ArrayLike, working_dtype
 from .._core import ndarray
-from .._support import ArrayLike, working_dtype
 from ._support import check_grad, floating, laid_out_like
 
 __all__ = ["dropout", "dropout_grad"]

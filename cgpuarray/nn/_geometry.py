@@ -3,7 +3,7 @@
 import operator
 from typing import NamedTuple
 
-from .._support import Integers
+from .._base.arguments import Integers
 from ._support import per_axis
 
 Shape = tuple[int, ...]

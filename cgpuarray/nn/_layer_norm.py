@@ -3,9 +3,9 @@
 import math
 
 from .. import _core
+from .._base.arguments import ArrayLike, working_dtype
 from .._core import ndarray
-from .._support import ArrayLike, working_dtype
-from .._ufuncs import sqrt
+from .._routines.math.ufuncs import sqrt
 from . import _rows
 from ._support import floating, parameter
 

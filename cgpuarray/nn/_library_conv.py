@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
+from .._base.warnings import PerformanceWarning
 from .._core import ndarray
-from .._profiling import forbid_transfers
-from .._warnings import PerformanceWarning
+from .._tools.profiling import forbid_transfers
 from ._geometry import Geometry, Shape
 from ._support import packed
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
+from .._base.arguments import working_dtype
 from .._core import ndarray
-from .._support import working_dtype
 from . import _window_product
 from ._geometry import Geometry, Shape
 from ._support import is_channels_last

@@ -6,11 +6,12 @@ runs backward in the second. Halves are widened to float32.
 
 from typing import Any
 
-from .. import _core, _ufuncs
+from .. import _core
+from .._base.arguments import working_dtype
 from .._core import ndarray
-from .._joining import concatenate
-from .._joining import stack as stacked
-from .._support import working_dtype
+from .._routines.manipulation.joining import concatenate
+from .._routines.manipulation.joining import stack as stacked
+from .._routines.math import ufuncs
 from ..special import expit
 from ._stack import GATES, Backward, Stack, States
 
@@ -20,18 +21,18 @@ Terms = list[ndarray]
 
 def _gates(cell: str, a: Terms, b: Terms) -> list[ndarray]:
     if cell == "lstm":
-        return [(_ufuncs.tanh if k == 2 else expit)(a[k] + b[k]) for k in range(4)]
+        return [(ufuncs.tanh if k == 2 else expit)(a[k] + b[k]) for k in range(4)]
     if cell == "gru":
         reset = expit(a[0] + b[0])
-        return [reset, expit(a[1] + b[1]), _ufuncs.tanh(a[2] + reset * b[2])]
-    return [_ufuncs.tanh(a[0] + b[0]) if cell == "tanh" else _ufuncs.maximum(a[0] + b[0], 0)]
+        return [reset, expit(a[1] + b[1]), ufuncs.tanh(a[2] + reset * b[2])]
+    return [ufuncs.tanh(a[0] + b[0]) if cell == "tanh" else ufuncs.maximum(a[0] + b[0], 0)]
 
 
 def _step(cell: str, gates: list[ndarray], before: States) -> States:
     if cell == "lstm":
         i, f, g, o = gates
         c = f * before[1] + i * g
-        return [o * _ufuncs.tanh(c), c]
+        return [o * ufuncs.tanh(c), c]
     if cell == "gru":
         _, z, n = gates
         return [(1 - z) * n + z * before[0]]
@@ -45,7 +46,7 @@ def _step_back(
     dh = grads[0]
     if cell == "lstm":
         i, f, g, o = gates
-        squashed = _ufuncs.tanh(f * before[1] + i * g)
+        squashed = ufuncs.tanh(f * before[1] + i * g)
         dc = grads[1] + dh * o * (1 - squashed * squashed)
         terms = [
             dc * g * i * (1 - i),

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
+from .._base.arguments import ArrayLike, Integers, deliver, integer_tuple
 from .._core import ndarray
-from .._support import ArrayLike, Integers, deliver, integer_tuple
 from ._geometry import Shape
 from ._support import (
     check_grad,

@@ -6,8 +6,8 @@ import numpy as np
 
 from .. import _core
 from .._core import ndarray
-from .._creation import arange
-from .._joining import concatenate
+from .._routines.creation.ranges import arange
+from .._routines.manipulation.joining import concatenate
 from . import _library_recurrent, _native_recurrent
 from ._dropout import dropout, dropout_grad
 from ._library_conv import UnavailableError, without_library

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypedDict, Unpack
 import numpy as np
 
 from .. import _core
+from .._base.arguments import ArrayLike, DTypeLike, on_host, working_dtype
 from .._core import ndarray
-from .._support import ArrayLike, DTypeLike, on_host, working_dtype
 from ._library_recurrent import ALGORITHMS
 from ._recurrence import Choices, Pass
 from ._stack import GATES, Stack, States

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._base.arguments import working_dtype
 from .._core import ndarray
-from .._support import working_dtype
 from ._support import SUFFIXES, define_lines, type_defines
 
 SOFTMAX, LOG_SOFTMAX, LAYER_NORM, RMS_NORM, GRADIENT = range(5)

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .. import _core
+from .._base.arguments import ArrayLike, Integers, integer_tuple, working_dtype
 from .._core import ndarray, where
-from .._joining import stack
-from .._scattering import update_slots
-from .._support import ArrayLike, Integers, integer_tuple, working_dtype
-from .._taking import select_along
-from .._ufuncs import add, floor, rint
+from .._routines.indexing.take_put import select_along
+from .._routines.indexing.ufunc_at import update_slots
+from .._routines.manipulation.joining import stack
+from .._routines.math.ufuncs import add, floor, rint
 from ._support import check_grad, floating, is_channels_last, packed
 
 __all__ = ["affine_grid", "affine_grid_grad", "grid_sample", "grid_sample_grad"]

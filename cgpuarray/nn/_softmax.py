@@ -5,9 +5,9 @@ from collections.abc import Callable
 from numpy.lib.array_utils import normalize_axis_index
 
 from .. import _core
+from .._base.arguments import ArrayLike, working_dtype
 from .._core import ndarray
-from .._support import ArrayLike, working_dtype
-from .._ufuncs import exp, log
+from .._routines.math.ufuncs import exp, log
 from . import _rows
 from ._support import floating
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._base.arguments import ArrayLike, Integers, check_out
 from .._core import ndarray
-from .._support import ArrayLike, Integers, check_out
 
 # The floating dtypes, by their character codes, with their names in device code.
 SUFFIXES = {"e": "f16", "E": "bf16", "f": "f32", "d": "f64"}

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.random.bit_generator import ISeedSequence, ISpawnableSeedSequence
 
 from .. import _core
+from .._base.arguments import on_host
+from .._base.pickles import Versioned
 from .._core import _POSITION_BITS, ndarray
-from .._pickles import Versioned
-from .._support import on_host
 from ._parameters import Size
 
 __all__ = ["MT19937", "PCG64", "PCG64DXSM", "SFC64", "BitGenerator", "Philox"]

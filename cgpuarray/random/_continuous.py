@@ -3,9 +3,9 @@
 import math
 
 from .. import _core
-from .. import _ufuncs as uf
+from .._base.arguments import ArrayLike, deliver
 from .._core import ndarray
-from .._support import ArrayLike, deliver
+from .._routines.math import ufuncs as uf
 from ._drawer import Drawer
 from ._parameters import NON_NEGATIVE, POSITIVE, Parameter, Size, real, refuse, size_for
 

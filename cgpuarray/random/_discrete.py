@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .. import _ufuncs as uf
+from .._base.arguments import ArrayLike, DTypeLike, deliver
 from .._core import ndarray
-from .._support import ArrayLike, DTypeLike, deliver
+from .._routines.math import ufuncs as uf
 from ._drawer import Drawer
 from ._parameters import (
     ABOVE_ONE,

@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 
 from .. import _core
+from .._base.arguments import ArrayLike, DTypeLike, check_out
 from .._core import ndarray
-from .._support import ArrayLike, DTypeLike, check_out
 from . import _multivariate, _sampling
 from ._bit_generators import PCG64, BitGenerator, adopted
 from ._continuous import Continuous

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .._base.arguments import ArrayLike, DTypeLike
 from .._core import ndarray
-from .._support import ArrayLike, DTypeLike
 from . import _multivariate, _sampling
 from ._bit_generators import MT19937, adopted, host_seed
 from ._continuous import Continuous

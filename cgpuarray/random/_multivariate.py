@@ -7,10 +7,10 @@ from collections.abc import Callable
 import numpy as np
 
 from .. import _core, linalg
-from .. import _ufuncs as uf
+from .._base.arguments import ArrayLike
 from .._core import _RandomSource, asarray, ndarray
-from .._joining import concatenate, stack
-from .._support import ArrayLike
+from .._routines.manipulation.joining import concatenate, stack
+from .._routines.math import ufuncs as uf
 from ._discrete import MOST_IN_URN, urn_draw
 from ._parameters import (
     PROBABILITY,

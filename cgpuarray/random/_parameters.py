@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from .._base.arguments import ArrayLike, Integers
 from .._core import _holds_device_array, asarray, ndarray
-from .._support import ArrayLike, Integers
 
 Size: TypeAlias = Integers | None
 Shape: TypeAlias = tuple[int, ...]

@@ -11,9 +11,9 @@ from numpy.lib.array_utils import normalize_axis_index
 
 import cgpuarray as cg
 
-from .. import _ufuncs as uf
+from .._base.arguments import ArrayLike, check_out, deliver
 from .._core import _RandomSource, asarray, asnumpy, ndarray
-from .._support import ArrayLike, check_out, deliver
+from .._routines.math import ufuncs as uf
 from ._parameters import Size, as_array, as_shape, converted, refuse
 
 _FULLY_SORTED = 1 << 16  # Up to this population, a whole permutation costs next to nothing.

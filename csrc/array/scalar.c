@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* The kernels' own conversions, so that a scalar and an array element never convert differently.
- * They need only these words of kernels/portable.cuh. */
+ * They need only these words of kernels/portable/portable.cuh. */
 #define CG_FN static inline
 typedef int32_t cg_i32;
 typedef int64_t cg_i64;

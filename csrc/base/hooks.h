@@ -25,7 +25,7 @@ typedef struct cg_hook_table {
     cg_status (*warn_of_speed)(const char *message);
 
     /* Loads one of NVIDIA's libraries ("nvrtc", "cublas", ...) and those it needs, and gives its
-     * dlopen handle. The error says how to install it. See cgpuarray/_libraries.py. */
+     * dlopen handle. The error says how to install it. See cgpuarray/_runtime/libraries.py. */
     cg_status (*open_library)(const char *name, void **handle);
 
     /* The libraries' work on host memory, by NumPy. */

@@ -37,7 +37,8 @@ typedef struct cg_lender {
  *   svd_polar    As svd, but `v` gets V. Fast, but it may fail for a nearly singular matrix.
  *   eig          geev, with complex `values`, and in `v` the right eigenvectors.
  *
- * No backend has the last two. They are kernels/eig.cu, for stacks of small complex128 matrices.
+ * No backend has the last two. They are kernels/linalg/eig.cu, for stacks of small complex128
+ * matrices.
  *
  *   eig_small       As eig.
  *   eig_unbalanced  The same, without first scaling the rows and columns to like sizes. */

@@ -3,7 +3,7 @@
 #define CG_CPU_RUNNER_H
 
 #include "base/device.h"
-#include "kernels/cpu_block.h"
+#include "kernels/portable/cpu_block.h"
 
 enum { CG_CPU_WARP = 32, CG_CPU_MAX_THREADS = 1024 };
 

@@ -1,5 +1,5 @@
 /* The parts of NVIDIA's interfaces that we use, so that building needs no CUDA headers.
- * tests/test_cuda_prototypes.py expands these tables against the real ones. */
+ * tests/runtime/test_cuda_prototypes.py expands these tables against the real ones. */
 #ifndef CG_CUDA_API_H
 #define CG_CUDA_API_H
 

@@ -66,7 +66,7 @@ bool cg_op_loop(cg_op op, int index, cg_loop *loop);
  * and complex numbers. */
 int cg_op_work(cg_op op, const cg_loop *loop);
 
-/* Whether the scalar function can report a fault (kernels/fault.h). */
+/* Whether the scalar function can report a fault (kernels/errors/fault.h). */
 bool cg_op_can_fault(cg_op op, const cg_loop *loop);
 
 /* ufunc.identity. False if it is None. */

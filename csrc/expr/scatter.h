@@ -3,7 +3,7 @@
 #define CG_EXPR_SCATTER_H
 
 #include "expr/op.h"
-#include "templates/scatter_plan.h"
+#include "templates/scatter/scatter_plan.h"
 
 typedef struct cg_scattering {
     /* CG_SCATTER_STORE or another, which must suit the dtype. The launch turns CG_SCATTER_ADD into

@@ -17,8 +17,8 @@ const cg_kernel *cg_kernel_find(const cg_device *device, const void *key, size_t
 cg_status cg_kernel_build(cg_device *device, const void *key, size_t key_bytes, const char *source,
                           const char *entry, const cg_kernel **kernel);
 
-/* The kernel in `file` (as "kernels/rim.cu"), after the lines in `defines`. Returns CG_RETRY,
- * with *kernel set all the same, if it had to release the GIL. */
+/* The kernel in `file` (as "kernels/movement/border.cu"), after the lines in `defines`. Returns
+ * CG_RETRY, with *kernel set all the same, if it had to release the GIL. */
 cg_status cg_kernel_from_file(cg_device *device, const char *file, const char *entry,
                               const char *defines, const cg_kernel **kernel);
 

@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "jit/recipe.h"
-#include "templates/scatter_plan.h"
+#include "templates/scatter/scatter_plan.h"
 
 enum { MOST_NAMED_OPS = 4 };
 
-#define CG_AS_TEMPLATE_NAME(id, name) name,
+#define CG_AS_TEMPLATE_NAME(id, folder, name) name,
 const char *const cg_template_names[] = {CG_TEMPLATES(CG_AS_TEMPLATE_NAME)};
 
 static void

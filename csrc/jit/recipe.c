@@ -5,6 +5,9 @@
 
 #include "jit/scalar.h"
 
+#define AS_PATH(id, folder, name) folder "/" name,
+static const char *const template_paths[] = {CG_TEMPLATES(AS_PATH)};
+
 typedef struct writer {
     cg_text text;
     cg_scalar_needs needs;
@@ -229,10 +232,10 @@ put_reduction(writer *w)
     } else if (!spreads) {
         put_binary(w, "cg_combine", variant->op, variant->item);
     }
-    PUT("#include \"templates/accumulate_%s.cuh\"\n", finds                ? "arg"
-                                                      : spreads            ? "moments"
-                                                      : variant->skips_nan ? "present"
-                                                                           : "fold");
+    PUT("#include \"templates/reduce/accumulate_%s.cuh\"\n", finds                ? "arg"
+                                                             : spreads            ? "moments"
+                                                             : variant->skips_nan ? "present"
+                                                                                  : "fold");
     PUT("CG_FN cg_result\ncg_finish(const cg_expr *e, cg_total total, cg_item divisor)\n{\n");
     if (spreads || variant->reducer == CG_REDUCE_MEAN)
         put_total_step(w, CG_OP_DIVIDE);
@@ -317,7 +320,7 @@ put_kernel(writer *w)
         put_reduction(w);
     else if (variant->template == CG_TEMPLATE_SCATTER)
         put_scatter(w);
-    PUT("#include \"templates/%s.cu\"\n", cg_template_names[variant->template]);
+    PUT("#include \"templates/%s.cu\"\n", template_paths[variant->template]);
 }
 
 cg_status
@@ -327,7 +330,7 @@ cg_recipe_source(cg_recipe *recipe, cg_text *source)
         .variant = &recipe->variant, .ports = recipe->ports, .steps = cg_recipe_steps(recipe)};
 
     put_kernel(&w);
-    cg_text_printf(source, "#include \"kernels/portable.cuh\"\n");
+    cg_text_printf(source, "#include \"kernels/portable/portable.cuh\"\n");
     cg_text_printf(source, "#define CG_KERNEL_NAME %s\n", cg_recipe_name(recipe).text);
     cg_scalar_prelude(source, &w.needs);
     cg_text_append(source, w.text.data, w.text.length);

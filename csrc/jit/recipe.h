@@ -6,18 +6,18 @@
 #include "expr/program.h"
 #include "jit/kernel.h"
 
-/* Columns: id, and the name of the file in templates/. */
-#define CG_TEMPLATES(X)               \
-    X(MAP, "map")                     \
-    X(MAP_TILED, "map_tiled")         \
-    X(SCAN_TILES, "scan_tiles")       \
-    X(SCAN_LINES, "scan_lines")       \
-    X(SCATTER, "scatter")             \
-    X(FOLD_SEGMENTS, "fold_segments") \
-    X(REDUCE_ROWS, "reduce_rows")     \
-    X(REDUCE_COLUMNS, "reduce_columns")
+/* Columns: id, and the folder and name of the file in templates/. */
+#define CG_TEMPLATES(X)                         \
+    X(MAP, "map", "map")                        \
+    X(MAP_TILED, "map", "map_tiled")            \
+    X(SCAN_TILES, "scan", "scan_tiles")         \
+    X(SCAN_LINES, "scan", "scan_lines")         \
+    X(SCATTER, "scatter", "scatter")            \
+    X(FOLD_SEGMENTS, "reduce", "fold_segments") \
+    X(REDUCE_ROWS, "reduce", "reduce_rows")     \
+    X(REDUCE_COLUMNS, "reduce", "reduce_columns")
 
-#define CG_AS_TEMPLATE(id, name) CG_TEMPLATE_##id,
+#define CG_AS_TEMPLATE(id, ...) CG_TEMPLATE_##id,
 typedef enum cg_template { CG_TEMPLATES(CG_AS_TEMPLATE) } cg_template;
 extern const char *const cg_template_names[];
 

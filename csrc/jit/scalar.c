@@ -230,7 +230,7 @@ cg_scalar_prelude(cg_text *text, const cg_scalar_needs *needs)
     if (all == 0)
         return;
     if (all & BIT(INTEGER_DIVISION))
-        cg_text_printf(text, "#include \"kernels/fault.h\"\n");
+        cg_text_printf(text, "#include \"kernels/errors/fault.h\"\n");
     include(text, "common");
     include_parts(text, all & included_once);
 

@@ -24,7 +24,8 @@ void cg_scalar_draw(cg_text *text, cg_scalar_needs *needs, cg_op op, cg_dtype dt
 void cg_scalar_cast(cg_text *text, cg_scalar_needs *needs, cg_dtype from, cg_dtype to,
                     const char *arg);
 
-/* Adds the lines that define all that those expressions use. They follow kernels/portable.cuh. */
+/* Adds the lines that define all that those expressions use. They follow
+ * kernels/portable/portable.cuh. */
 void cg_scalar_prelude(cg_text *text, const cg_scalar_needs *needs);
 
 #endif

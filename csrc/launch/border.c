@@ -23,7 +23,7 @@ add_band(cg_rim_plan *plan, int index, const cg_nest *region, int depth, int64_t
 static cg_status
 find_kernel(cg_device *device, const cg_kernel **kernel)
 {
-    return cg_kernel_from_file(device, "kernels/rim.cu", "cg_rim", "", kernel);
+    return cg_kernel_from_file(device, "kernels/movement/border.cu", "cg_rim", "", kernel);
 }
 
 cg_status

@@ -5,7 +5,7 @@
 
 #include "array/space.h"
 #include "expr/program.h"
-#include "kernels/rim.h"
+#include "kernels/movement/border.h"
 
 /* Kernels index with 64 bits when a count or a byte offset reaches this. Tests lower it. */
 extern int64_t cg_wide_threshold;

@@ -8,11 +8,11 @@
 #include "base/integers.h"
 #include "expr/value.h"
 #include "fuse/fuse.h"
-#include "kernels/compact.h"
+#include "kernels/movement/compact.h"
 #include "ops/create.h"
 #include "ops/inputs.h"
 #include "ops/plain.h"
-#include "runtime/mailbox.h"
+#include "runtime/mapped_slot.h"
 
 enum { UNCOUNTED = -1 };
 
@@ -130,9 +130,9 @@ run(job *work, const cg_array *mask, const cg_array *values, cg_array *result)
     int64_t total = 0;
 
     if (work->size > 0) {
-        CG_TRY(cg_plain_kernel(device, "kernels/compact_count.cu", "cg_compact_count", "",
+        CG_TRY(cg_plain_kernel(device, "kernels/movement/compact_count.cu", "cg_compact_count", "",
                                &work->count));
-        CG_TRY(cg_plain_kernel(device, "kernels/compact_move.cu", "cg_compact_move",
+        CG_TRY(cg_plain_kernel(device, "kernels/movement/compact_move.cu", "cg_compact_move",
                                defines_for(values), &work->move));
         CG_TRY(rank(work, mask, &total));
     }

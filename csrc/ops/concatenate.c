@@ -2,7 +2,7 @@
 
 #include "base/integers.h"
 #include "fuse/fuse.h"
-#include "kernels/join.h"
+#include "kernels/movement/join.h"
 #include "ops/create.h"
 #include "ops/inputs.h"
 #include "ops/interleave.h"
@@ -112,7 +112,7 @@ launch_batch(batch *b)
     b->count = 0;
     if (count == 0)
         return CG_OK;
-    CG_TRY(cg_plain_kernel(device, "kernels/join.cu", "cg_join", "", &kernel));
+    CG_TRY(cg_plain_kernel(device, "kernels/movement/join.cu", "cg_join", "", &kernel));
     b->claims[count] = (cg_claim){.array = b->result, .writes = true};
     CG_TRY(cg_stream_on(device, &stream));
     CG_TRY(cg_fuse_claim(stream, b->claims, count + 1));

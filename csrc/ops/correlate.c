@@ -4,7 +4,7 @@
 
 #include "base/integers.h"
 #include "fuse/fuse.h"
-#include "kernels/correlate.h"
+#include "kernels/signal/correlate.h"
 #include "ops/create.h"
 #include "ops/inputs.h"
 #include "ops/plain.h"
@@ -65,7 +65,8 @@ cg_correlate(const cg_array *signal, const cg_array *taps, int64_t lead, int64_t
 
     snprintf(defines, sizeof defines, "#define CG_TERM cg_%s\n#define CG_TERM_KIND '%c'\n",
              cg_dtypes[dtype].suffix, cg_dtypes[dtype].kind);
-    CG_TRY(cg_plain_kernel(device, "kernels/correlate.cu", "cg_correlate", defines, &kernel));
+    CG_TRY(
+        cg_plain_kernel(device, "kernels/signal/correlate.cu", "cg_correlate", defines, &kernel));
     CG_TRY(cg_layout_dense(&layout, dtype, 2, (const int64_t[]){splits, results}, NULL));
     CG_TRY(cg_empty(device, &layout, result));
 

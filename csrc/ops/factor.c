@@ -4,12 +4,12 @@
 #include "base/integers.h"
 #include "base/stats.h"
 #include "fuse/fuse.h"
-#include "kernels/numerics.h"
+#include "kernels/linalg/numerics.h"
 #include "launch/launch.h"
 #include "ops/create.h"
 #include "ops/inputs.h"
-#include "ops/loan.h"
 #include "ops/plain.h"
+#include "ops/workspace.h"
 #include "runtime/trace.h"
 
 #define AS_NAME(id, name) name,
@@ -229,7 +229,7 @@ prepare(task *t, const cg_array *a, const cg_array *b, cg_array *parts, cg_array
     cg_device *device = a->storage->device;
 
     if (t->job.routine >= CG_ROUTINE_EIG_SMALL)
-        CG_TRY(cg_plain_kernel(device, "kernels/eig.cu", "cg_eig", "", &t->kernel));
+        CG_TRY(cg_plain_kernel(device, "kernels/linalg/eig.cu", "cg_eig", "", &t->kernel));
     else
         CG_TRY(device->backend->require(device, CG_LIBRARY_SOLVER));
     for (int k = 0; k < CG_PART_COUNT; k++) {
@@ -244,7 +244,8 @@ prepare(task *t, const cg_array *a, const cg_array *b, cg_array *parts, cg_array
         CG_TRY(cg_layout_dense(&layout, CG_INT64, 2, (int64_t[]){2, t->piece}, NULL));
         CG_TRY(cg_empty(device, &layout, table));
         t->claims[t->claimed++] = (cg_claim){.array = table, .writes = true};
-        CG_TRY(cg_plain_kernel(device, "kernels/addresses.cu", "cg_addresses", "", &t->kernel));
+        CG_TRY(
+            cg_plain_kernel(device, "kernels/linalg/addresses.cu", "cg_addresses", "", &t->kernel));
     }
     return cg_stream_on(device, &t->stream);
 }

@@ -4,11 +4,11 @@
 #include "base/stats.h"
 #include "fuse/fuse.h"
 #include "fuse/record.h"
-#include "kernels/numerics.h"
+#include "kernels/linalg/numerics.h"
 #include "ops/create.h"
 #include "ops/inputs.h"
-#include "ops/loan.h"
 #include "ops/plain.h"
+#include "ops/workspace.h"
 #include "runtime/trace.h"
 
 /* Long transforms along the slowest axis take less time after a transposing copy: for 8192 by
@@ -110,7 +110,7 @@ add_axis(cg_mirror_plan *params, cg_mirror_axis axis)
     params->axes[params->ndim++] = axis;
 }
 
-/* Runs kernels/mirror.cu on the input of CG_FFT_TO_REAL, or on a padded output. */
+/* Runs kernels/fft/mirror.cu on the input of CG_FFT_TO_REAL, or on a padded output. */
 static cg_status
 mirror(const cg_kernel *kernel, cg_stream *stream, const arrangement *plan, void *data)
 {
@@ -151,7 +151,7 @@ find_mirror(cg_device *device, const cg_fft_shape *shape, const cg_kernel **kern
     static const char *const defines[2][2] = {{DEFINES(cg_c128, 0), DEFINES(cg_c128, 1)},
                                               {DEFINES(cg_c64, 0), DEFINES(cg_c64, 1)}};
 
-    return cg_plain_kernel(device, "kernels/mirror.cu", "cg_mirror",
+    return cg_plain_kernel(device, "kernels/fft/mirror.cu", "cg_mirror",
                            defines[shape->single][shape->padded], kernel);
 }
 

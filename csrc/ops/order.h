@@ -22,7 +22,7 @@ typedef struct cg_quantile_request {
 
 /* Finds the values on either side of quantiles along the last axis, which is not empty, of an array
  * that is not complex. Gives the lower values, the higher ones, and the float64 fractions of
- * kernels/order/level.cuh, each with the axes of the levels and then the other axes of `array`. A
+ * kernels/sort/level.cuh, each with the axes of the levels and then the other axes of `array`. A
  * method that never interpolates gives only the first, and leaves the others with no storage. */
 cg_status cg_bracket_quantiles(const cg_array *array, const cg_quantile_request *request,
                                cg_array results[3]);

@@ -1,10 +1,10 @@
-/* What the launches of kernels/order/ share: keys, kernels, and the memory of one operation. */
+/* What the launches of kernels/sort/ share: keys, kernels, and the memory of one operation. */
 #ifndef CG_OPS_ORDER_JOB_H
 #define CG_OPS_ORDER_JOB_H
 
 #include "fuse/fuse.h"
 #include "jit/kernel.h"
-#include "kernels/order/plans.h"
+#include "kernels/sort/plans.h"
 
 /* For a complex dtype, the order of its parts. */
 cg_key_order cg_key_order_of(cg_dtype dtype, bool descending);
@@ -25,9 +25,9 @@ typedef struct cg_order_job {
 /* For keys of the dtype of `array`, on its device. */
 cg_status cg_job_open(cg_order_job *job, const cg_array *array);
 
-/* The kernel cg_NAME in kernels/order/NAME.cu. */
+/* The kernel cg_NAME in kernels/sort/NAME.cu. */
 #define CG_JOB_KERNEL(job, name, indexed, wide, kernel) \
-    cg_job_kernel(job, "kernels/order/" name ".cu", "cg_" name, indexed, wide, kernel)
+    cg_job_kernel(job, "kernels/sort/" name ".cu", "cg_" name, indexed, wide, kernel)
 cg_status cg_job_kernel(const cg_order_job *job, const char *file, const char *entry, bool indexed,
                         bool wide, const cg_kernel **kernel);
 

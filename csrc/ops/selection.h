@@ -4,7 +4,7 @@
 #define CG_OPS_SELECTION_H
 
 #include "expr/array.h"
-#include "kernels/index_check.h"
+#include "kernels/errors/index_check.h"
 
 /* An array of integers, and the axis that it indexes. */
 typedef struct cg_axis_index {

@@ -1,5 +1,5 @@
-/* A user's elementwise code, in the frame of templates/user_map.cuh. Callers hold the GIL, which
- * this may release. */
+/* A user's elementwise code, in the frame of templates/map/user_map.cuh. Callers hold the GIL,
+ * which this may release. */
 #ifndef CG_OPS_USER_MAP_H
 #define CG_OPS_USER_MAP_H
 

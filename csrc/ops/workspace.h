@@ -1,6 +1,6 @@
 /* Workspace from the pool for a library call. Callers hold the GIL. */
-#ifndef CG_OPS_LOAN_H
-#define CG_OPS_LOAN_H
+#ifndef CG_OPS_WORKSPACE_H
+#define CG_OPS_WORKSPACE_H
 
 #include "runtime/buffer.h"
 

@@ -1,7 +1,7 @@
 #include "python/dtype.h"
 
 #include "python/args.h"
-#include "python/convert.h"
+#include "python/array/convert.h"
 
 _Static_assert(sizeof(npy_intp) == sizeof(int64_t), "shapes pass to NumPy as they are");
 

@@ -97,7 +97,7 @@ open_library(const char *name, void **handle)
     cg_interlude interlude;
 
     cg_interlude_begin(&interlude);
-    PyObject *load = cg_py_import("cgpuarray._libraries", "load");
+    PyObject *load = cg_py_import("cgpuarray._runtime.libraries", "load");
     PyObject *address = load ? PyObject_CallFunction(load, "s", name) : NULL;
 
     *handle = address ? PyLong_AsVoidPtr(address) : NULL;

@@ -3,7 +3,7 @@
 #define CG_RUNTIME_BAD_INDEX_H
 
 #include "base/status.h"
-#include "kernels/index_check.h"
+#include "kernels/errors/index_check.h"
 
 extern const char *const cg_indexer_names[CG_INDEXER_COUNT];
 

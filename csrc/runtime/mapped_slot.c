@@ -1,4 +1,4 @@
-#include "runtime/mailbox.h"
+#include "runtime/mapped_slot.h"
 
 #include "runtime/state.h"
 

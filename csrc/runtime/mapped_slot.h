@@ -1,7 +1,7 @@
 /* Small pieces of aligned, mapped host memory: a kernel writes a result to one, and the host reads
  * it after cg_stream_wait, with no copy. Callers hold the GIL, and nothing here releases it. */
-#ifndef CG_RUNTIME_MAILBOX_H
-#define CG_RUNTIME_MAILBOX_H
+#ifndef CG_RUNTIME_MAPPED_SLOT_H
+#define CG_RUNTIME_MAPPED_SLOT_H
 
 #include "base/device.h"
 

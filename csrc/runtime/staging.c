@@ -10,8 +10,8 @@
 
 #include "base/hooks.h"
 #include "base/integers.h"
-#include "runtime/crew.h"
 #include "runtime/state.h"
+#include "runtime/thread_pool.h"
 #include "runtime/wait.h"
 
 enum {

@@ -4,7 +4,7 @@
 
 #include "base/device.h"
 #include "base/list.h"
-#include "kernels/fault.h"
+#include "kernels/errors/fault.h"
 #include "runtime/device.h"
 
 enum { CG_STREAM_TICKETS = 4096 };

@@ -1,4 +1,4 @@
-#include "runtime/crew.h"
+#include "runtime/thread_pool.h"
 
 #include <pthread.h>
 #include <sched.h>

@@ -1,6 +1,6 @@
 /* Helper threads for large copies, started at first need and kept. Any thread. */
-#ifndef CG_RUNTIME_CREW_H
-#define CG_RUNTIME_CREW_H
+#ifndef CG_RUNTIME_THREAD_POOL_H
+#define CG_RUNTIME_THREAD_POOL_H
 
 enum { CG_CREW_MOST = 12 };
 

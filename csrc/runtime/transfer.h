@@ -4,7 +4,7 @@
 #define CG_RUNTIME_TRANSFER_H
 
 #include "runtime/buffer.h"
-#include "runtime/mailbox.h"
+#include "runtime/mapped_slot.h"
 
 /* Tests set this to send the cpu device's copies the GPU's way, through pinned memory. */
 extern bool cg_host_is_staged;

@@ -1,9 +1,9 @@
 /* How a kernel reports bad data without killing the CUDA context. Host and device both read this
  * file. The record is in mapped host memory, and the host looks at it after each wait. */
-#ifndef CG_KERNELS_FAULT_H
-#define CG_KERNELS_FAULT_H
+#ifndef CG_KERNELS_ERRORS_FAULT_H
+#define CG_KERNELS_ERRORS_FAULT_H
 
-#include "kernels/index_check.h"
+#include "kernels/errors/index_check.h"
 
 enum {
     CG_FAULT_NONE,

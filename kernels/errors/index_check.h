@@ -1,6 +1,6 @@
 /* How an index is checked on the device. Host and device both read this file. */
-#ifndef CG_KERNELS_INDEX_CHECK_H
-#define CG_KERNELS_INDEX_CHECK_H
+#ifndef CG_KERNELS_ERRORS_INDEX_CHECK_H
+#define CG_KERNELS_ERRORS_INDEX_CHECK_H
 
 /* The operations that an error can name. Columns: id, name. */
 #define CG_INDEXERS(X)                        \

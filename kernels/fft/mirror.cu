@@ -4,8 +4,8 @@
  * With CG_MIRROR_FILLS, writes the half that a real transform leaves out. Otherwise keeps the
  * symmetric part of the planes that are their own image, those of frequency zero and of the Nyquist
  * frequency: NumPy's inverse sees only that part, and cuFFT's is undefined if there is another. */
-#include "kernels/numerics.h"
-#include "kernels/portable.cuh"
+#include "kernels/linalg/numerics.h"
+#include "kernels/portable/portable.cuh"
 
 CG_KERNEL(cg_mirror, cg_mirror_plan, CG_NUMERICS_THREADS)
 {

@@ -1,6 +1,6 @@
 /* Lists the matrices of two stacks, for the libraries that take a batch as a table of addresses. */
-#include "kernels/numerics.h"
-#include "kernels/portable.cuh"
+#include "kernels/linalg/numerics.h"
+#include "kernels/portable/portable.cuh"
 
 CG_KERNEL(cg_addresses, cg_addresses_plan, CG_NUMERICS_THREADS)
 {

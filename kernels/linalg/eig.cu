@@ -3,8 +3,8 @@
  * It is the QR algorithm with Francis's double shift, made of plane rotations. The arithmetic is
  * complex, but a real matrix stays exactly real until a pair of eigenvalues splits off, so its real
  * eigenvalues have no imaginary part and the others come as exact conjugates. */
-#include "kernels/numerics.h"
-#include "kernels/portable.cuh"
+#include "kernels/linalg/numerics.h"
+#include "kernels/portable/portable.cuh"
 #include "kernels/scalar/common.cuh"
 
 #define CG_NUM_SUFFIX c128

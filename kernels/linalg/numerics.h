@@ -1,6 +1,6 @@
 /* The parameters of addresses.cu, eig.cu and mirror.cu. Host and device both read this file. */
-#ifndef CG_KERNELS_NUMERICS_H
-#define CG_KERNELS_NUMERICS_H
+#ifndef CG_KERNELS_LINALG_NUMERICS_H
+#define CG_KERNELS_LINALG_NUMERICS_H
 
 enum { CG_NUMERICS_THREADS = 256, CG_EIG_THREADS = 64 };
 

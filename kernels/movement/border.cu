@@ -1,6 +1,6 @@
 /* Copies the bytes of a buffer that lie outside a region, one unit to a thread. */
-#include "kernels/move.cuh"
-#include "kernels/rim.h"
+#include "kernels/movement/border.h"
+#include "kernels/movement/move.cuh"
 
 CG_KERNEL(cg_rim, cg_rim_plan, CG_RIM_THREADS)
 {

@@ -1,6 +1,6 @@
 /* The parameters of rim.cu. Host and device both read this file. */
-#ifndef CG_KERNELS_RIM_H
-#define CG_KERNELS_RIM_H
+#ifndef CG_KERNELS_MOVEMENT_BORDER_H
+#define CG_KERNELS_MOVEMENT_BORDER_H
 
 enum { CG_RIM_DEPTH = 4, CG_RIM_THREADS = 256 };
 

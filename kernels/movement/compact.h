@@ -1,6 +1,6 @@
 /* The parameters of the two kernels that pick the elements where a mask is true. */
-#ifndef CG_KERNELS_COMPACT_H
-#define CG_KERNELS_COMPACT_H
+#ifndef CG_KERNELS_MOVEMENT_COMPACT_H
+#define CG_KERNELS_MOVEMENT_COMPACT_H
 
 enum {
     CG_COMPACT_THREADS = 256,

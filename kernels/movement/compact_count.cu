@@ -1,6 +1,6 @@
 /* Packs a mask into bits and ranks them. The block that finishes last adds up the tiles. */
-#include "kernels/atomic.cuh"
-#include "kernels/compact.h"
+#include "kernels/movement/compact.h"
+#include "kernels/portable/atomic.cuh"
 
 enum { CG_TILES_PER_THREAD = 8 };
 

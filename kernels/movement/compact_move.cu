@@ -1,7 +1,7 @@
 /* Moves each chosen element to its rank. CG_MOVED is a type of the elements' size; with
  * CG_POSITIONS, an element is its own position. */
-#include "kernels/atomic.cuh"
-#include "kernels/compact.h"
+#include "kernels/movement/compact.h"
+#include "kernels/portable/atomic.cuh"
 
 CG_KERNEL(cg_compact_move, cg_compact_plan, CG_COMPACT_THREADS)
 {

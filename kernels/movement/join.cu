@@ -1,6 +1,6 @@
 /* Copies several small arrays into their places in a concatenation. */
-#include "kernels/join.h"
-#include "kernels/move.cuh"
+#include "kernels/movement/join.h"
+#include "kernels/movement/move.cuh"
 
 CG_KERNEL(cg_join, cg_join_plan, CG_JOIN_THREADS)
 {

@@ -1,6 +1,6 @@
 /* The parameters of join.cu. Host and device both read this file. Distances are in bytes. */
-#ifndef CG_KERNELS_JOIN_H
-#define CG_KERNELS_JOIN_H
+#ifndef CG_KERNELS_MOVEMENT_JOIN_H
+#define CG_KERNELS_MOVEMENT_JOIN_H
 
 enum { CG_JOIN_PIECES = 32, CG_JOIN_THREADS = 256 };
 

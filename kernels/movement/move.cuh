@@ -1,5 +1,5 @@
 /* Copying in units whose size is known only at run time. */
-#include "kernels/portable.cuh"
+#include "kernels/portable/portable.cuh"
 
 /* `unit` is 1, 2, 4, 8 or 16 bytes, and both addresses are aligned to it. */
 CG_FN void

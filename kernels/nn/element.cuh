@@ -1,8 +1,8 @@
 /* The element type of a network kernel. The host defines CG_STORED and CG_WORKING, which are
  * suffixes such as bf16 and f32. */
-#include "kernels/portable.cuh"
+#include "kernels/portable/portable.cuh"
 
-#include "kernels/lanes.cuh"
+#include "kernels/portable/lanes.cuh"
 #include "kernels/scalar/common.cuh"
 #include "kernels/scalar/convert_half.cuh"
 

@@ -1,4 +1,4 @@
-/* Atomic updates and bit counts, beyond the cg_atomic_add_u32 of kernels/portable.cuh.
+/* Atomic updates and bit counts, beyond the cg_atomic_add_u32 of kernels/portable/portable.cuh.
  *
  *   cg_atomic_add_u64, _f32, _f64(at, x)         return the old value
  *   cg_atomic_max_u32, _u64(at, x)               raise *at to x
@@ -9,10 +9,10 @@
  *   cg_clz_u32, _u64(x)                          leading zeros, as int; the width for 0
  *
  * On a GPU, cg_atomic_add_f32 flushes subnormals in global memory to zero. */
-#ifndef CG_KERNELS_ATOMIC_CUH
-#define CG_KERNELS_ATOMIC_CUH
+#ifndef CG_KERNELS_PORTABLE_ATOMIC_CUH
+#define CG_KERNELS_PORTABLE_ATOMIC_CUH
 
-#include "kernels/portable.cuh"
+#include "kernels/portable/portable.cuh"
 
 #ifdef __CUDACC__
 

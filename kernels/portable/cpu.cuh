@@ -1,8 +1,8 @@
-/* The words of kernels/portable.cuh, for the host's C compiler. */
+/* The words of kernels/portable/portable.cuh, for the host's C compiler. */
 #ifndef CG_KERNELS_PORTABLE_CPU_CUH
 #define CG_KERNELS_PORTABLE_CPU_CUH
 
-#include "kernels/cpu_block.h"
+#include "kernels/portable/cpu_block.h"
 
 #define bool _Bool
 #define true 1

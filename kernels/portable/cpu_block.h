@@ -1,6 +1,6 @@
 /* How the host runs one block of a kernel. Kernels and csrc/cpu/ both read this file. */
-#ifndef CG_KERNELS_CPU_BLOCK_H
-#define CG_KERNELS_CPU_BLOCK_H
+#ifndef CG_KERNELS_PORTABLE_CPU_BLOCK_H
+#define CG_KERNELS_PORTABLE_CPU_BLOCK_H
 
 /* A kernel's entry runs the threads from `next` up to `limit`, one after another. When a thread
  * must wait for others, the host calls the entry again on another stack, and moves `limit`. */

@@ -1,4 +1,4 @@
-/* The words of kernels/portable.cuh, for NVRTC. */
+/* The words of kernels/portable/portable.cuh, for NVRTC. */
 #ifndef CG_KERNELS_PORTABLE_CUDA_CUH
 #define CG_KERNELS_PORTABLE_CUDA_CUH
 

@@ -1,6 +1,6 @@
-/* Several elements to a thread. Follows kernels/portable.cuh. */
-#ifndef CG_KERNELS_LANES_CUH
-#define CG_KERNELS_LANES_CUH
+/* Several elements to a thread. Follows kernels/portable/portable.cuh. */
+#ifndef CG_KERNELS_PORTABLE_LANES_CUH
+#define CG_KERNELS_PORTABLE_LANES_CUH
 
 #define CG_EACH(index, count) \
     CG_UNROLL                 \

@@ -1,7 +1,7 @@
 /* The few words in which NVRTC's C++ and the host's C11 differ. Device code uses only these, and
  * includes no system header. */
-#ifndef CG_KERNELS_PORTABLE_CUH
-#define CG_KERNELS_PORTABLE_CUH
+#ifndef CG_KERNELS_PORTABLE_PORTABLE_CUH
+#define CG_KERNELS_PORTABLE_PORTABLE_CUH
 
 #ifdef __CUDACC__
 #define CG_ALIGNED(bytes) __align__(bytes)
@@ -51,9 +51,9 @@ typedef struct CG_ALIGNED(16) cg_c128 {
  *   cg_mulhi_u32(a, b), cg_mulhi_u64(a, b)
  *   cg_copy_bytes(to, from, bytes)                          memcpy */
 #ifdef __CUDACC__
-#include "kernels/portable_cuda.cuh"
+#include "kernels/portable/cuda.cuh"
 #else
-#include "kernels/portable_cpu.cuh"
+#include "kernels/portable/cpu.cuh"
 #endif
 
 #endif

@@ -1,5 +1,5 @@
 /* From an index to an offset, for every integer dtype. */
-#include "kernels/fault.h"
+#include "kernels/errors/fault.h"
 
 CG_FN cg_i64
 CG_OWN(offset)(CG_NUM index, cg_i64 check, cg_i64 stride, cg_fault *fault)

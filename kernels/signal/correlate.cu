@@ -1,8 +1,8 @@
 /* A block holds a stretch of the signal and a batch of taps in shared memory. Each thread keeps a
  * window of the stretch in registers, so that one load serves CG_CORRELATE_DEPTH products.
  * CG_TERM is the type of the elements, and CG_TERM_KIND NumPy's letter for it. */
-#include "kernels/correlate.h"
-#include "kernels/portable.cuh"
+#include "kernels/portable/portable.cuh"
+#include "kernels/signal/correlate.h"
 
 #if defined(__CUDACC__) && CG_TERM_KIND != 'u'
 #define CG_MULTIPLY_ADD(a, b, c) fma(a, b, c)

@@ -1,6 +1,6 @@
 /* The parameters of the kernel that slides a vector of taps along a signal. */
-#ifndef CG_KERNELS_CORRELATE_H
-#define CG_KERNELS_CORRELATE_H
+#ifndef CG_KERNELS_SIGNAL_CORRELATE_H
+#define CG_KERNELS_SIGNAL_CORRELATE_H
 
 enum {
     CG_CORRELATE_THREADS = 256,

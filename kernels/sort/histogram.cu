@@ -1,6 +1,6 @@
 /* Counts the keys of each row by every digit, for all the passes of a radix sort at once. */
-#include "kernels/order/key.cuh"
-#include "kernels/order/tally.cuh"
+#include "kernels/sort/key.cuh"
+#include "kernels/sort/tally.cuh"
 
 enum { BATCH = 8 };
 

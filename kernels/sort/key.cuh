@@ -1,9 +1,9 @@
 /* Elements as bits, and the unsigned keys that order them. */
-#ifndef CG_KERNELS_ORDER_KEY_CUH
-#define CG_KERNELS_ORDER_KEY_CUH
+#ifndef CG_KERNELS_SORT_KEY_CUH
+#define CG_KERNELS_SORT_KEY_CUH
 
-#include "kernels/order/plans.h"
-#include "kernels/portable.cuh"
+#include "kernels/portable/portable.cuh"
+#include "kernels/sort/plans.h"
 
 #if CG_KEY_BYTES == 1
 typedef cg_u8 cg_bits;

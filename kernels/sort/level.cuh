@@ -1,8 +1,8 @@
 /* From the level of a quantile to ranks, with NumPy's arithmetic step for step. */
-#ifndef CG_KERNELS_ORDER_LEVEL_CUH
-#define CG_KERNELS_ORDER_LEVEL_CUH
+#ifndef CG_KERNELS_SORT_LEVEL_CUH
+#define CG_KERNELS_SORT_LEVEL_CUH
 
-#include "kernels/order/key.cuh"
+#include "kernels/sort/key.cuh"
 
 /* To the precision in which the level was given. */
 CG_FN double

@@ -2,7 +2,7 @@
  *
  * Each thread orders a few neighbours in registers. Then runs merge in pairs: a thread finds by
  * bisection where its stretch of the merged run starts in the two, and merges just that. */
-#include "kernels/order/key.cuh"
+#include "kernels/sort/key.cuh"
 
 enum { ITEMS = CG_MERGE_ITEMS };
 

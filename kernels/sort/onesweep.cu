@@ -4,8 +4,8 @@
  * A block takes the next tile, orders it by one digit in shared memory, learns from the earlier
  * tiles of its row where each digit's run goes, and writes the runs. Tiles go out by ticket, so a
  * block only ever waits for blocks that have started. */
-#include "kernels/order/key.cuh"
-#include "kernels/order/tally.cuh"
+#include "kernels/sort/key.cuh"
+#include "kernels/sort/tally.cuh"
 
 enum {
     WARPS = CG_DIGITS / CG_WARP,

@@ -1,5 +1,5 @@
 /* Takes the neighbours of each quantile from sorted rows, one quantile to a thread. */
-#include "kernels/order/level.cuh"
+#include "kernels/sort/level.cuh"
 
 CG_FN cg_i64
 count_nans(const cg_quantile_plan *p, const cg_bits *sorted)

@@ -1,10 +1,10 @@
 /* The parameters of the kernels in this folder. Host and device both read this file.
  *
  * A kernel is built for one element width, CG_KEY_BYTES. Rows lie end to end in dense memory. */
-#ifndef CG_KERNELS_ORDER_PLANS_H
-#define CG_KERNELS_ORDER_PLANS_H
+#ifndef CG_KERNELS_SORT_PLANS_H
+#define CG_KERNELS_SORT_PLANS_H
 
-#include "kernels/fault.h"
+#include "kernels/errors/fault.h"
 
 /* How an element's bits become an unsigned key that compares as NumPy sorts. */
 typedef struct cg_key_order {

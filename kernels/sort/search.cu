@@ -1,5 +1,5 @@
 /* Bisects a sorted array for each wanted value. CG_PAIRS says that elements are complex. */
-#include "kernels/order/key.cuh"
+#include "kernels/sort/key.cuh"
 
 enum { ITEMS = CG_SEARCH_ITEMS };
 

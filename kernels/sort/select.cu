@@ -5,8 +5,8 @@
  * a pool, and the later rounds read only that. A block that has a row or a pool to itself runs all
  * the rounds that are left. Blocks that share a row run one to a launch, and the last to finish
  * draws the conclusions. */
-#include "kernels/order/level.cuh"
-#include "kernels/order/tally.cuh"
+#include "kernels/sort/level.cuh"
+#include "kernels/sort/tally.cuh"
 
 enum {
     THREADS = CG_SELECT_THREADS,

@@ -3,10 +3,10 @@
  *   cg_tally(at, x)              adds to a cg_u32 in shared memory
  *   cg_take_turn(next, digit)    next[digit]++ in shared memory, by every lane in the order of the
  *                                lanes; the digit has 8 bits, and `next` is this warp's own */
-#ifndef CG_KERNELS_ORDER_TALLY_CUH
-#define CG_KERNELS_ORDER_TALLY_CUH
+#ifndef CG_KERNELS_SORT_TALLY_CUH
+#define CG_KERNELS_SORT_TALLY_CUH
 
-#include "kernels/atomic.cuh"
+#include "kernels/portable/atomic.cuh"
 
 #if CG_WIDE
 typedef cg_u64 cg_count;

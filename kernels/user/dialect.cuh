@@ -4,7 +4,7 @@
 #ifndef CG_KERNELS_USER_DIALECT_CUH
 #define CG_KERNELS_USER_DIALECT_CUH
 
-#include "kernels/portable.cuh"
+#include "kernels/portable/portable.cuh"
 
 typedef cg_i8 int8_t;
 typedef cg_i16 int16_t;
@@ -61,7 +61,7 @@ CG_FN D fma(A x, B y, C z) { return fma((D)x, (D)y, (D)z); }
 /* clang-format on */
 
 #ifdef CG_USER_WANTS_COMPLEX
-#include "kernels/user_complex.cuh"
+#include "kernels/user/complex.cuh"
 #define CG_USER_COMPLEX(part) complex<part>
 #endif
 

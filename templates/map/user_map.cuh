@@ -4,14 +4,14 @@
  *
  * Below, `k` is an argument's position, `dtype` its NumPy name, and `name` what the code calls it.
  */
-#ifndef CG_TEMPLATES_USER_MAP_CUH
-#define CG_TEMPLATES_USER_MAP_CUH
+#ifndef CG_TEMPLATES_MAP_USER_MAP_CUH
+#define CG_TEMPLATES_MAP_USER_MAP_CUH
 
-#include "kernels/portable.cuh"
+#include "kernels/portable/portable.cuh"
 #include "kernels/scalar/common.cuh"
 
 #include "kernels/scalar/convert_half.cuh"
-#include "kernels/user_dialect.cuh"
+#include "kernels/user/dialect.cuh"
 #include "templates/plans.h"
 
 typedef struct cg_user_plan {

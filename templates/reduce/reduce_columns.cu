@@ -1,7 +1,7 @@
 /* A reduction whose neighbouring lanes belong to different results: across the fastest axis, or
  * along one so short that a thread takes all of it. A block is 2^shift threads wide, its other
  * threads share the items of those results, and several blocks may split them further. */
-#include "templates/reduce.cuh"
+#include "templates/reduce/reduce.cuh"
 
 CG_PACK(cg_result_pack, cg_result)
 

@@ -1,6 +1,6 @@
 /* A reduction along the fastest axis. A team of 2^shift threads shares each row, and when rows are
  * few and long, several blocks split each of them. */
-#include "templates/reduce.cuh"
+#include "templates/reduce/reduce.cuh"
 
 /* A grid that fills the device has four blocks for each multiprocessor. Unpacked bytes would take
  * the registers of one of them, which would then run alone. */

@@ -4,7 +4,7 @@
  * takes a tile of 2^shift columns into shared memory, where each thread scans a stretch of CG_DEPTH
  * rows of one column. What precedes a tile comes from a tree of totals that earlier tiles publish.
  * The tree's shape depends only on the tile's number, so every run rounds alike. */
-#include "kernels/atomic.cuh"
+#include "kernels/portable/atomic.cuh"
 
 typedef struct cg_params {
     cg_scan_plan plan;

@@ -2,8 +2,8 @@
  *
  * Besides what templates/ports.cuh lists, the generated source defines CG_MODE; cg_item; cg_target,
  * with CG_TARGET_KIND and the CG_PART_BITS of its real part; and cg_update(e, element, item). */
-#include "kernels/atomic.cuh"
-#include "templates/scatter_plan.h"
+#include "kernels/portable/atomic.cuh"
+#include "templates/scatter/scatter_plan.h"
 
 typedef struct cg_params {
     cg_scatter_plan plan;
@@ -120,7 +120,7 @@ typedef CG_PASTE(cg_u, CG_PART_BITS) cg_word;
     }
 
 #if CG_MODE >= CG_SCATTER_ADD
-#include "templates/scatter_add.cuh"
+#include "templates/scatter/scatter_add.cuh"
 #else
 CG_FN void
 cg_deliver(const cg_params *p, void *bins, cg_i64 slot, cg_item item)

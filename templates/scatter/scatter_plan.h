@@ -1,6 +1,6 @@
-/* What the host tells templates/scatter.cu. Host and device both read this file. */
-#ifndef CG_TEMPLATES_SCATTER_PLAN_H
-#define CG_TEMPLATES_SCATTER_PLAN_H
+/* What the host tells templates/scatter/scatter.cu. Host and device both read this file. */
+#ifndef CG_TEMPLATES_SCATTER_SCATTER_PLAN_H
+#define CG_TEMPLATES_SCATTER_SCATTER_PLAN_H
 
 /* How an item reaches its slot of the target. These are macros because the template tests them. */
 #define CG_SCATTER_STORE 0    /* Of several items for one slot, any may stay. */

@@ -9,7 +9,8 @@ from busy import Busy, need_gpu, on_gpu
 from helpers import assert_same, counting
 
 import cgpuarray as cg
-from cgpuarray import _libraries, _nvrtc
+from cgpuarray._custom import nvrtc
+from cgpuarray._runtime import libraries
 
 AXPY = """
 extern "C" __global__ void axpy(float a, const float *x, float *y, int n) {
@@ -54,10 +55,10 @@ PAIR = np.dtype([("count", "int32"), ("weight", "float64")], align=True)
 @pytest.fixture(scope="module")
 def build():
     try:
-        _libraries.load("nvrtc")
+        libraries.load("nvrtc")
     except RuntimeError as error:
         pytest.skip(f"NVRTC is not installed: {error}")
-    return lambda code, *options, names=(): _nvrtc.compile_source(code, options, names, 90)
+    return lambda code, *options, names=(): nvrtc.compile_source(code, options, names, 90)
 
 
 @pytest.fixture(scope="module")
@@ -99,7 +100,7 @@ def test_the_disk_cache_notices_options_and_headers(build, tmp_path):
 
 
 def test_cudas_headers_are_found(build):
-    if not _nvrtc._cuda_include_folders():
+    if not nvrtc._cuda_include_folders():
         pytest.skip("needs CUDA's headers")
     code = '#include <cuda_fp16.h>\nextern "C" __global__ void k(half *x, half y) { *x = y; }'
     assert [p.size for p in build(code).parameters["k"]] == [8, 2]
@@ -267,7 +268,7 @@ def test_compiled_files_load_and_are_checked(build, tmp_path, kind):
 
 def test_a_cooperative_launch_synchronizes_the_grid():
     need_gpu()
-    if not _nvrtc._cuda_include_folders():
+    if not nvrtc._cuda_include_folders():
         pytest.skip("needs CUDA's headers")
     code = """
         #include <cooperative_groups.h>

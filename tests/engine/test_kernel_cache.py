@@ -157,7 +157,7 @@ check()
 def faulty(tmp_path_factory):
     """Gives the variables under which a folder has one of the faults of disk_faults.c."""
     library = tmp_path_factory.mktemp("faults") / "disk_faults.so"
-    source = Path(__file__).with_name("disk_faults.c")
+    source = Path(__file__).parents[1] / "support" / "disk_faults.c"
     subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library, "-ldl"], check=True)
     preload = " ".join(filter(None, [os.environ.get("LD_PRELOAD"), str(library)]))
     return lambda folder, fault: {

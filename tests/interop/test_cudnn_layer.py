@@ -101,7 +101,7 @@ def test_settings():
 
 
 def test_replaced_names_say_what_the_docs_say():
-    page = (Path(__file__).parent.parent / "docs" / "neural-networks.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "neural-networks.md").read_text()
     table = page.split("| In `cupy.cudnn` | Use instead |")[1].split("\n\n")[0]
     documented = set()
     for old, new in re.findall(r"^\| (`.*) \| (.*) \|$", table, re.MULTILINE):
@@ -109,7 +109,7 @@ def test_replaced_names_say_what_the_docs_say():
             documented.add(name)
             with pytest.raises(AttributeError, match=re.escape(f"use {new.replace('`', '')} in")):
                 getattr(cudnn, name)
-    assert documented == set(" ".join(cg._cudnn._REPLACEMENTS.values()).split())
+    assert documented == set(" ".join(cg._interop.cupy_cudnn._REPLACEMENTS.values()).split())
     assert not hasattr(cudnn, "anything_else")
 
 

@@ -127,6 +127,6 @@ def test_dask_imports_beside_a_finder_of_the_old_kind():
         "    def find_module(self, name, path=None): pass\n"
         "sys.meta_path.insert(1, Old())\n"
         "import dask.array\n"
-        "print('cgpuarray._dask' in sys.modules)"
+        "print('cgpuarray._interop.dask_backend' in sys.modules)"
     )
     assert run_python(script, PYTHONWARNINGS="ignore").stdout.strip() == "True"

@@ -42,7 +42,7 @@ def judge_by_programs(mutant, whole, rule, seed, given):
 
 def race_compiles(root):
     command = ["-m", "pytest", "-xq", "-p", "no:cacheprovider", "-k", "compiles"]
-    tests = scratch.ROOT / "tests" / "test_threads.py"
+    tests = scratch.ROOT / "tests" / "robustness" / "test_threads.py"
     return scratch.run(root, *command, tests, CGPUARRAY_CACHE_DIR=str(root / "empty-cache"))
 
 

@@ -10,7 +10,7 @@ from .scratch import Edit
 STREAMS = "streams"  # That family, on a GPU or on a cpu device whose streams are made late.
 GPU_ONLY = "gpu"  # That family too, but the cpu device's exchanges name no stream.
 FENCED = "fenced"  # The family "boxes", on a cpu device whose arrays lie against fences.
-THREADS = "threads"  # tests/test_threads.py, since a generated program has one thread.
+THREADS = "threads"  # tests/robustness/test_threads.py, since a generated program has one thread.
 
 
 @dataclass(frozen=True)
@@ -158,12 +158,12 @@ RULES = [
          "if (foreign->follows)", "if (false)"),
     ),
     *_rules(
-        "python/exchange.c",
+        "python/interop/exchange.c",
         ("consumer-follows-the-export", GPU_ONLY,
          "cg_handle_follow((*stream)->device, handle, (*stream)->handle)", "CG_OK"),
     ),
     *_rules(
-        "python/current.c",
+        "python/runtime/current.c",
         ("with-block-follows-the-outer-stream", STREAMS,
          "(follows && cg_py_check(", "(false && cg_py_check("),
     ),
@@ -178,7 +178,7 @@ RULES = [
          "CG_TRY(cg_buffer_use(buffer, stream, true));", ""),
     ),
     *_rules(
-        "launch/rim.c",
+        "launch/border.c",
         ("rim-notes-what-it-reads", STREAMS,
          "CG_TRY(cg_buffer_use(from, stream, false));", ""),
     ),

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from helpers import run_python
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def needs(*modules):

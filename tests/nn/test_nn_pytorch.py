@@ -83,7 +83,7 @@ def test_layers(torch):
 
 def test_resnet_logits(torch):
     timm = pytest.importorskip("timm", reason="timm is not installed")
-    example = runpy.run_path(Path(__file__).parent.parent / "examples" / "resnet.py")
+    example = runpy.run_path(Path(__file__).parents[2] / "examples" / "resnet.py")
     torch.manual_seed(0)
     model, photos = timm.create_model("resnet18").eval(), sample((2, 3, 96, 80))
     for value in model.state_dict().values():

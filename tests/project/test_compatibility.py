@@ -11,7 +11,7 @@ from helpers import assert_same, tolerance
 from stored_samples import BIT_GENERATORS, DATA, HOST_ARRAYS, PROTOCOLS, objects
 
 import cgpuarray as cg
-from cgpuarray import _pickles
+from cgpuarray._base import pickles as _pickles
 
 FOLDERS = [DATA / f"format-{version}" for version in range(1, _pickles.FORMAT + 1)]
 each_format = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
@@ -31,7 +31,9 @@ def test_no_public_name_is_removed_or_changed(names):
 
 def test_every_public_name_is_pinned(names):
     new = sorted(names.keys() - public_api.pinned().keys())
-    assert not new, "make these private, or pin them for good with `python tests/public_api.py`"
+    assert not new, (
+        "make these private, or pin them for good with `python tests/support/public_api.py`"
+    )
 
 
 @pytest.mark.parametrize("module", list(public_api.modules()), ids=lambda module: module.__name__)

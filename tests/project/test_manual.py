@@ -10,7 +10,7 @@ from helpers import run_python
 
 import cgpuarray as cg
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^(?:<!-- needs: ([^\n]*) -->\n+)?```python\n(.*?)^```", re.M | re.S)
 

@@ -7,7 +7,7 @@ from inspect import Parameter
 
 import numpy as np
 import pytest
-from numpy_names import HERE, LEFT_OUT, NAMES, PAGE, PRESENT, exists, is_numpys_own, page, resolve
+from numpy_names import LEFT_OUT, NAMES, PAGE, PRESENT, TESTS, exists, is_numpys_own, page, resolve
 
 import cgpuarray as cg
 
@@ -29,7 +29,7 @@ def test_names_exist_unless_a_reason_is_given():
 
 
 def test_the_coverage_page_is_current():
-    assert PAGE.read_text() == page(), "run `python tests/numpy_names.py`"
+    assert PAGE.read_text() == page(), "run `python tests/support/numpy_names.py`"
 
 
 def _parameters(function):
@@ -107,7 +107,7 @@ def _dotted(node):
 def _mentions():
     """For each file of tests: its dotted attributes, and the words that it may give to getattr."""
     files = []
-    for path in sorted(set(HERE.glob("test_*.py")) - {HERE / "test_numpy_names.py"}):
+    for path in sorted(set(TESTS.rglob("test_*.py")) - {TESTS / "project" / "test_numpy_names.py"}):
         source = path.read_text()
         nodes = list(ast.walk(ast.parse(source)))
         prose = {node.value for node in nodes if isinstance(node, ast.Expr)}

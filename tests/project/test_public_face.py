@@ -14,7 +14,7 @@ from numpy_names import NAMES
 
 import cgpuarray as cg
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 MODULES = ["cgpuarray"] + [
     f"cgpuarray.{name}"
     for name in """cuda cudnn fft lib.array_utils lib.scimath lib.stride_tricks linalg nn random
@@ -77,7 +77,8 @@ def test_importing_loads_nothing_slow():
         print(*set(sys.modules) - before)
     """)
     slow = {"json", "ml_dtypes", "numpy.random", "pathlib", "shutil", "subprocess", "tempfile"}
-    slow |= {f"cgpuarray.{name}" for name in ("fft", "linalg", "nn", "random", "_libraries")}
+    slow |= {f"cgpuarray.{name}" for name in ("fft", "linalg", "nn", "random")}
+    slow.add("cgpuarray._runtime.libraries")
     loaded = set(done.stdout.split())
     assert "cgpuarray._core" in loaded
     assert loaded & slow == set()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 
 # Lowest first. Rooms on one floor know nothing of each other. Device code lies below all of
 # csrc/, which includes the headers that both sides share.
@@ -62,6 +62,6 @@ def test_only_the_python_room_knows_python(room):
 
 def test_no_two_files_give_the_module_the_same_private_function():
     row = re.compile(r'(?:^    \{|CG_PY_FAST\()"(_[a-z]\w*)"', re.MULTILINE)
-    sources = (ROOT / "csrc" / "python").glob("*.c")
+    sources = (ROOT / "csrc" / "python").rglob("*.c")
     names = [name for path in sources for name in row.findall(path.read_text(encoding="utf-8"))]
     assert {name for name in names if names.count(name) > 1} == set()

@@ -15,7 +15,7 @@ LONG = os.environ.get("CGPUARRAY_TEST_LONG") == "1"
 
 PROLOGUE = f"""
 import sys
-sys.path.insert(0, {str(Path(__file__).parent)!r})
+sys.path.insert(0, {str(Path(__file__).parents[1] / "support")!r})
 
 import numpy as np
 import pytest

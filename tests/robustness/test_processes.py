@@ -84,7 +84,7 @@ def test_ctrl_c_interrupts_every_long_wait():
         import numpy as np
         import cgpuarray as cg
 
-        sys.path.append({str(Path(__file__).parent)!r})
+        sys.path.append({str(Path(__file__).parents[1] / "support")!r})
         from busy import Busy
 
         busy, host = Busy(gpu_bytes=2**32, gpu_launches=600), np.arange(2**24, dtype="int32")

@@ -22,7 +22,7 @@ def test_eight_threads_end_with_right_values_and_flat_memory():
     # In a process of its own, whose memory no other test has touched.
     source = f"""
         import json, sys
-        sys.path.insert(0, {str(Path(__file__).parent)!r})
+        sys.path.insert(0, {str(Path(__file__).parents[1] / "support")!r})
         import crowd
         print(json.dumps(crowd.run({SECONDS})))
     """

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-CSRC = Path(__file__).parents[1] / "csrc"
+CSRC = Path(__file__).parents[2] / "csrc"
 TABLES = CSRC / "cuda" / "api.h"
 HEADERS = (
     "cuda.h",

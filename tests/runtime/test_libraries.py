@@ -9,7 +9,8 @@ import uuid
 
 import pytest
 
-from cgpuarray import _core, _libraries
+from cgpuarray import _core
+from cgpuarray._runtime import libraries
 
 
 def build(file, source="int marker;", *options):
@@ -24,15 +25,15 @@ def build(file, source="int marker;", *options):
 def invent(tmp_path, monkeypatch):
     """Register libraries that no machine has, under a CUDA 13 driver and empty folders."""
     monkeypatch.setattr(_core, "_driver_version", lambda: 13000)
-    monkeypatch.setattr(_libraries, "_loaded", {})
+    monkeypatch.setattr(libraries, "_loaded", {})
     monkeypatch.setattr(sys, "path", [str(tmp_path / "site"), *sys.path])
     monkeypatch.setenv("CONDA_PREFIX", str(tmp_path / "conda"))
     monkeypatch.setenv("CUDA_HOME", str(tmp_path / "toolkit"))
 
     def register(*needs):
         name = f"toy{uuid.uuid4().hex}"
-        row = _libraries._Library("Toy", "cuda-toy", {12: 11, 13: 12}, needs)
-        monkeypatch.setitem(_libraries._LIBRARIES, name, row)
+        row = libraries._Library("Toy", "cuda-toy", {12: 11, 13: 12}, needs)
+        monkeypatch.setitem(libraries._LIBRARIES, name, row)
         return name
 
     return register
@@ -50,14 +51,14 @@ PLACES = [
 def test_wheels_come_before_conda_and_the_toolkit(invent, tmp_path, best):
     name = invent()
     files = [build(tmp_path / place.format(name)) for place in PLACES[best:]]
-    assert _libraries.file(name) == files[0]
+    assert libraries.file(name) == files[0]
 
 
 def test_a_copy_that_is_already_loaded_comes_first(invent, tmp_path):
     name = invent()
     build(tmp_path / PLACES[0].format(name))
     theirs = ctypes.CDLL(str(build(tmp_path / f"elsewhere/lib{name}.so.11")))
-    assert _libraries.load(name) == theirs._handle
+    assert libraries.load(name) == theirs._handle
 
 
 def test_a_library_newer_than_the_driver_is_passed_over(invent, tmp_path, monkeypatch):
@@ -65,7 +66,7 @@ def test_a_library_newer_than_the_driver_is_passed_over(invent, tmp_path, monkey
     name = invent()
     build(tmp_path / PLACES[0].format(name))
     older = build(tmp_path / f"toolkit/lib64/lib{name}.so.11")
-    assert _libraries.file(name) == older
+    assert libraries.file(name) == older
 
 
 def test_what_a_library_needs_is_loaded_first(invent, tmp_path):
@@ -74,7 +75,7 @@ def test_what_a_library_needs_is_loaded_first(invent, tmp_path):
     needed = build(tmp_path / PLACES[2].format(base), "int six(void) { return 6; }")
     source = "int six(void); int seven(void) { return six() + 1; }"
     build(tmp_path / PLACES[0].format(name), source, needed)
-    assert ctypes.CDLL(name, handle=_libraries.load(name)).seven() == 7
+    assert ctypes.CDLL(name, handle=libraries.load(name)).seven() == 7
 
 
 @pytest.mark.parametrize("major", [12, 13])
@@ -82,10 +83,10 @@ def test_a_cudnn_wheel_gets_the_libraries_of_its_own_cuda(invent, tmp_path, monk
     base = invent()
     name = invent(base)
     sonames = {12: 9, 13: 9}
-    monkeypatch.setitem(_libraries._LIBRARIES, name, _libraries._Library("", "", sonames, (base,)))
-    folder, folders = tmp_path / "site/nvidia/cudnn/lib", _libraries._folders
+    monkeypatch.setitem(libraries._LIBRARIES, name, libraries._Library("", "", sonames, (base,)))
+    folder, folders = tmp_path / "site/nvidia/cudnn/lib", libraries._folders
     monkeypatch.setattr(
-        _libraries, "_folders", lambda n, m: folders(n, m) if n == base else [folder]
+        libraries, "_folders", lambda n, m: folders(n, m) if n == base else [folder]
     )
     build(folder / f"lib{name}.so.9")
     (tmp_path / f"site/nvidia_cudnn_cu{major}-9.1.dist-info").mkdir()
@@ -93,8 +94,8 @@ def test_a_cudnn_wheel_gets_the_libraries_of_its_own_cuda(invent, tmp_path, monk
         13: build(tmp_path / PLACES[0].format(base)),
         12: build(tmp_path / PLACES[1].format(base)),
     }
-    _libraries.load(name)
-    assert _libraries.file(base) == copies[major]
+    libraries.load(name)
+    assert libraries.file(base) == copies[major]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +104,7 @@ def test_a_cudnn_wheel_gets_the_libraries_of_its_own_cuda(invent, tmp_path, monk
 def test_a_missing_library_names_the_wheel_for_the_driver(invent, monkeypatch, driver, cure):
     monkeypatch.setattr(_core, "_driver_version", lambda: driver)
     with pytest.raises(RuntimeError, match="Toy library was not found") as caught:
-        _libraries.load(invent())
+        libraries.load(invent())
     assert str(caught.value).endswith(f"pip install {cure}")
 
 
@@ -112,14 +113,14 @@ def test_a_damaged_file_is_named_and_then_passed_over(invent, tmp_path):
     damaged = build(tmp_path / PLACES[0].format(name))
     damaged.write_text("not a library")
     with pytest.raises(RuntimeError, match=f"did not load.*{damaged.name}.*pip install"):
-        _libraries.load(name)
+        libraries.load(name)
     sound = build(tmp_path / PLACES[3].format(name))
-    assert _libraries.file(name) == sound
+    assert libraries.file(name) == sound
 
 
 def test_the_real_nvrtc_loads_with_its_builtins():
     try:
-        version = _libraries.version("nvrtc")
+        version = libraries.version("nvrtc")
     except RuntimeError as error:
         pytest.skip(str(error))
     assert version.split(".")[0] in ("12", "13")

@@ -183,7 +183,7 @@ def test_pickle_opens_on_the_cpu_device():
 
 
 def test_pickle_from_the_first_release_opens():
-    stored = pickle.loads((Path(__file__).parent / "data" / "arrays-0.1.pickle").read_bytes())
+    stored = pickle.loads((Path(__file__).parents[1] / "data" / "arrays-0.1.pickle").read_bytes())
     assert_same(stored["fortran"], np.arange(6, dtype="float32").reshape(2, 3).T, strides=True)
     assert_same(stored["bfloat16"], np.array([0.5, -3], cg.bfloat16))
     assert_same(stored["empty"], np.zeros((0, 2), "complex64"))

@@ -1,4 +1,4 @@
-"""Runs tests/kernel_sample.py on a GPU under NVIDIA's compute-sanitizer, many processes at once."""
+"""Runs tests/support/kernel_sample.py on a GPU under NVIDIA's compute-sanitizer, in parallel."""
 
 import argparse
 import contextlib
@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent
-sys.path[:0] = [str(TESTS), str(TESTS.parent)]
+sys.path[:0] = [str(TESTS / "support"), str(TESTS.parent)]
 
 import kernel_sample  # noqa: E402
 

@@ -18,7 +18,7 @@ export CGPUARRAY_DEVICE=cpu CGPUARRAY_NO_POOL=1
 # Checks made by calls compile in much less time than those made in line.
 export CGPUARRAY_CPU_FLAGS="$flags -fsanitize=bounds-strict --param asan-instrumentation-with-call-threshold=0"
 export CC="env -u LD_PRELOAD gcc"
-export PYTHONPATH=$build/lib:$root/tests:$root PYTHONMALLOC=malloc
+export PYTHONPATH=$build/lib:$root/tests/support:$root PYTHONMALLOC=malloc
 # These reports go to files, so that none is lost with the output of a subprocess.
 # For longer stacks of allocations, set ASAN_OPTIONS=detect_leaks=0:malloc_context_size=30.
 export ASAN_OPTIONS=log_path=$build/report:allocator_may_return_null=1:malloc_context_size=3:${ASAN_OPTIONS:-}
@@ -42,7 +42,7 @@ rm "$build"/report.*
 status=0
 if (($#)); then
     # The tests of the pool itself are the only ones that need it.
-    pool=$root/tests/test_memory_pool.py
+    pool=$root/tests/runtime/test_memory_pool.py
     "${sanitized[@]}" -m pytest --ignore "$pool" "${@/#tests/$root/tests}" || status=$?
     CGPUARRAY_NO_POOL=0 "${sanitized[@]}" -m pytest --quiet "$pool" || status=$?
 else

@@ -200,7 +200,7 @@ PARTS = {
 
 def files_left_out(dump):
     """The files of device code that no source in the folder `dump` took in."""
-    root = Path(__file__).parent.parent
+    root = Path(__file__).parents[2]
     files = {
         path.relative_to(root).as_posix()
         for folder in ("kernels", "templates")

@@ -8,9 +8,9 @@ import numpy as np
 
 import cgpuarray as cg
 
-HERE = pathlib.Path(__file__).parent
-PAGE = HERE.parent / "docs" / "coverage.md"
-NAMES = (HERE / "numpy-names.txt").read_text().split()
+TESTS = pathlib.Path(__file__).parents[1]
+PAGE = TESTS.parent / "docs" / "coverage.md"
+NAMES = (TESTS / "data" / "numpy-names.txt").read_text().split()
 
 # Each name that is left out, with the reason.
 LEFT_OUT = {}
@@ -50,9 +50,9 @@ def page():
     missing = [f"| `{name}` | {LEFT_OUT[name]} |" for name in NAMES if not exists(name)]
     parts = [
         "# Coverage of NumPy",
-        "<!-- Written by `python tests/numpy_names.py`. -->",
+        "<!-- Written by `python tests/support/numpy_names.py`. -->",
         f"cgpuarray has {len(NAMES) - len(missing)} of NumPy's {len(NAMES)} numeric names, which "
-        "`tests/numpy-names.txt` lists. Each takes NumPy's\narguments. "
+        "`tests/data/numpy-names.txt` lists. Each takes NumPy's\narguments. "
         "[Differences from NumPy](differences.md) tells where a result or an error differs.",
         "\n".join(["| Namespace | Here | In NumPy |", "| --- | --: | --: |", *counts]),
         "## Left out",

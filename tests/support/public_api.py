@@ -15,7 +15,7 @@ import numpy as np
 
 import cgpuarray as cg
 
-PINS = Path(__file__).parent / "data" / "public_api.txt"
+PINS = Path(__file__).parents[1] / "data" / "public_api.txt"
 
 # Special methods that Python adds by itself, or that only serve pickles and the interpreter.
 INCIDENTAL = """__annotations__ __class_getitem__ __del__ __delattr__ __dict__ __doc__
@@ -46,12 +46,12 @@ def handed_out():
         "get_default_memory_pool()": cg.get_default_memory_pool(),
         "profile()": profile,
         "explain()": cg.explain(x),
-        "benchmark()": cg._timing.Timing,
+        "benchmark()": cg._tools.timing.Timing,
         "mgrid": cg.mgrid,
         "r_": cg.r_,
-        "unique_all()": cg._sets.UniqueAllResult,
-        "unique_counts()": cg._sets.UniqueCountsResult,
-        "unique_inverse()": cg._sets.UniqueInverseResult,
+        "unique_all()": cg._routines.sorting.sets.UniqueAllResult,
+        "unique_counts()": cg._routines.sorting.sets.UniqueCountsResult,
+        "unique_inverse()": cg._routines.sorting.sets.UniqueInverseResult,
         "linalg.eig()": cg.linalg._eigen.EigResult,
         "linalg.eigh()": cg.linalg._eigen.EighResult,
         "linalg.qr()": cg.linalg._triangular.QRResult,

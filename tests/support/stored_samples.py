@@ -11,7 +11,7 @@ from helpers import DTYPES
 
 import cgpuarray as cg
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "data"
 PROTOCOLS = range(2, 6)
 BIT_GENERATORS = ["MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64"]
 FILL = 'extern "C" __global__ void fill(int *x) { x[threadIdx.x] = VALUE; }'
@@ -88,4 +88,4 @@ def write(folder):
 
 
 if __name__ == "__main__":
-    write(DATA / f"format-{cg._pickles.FORMAT}")
+    write(DATA / f"format-{cg._base.pickles.FORMAT}")

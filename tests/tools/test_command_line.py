@@ -11,9 +11,9 @@ import pytest
 import cgpuarray as cg
 from benchmarks import libraries, operations, report, transfers
 from benchmarks.case import Case
-from cgpuarray import _demo
+from cgpuarray._tools import demo
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 
 
 def python(*arguments, status=0):
@@ -30,14 +30,14 @@ def example(name, module="cgpuarray"):
 def test_demo_names_the_device_and_checks_every_program():
     output = python("-m", "cgpuarray", "demo")
     assert f"Device: {cg._core._device_label()}" in output
-    assert output.count("  ok\n") == len(_demo._PROGRAMS)
+    assert output.count("  ok\n") == len(demo._PROGRAMS)
 
 
 def test_demo_fails_on_a_wrong_result(monkeypatch, capsys):
     programs = {"skewed": (lambda xp, noise: noise[0] + (xp is cg) * 0.01, "float32")}
-    monkeypatch.setattr(_demo, "_PROGRAMS", programs)
-    monkeypatch.setattr(_demo, "_cupy", lambda: None)
-    assert _demo.main() == 1
+    monkeypatch.setattr(demo, "_PROGRAMS", programs)
+    monkeypatch.setattr(demo, "_cupy", lambda: None)
+    assert demo.main() == 1
     assert "differ from NumPy: skewed" in capsys.readouterr().err
 
 

@@ -2,7 +2,9 @@
 
 import pytest
 
-from cgpuarray import _core, _doctor, _libraries
+from cgpuarray import _core
+from cgpuarray._runtime import libraries
+from cgpuarray._tools import doctor
 
 GPU = {"label": "cuda:0", "name": "Toy GPU", "capability": 90, "total_bytes": 3 << 29}
 
@@ -29,18 +31,18 @@ def machine(monkeypatch):
         _cache_dir=lambda: "/toy/cache",
         _device_label=lambda: "cuda:0",
     )
-    monkeypatch.setattr(_libraries, "version", lambda name: "1.2.3")
-    monkeypatch.setattr(_libraries, "file", lambda name: f"/toy/lib{name}.so")
+    monkeypatch.setattr(libraries, "version", lambda name: "1.2.3")
+    monkeypatch.setattr(libraries, "file", lambda name: f"/toy/lib{name}.so")
     return answer
 
 
 def test_this_machine_is_ready(capsys):
-    assert _doctor.main() == 0
+    assert doctor.main() == 0
     assert f"Ready to run on {_core._device_label()}." in capsys.readouterr().out
 
 
 def test_everything_found_is_shown(machine, capsys):
-    assert _doctor.main() == 0
+    assert doctor.main() == 0
     report = capsys.readouterr().out
     for fact in ("CUDA 12.8", "cuda:1: Toy GPU, sm_90, 1.5 GiB", "/bin/toycc", "/toy/cache"):
         assert fact in report
@@ -55,21 +57,21 @@ def test_everything_found_is_shown(machine, capsys):
 def test_only_a_needed_library_fails(machine, monkeypatch, capsys, device, absent, status):
     missing = fails("pip install toy")
     machine(_device_label=lambda: device)
-    monkeypatch.setattr(_libraries, "version", lambda name: missing() if name == absent else "1")
-    assert _doctor.main() == status
+    monkeypatch.setattr(libraries, "version", lambda name: missing() if name == absent else "1")
+    assert doctor.main() == status
     assert "missing: pip install toy" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(("device", "status"), [("cpu", 1), ("cuda:0", 0)])
 def test_only_the_cpu_device_needs_a_compiler(machine, capsys, device, status):
     machine(_device_label=lambda: device, _host_compiler=fails("install gcc"))
-    assert _doctor.main() == status
+    assert doctor.main() == status
     assert "missing: install gcc" in capsys.readouterr().out
 
 
 def test_a_bad_choice_of_device_is_reported(machine, capsys):
     machine(_device_label=fails("not 'tpu'", ValueError), _cache_dir=lambda: None)
-    assert _doctor.main() == 1
+    assert doctor.main() == 1
     report = capsys.readouterr().out
     assert "not 'tpu'" in report
     assert "CGPUARRAY_CACHE_DIR" in report

@@ -77,7 +77,7 @@ def test_explanation_reads_as_the_expression():
 
 
 def test_the_examples_in_the_manual_run(capsys):
-    page = (Path(__file__).parent.parent / "docs" / "fusion-and-speed.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "fusion-and-speed.md").read_text()
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
     shown = capsys.readouterr().out
     assert "1 launch; median" in shown

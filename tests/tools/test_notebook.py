@@ -14,7 +14,7 @@ from helpers import DTYPES, counting, sample
 
 import cgpuarray as cg
 
-TOUR = Path(__file__).parent.parent / "examples" / "tour.ipynb"
+TOUR = Path(__file__).parents[2] / "examples" / "tour.ipynb"
 
 
 def image_in(html):

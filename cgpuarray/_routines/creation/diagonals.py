@@ -6,10 +6,10 @@ from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_index
 
-from . import _core
-from ._core import asarray, ndarray
-from ._creation import arange
-from ._support import ArrayLike, DTypeLike, placement
+from ... import _core
+from ..._base.arguments import ArrayLike, DTypeLike, placement
+from ..._core import asarray, ndarray
+from .ranges import arange
 
 __all__ = [
     "diag",

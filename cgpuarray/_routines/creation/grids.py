@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from . import _ufuncs as uf
-from ._arranging import with_rank
-from ._core import asarray, ndarray
-from ._creation import arange, linspace
-from ._shapes import broadcast_arrays, expand_dims, moveaxis
-from ._support import ArrayLike, DTypeLike, integer_tuple, is_exact, placement
+from ... import _core
+from ..._base.arguments import ArrayLike, DTypeLike, integer_tuple, is_exact, placement
+from ..._core import asarray, ndarray
+from ..manipulation.rearranging import with_rank
+from ..manipulation.shapes import broadcast_arrays, expand_dims, moveaxis
+from ..math import ufuncs as uf
+from .ranges import arange, linspace
 
 __all__ = ["fromfunction", "geomspace", "indices", "logspace", "meshgrid"]
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from . import _ufuncs as uf
-from ._core import asarray, ndarray
-from ._shapes import moveaxis
-from ._support import ArrayLike, DTypeLike, is_exact, placement, working_dtype
+from ... import _core
+from ..._base.arguments import ArrayLike, DTypeLike, is_exact, placement, working_dtype
+from ..._core import asarray, ndarray
+from ..manipulation.shapes import moveaxis
+from ..math import ufuncs as uf
 
 __all__ = ["arange", "eye", "identity", "linspace"]
 

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, _scans
-from ._core import asarray, ndarray, where
-from ._support import ArrayLike, deliver
-from ._taking import check_target, confine, cycled, integers, select_along
+from ... import _core
+from ..._base.arguments import ArrayLike, deliver
+from ..._core import asarray, ndarray, where
+from ..math import cumulative
+from .take_put import check_target, confine, cycled, integers, select_along
 
 __all__ = ["choose", "fill_diagonal", "piecewise", "place", "putmask", "select"]
 
@@ -175,7 +176,7 @@ def place(arr: ndarray, mask: ArrayLike, vals: ArrayLike) -> None:
             raise ValueError("place: cannot insert from an empty array")
         return
     if values.size > 1:
-        turns = (_scans.cumsum(flags) - 1) % values.size
+        turns = (cumulative.cumsum(flags) - 1) % values.size
         values = select_along(values, turns, 0).reshape(arr.shape)
     _core.copyto(arr, values, where=flags)
 

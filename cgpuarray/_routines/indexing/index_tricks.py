@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 from numpy import index_exp, ndindex, s_
 
-from . import _core
-from ._arranging import with_rank
-from ._core import asarray, ndarray
-from ._creation import arange, host_number, linspace
-from ._grids import dense_grid, open_grid
-from ._joining import concatenate
-from ._shapes import broadcast_arrays, moveaxis
-from ._support import ArrayLike
+from ... import _core
+from ..._base.arguments import ArrayLike
+from ..._core import asarray, ndarray
+from ..creation.grids import dense_grid, open_grid
+from ..creation.ranges import arange, host_number, linspace
+from ..manipulation.joining import concatenate
+from ..manipulation.rearranging import with_rank
+from ..manipulation.shapes import broadcast_arrays, moveaxis
 
 __all__ = ["broadcast", "c_", "index_exp", "mgrid", "ndenumerate", "ndindex", "ogrid", "r_", "s_"]
 

@@ -8,9 +8,9 @@ from typing import Any, SupportsIndex
 
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from . import _core
-from ._core import asarray, ndarray
-from ._support import ArrayLike, Integers, along, deliver
+from ... import _core
+from ..._base.arguments import ArrayLike, Integers, along, deliver
+from ..._core import asarray, ndarray
 
 __all__ = [
     "argwhere",

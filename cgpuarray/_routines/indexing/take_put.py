@@ -13,9 +13,9 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from . import _core
-from ._core import asarray, ndarray
-from ._support import ArrayLike, Integers, along, deliver, integer_tuple
+from ... import _core
+from ..._base.arguments import ArrayLike, Integers, along, deliver, integer_tuple
+from ..._core import asarray, ndarray
 
 __all__ = [
     "ix_",

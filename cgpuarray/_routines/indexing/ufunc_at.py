@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from . import _core
-from ._core import asarray, ndarray, ufunc
-from ._sorting import argsort
-from ._support import ArrayLike
+from ... import _core
+from ..._base.arguments import ArrayLike
+from ..._core import asarray, ndarray, ufunc
+from ..sorting.sort_search import argsort
 
 
 def in_order(update: ufunc | None, target: ndarray, slots: ndarray, items: ArrayLike) -> None:

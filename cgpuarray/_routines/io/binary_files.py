@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from ._core import asarray, asnumpy, ndarray
-from ._dtypes import is_bfloat16
-from ._replacing import replacing
-from ._support import ArrayLike, DTypeLike, on_host, placement
+from ... import _core
+from ..._base.arguments import ArrayLike, DTypeLike, on_host, placement
+from ..._base.dtypes import is_bfloat16
+from ..._core import asarray, asnumpy, ndarray
+from .atomic_write import replacing
 
 __all__ = ["frombuffer", "fromfile", "fromiter", "load", "save", "savez", "savez_compressed"]
 

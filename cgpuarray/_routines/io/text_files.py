@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ._core import ndarray
-from ._files import parsed, printable
-from ._replacing import replacing
-from ._support import ArrayLike, DTypeLike, on_host, placement
+from ..._base.arguments import ArrayLike, DTypeLike, on_host, placement
+from ..._core import ndarray
+from .atomic_write import replacing
+from .binary_files import parsed, printable
 
 __all__ = ["fromstring", "genfromtxt", "loadtxt", "savetxt"]
 

@@ -6,12 +6,15 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from . import _core, _masks, _scans, _shapes
-from ._core import asarray, ndarray
-from ._scattering import update_slots
-from ._sorting import argsort
-from ._support import ArrayLike, along
-from ._taking import integers, select_along, where_it_is
+from ... import _core
+from ..._base.arguments import ArrayLike, along
+from ..._core import asarray, ndarray
+from ..indexing import masks
+from ..indexing.take_put import integers, select_along, where_it_is
+from ..indexing.ufunc_at import update_slots
+from ..math import cumulative
+from ..sorting.sort_search import argsort
+from . import shapes
 
 __all__ = ["delete", "insert", "repeat"]
 
@@ -35,7 +38,7 @@ def _marks_passed(marks: Any, length: int) -> ndarray:
     """For each position below `length`, how many of the marks lie at or before it."""
     counts = _core.zeros(length, np.int32 if marks.size < 2**31 else np.int64)
     update_slots(_core._ufuncs["add"], counts, asarray(marks), 1)
-    return _scans.cumsum(counts, dtype=counts.dtype)
+    return cumulative.cumsum(counts, dtype=counts.dtype)
 
 
 def repeat(a: ArrayLike, repeats: ArrayLike, axis: SupportsIndex | None = None) -> ndarray:
@@ -75,7 +78,7 @@ def repeat(a: ArrayLike, repeats: ArrayLike, axis: SupportsIndex | None = None) 
     if total >= 2**63:
         raise ValueError(f"the repeats add up to {total}, which is too large for an array")
     if counts.size > 1:
-        return select_along(x, _marks_passed(_scans.cumsum(counts[:-1]), total), d)
+        return select_along(x, _marks_passed(cumulative.cumsum(counts[:-1]), total), d)
     columns = x[along(d + 1, None)]
     copies = _core.broadcast_to(columns, _resized(columns, d + 1, least))
     return copies.copy().reshape(_resized(x, d, total))
@@ -130,7 +133,7 @@ def delete(arr: ArrayLike, obj: Any, axis: SupportsIndex | None = None) -> ndarr
         if isinstance(gone, ndarray):
             kept = _core.ones(length, bool)
             _core._setitem(kept, gone, False, "delete")
-            return _masks.compress(kept, x, d)
+            return masks.compress(kept, x, d)
         gone = np.flatnonzero(gone) if gone.dtype == bool else gone
         _check_on_host(gone, length, length - 1, d)
         gone = np.unique(gone.astype(np.int64) % max(length, 1))
@@ -192,7 +195,7 @@ def insert(
         index = int(_final_places(np.array([indices.item()]), length, d)[0])
         block = _core.array(values, x.dtype, copy=None, ndmin=x.ndim)
         if indices.ndim == 0:
-            block = _shapes.moveaxis(block, 0, d)
+            block = shapes.moveaxis(block, 0, d)
         result, room = _spliced(x, d, index, index, block.shape[d])
         room[...] = block
         return result

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from . import _core
-from ._core import asarray, ndarray
-from ._support import ArrayLike, DTypeLike, deliver
+from ... import _core
+from ..._base.arguments import ArrayLike, DTypeLike, deliver
+from ..._core import asarray, ndarray
 
 __all__ = ["concat", "concatenate", "roll", "stack"]
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from ._core import ndarray
-from ._support import ArrayLike, DTypeLike
+from ... import _core
+from ..._base.arguments import ArrayLike, DTypeLike
+from ..._core import ndarray
 
 __all__ = ["may_share_memory", "require", "shares_memory"]
 

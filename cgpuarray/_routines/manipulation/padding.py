@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from . import _ufuncs as uf
-from ._core import asarray, ndarray
-from ._creation import linspace
-from ._grids import open_grid
-from ._quantiles import median
-from ._shapes import moveaxis
-from ._support import ArrayLike, is_exact, on_host
+from ... import _core
+from ..._base.arguments import ArrayLike, is_exact, on_host
+from ..._core import asarray, ndarray
+from ..creation.grids import open_grid
+from ..creation.ranges import linspace
+from ..math import ufuncs as uf
+from ..statistics.quantiles import median
+from .shapes import moveaxis
 
 __all__ = ["pad"]
 

@@ -6,10 +6,10 @@ from typing import Any
 from numpy.exceptions import AxisError
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from . import _core
-from ._core import asarray, ndarray
-from ._shapes import moveaxis
-from ._support import ArrayLike, Integers, integer_tuple
+from ... import _core
+from ..._base.arguments import ArrayLike, Integers, integer_tuple
+from ..._core import asarray, ndarray
+from .shapes import moveaxis
 
 __all__ = [
     "atleast_1d",

@@ -7,9 +7,9 @@ import numpy as np
 from numpy import broadcast_shapes
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from . import _core
-from ._core import asarray, ndarray
-from ._support import ArrayLike, DTypeLike, Integers
+from ... import _core
+from ..._base.arguments import ArrayLike, DTypeLike, Integers
+from ..._core import asarray, ndarray
 
 __all__ = [
     "ascontiguousarray",

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from . import _core
-from ._arranging import atleast_3d, with_rank
-from ._core import asarray, ndarray
-from ._joining import concatenate, members_of
-from ._support import ArrayLike, DTypeLike, along, integer_tuple
+from ... import _core
+from ..._base.arguments import ArrayLike, DTypeLike, along, integer_tuple
+from ..._core import asarray, ndarray
+from .joining import concatenate, members_of
+from .rearranging import atleast_3d, with_rank
 
 __all__ = [
     "append",

@@ -5,9 +5,9 @@ from typing import Any, SupportsIndex
 
 from numpy.lib.array_utils import normalize_axis_index
 
-from . import _core
-from ._core import asarray, ndarray
-from ._support import ArrayLike, along, is_exact
+from ... import _core
+from ..._base.arguments import ArrayLike, along, is_exact
+from ..._core import asarray, ndarray
 
 __all__ = ["packbits", "unpackbits"]
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from . import _ufuncs as uf
-from ._arranging import atleast_1d
-from ._core import asarray, ndarray
-from ._creation import arange
-from ._support import ArrayLike, dense_vector, is_exact, working_dtype
+from ... import _core
+from ..._base.arguments import ArrayLike, dense_vector, is_exact, working_dtype
+from ..._core import asarray, ndarray
+from ..creation.ranges import arange
+from ..manipulation.rearranging import atleast_1d
+from . import ufuncs as uf
 
 __all__ = [
     "bartlett",

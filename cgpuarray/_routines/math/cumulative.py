@@ -5,10 +5,10 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from . import _core
-from . import _ufuncs as uf
-from ._core import asarray, ndarray, ufunc
-from ._support import ArrayLike, DTypeLike, deliver, dense_vector
+from ... import _core
+from ..._base.arguments import ArrayLike, DTypeLike, deliver, dense_vector
+from ..._core import asarray, ndarray, ufunc
+from . import ufuncs as uf
 
 __all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum"]
 

@@ -8,12 +8,12 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from . import _core
-from . import _ufuncs as uf
-from ._core import asarray, ndarray
-from ._scans import cumsum
-from ._shapes import ndim
-from ._support import ArrayLike, along, is_exact
+from ... import _core
+from ..._base.arguments import ArrayLike, along, is_exact
+from ..._core import asarray, ndarray
+from ..manipulation.shapes import ndim
+from . import ufuncs as uf
+from .cumulative import cumsum
 
 __all__ = ["diff", "ediff1d", "gradient", "trapezoid", "unwrap"]
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from . import _core
-from ._core import asarray, ndarray
-from ._files import uploaded
-from ._pickles import Versioned
-from ._shapes import expand_dims, moveaxis
-from ._support import ArrayLike, integer_tuple, on_host
+from ... import _core
+from ..._base.arguments import ArrayLike, integer_tuple, on_host
+from ..._base.pickles import Versioned
+from ..._core import asarray, ndarray
+from ..io.binary_files import uploaded
+from ..manipulation.shapes import expand_dims, moveaxis
 
 __all__ = ["apply_along_axis", "apply_over_axes", "vectorize"]
 

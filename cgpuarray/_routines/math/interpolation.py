@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from . import _core
-from . import _ufuncs as uf
-from ._core import asarray, ndarray
-from ._differences import diff
-from ._sorting import argsort, searchsorted
-from ._support import ArrayLike
-from ._taking import select_along
+from ... import _core
+from ..._base.arguments import ArrayLike
+from ..._core import asarray, ndarray
+from ..indexing.take_put import select_along
+from ..sorting.sort_search import argsort, searchsorted
+from . import ufuncs as uf
+from .differences import diff
 
 __all__ = ["interp"]
 

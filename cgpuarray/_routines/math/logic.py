@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from . import _ufuncs as uf
-from ._core import asarray, ndarray
-from ._dtypes import finfo
-from ._support import ArrayLike, DTypeLike, is_exact
+from ... import _core
+from ..._base.arguments import ArrayLike, DTypeLike, is_exact
+from ..._base.dtypes import finfo
+from ..._core import asarray, ndarray
+from . import ufuncs as uf
 
 __all__ = [
     "allclose",

@@ -6,12 +6,12 @@ A slice with nothing left gives NaN, as in NumPy, but no warning, since that wou
 import math
 from typing import Any, SupportsIndex
 
-from . import _core
-from . import _ufuncs as uf
-from ._core import asarray, ndarray
-from ._reductions import mask_for
-from ._scans import cumprod, cumsum
-from ._support import ArrayLike, DTypeLike, deliver, is_exact
+from ... import _core
+from ..._base.arguments import ArrayLike, DTypeLike, deliver, is_exact
+from ..._core import asarray, ndarray
+from . import ufuncs as uf
+from .cumulative import cumprod, cumsum
+from .reductions import mask_for
 
 __all__ = [
     "nanargmax",

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from . import _polynomials as functions
-from ._core import ndarray
-from ._support import ArrayLike, DTypeLike
+from ... import _core
+from ..._base.arguments import ArrayLike, DTypeLike
+from ..._core import ndarray
+from . import polynomials as functions
 
 __all__ = ["poly1d"]
 

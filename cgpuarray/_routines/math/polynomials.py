@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from . import _ufuncs as uf
-from ._arranging import atleast_1d
-from ._core import asarray, ndarray
-from ._creation import arange, eye
-from ._masks import trim_zeros
-from ._signals import convolve
-from ._sorting import sort
-from ._support import ArrayLike, is_exact
+from ... import _core
+from ..._base.arguments import ArrayLike, is_exact
+from ..._core import asarray, ndarray
+from ..creation.ranges import arange, eye
+from ..indexing.masks import trim_zeros
+from ..manipulation.rearranging import atleast_1d
+from ..sorting.sort_search import sort
+from . import ufuncs as uf
+from .convolve_windows import convolve
 
 __all__ = [
     "poly",
@@ -76,7 +76,7 @@ def poly(seq_of_zeros: ArrayLike) -> Any:
     ndarray
         Real if the roots are, or come in conjugate pairs. With no roots, the number 1.0.
     """
-    from . import linalg
+    from ... import linalg
 
     zeros = _vector(seq_of_zeros)
     if zeros.ndim == 2 and zeros.shape[0] == zeros.shape[1] != 0:
@@ -107,7 +107,7 @@ def roots(p: ArrayLike) -> ndarray:
     -------
     ndarray
     """
-    from . import linalg
+    from ... import linalg
 
     coeffs = without_leading_zeros(p)
     core = trim_zeros(coeffs, "b")
@@ -341,7 +341,7 @@ def polyfit(
     numpy.exceptions.RankWarning
         If the points do not settle all the coefficients, and `full` is false.
     """
-    from . import linalg
+    from ... import linalg
 
     x, order = asarray(x), _order(deg, "a fit") + 1
     matrix, sides = _fit_problem(x, y, order, w)

@@ -4,10 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from . import _ufuncs as uf
-from ._core import asarray, ndarray
-from ._support import (
+from ... import _core
+from ..._base.arguments import (
     ArrayLike,
     DTypeLike,
     is_exact,
@@ -15,6 +13,8 @@ from ._support import (
     squared_magnitude,
     working_dtype,
 )
+from ..._core import asarray, ndarray
+from . import ufuncs as uf
 
 __all__ = ["amax", "amin"]
 

@@ -3,10 +3,10 @@
 import math
 import operator
 
-from . import _core
-from . import _ufuncs as uf
-from ._core import asarray, ndarray
-from ._support import ArrayLike, deliver
+from ... import _core
+from ..._base.arguments import ArrayLike, deliver
+from ..._core import asarray, ndarray
+from . import ufuncs as uf
 
 __all__ = ["around", "round"]
 

@@ -1,6 +1,6 @@
 """The ufuncs, which follow from the core's table of operations, and their other names."""
 
-from . import _core
+from ... import _core
 
 _ALIASES = {
     "abs": "absolute",

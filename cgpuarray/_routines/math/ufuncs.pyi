@@ -1,6 +1,6 @@
 # The names that the module takes from the core's table of operations.
 
-from ._core import ndarray, ufunc
+from ..._core import ndarray, ufunc
 
 abs: ufunc
 absolute: ufunc

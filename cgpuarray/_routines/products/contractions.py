@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from . import _core
-from . import _ufuncs as uf
-from ._core import asarray, ndarray
-from ._support import working_dtype
+from ... import _core
+from ..._base.arguments import working_dtype
+from ..._core import asarray, ndarray
+from ..math import ufuncs as uf
 
 Labels: TypeAlias = tuple[Hashable, ...]
 

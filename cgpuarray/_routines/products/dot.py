@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from . import _core
-from . import _ufuncs as uf
-from ._contractions import Term, aligned, contract
-from ._core import asarray, ndarray
-from ._diagonals import diagonal
-from ._shapes import moveaxis
-from ._support import ArrayLike, DTypeLike, check_out, deliver, integer_tuple
+from ... import _core
+from ..._base.arguments import ArrayLike, DTypeLike, check_out, deliver, integer_tuple
+from ..._core import asarray, ndarray
+from ..creation.diagonals import diagonal
+from ..manipulation.shapes import moveaxis
+from ..math import ufuncs as uf
+from .contractions import Term, aligned, contract
 
 __all__ = ["dot", "inner", "kron", "outer", "tensordot", "trace"]
 

@@ -8,12 +8,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from . import _core
-from ._contractions import SMALL, Labels, Term, aligned, contract, multiply_and_sum
-from ._core import asarray, ndarray
-from ._shapes import shape
-from ._subscripts import Equation, parse, split_arguments
-from ._support import DTypeLike, deliver
+from ... import _core
+from ..._base.arguments import DTypeLike, deliver
+from ..._core import asarray, ndarray
+from ..manipulation.shapes import shape
+from .contractions import SMALL, Labels, Term, aligned, contract, multiply_and_sum
+from .einsum_subscripts import Equation, parse, split_arguments
 
 __all__ = ["einsum", "einsum_path"]
 

@@ -8,12 +8,12 @@ from typing import Any
 from numpy.exceptions import AxisError
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from . import _core
-from . import _ufuncs as uf
-from ._core import asarray, ndarray
-from ._joining import concatenate, roll
-from ._shapes import moveaxis
-from ._support import ArrayLike, DTypeLike, deliver, working_dtype
+from ... import _core
+from ..._base.arguments import ArrayLike, DTypeLike, deliver, working_dtype
+from ..._core import asarray, ndarray
+from ..manipulation.joining import concatenate, roll
+from ..manipulation.shapes import moveaxis
+from ..math import ufuncs as uf
 
 __all__ = ["cross", "matvec", "vdot", "vecdot", "vecmat"]
 

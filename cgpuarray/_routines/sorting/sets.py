@@ -10,15 +10,15 @@ from typing import Any, NamedTuple, SupportsIndex
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from . import _core
-from . import _ufuncs as uf
-from ._core import asarray, ndarray
-from ._joining import concatenate
-from ._masks import flatnonzero
-from ._scans import cumsum
-from ._shapes import moveaxis
-from ._sorting import order_by_keys, searchsorted, sort, sort_rows
-from ._support import ArrayLike, is_exact
+from ... import _core
+from ..._base.arguments import ArrayLike, is_exact
+from ..._core import asarray, ndarray
+from ..indexing.masks import flatnonzero
+from ..manipulation.joining import concatenate
+from ..manipulation.shapes import moveaxis
+from ..math import ufuncs as uf
+from ..math.cumulative import cumsum
+from .sort_search import order_by_keys, searchsorted, sort, sort_rows
 
 __all__ = [
     "intersect1d",

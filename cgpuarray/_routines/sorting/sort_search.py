@@ -6,12 +6,12 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from . import _core
-from . import _ufuncs as uf
-from ._core import asarray, ndarray
-from ._shapes import moveaxis
-from ._support import ArrayLike
-from ._taking import take_along_axis
+from ... import _core
+from ..._base.arguments import ArrayLike
+from ..._core import asarray, ndarray
+from ..indexing.take_put import take_along_axis
+from ..manipulation.shapes import moveaxis
+from ..math import ufuncs as uf
 
 __all__ = [
     "argpartition",

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from . import _core
-from . import _ufuncs as uf
-from ._arranging import atleast_2d
-from ._core import asarray, ndarray
-from ._diagonals import diagonal
-from ._support import ArrayLike, DTypeLike, is_exact, working_dtype
+from ... import _core
+from ..._base.arguments import ArrayLike, DTypeLike, is_exact, working_dtype
+from ..._core import asarray, ndarray
+from ..creation.diagonals import diagonal
+from ..manipulation.rearranging import atleast_2d
+from ..math import ufuncs as uf
 
 __all__ = ["average", "corrcoef", "cov", "ptp"]
 

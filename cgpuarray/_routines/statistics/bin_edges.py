@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from ._core import asarray, ndarray, where
-from ._quantiles import percentile
-from ._scattering import update_slots
-from ._sorting import searchsorted
-from ._support import ArrayLike, is_exact, working_dtype
-from ._taking import select_along, where_it_is
+from ... import _core
+from ..._base.arguments import ArrayLike, is_exact, working_dtype
+from ..._core import asarray, ndarray, where
+from ..indexing.take_put import select_along, where_it_is
+from ..indexing.ufunc_at import update_slots
+from ..sorting.sort_search import searchsorted
+from .quantiles import percentile
 
 _FEW_BINS = 4096
 

@@ -7,11 +7,11 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from . import _core
-from ._bins import bin_count, bin_numbers, edges_for, is_listed, limits, listed_edges, tally
-from ._core import asarray, ndarray, where
-from ._support import ArrayLike
-from ._taking import integers
+from ... import _core
+from ..._base.arguments import ArrayLike
+from ..._core import asarray, ndarray, where
+from ..indexing.take_put import integers
+from .bin_edges import bin_count, bin_numbers, edges_for, is_listed, limits, listed_edges, tally
 
 __all__ = ["bincount", "histogram", "histogram2d", "histogram_bin_edges", "histogramdd"]
 

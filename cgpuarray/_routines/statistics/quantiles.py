@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from . import _core
-from . import _ufuncs as uf
-from ._core import asarray, ndarray
-from ._scans import cumsum
-from ._sorting import searchsorted, sort_rows
-from ._support import ArrayLike, Integers, deliver, is_exact, reduced_shape, working_dtype
-from ._taking import take_along_axis
+from ... import _core
+from ..._base.arguments import ArrayLike, Integers, deliver, is_exact, reduced_shape, working_dtype
+from ..._core import asarray, ndarray
+from ..indexing.take_put import take_along_axis
+from ..math import ufuncs as uf
+from ..math.cumulative import cumsum
+from ..sorting.sort_search import searchsorted, sort_rows
 
 __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
 

@@ -1,10 +1,10 @@
 /* Reading and writing through keys with arrays in them, and the package's primitives for that. */
-#include "python/key.h"
+#include "python/array/key.h"
 
 #include "ops/inputs.h"
 #include "ops/scatter.h"
 #include "python/args.h"
-#include "python/ufunc.h"
+#include "python/routines/ufunc.h"
 #include "runtime/bad_index.h"
 
 /* `x`, or a copy if kernels cannot reach its elements by offsets. Fills in a local view of that. */

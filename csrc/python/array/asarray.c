@@ -1,11 +1,11 @@
 /* Anything as a device array: array, asarray and asanyarray. */
-#include "python/convert.h"
+#include "python/array/convert.h"
 
 #include "array/view.h"
 #include "python/args.h"
 #include "python/dtype.h"
-#include "python/exchange.h"
-#include "python/placement.h"
+#include "python/interop/exchange.h"
+#include "python/runtime/placement.h"
 
 typedef struct request {
     cg_dtype dtype;

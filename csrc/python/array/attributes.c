@@ -1,5 +1,5 @@
 /* The attributes and flags of an ndarray. */
-#include "python/ndarray.h"
+#include "python/array/ndarray.h"
 
 #include "array/view.h"
 #include "ops/foreign.h"

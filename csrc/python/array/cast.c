@@ -1,5 +1,5 @@
 /* The same elements under another dtype, or in other memory: astype, copy, view, real and imag. */
-#include "python/convert.h"
+#include "python/array/convert.h"
 
 #include "array/view.h"
 #include "python/args.h"

@@ -1,11 +1,11 @@
-#include "python/convert.h"
+#include "python/array/convert.h"
 
 #include "array/view.h"
 #include "fuse/fuse.h"
 #include "ops/host.h"
 #include "python/args.h"
 #include "python/dtype.h"
-#include "python/exchange.h"
+#include "python/interop/exchange.h"
 
 static int
 integer_scalar(PyObject *object, cg_scalar *scalar)

@@ -1,10 +1,10 @@
 /* From Python's and NumPy's objects to operands and device arrays. Any of these may run Python
  * code. Where one takes a `dtype`, that is what data from the host is converted to, as by
  * np.asarray; CG_NO_DTYPE keeps its own. Device arrays always keep theirs. */
-#ifndef CG_PYTHON_CONVERT_H
-#define CG_PYTHON_CONVERT_H
+#ifndef CG_PYTHON_ARRAY_CONVERT_H
+#define CG_PYTHON_ARRAY_CONVERT_H
 
-#include "python/ndarray.h"
+#include "python/array/ndarray.h"
 
 #include "ops/elementwise.h"
 

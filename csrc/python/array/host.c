@@ -1,5 +1,5 @@
 /* From device arrays to NumPy's arrays and Python's numbers. All of these wait for the device. */
-#include "python/convert.h"
+#include "python/array/convert.h"
 
 #include "array/view.h"
 #include "ops/host.h"

@@ -1,5 +1,5 @@
 /* Basic indexing and assignment, length and iteration. Other keys go to advanced.c. */
-#include "python/key.h"
+#include "python/array/key.h"
 
 typedef enum selection {
     FAILED = -1,

@@ -1,5 +1,5 @@
 /* From a key with arrays in it to a selection. */
-#include "python/key.h"
+#include "python/array/key.h"
 
 #include "array/view.h"
 #include "base/text.h"

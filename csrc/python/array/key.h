@@ -1,8 +1,8 @@
 /* Keys: what stands between the brackets of x[...]. */
-#ifndef CG_PYTHON_KEY_H
-#define CG_PYTHON_KEY_H
+#ifndef CG_PYTHON_ARRAY_KEY_H
+#define CG_PYTHON_ARRAY_KEY_H
 
-#include "python/convert.h"
+#include "python/array/convert.h"
 
 #include "base/integers.h"
 #include "ops/selection.h"

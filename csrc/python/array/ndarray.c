@@ -1,12 +1,12 @@
 /* The life of an ndarray: making one, views, and freeing. */
-#include "python/ndarray.h"
+#include "python/array/ndarray.h"
 
 #include <structmember.h>
 
 #include "array/view.h"
 #include "ops/create.h"
 #include "python/args.h"
-#include "python/convert.h"
+#include "python/array/convert.h"
 #include "python/dtype.h"
 
 PyTypeObject *cg_py_array_type;

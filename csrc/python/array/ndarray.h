@@ -1,6 +1,6 @@
 /* The ndarray type. */
-#ifndef CG_PYTHON_NDARRAY_H
-#define CG_PYTHON_NDARRAY_H
+#ifndef CG_PYTHON_ARRAY_NDARRAY_H
+#define CG_PYTHON_ARRAY_NDARRAY_H
 
 #include "python/module.h"
 

@@ -1,5 +1,5 @@
 /* Python's operators on an ndarray. */
-#include "python/ufunc.h"
+#include "python/routines/ufunc.h"
 
 bool
 cg_py_is_operand(PyObject *object)

@@ -1,5 +1,5 @@
 /* Views with another shape or order of dimensions. */
-#include "python/convert.h"
+#include "python/array/convert.h"
 
 #include "array/view.h"
 #include "python/args.h"

@@ -1,5 +1,5 @@
 /* ndarray.resize, the one call that gives an array other memory. */
-#include "python/convert.h"
+#include "python/array/convert.h"
 
 #include "array/view.h"
 #include "base/integers.h"

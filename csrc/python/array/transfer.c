@@ -1,12 +1,12 @@
 /* Whole arrays to and from NumPy's: asnumpy, get and set. */
-#include "python/convert.h"
+#include "python/array/convert.h"
 
 #include "array/view.h"
 #include "ops/host.h"
 #include "python/args.h"
 #include "python/dtype.h"
-#include "python/memory.h"
-#include "python/stream.h"
+#include "python/runtime/memory.h"
+#include "python/runtime/stream.h"
 
 static PyArrayObject *
 download(PyObject *array, cg_order order, bool blocking)

@@ -1,5 +1,5 @@
-/* Hands the kernels that an array still needs to cgpuarray/_explaining.py, as plain data. */
-#include "python/convert.h"
+/* Hands the kernels that an array still needs to cgpuarray/_tools/explain.py, as plain data. */
+#include "python/array/convert.h"
 
 #include "fuse/forecast.h"
 

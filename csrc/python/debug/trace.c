@@ -72,7 +72,7 @@ warn_of_speed(const char *message)
     cg_interlude_begin(&interlude);
     Py_XDECREF(find_user(&depth));
     PyObject *category =
-        PyErr_Occurred() ? NULL : cg_py_import("cgpuarray._warnings", "PerformanceWarning");
+        PyErr_Occurred() ? NULL : cg_py_import("cgpuarray._base.warnings", "PerformanceWarning");
     const int result = category ? PyErr_WarnEx(category, message, depth + 1) : -1;
 
     Py_XDECREF(category);

@@ -1,6 +1,6 @@
 /* __array_ufunc__: NumPy's ufuncs, and so its operators, run on the device when given our arrays.
  */
-#include "python/ufunc.h"
+#include "python/routines/ufunc.h"
 
 /* Whether NumPy's ufunc of this name is a function here. */
 static bool

@@ -1,10 +1,10 @@
 /* DLPack capsules, in and out. */
-#include "python/exchange.h"
+#include "python/interop/exchange.h"
 
 #include <stdatomic.h>
 
 #include "python/args.h"
-#include "python/dlpack.h"
+#include "python/interop/dlpack.h"
 #include "runtime/device.h"
 
 /* By whether the tensor is versioned. */

@@ -1,6 +1,6 @@
 /* The binary layout that the DLPack standard, version 1, gives to a tensor. */
-#ifndef CG_PYTHON_DLPACK_H
-#define CG_PYTHON_DLPACK_H
+#ifndef CG_PYTHON_INTEROP_DLPACK_H
+#define CG_PYTHON_INTEROP_DLPACK_H
 
 #include <stdint.h>
 

@@ -1,12 +1,12 @@
 /* Raw addresses and streams, in and out. */
-#include "python/exchange.h"
+#include "python/interop/exchange.h"
 
 #include "cuda/foreign.h"
 #include "expr/value.h"
 #include "python/args.h"
-#include "python/convert.h"
+#include "python/array/convert.h"
 #include "python/dtype.h"
-#include "python/stream.h"
+#include "python/runtime/stream.h"
 
 /* No handle is as small as the first page's addresses. */
 enum { LEGACY_STREAM = 1, PER_THREAD_STREAM = 2, FIRST_HANDLE = 4096 };

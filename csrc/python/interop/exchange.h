@@ -1,8 +1,8 @@
-/* Sharing memory with other libraries. cgpuarray/_exchange.py speaks the protocols. */
-#ifndef CG_PYTHON_EXCHANGE_H
-#define CG_PYTHON_EXCHANGE_H
+/* Sharing memory with other libraries. cgpuarray/_interop/exchange.py speaks the protocols. */
+#ifndef CG_PYTHON_INTEROP_EXCHANGE_H
+#define CG_PYTHON_INTEROP_EXCHANGE_H
 
-#include "python/ndarray.h"
+#include "python/array/ndarray.h"
 
 #include "ops/foreign.h"
 

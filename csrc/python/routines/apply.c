@@ -1,5 +1,5 @@
 /* Elementwise calls: converts the operands, delegates to csrc/ops/, and wraps the results. */
-#include "python/ufunc.h"
+#include "python/routines/ufunc.h"
 
 #include "array/view.h"
 #include "python/args.h"

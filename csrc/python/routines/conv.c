@@ -1,12 +1,12 @@
 /* A library's convolution engines. cgpuarray/nn/_library_conv.py chooses among them, and sees to it
  * that the arrays are as it described them. */
-#include "python/ndarray.h"
+#include "python/array/ndarray.h"
 
 #include "base/conv.h"
 #include "base/deterministic.h"
 #include "base/stats.h"
 #include "fuse/fuse.h"
-#include "ops/loan.h"
+#include "ops/workspace.h"
 #include "runtime/trace.h"
 
 static const char capsule_name[] = "cgpuarray.conv";

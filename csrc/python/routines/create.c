@@ -1,5 +1,5 @@
 /* New arrays: empty, zeros, ones, full, and their _like forms. */
-#include "python/convert.h"
+#include "python/array/convert.h"
 
 #include <inttypes.h>
 
@@ -9,7 +9,7 @@
 #include "ops/create.h"
 #include "python/args.h"
 #include "python/dtype.h"
-#include "python/placement.h"
+#include "python/runtime/placement.h"
 
 int
 cg_py_parse_layout(PyObject *lengths, PyObject *type, PyObject *letter, cg_dtype dtype,

@@ -1,5 +1,5 @@
 /* The primitives that are not ufuncs: where, clip, copyto, matmul, roll and concatenate. */
-#include "python/ufunc.h"
+#include "python/routines/ufunc.h"
 
 #include "ops/matmul.h"
 #include "ops/rearrange.h"

@@ -1,6 +1,6 @@
 /* Launches a kernel of ours whose plan is made in Python. Nothing checks that the plan stays inside
  * the arrays, so these functions are private. */
-#include "python/ndarray.h"
+#include "python/array/ndarray.h"
 
 #include "fuse/fuse.h"
 #include "launch/launch.h"

@@ -1,5 +1,5 @@
 /* The primitives under `linalg` and `fft`, and the hooks by which the cpu device runs them. */
-#include "python/ndarray.h"
+#include "python/array/ndarray.h"
 
 #include "base/hooks.h"
 #include "ops/factor.h"

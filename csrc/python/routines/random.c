@@ -1,6 +1,6 @@
 /* The state of a random generator, and the draws that cgpuarray.random composes. Every change to
  * the state is one step under the GIL, so threads never get the same numbers. */
-#include "python/convert.h"
+#include "python/array/convert.h"
 
 #include "ops/random.h"
 #include "python/args.h"

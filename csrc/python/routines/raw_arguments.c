@@ -1,9 +1,9 @@
 /* Checking a RawKernel's arguments against its parameters. */
-#include "python/exchange.h"
+#include "python/interop/exchange.h"
 
-#include "python/convert.h"
+#include "python/array/convert.h"
 
-/* A parameter or an argument. The kinds are those of Parameter in cgpuarray/_nvrtc.py. */
+/* A parameter or an argument. The kinds are those of Parameter in cgpuarray/_custom/nvrtc.py. */
 typedef struct form {
     Py_ssize_t size;
     char kind;

@@ -1,5 +1,6 @@
-/* What cgpuarray/_raw.py and _nvrtc.py need of the compiler, the disk cache and the driver. */
-#include "python/exchange.h"
+/* What cgpuarray/_custom/raw_kernel.py and _nvrtc.py need of the compiler, the disk cache and the
+ * driver. */
+#include "python/interop/exchange.h"
 
 #include "base/stats.h"
 #include "cuda/module.h"

@@ -1,5 +1,5 @@
 /* Reductions: as functions, as methods of an ndarray, and as ufunc.reduce. */
-#include "python/ufunc.h"
+#include "python/routines/ufunc.h"
 
 #include "ops/reduce.h"
 #include "python/args.h"

@@ -1,6 +1,6 @@
 /* A library's recurrent networks. cgpuarray/nn/_library_recurrent.py sees to it that the arrays
  * are as it described them. */
-#include "python/ndarray.h"
+#include "python/array/ndarray.h"
 
 #include "base/rnn.h"
 #include "base/stats.h"

@@ -1,5 +1,5 @@
 /* The primitives from which the package composes scans, compaction and correlation. */
-#include "python/ufunc.h"
+#include "python/routines/ufunc.h"
 
 #include "ops/compact.h"
 #include "ops/correlate.h"

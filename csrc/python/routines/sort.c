@@ -1,5 +1,5 @@
 /* The primitives behind sorting, searching and quantiles. */
-#include "python/convert.h"
+#include "python/array/convert.h"
 
 #include "ops/order.h"
 #include "python/args.h"

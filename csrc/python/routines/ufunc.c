@@ -1,5 +1,5 @@
 /* The ufunc type, and its instances: one for each public row of the table of operations. */
-#include "python/ufunc.h"
+#include "python/routines/ufunc.h"
 
 #include <structmember.h>
 

@@ -1,8 +1,8 @@
 /* The ufunc type, and elementwise calls on Python objects. */
-#ifndef CG_PYTHON_UFUNC_H
-#define CG_PYTHON_UFUNC_H
+#ifndef CG_PYTHON_ROUTINES_UFUNC_H
+#define CG_PYTHON_ROUTINES_UFUNC_H
 
-#include "python/convert.h"
+#include "python/array/convert.h"
 
 typedef struct cg_ufunc {
     PyObject_HEAD

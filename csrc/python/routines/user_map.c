@@ -1,5 +1,5 @@
 /* The call of an ElementwiseKernel whose types are resolved. */
-#include "python/convert.h"
+#include "python/array/convert.h"
 
 #include "ops/create.h"
 #include "ops/user_map.h"

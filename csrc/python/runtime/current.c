@@ -1,5 +1,5 @@
 /* Each thread's current streams and device, and the `with` blocks that it is inside. */
-#include "python/stream.h"
+#include "python/runtime/stream.h"
 
 #include <pthread.h>
 

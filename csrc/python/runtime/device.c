@@ -1,10 +1,10 @@
 /* The type Device, and which device an array is on. */
-#include "python/stream.h"
+#include "python/runtime/stream.h"
 
 #include "base/hooks.h"
 #include "cuda/cuda.h"
 #include "fuse/fuse.h"
-#include "python/ndarray.h"
+#include "python/array/ndarray.h"
 
 /* There is one for each device, so they compare and hash by identity. */
 typedef struct device_object {

@@ -1,5 +1,5 @@
 /* The type Event. */
-#include "python/stream.h"
+#include "python/runtime/stream.h"
 
 #include "fuse/fuse.h"
 #include "python/args.h"

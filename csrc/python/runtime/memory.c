@@ -1,14 +1,14 @@
 /* The memory pool's controls, and host memory for transfers. */
-#include "python/memory.h"
+#include "python/runtime/memory.h"
 
 #include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/integers.h"
-#include "python/convert.h"
+#include "python/array/convert.h"
 #include "python/dtype.h"
-#include "python/stream.h"
+#include "python/runtime/stream.h"
 #include "runtime/pinned.h"
 #include "runtime/pool.h"
 #include "runtime/transfer.h"

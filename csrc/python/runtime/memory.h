@@ -1,6 +1,6 @@
 /* The NumPy arrays that receive downloads. */
-#ifndef CG_PYTHON_MEMORY_H
-#define CG_PYTHON_MEMORY_H
+#ifndef CG_PYTHON_RUNTIME_MEMORY_H
+#define CG_PYTHON_RUNTIME_MEMORY_H
 
 #include "python/module.h"
 

@@ -1,8 +1,8 @@
-#include "python/placement.h"
+#include "python/runtime/placement.h"
 
 #include "python/args.h"
-#include "python/ndarray.h"
-#include "python/stream.h"
+#include "python/array/ndarray.h"
+#include "python/runtime/stream.h"
 
 int
 cg_py_parse_placement(PyObject *named, PyObject *like, cg_device **device)

@@ -1,6 +1,6 @@
 /* The `device=` and `like=` of functions that make arrays. */
-#ifndef CG_PYTHON_PLACEMENT_H
-#define CG_PYTHON_PLACEMENT_H
+#ifndef CG_PYTHON_RUNTIME_PLACEMENT_H
+#define CG_PYTHON_RUNTIME_PLACEMENT_H
 
 #include "python/module.h"
 

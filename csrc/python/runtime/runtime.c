@@ -1,5 +1,5 @@
 /* Control over evaluation, and facts about the machine. */
-#include "python/ndarray.h"
+#include "python/array/ndarray.h"
 
 #include "base/deterministic.h"
 #include "base/stats.h"

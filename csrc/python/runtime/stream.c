@@ -1,5 +1,5 @@
 /* The types Stream and ExternalStream. */
-#include "python/stream.h"
+#include "python/runtime/stream.h"
 
 #include <structmember.h>
 

@@ -1,6 +1,6 @@
 /* Streams, events and devices as Python sees them. Any of these may run Python code. */
-#ifndef CG_PYTHON_STREAM_H
-#define CG_PYTHON_STREAM_H
+#ifndef CG_PYTHON_RUNTIME_STREAM_H
+#define CG_PYTHON_RUNTIME_STREAM_H
 
 #include "python/module.h"
 

@@ -5,7 +5,7 @@ import pytest
 from helpers import LAYOUTS, assert_same, compare, compare_errors, counting, sample
 
 import cgpuarray as cg
-from cgpuarray import _padding
+from cgpuarray._routines.manipulation import padding
 
 TABLE = sample((3, 4))
 
@@ -30,7 +30,7 @@ MODES = [
 @pytest.fixture(params=["small", "large"])
 def _either_size(request, monkeypatch):
     if request.param == "large":
-        monkeypatch.setattr(_padding, "_SMALL", 0)
+        monkeypatch.setattr(padding, "_SMALL", 0)
 
 
 @pytest.mark.usefixtures("_either_size")

@@ -1,0 +1,1 @@
+"""Arguments, dtypes, warnings and stored forms: what every other room builds on."""

@@ -1,0 +1,1 @@
+"""NumPy's functions, in a folder for each chapter of its reference."""

@@ -1,0 +1,1 @@
+"""Array creation: ranges, grids, and diagonal and triangular matrices."""

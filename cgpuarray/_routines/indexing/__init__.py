@@ -1,0 +1,1 @@
+"""Indexing routines: taking, putting, choosing, masks, and arrays of indices."""

@@ -1,0 +1,1 @@
+"""Input and output, in NumPy's own formats."""

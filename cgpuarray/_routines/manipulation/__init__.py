@@ -1,0 +1,1 @@
+"""Array manipulation: reshaping, joining, splitting, rearranging and padding."""

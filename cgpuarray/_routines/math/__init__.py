@@ -1,0 +1,1 @@
+"""Mathematical functions, with logic, bits, windows, polynomials and functional programming."""

@@ -1,0 +1,1 @@
+"""Matrix and vector products: the linear algebra of NumPy's main namespace."""

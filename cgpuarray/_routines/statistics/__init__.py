@@ -1,0 +1,1 @@
+"""Statistics: quantiles, averages, correlations and histograms."""

@@ -1,0 +1,1 @@
+"""Devices, streams, the memory pool, and finding NVIDIA's libraries."""

@@ -1,0 +1,1 @@
+"""Tools for people: the command line, the profiler, timing, magics and assertions."""
