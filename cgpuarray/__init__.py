@@ -23,7 +23,7 @@ from ._interop.array_api import __array_api_version__ as __array_api_version__
 from ._interop.array_api import __array_namespace_info__ as __array_namespace_info__
 from ._interop.exchange import *
 from ._interop.numpy_protocols import *
-from ._ndarray import methods as _methods
+from ._ndarray import methods as _methods  # noqa: F401
 from ._ndarray.flat import *
 from ._ndarray.printing import *
 from ._routines.creation.diagonals import *

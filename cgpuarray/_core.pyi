@@ -464,8 +464,8 @@ def _as_strided(
     x: Any, shape: _Shape, strides: _Shape, offset: int, writeable: bool, /
 ) -> ndarray: ...
 
-# Indexing. `operation` is a name from kernels/errors/index_check.h, for errors. `_getitem` always copies;
-# with `inside`, the caller vouches that no index on the device is negative or out of bounds.
+# Indexing. `operation` is a name from kernels/errors/index_check.h. `_getitem` always copies; with
+# `inside`, the caller vouches that no index on the device is negative or out of bounds.
 def _getitem(x: ndarray, key: Any, operation: str, inside: bool = False, /) -> ndarray: ...
 def _setitem(x: ndarray, key: Any, value: Any, operation: str, /) -> None: ...
 

@@ -30,7 +30,7 @@ typedef struct cg_reduce_plan {
     long long shift;           /* 2^shift threads lie along the axis that lanes run along. */
     cg_divisor tiles;          /* Blocks that each split has. */
     long long splits, span;    /* Items are shared out among splits, `span` to each. */
-    void *out, *mailbox;       /* The second is NULL, or gets a copy. */
+    void *out, *mapped;        /* The second is NULL, or gets a copy. */
     void *partials;            /* An accumulator for each split and result, if there are splits. */
     unsigned *tickets;
     unsigned long long neutral[2], divisor[2]; /* Items. */

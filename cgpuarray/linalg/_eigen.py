@@ -9,7 +9,7 @@ from .._base.arguments import ArrayLike
 from .._core import asarray, ndarray
 from .._routines.creation.diagonals import tril
 from .._routines.manipulation.joining import roll
-from ._scaling import JACOBI_LIMIT, tame
+from ._scaling import JACOBI_LIMIT, rescale
 from ._stacks import (
     Parts,
     adjoint,
@@ -55,14 +55,14 @@ def _hermitian(a: ArrayLike, triangle: str, vectors: bool) -> list[ndarray]:
     a = adjoint(a) if triangle.upper() == "U" else a
     if dtype.kind == "c":  # LAPACK takes the diagonal to be real.
         a = tril(a.real) + 1j * tril(a.imag, -1)
-    tamed = tame(tril(a), dtype)
+    scaled = rescale(tril(a), dtype)
     routine = "eigh_jacobi" if n <= JACOBI_LIMIT else "eigh"
     together = n <= (1024 if count(a) > 1 else 512)
-    parts = factor(routine, dtype, tamed.matrices, together=together, vectors=vectors)
-    results = [tamed.values(parts.values), *([tamed.vectors(parts.a)] if vectors else [])]
+    parts = factor(routine, dtype, scaled.matrices, together=together, vectors=vectors)
+    results = [scaled.values(parts.values), *([scaled.vectors(parts.a)] if vectors else [])]
     _core.evaluate(*results)  # While the device is still busy, rather than after the wait.
     # LAPACK has formulas up to 2 by 2, through which a NaN passes; beyond, it iterates in vain.
-    raise_if_any((parts.info != 0) | (~tamed.finite & (n > 2)), _NO_CONVERGENCE)
+    raise_if_any((parts.info != 0) | (~scaled.finite & (n > 2)), _NO_CONVERGENCE)
     return results
 
 
@@ -118,13 +118,13 @@ def _general(a: ArrayLike, vectors: bool) -> tuple[ndarray, Any]:
     if a.size == 0:
         dtype = _core.result_type(dtype, 1j if _ALWAYS_COMPLEX else 1)
         return blank(a, dtype, n), blank(a, dtype, n, n)
-    tamed = tame(a, dtype)
-    raise_if_any(~tamed.finite, "Array must not contain infs or NaNs")
+    scaled = rescale(a, dtype)
+    raise_if_any(~scaled.finite, "Array must not contain infs or NaNs")
     # In a batch each matrix has one thread, so larger ones need more company to pay.
     if n <= 32 and count(a) >= max(4, n**3 // 512):
-        parts = _in_one_batch(tamed.matrices, vectors)
+        parts = _in_one_batch(scaled.matrices, vectors)
     else:
-        parts = factor("eig", dtype, tamed.matrices, vectors=vectors)
+        parts = factor("eig", dtype, scaled.matrices, vectors=vectors)
     raise_if_any(parts.info != 0, _NO_CONVERGENCE)
     values, v = parts.values, parts.v
     if dtype.kind != "c" and not (_ALWAYS_COMPLEX or any_of(values.imag)):
@@ -133,7 +133,7 @@ def _general(a: ArrayLike, vectors: bool) -> tuple[ndarray, Any]:
         dtype = _core.result_type(dtype, 1j)
     if vectors and v.dtype.kind != dtype.kind:
         v = _unpack(values, v) if dtype.kind == "c" else v.real
-    return asarray(tamed.values(values), dtype), asarray(v, dtype, "C") if vectors else None
+    return asarray(scaled.values(values), dtype), asarray(v, dtype, "C") if vectors else None
 
 
 def eig(a: ArrayLike) -> EigResult:

@@ -16,7 +16,7 @@ from ._stacks import row_major
 JACOBI_LIMIT = 32  # The most rows that the core's Jacobi routines take.
 
 
-class Tamed(NamedTuple):
+class Scaled(NamedTuple):
     """Matrices whose largest element is near 1, with zeros for those that were not finite."""
 
     matrices: ndarray
@@ -33,7 +33,7 @@ class Tamed(NamedTuple):
         return row_major(_core.where(self.finite[..., None, None], vectors, math.nan))
 
 
-def tame(a: ndarray, dtype: np.dtype[Any]) -> Tamed:
+def rescale(a: ndarray, dtype: np.dtype[Any]) -> Scaled:
     """Scale each matrix, exactly, and in the copy that a routine needs anyway."""
     a = asarray(a, dtype)
     tiny = float(np.finfo(dtype).tiny)
@@ -41,4 +41,4 @@ def tame(a: ndarray, dtype: np.dtype[Any]) -> Tamed:
     bounded = _core.clip(largest, tiny, 0.25 / tiny)
     finite, scale = uf.isfinite(largest), uf.frexp(bounded)[0] / bounded
     matrices = _core.where(finite[..., None, None], a * scale[..., None, None], 0)
-    return Tamed(matrices, largest, finite, scale)
+    return Scaled(matrices, largest, finite, scale)

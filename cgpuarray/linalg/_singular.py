@@ -12,7 +12,7 @@ from .._routines.manipulation.joining import concatenate
 from .._routines.math import ufuncs as uf
 from .._routines.sorting.sort_search import argsort, sort
 from ._eigen import eigh, eigvalsh
-from ._scaling import JACOBI_LIMIT, tame
+from ._scaling import JACOBI_LIMIT, rescale
 from ._stacks import (
     Parts,
     adjoint,
@@ -128,13 +128,13 @@ def svd(
         left, right = (m, n) if full_matrices else s.shape[-1:] * 2
         u, vh = identities(a, dtype, m, left), identities(a, dtype, right, n)
         return SVDResult(u, s, vh) if compute_uv else s
-    tamed = tame(a if m >= n else a.mT, dtype)
-    u, s, vh = _tall(tamed.matrices, compute_uv, full_matrices)
-    raise_if_any(uf.isnan(tamed.largest), _NO_CONVERGENCE)
+    scaled = rescale(a if m >= n else a.mT, dtype)
+    u, s, vh = _tall(scaled.matrices, compute_uv, full_matrices)
+    raise_if_any(uf.isnan(scaled.largest), _NO_CONVERGENCE)
     if not compute_uv:
-        return tamed.values(s)
+        return scaled.values(s)
     u, vh = (u, vh) if m >= n else (vh.mT, u.mT)
-    return SVDResult(tamed.vectors(u), tamed.values(s), tamed.vectors(vh))
+    return SVDResult(scaled.vectors(u), scaled.values(s), scaled.vectors(vh))
 
 
 def svdvals(x: ArrayLike, /) -> ndarray:

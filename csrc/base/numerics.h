@@ -18,10 +18,10 @@ typedef enum cg_element {
 } cg_element;
 
 /* Lends a call one workspace, aligned to 256 bytes, which is good for the work that the call
- * queues on its stream. `lend` needs the GIL, and keeps it. */
-typedef struct cg_lender {
-    cg_status (*lend)(struct cg_lender *lender, size_t bytes, void **memory);
-} cg_lender;
+ * queues on its stream. `allocate` needs the GIL, and keeps it. */
+typedef struct cg_allocator {
+    cg_status (*allocate)(struct cg_allocator *allocator, size_t bytes, void **memory);
+} cg_allocator;
 
 /* Columns: id, name. Each overwrites the m by n matrices `a`, as LAPACK's routine does.
  *
@@ -78,7 +78,7 @@ typedef struct cg_factoring {
     /* For lu, solve, cholesky and qr, if `together`: a table on the device, with the address of
      * each matrix of `a`, and then of each of `b` if there is one, or else of `values`. */
     void *addresses;
-    cg_lender *lender;
+    cg_allocator *allocator;
 } cg_factoring;
 
 typedef enum cg_fft_kind {
@@ -104,7 +104,7 @@ typedef struct cg_fft_shape {
 typedef struct cg_fft {
     cg_fft_shape shape;
     void *in, *out; /* The same, or apart. Only complex transforms run in place. */
-    cg_lender *lender;
+    cg_allocator *allocator;
 } cg_fft;
 
 #endif

@@ -19,14 +19,14 @@ typedef struct job {
     _Atomic int64_t next;
 } job;
 
-/* Held for a whole launch, and across fork. Guards `crew`. */
+/* Held for a whole launch, and across fork. Guards `pool`. */
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
 static struct {
     cg_runner *own, *runners[MAX_WORKERS];
     pthread_t threads[MAX_WORKERS];
     int count;
-} crew;
+} pool;
 
 static struct {
     pthread_mutex_t lock;
@@ -79,8 +79,8 @@ before_fork(void)
     board.stopping = true;
     pthread_cond_broadcast(&board.wake);
     pthread_mutex_unlock(&board.lock);
-    while (crew.count > 0)
-        pthread_join(crew.threads[--crew.count], NULL);
+    while (pool.count > 0)
+        pthread_join(pool.threads[--pool.count], NULL);
     board.stopping = false;
 }
 
@@ -105,11 +105,11 @@ hire(int64_t wanted)
 
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &old);
-    for (; crew.count < wanted; crew.count++) {
-        cg_runner **runner = &crew.runners[crew.count];
+    for (; pool.count < wanted; pool.count++) {
+        cg_runner **runner = &pool.runners[pool.count];
         if (*runner == NULL)
             *runner = cg_runner_new();
-        if (*runner == NULL || pthread_create(&crew.threads[crew.count], NULL, serve, *runner) != 0)
+        if (*runner == NULL || pthread_create(&pool.threads[pool.count], NULL, serve, *runner) != 0)
             break;
     }
     pthread_sigmask(SIG_SETMASK, &old, NULL);
@@ -118,7 +118,7 @@ hire(int64_t wanted)
 static void
 work_with(int64_t workers, job *shared)
 {
-    if (crew.count < workers)
+    if (pool.count < workers)
         hire(workers);
     pthread_mutex_lock(&board.lock);
     board.job = shared;
@@ -127,7 +127,7 @@ work_with(int64_t workers, job *shared)
         pthread_cond_signal(&board.wake);
     pthread_mutex_unlock(&board.lock);
 
-    work(crew.own, shared);
+    work(pool.own, shared);
 
     pthread_mutex_lock(&board.lock);
     board.wanted = 0;
@@ -142,7 +142,7 @@ static void
 run_grid(const cg_cpu_launch *launch, int cores)
 {
     const int64_t start = cg_now();
-    cg_runner_run(crew.own, launch, 0);
+    cg_runner_run(pool.own, launch, 0);
     const int64_t each = cg_clamp(cg_now() - start, 1, SHARE_NANOSECONDS);
 
     const int64_t left = (int64_t)launch->grid.blocks - 1;
@@ -151,7 +151,7 @@ run_grid(const cg_cpu_launch *launch, int cores)
     if (threads > 1)
         work_with(cg_min(threads - 1, MAX_WORKERS), &shared);
     else
-        work(crew.own, &shared);
+        work(pool.own, &shared);
 }
 
 cg_status
@@ -162,9 +162,9 @@ cg_workers_run(const cg_cpu_launch *launch, int cores)
 
     pthread_once(&once, watch_forks);
     pthread_mutex_lock(&turn);
-    if (crew.own == NULL)
-        crew.own = cg_runner_new();
-    if (crew.own == NULL)
+    if (pool.own == NULL)
+        pool.own = cg_runner_new();
+    if (pool.own == NULL)
         status = cg_fail_host_memory();
     else
         run_grid(launch, cores);

@@ -158,7 +158,7 @@ transform(const cg_device *device, void *stream, const cg_fft *fft)
     CG_TRY(choose_plan(device, &shape));
     CG_TRY(CUFFT(cufftSetStream, plans[0].handle, stream));
     if (plans[0].work_bytes > 0) {
-        CG_TRY(fft->lender->lend(fft->lender, plans[0].work_bytes, &work));
+        CG_TRY(fft->allocator->allocate(fft->allocator, plans[0].work_bytes, &work));
         CG_TRY(CUFFT(cufftSetWorkArea, plans[0].handle, work));
     }
     return CUFFT(cufftXtExec, plans[0].handle, fft->in, fft->out,

@@ -270,8 +270,8 @@ get_workspaces(call *c)
     if (c->elements < 0)
         return cg_fail(CG_ERR_MEMORY, "cuSOLVER cannot count the workspace for a %d by %d matrix",
                        c->m, c->n);
-    CG_TRY(c->job->lender->lend(c->job->lender, ALIGNMENT + (typed > c->bytes ? typed : c->bytes),
-                                &memory));
+    CG_TRY(c->job->allocator->allocate(c->job->allocator,
+                                       ALIGNMENT + (typed > c->bytes ? typed : c->bytes), &memory));
     c->spare_info = memory;
     c->work = (char *)memory + ALIGNMENT;
     if (c->host_bytes > 0 && (c->host_work = malloc(c->host_bytes)) == NULL)

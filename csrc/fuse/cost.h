@@ -18,7 +18,7 @@ enum {
 extern int64_t cg_small_bytes;
 
 #define CG_LAUNCH_BYTES (8 * cg_small_bytes)  /* Traffic that takes as long as one launch. */
-#define CG_ORPHAN_BYTES (64 * cg_small_bytes) /* New orphans that start a sweep. */
+#define CG_ORPHAN_BYTES (64 * cg_small_bytes) /* New orphans that start a collection. */
 #define CG_CALL_PRODUCTS \
     (cg_small_bytes / 4) /* Multiplications that take less than a library call. */
 

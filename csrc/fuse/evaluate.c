@@ -113,19 +113,19 @@ cg_store_densely(cg_program *program, cg_dtype dtype)
 
 cg_status
 cg_launch_node(const cg_node *node, cg_stream *stream, cg_program *program, cg_buffer *out,
-               void *mailbox)
+               void *mapped)
 {
     if (!node->reduces)
         return cg_launch_map(stream, program);
     if (node->reduction.reducer == CG_REDUCE_SCAN)
-        return cg_launch_scan(stream, program, &node->reduction, out, mailbox);
-    return cg_launch_reduce(stream, program, &node->reduction, out, mailbox);
+        return cg_launch_scan(stream, program, &node->reduction, out, mapped);
+    return cg_launch_reduce(stream, program, &node->reduction, out, mapped);
 }
 
 /* One try, which sets *blocker if it launched nothing for that reason. Kept out of line, so that
  * its large frame is gone when cg_evaluate recurses. */
 static __attribute__((noinline)) cg_status
-try_evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, void *mailbox,
+try_evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, void *mapped,
              cg_value **blocker)
 {
     const cg_node *node = value->node;
@@ -143,13 +143,13 @@ try_evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, voi
 
         CG_TRY(provide(&flat, store, value->bytes, stream));
         buffer = store->buffer;
-        if (mailbox != NULL)
-            cg_store_densely(&flat.program, value->dtype)->offset = (int64_t)(intptr_t)mailbox;
+        if (mapped != NULL)
+            cg_store_densely(&flat.program, value->dtype)->offset = (int64_t)(intptr_t)mapped;
     }
     cg_status status = cg_flattened_allocate(&flat, stream);
     if (status == CG_OK)
-        status = cg_flattened_finish(&flat,
-                                     cg_launch_node(node, stream, &flat.program, buffer, mailbox));
+        status =
+            cg_flattened_finish(&flat, cg_launch_node(node, stream, &flat.program, buffer, mapped));
     if (status == CG_OK)
         cg_value_fill(value, buffer);
     else
@@ -157,9 +157,9 @@ try_evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, voi
     return status;
 }
 
-/* *mailbox, if not NULL, gets a copy; it is set to NULL if another thread evaluates the value. */
+/* *mapped, if not NULL, gets a copy; it is set to NULL if another thread evaluates the value. */
 static cg_status
-evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, void **mailbox,
+evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, void **mapped,
          const char *why)
 {
     cg_status status = CG_OK;
@@ -171,7 +171,7 @@ evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, void **
         cg_value *blocker;
 
         cg_trace_cause(why, value->origin, value->node->reduces ? value->bytes : 0);
-        status = try_evaluate(value, stream, options, *mailbox, &blocker);
+        status = try_evaluate(value, stream, options, *mapped, &blocker);
         launched = status == CG_OK && blocker == NULL;
         if (blocker != NULL)
             status = cg_evaluate(blocker, stream,
@@ -184,7 +184,7 @@ evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, void **
             status = CG_OK;
     }
     if (!launched)
-        *mailbox = NULL;
+        *mapped = NULL;
     cg_stream_release(stream);
     cg_value_release(value);
     return status;
@@ -193,10 +193,10 @@ evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, void **
 cg_status
 cg_evaluate(cg_value *value, cg_stream *stream, const char *why)
 {
-    void *mailbox = NULL;
+    void *mapped = NULL;
 
-    return evaluate(value, value->stream ? value->stream : stream, (cg_flatten_options){0},
-                    &mailbox, why);
+    return evaluate(value, value->stream ? value->stream : stream, (cg_flatten_options){0}, &mapped,
+                    why);
 }
 
 cg_status
@@ -239,10 +239,10 @@ cg_fuse_flush(cg_stream *stream)
 {
     /* Newest first: its kernel stores the older values that it computes on the way. */
     while (!cg_list_empty(&stream->pending)) {
-        void *mailbox = NULL;
+        void *mapped = NULL;
 
         CG_TRY(evaluate(CG_LIST_ITEM(stream->pending.prev, cg_value, link), stream,
-                        (cg_flatten_options){.eager = true}, &mailbox, "synchronized"));
+                        (cg_flatten_options){.eager = true}, &mapped, "synchronized"));
     }
     return cg_fuse_check(stream);
 }
@@ -301,27 +301,27 @@ cg_fuse_fetch(cg_storage *storage, int64_t offset, size_t bytes, void *host, boo
     void *taken;
 
     *fetched = false;
-    if (value->node == NULL || value->bytes > CG_MAILBOX_BYTES || value->device->is_host)
+    if (value->node == NULL || value->bytes > CG_MAPPED_SLOT_BYTES || value->device->is_host)
         return CG_OK;
-    CG_TRY(cg_mailbox_take(value->device, &taken));
+    CG_TRY(cg_mapped_slot_take(value->device, &taken));
 
     cg_stream *stream = value->stream;
-    void *mailbox = taken;
+    void *mapped = taken;
     cg_stream_retain(stream);
-    cg_status status = evaluate(value, stream, (cg_flatten_options){0}, &mailbox, CG_FOR_THE_HOST);
-    if (status == CG_OK && mailbox != NULL)
+    cg_status status = evaluate(value, stream, (cg_flatten_options){0}, &mapped, CG_FOR_THE_HOST);
+    if (status == CG_OK && mapped != NULL)
         status = cg_fuse_check(stream);
-    if (status == CG_OK && mailbox != NULL)
+    if (status == CG_OK && mapped != NULL)
         status = cg_stream_wait(stream);
-    *fetched = status == CG_OK && mailbox != NULL;
+    *fetched = status == CG_OK && mapped != NULL;
     if (*fetched) {
         if (CG_TRACING)
             cg_span_close(cg_span_open(CG_SPAN_DOWNLOAD, "download", stream, (int64_t)bytes),
                           CG_OK);
-        memcpy(host, (char *)mailbox + offset, bytes);
+        memcpy(host, (char *)mapped + offset, bytes);
         cg_stats.bytes_downloaded += (int64_t)bytes;
     }
-    cg_mailbox_return(stream->device, taken, status != CG_OK && mailbox != NULL);
+    cg_mapped_slot_return(stream->device, taken, status != CG_OK && mapped != NULL);
     cg_stream_release(stream);
     return status;
 }

@@ -12,9 +12,9 @@ cg_status cg_evaluate(cg_value *value, cg_stream *stream, const char *why);
 /* Adds a port that stores the program's result densely. The caller gives it a buffer. */
 cg_port *cg_store_densely(cg_program *program, cg_dtype dtype);
 
-/* Launches the program that `node` was flattened to. `out` and `mailbox` are a reduction's. */
+/* Launches the program that `node` was flattened to. `out` and `mapped` are a reduction's. */
 cg_status cg_launch_node(const cg_node *node, cg_stream *stream, cg_program *program,
-                         cg_buffer *out, void *mailbox);
+                         cg_buffer *out, void *mapped);
 
 /* Allocates the buffers of the values that `flat` stores; on failure, none. */
 cg_status cg_flattened_allocate(cg_flattened *flat, cg_stream *stream);

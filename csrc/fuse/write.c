@@ -72,7 +72,7 @@ launch_and_swap(const write_plan *plan, cg_flattened *flat)
     cg_value *value;
 
     if (!plan->whole)
-        CG_TRY(cg_prepare_rim(plan->stream->device));
+        CG_TRY(cg_prepare_border(plan->stream->device));
     CG_TRY(cg_buffer_new(plan->stream, (size_t)plan->storage->bytes, &fresh));
     cg_status status = cg_value_wrap(fresh, &value);
     cg_buffer_release(fresh);
@@ -80,7 +80,7 @@ launch_and_swap(const write_plan *plan, cg_flattened *flat)
     status = launch_into(plan, flat, fresh);
     if (status == CG_OK && !plan->whole) {
         cg_trace_cause("assignment", 0, 0);
-        status = cg_launch_rim(plan->stream, fresh, plan->storage->value->buffer, &plan->nest);
+        status = cg_launch_border(plan->stream, fresh, plan->storage->value->buffer, &plan->nest);
     }
     if (status == CG_OK)
         cg_storage_swap(plan->storage, value);
@@ -199,7 +199,7 @@ cg_fuse_write(const cg_call *call, const cg_array *to)
     plan.nested = cg_nest_of(&plan.region, &plan.nest);
     plan.whole = plan.nested && bytes == plan.storage->bytes;
     plan.large =
-        plan.nested && bytes >= plan.storage->bytes - bytes && plan.nest.depth <= CG_RIM_DEPTH;
+        plan.nested && bytes >= plan.storage->bytes - bytes && plan.nest.depth <= CG_BORDER_DEPTH;
     plan.frugal = false;
 
     bool deferred;

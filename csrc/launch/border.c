@@ -6,13 +6,13 @@
 /* Adds the gaps of `length` bytes that start at `start`, one between each two turns of loop
  * `depth - 1` of the region, or a single one if `depth` is 0. */
 static void
-add_band(cg_rim_plan *plan, int index, const cg_nest *region, int depth, int64_t start,
+add_band(cg_border_plan *plan, int index, const cg_nest *region, int depth, int64_t start,
          int64_t length)
 {
-    cg_rim_band *band = &plan->bands[index];
+    cg_border_band *band = &plan->bands[index];
     int64_t count = length / plan->unit;
 
-    *band = (cg_rim_band){.start = start / plan->unit, .length = count, .depth = depth};
+    *band = (cg_border_band){.start = start / plan->unit, .length = count, .depth = depth};
     for (int d = 0; d < depth; d++) {
         band->shape[d] = region->shape[d] - (d == depth - 1);
         count *= band->shape[d];
@@ -23,11 +23,11 @@ add_band(cg_rim_plan *plan, int index, const cg_nest *region, int depth, int64_t
 static cg_status
 find_kernel(cg_device *device, const cg_kernel **kernel)
 {
-    return cg_kernel_from_file(device, "kernels/movement/border.cu", "cg_rim", "", kernel);
+    return cg_kernel_from_file(device, "kernels/movement/border.cu", "cg_border", "", kernel);
 }
 
 cg_status
-cg_prepare_rim(cg_device *device)
+cg_prepare_border(cg_device *device)
 {
     const cg_kernel *kernel;
 
@@ -35,7 +35,7 @@ cg_prepare_rim(cg_device *device)
 }
 
 cg_status
-cg_launch_rim(cg_stream *stream, cg_buffer *to, cg_buffer *from, const cg_nest *region)
+cg_launch_border(cg_stream *stream, cg_buffer *to, cg_buffer *from, const cg_nest *region)
 {
     const int64_t bytes = (int64_t)from->bytes;
     int64_t low_bits = 16 | bytes | region->start | region->run | (int64_t)(intptr_t)from->data;
@@ -44,7 +44,7 @@ cg_launch_rim(cg_stream *stream, cg_buffer *to, cg_buffer *from, const cg_nest *
     for (int d = 0; d < region->depth; d++)
         low_bits |= region->strides[d];
 
-    cg_rim_plan plan = {.to = to->data, .from = from->data, .unit = low_bits & -low_bits};
+    cg_border_plan plan = {.to = to->data, .from = from->data, .unit = low_bits & -low_bits};
     int64_t reach = region->run;
     for (int d = region->depth - 1; d >= 0; d--) {
         plan.strides[d] = region->strides[d] / plan.unit;
@@ -59,6 +59,6 @@ cg_launch_rim(cg_stream *stream, cg_buffer *to, cg_buffer *from, const cg_nest *
     CG_TRY(find_kernel(stream->device, &kernel));
     CG_TRY(cg_buffer_use(from, stream, false));
     CG_TRY(cg_buffer_use(to, stream, true));
-    const cg_grid grid = {(uint32_t)cg_ceil_div(plan.count, CG_RIM_THREADS), CG_RIM_THREADS};
+    const cg_grid grid = {(uint32_t)cg_ceil_div(plan.count, CG_BORDER_THREADS), CG_BORDER_THREADS};
     return cg_kernel_launch(kernel, stream, grid, &plan, sizeof plan);
 }

@@ -13,16 +13,16 @@ extern int64_t cg_wide_threshold;
 /* Computes the program at every position. Its axes are in the order of its main output. */
 cg_status cg_launch_map(cg_stream *stream, cg_program *program);
 
-/* Reduces the program's result into the dense buffer `out`, and into `mailbox` unless NULL. */
+/* Reduces the program's result into the dense buffer `out`, and into `mapped` unless NULL. */
 cg_status cg_launch_reduce(cg_stream *stream, cg_program *program, const cg_reduction *reduction,
-                           cg_buffer *out, void *mailbox);
+                           cg_buffer *out, void *mapped);
 
 /* The same for a CG_REDUCE_SCAN. */
 cg_status cg_launch_scan(cg_stream *stream, cg_program *program, const cg_reduction *scan,
-                         cg_buffer *out, void *mailbox);
+                         cg_buffer *out, void *mapped);
 
-/* Builds the kernel of cg_launch_rim, so that it can follow another launch with no retry. */
-cg_status cg_prepare_rim(cg_device *device);
+/* Builds the kernel of cg_launch_border, so that it can follow another launch with no retry. */
+cg_status cg_prepare_border(cg_device *device);
 
 /* One pass of ufunc.reduceat, whose cg_reduction gives the axis as that of a scan does. */
 typedef struct cg_segments {
@@ -42,7 +42,8 @@ int64_t cg_count_pieces(const cg_device *device, const cg_reduction *fold, int64
 cg_status cg_launch_segments(cg_stream *stream, cg_program *program, const cg_reduction *fold,
                              const cg_segments *segments);
 
-/* Copies all of `from` that lies outside `region`, which is at most CG_RIM_DEPTH deep. */
-cg_status cg_launch_rim(cg_stream *stream, cg_buffer *to, cg_buffer *from, const cg_nest *region);
+/* Copies all of `from` that lies outside `region`, which is at most CG_BORDER_DEPTH deep. */
+cg_status cg_launch_border(cg_stream *stream, cg_buffer *to, cg_buffer *from,
+                           const cg_nest *region);
 
 #endif

@@ -16,11 +16,11 @@ enum {
 };
 
 /* What suits the device. */
-typedef struct appetite {
+typedef struct occupancy {
     int64_t threads; /* Enough to fill it. */
     int64_t least;   /* Turns of its loop that are worth a thread. */
     int64_t most;    /* Turns for one thread, for accuracy, and on the host for the cache. */
-} appetite;
+} occupancy;
 
 typedef struct division {
     int shift, threads;
@@ -28,16 +28,16 @@ typedef struct division {
     int64_t hop; /* Items that a block takes in one turn. */
 } division;
 
-static appetite
-appetite_of(const cg_device *device)
+static occupancy
+occupancy_of(const cg_device *device)
 {
     if (device->is_host)
-        return (appetite){(int64_t)device->processors * CG_THREADS, 32, 128};
-    return (appetite){(int64_t)device->processors * 1024, 8, 256};
+        return (occupancy){(int64_t)device->processors * CG_THREADS, 32, 128};
+    return (occupancy){(int64_t)device->processors * 1024, 8, 256};
 }
 
 static int64_t
-count_splits(const division *d, const appetite *device, int64_t length)
+count_splits(const division *d, const occupancy *device, int64_t length)
 {
     const int64_t turns = cg_ceil_div(length, d->hop);
     const int64_t to_fill = device->threads / (d->tiles * d->threads);
@@ -49,7 +49,7 @@ count_splits(const division *d, const appetite *device, int64_t length)
 }
 
 static division
-divide_rows(const appetite *device, int64_t results, int64_t length, int lanes, bool on_host)
+divide_rows(const occupancy *device, int64_t results, int64_t length, int lanes, bool on_host)
 {
     const int64_t groups = cg_ceil_div(length, lanes);
     const int most = (int)cg_min(cg_ceil_log2(CG_THREADS), cg_ceil_log2(groups));
@@ -72,7 +72,7 @@ divide_rows(const appetite *device, int64_t results, int64_t length, int lanes, 
 
 /* With `alone`, one thread takes all the items of a result, in order. */
 static division
-divide_columns(const appetite *device, int64_t results, int64_t length, int64_t run, int lanes,
+divide_columns(const occupancy *device, int64_t results, int64_t length, int64_t run, int lanes,
                bool alone)
 {
     const int64_t groups = cg_ceil_div(results, lanes);
@@ -122,7 +122,7 @@ pack_items(const cg_reduction *reduction, bool in_order, cg_reduce_plan *plan)
 
 cg_status
 cg_launch_reduce(cg_stream *stream, cg_program *program, const cg_reduction *reduction,
-                 cg_buffer *out, void *mailbox)
+                 cg_buffer *out, void *mapped)
 {
     const int kept = reduction->kept;
     const int64_t results = cg_shape_size(kept, program->shape);
@@ -156,7 +156,7 @@ cg_launch_reduce(cg_stream *stream, cg_program *program, const cg_reduction *red
     variant.vectors = lanes > 1 && !(columns && traffic.scattered);
     variant.wide = cg_is_wide(program);
 
-    const appetite device = appetite_of(stream->device);
+    const occupancy device = occupancy_of(stream->device);
     const division d = columns
                            ? divide_columns(&device, results, length, reduction->run, lanes, alone)
                            : divide_rows(&device, results, length, lanes, stream->device->is_host);
@@ -167,7 +167,7 @@ cg_launch_reduce(cg_stream *stream, cg_program *program, const cg_reduction *red
         .tiles = cg_divisor_of(d.tiles, variant.wide),
         .span = cg_ceil_div(cg_ceil_div(length, d.splits), d.hop) * d.hop,
         .out = out->data,
-        .mailbox = mailbox,
+        .mapped = mapped,
         .tickets = stream->tickets,
     };
     plan.splits = cg_ceil_div(length, plan.span);

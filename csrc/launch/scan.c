@@ -111,7 +111,7 @@ launch_tiles(cg_stream *stream, cg_program *program, const cg_reduction *scan, c
 
 cg_status
 cg_launch_scan(cg_stream *stream, cg_program *program, const cg_reduction *scan, cg_buffer *out,
-               void *mailbox)
+               void *mapped)
 {
     cg_device *device = stream->device;
     const int64_t lines = cg_shape_size(program->ndim, program->shape) / scan->length;
@@ -126,6 +126,6 @@ cg_launch_scan(cg_stream *stream, cg_program *program, const cg_reduction *scan,
         CG_TRY(launch_lines(stream, program, scan, &variant, out->data));
     else
         CG_TRY(launch_tiles(stream, program, scan, &variant, out->data));
-    return mailbox ? device->backend->copy(device, stream->handle, mailbox, out->data, out->bytes)
-                   : CG_OK;
+    return mapped ? device->backend->copy(device, stream->handle, mapped, out->data, out->bytes)
+                  : CG_OK;
 }

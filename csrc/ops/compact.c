@@ -46,15 +46,15 @@ count(const job *work, const cg_array *mask, int64_t *total)
 {
     cg_stream *stream = work->stream;
     cg_claim claims[] = {{.array = mask}, {.array = &work->ranks, .writes = true}};
-    void *mailbox;
+    void *mapped;
 
-    CG_TRY(cg_mailbox_take(stream->device, &mailbox));
+    CG_TRY(cg_mapped_slot_take(stream->device, &mapped));
     cg_status status = cg_fuse_claim(stream, claims, 2);
     if (status == CG_OK) {
         cg_buffer *bytes = claims[0].buffer, *ranks = claims[1].buffer;
         const cg_count_plan plan = {
             (const unsigned char *)claims[0].data, work->size, (cg_mask_word *)claims[1].data,
-            starts_in(work, claims[1].data),       mailbox,    stream->tickets};
+            starts_in(work, claims[1].data),       mapped,     stream->tickets};
         const cg_grid grid = {(uint32_t)work->tiles, CG_COMPACT_THREADS};
 
         /* Attached before the wait, so that a write during it drops the summary. */
@@ -67,12 +67,12 @@ count(const job *work, const cg_array *mask, int64_t *total)
         if (status == CG_OK)
             status = cg_stream_wait(stream);
         if (status == CG_OK)
-            *total = *(const long long *)mailbox;
+            *total = *(const long long *)mapped;
         if (status == CG_OK && bytes->summary.buffer == ranks)
             bytes->summary.number = *total;
         cg_fuse_unclaim(claims, 2);
     }
-    cg_mailbox_return(stream->device, mailbox, status != CG_OK);
+    cg_mapped_slot_return(stream->device, mapped, status != CG_OK);
     return status;
 }
 

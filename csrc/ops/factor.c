@@ -173,7 +173,7 @@ static cg_status
 run_piece(task *t, int64_t first)
 {
     cg_device *device = t->stream->device;
-    cg_loan loan = cg_loan_open(t->stream);
+    cg_workspace workspace = cg_workspace_open(t->stream);
     cg_factoring *job = &t->job;
     const cg_claim *claim = t->claims;
 
@@ -190,12 +190,12 @@ run_piece(task *t, int64_t first)
         job->addresses = claim->data;
         CG_TRY(list_addresses(t));
     }
-    job->lender = &loan.lender;
+    job->allocator = &workspace.allocator;
     cg_status status;
     CG_TRACE(status, CG_SPAN_LAUNCH, "factorization", t->stream, 0,
              device->backend->factor(device, t->stream->handle, job));
-    job->lender = NULL;
-    cg_loan_repay(&loan);
+    job->allocator = NULL;
+    cg_workspace_release(&workspace);
     cg_stats.launches += status == CG_OK;
     return status;
 }

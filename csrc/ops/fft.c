@@ -159,16 +159,16 @@ static cg_status
 call_library(cg_stream *stream, const cg_fft_shape *shape, const cg_claim *claims)
 {
     cg_device *device = stream->device;
-    cg_loan loan = cg_loan_open(stream);
-    const cg_fft fft = {*shape, claims[0].data, claims[1].data, &loan.lender};
+    cg_workspace workspace = cg_workspace_open(stream);
+    const cg_fft fft = {*shape, claims[0].data, claims[1].data, &workspace.allocator};
     cg_status status = device->backend->fft(device, stream->handle, &fft);
 
     /* Plans take their memory from the driver, of which the pool may hold all. */
-    if (status == CG_ERR_MEMORY && loan.buffer == NULL) {
+    if (status == CG_ERR_MEMORY && workspace.buffer == NULL) {
         cg_buffer_free_cached(device, NULL);
         status = device->backend->fft(device, stream->handle, &fft);
     }
-    cg_loan_repay(&loan);
+    cg_workspace_release(&workspace);
     cg_stats.launches += status == CG_OK;
     return status;
 }

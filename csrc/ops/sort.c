@@ -5,10 +5,10 @@
 #include "ops/order_job.h"
 
 enum {
-    /* A narrow word of a sweep's progress holds a count of 30 bits, padding included. */
+    /* A narrow word of a pass's progress holds a count of 30 bits, padding included. */
     LONGEST_NARROW_ROW = 1 << 29,
-    CENSUS_GRAIN = 4096,
-    LARGEST_CENSUS_SHARE = 1 << 30,
+    HISTOGRAM_GRAIN = 4096,
+    LARGEST_HISTOGRAM_SHARE = 1 << 30,
 };
 
 typedef struct sorting {
@@ -55,22 +55,22 @@ sort_by_radix(cg_order_job *job, const sorting *s)
     const bool indexed = s->indices != NULL;
     const bool wide = s->length >= cg_min(cg_wide_threshold, LONGEST_NARROW_ROW);
     const int64_t passes = cg_itemsize(job->dtype), word = wide ? 8 : 4, size = s->rows * s->length;
-    const int64_t tile = CG_DIGITS * CG_SWEEP_ITEMS(passes + indexed * word);
+    const int64_t tile = CG_DIGITS * CG_ONESWEEP_ITEMS(passes + indexed * word);
     const int64_t tiles = cg_ceil_div(s->length, tile);
-    const int64_t census_bytes = s->rows * passes * CG_DIGITS * word;
+    const int64_t histogram_bytes = s->rows * passes * CG_DIGITS * word;
     const int64_t progress_bytes = s->rows * tiles * CG_DIGITS * word;
-    const int64_t state_bytes = 256, cleared = state_bytes + census_bytes + progress_bytes;
+    const int64_t state_bytes = 256, cleared = state_bytes + histogram_bytes + progress_bytes;
     const int64_t parts = cg_ceil_div(8 * (int64_t)job->stream->device->processors, s->rows);
-    const int64_t grains = cg_ceil_div(s->length, parts * CENSUS_GRAIN);
+    const int64_t grains = cg_ceil_div(s->length, parts * HISTOGRAM_GRAIN);
     cg_radix_plan plan = {.order = s->order,
                           .length = s->length,
-                          .share = cg_min(grains * CENSUS_GRAIN, LARGEST_CENSUS_SHARE),
+                          .share = cg_min(grains * HISTOGRAM_GRAIN, LARGEST_HISTOGRAM_SHARE),
                           .tiles = (unsigned)tiles,
                           .wants_values = s->values != NULL};
-    const cg_kernel *census, *sweep;
+    const cg_kernel *histogram, *onesweep;
 
-    CG_TRY(CG_JOB_KERNEL(job, "census", false, wide, &census));
-    CG_TRY(CG_JOB_KERNEL(job, "sweep", indexed, wide, &sweep));
+    CG_TRY(CG_JOB_KERNEL(job, "histogram", false, wide, &histogram));
+    CG_TRY(CG_JOB_KERNEL(job, "onesweep", indexed, wide, &onesweep));
     CG_TRY(cg_job_input(job, s->array, (void *)&plan.from));
     if (s->values != NULL || passes > 1)
         CG_TRY(add_result(job, s, job->dtype, s->values, (void *)&plan.values));
@@ -83,15 +83,15 @@ sort_by_radix(cg_order_job *job, const sorting *s)
     CG_TRY(cg_job_scratch(job, cleared, (void *)&plan.state));
     CG_TRY(cg_job_claim(job));
 
-    plan.census = (char *)plan.state + state_bytes;
-    plan.progress = (char *)plan.census + census_bytes;
+    plan.histogram = (char *)plan.state + state_bytes;
+    plan.progress = (char *)plan.histogram + histogram_bytes;
     plan.parts = (unsigned)cg_ceil_div(s->length, plan.share);
     CG_TRY(cg_job_zero(job, plan.state, cleared));
     cg_grid grid = {(uint32_t)(s->rows * plan.parts), CG_DIGITS};
-    CG_TRY(cg_kernel_launch(census, job->stream, grid, &plan, sizeof plan));
+    CG_TRY(cg_kernel_launch(histogram, job->stream, grid, &plan, sizeof plan));
     grid.blocks = (uint32_t)(s->rows * tiles);
     for (; plan.pass < passes; plan.pass++)
-        CG_TRY(cg_kernel_launch(sweep, job->stream, grid, &plan, sizeof plan));
+        CG_TRY(cg_kernel_launch(onesweep, job->stream, grid, &plan, sizeof plan));
     return CG_OK;
 }
 

@@ -4,34 +4,34 @@
 
 #include "runtime/buffer.h"
 
-typedef struct cg_loan {
-    cg_lender lender;
+typedef struct cg_workspace {
+    cg_allocator allocator;
     cg_stream *stream;
     cg_buffer *buffer;
-} cg_loan;
+} cg_workspace;
 
 static inline cg_status
-cg_loan_lend(cg_lender *lender, size_t bytes, void **memory)
+cg_workspace_allocate(cg_allocator *allocator, size_t bytes, void **memory)
 {
-    cg_loan *loan = (cg_loan *)lender;
+    cg_workspace *workspace = (cg_workspace *)allocator;
 
-    CG_TRY(cg_buffer_new(loan->stream, bytes, &loan->buffer));
-    *memory = loan->buffer->data;
-    return cg_buffer_use(loan->buffer, loan->stream, true);
+    CG_TRY(cg_buffer_new(workspace->stream, bytes, &workspace->buffer));
+    *memory = workspace->buffer->data;
+    return cg_buffer_use(workspace->buffer, workspace->stream, true);
 }
 
-static inline cg_loan
-cg_loan_open(cg_stream *stream)
+static inline cg_workspace
+cg_workspace_open(cg_stream *stream)
 {
-    return (cg_loan){{cg_loan_lend}, stream, NULL};
+    return (cg_workspace){{cg_workspace_allocate}, stream, NULL};
 }
 
-/* Call once the work is queued. The loan may then be used again. */
+/* Call once the work is queued. The workspace may then be used again. */
 static inline void
-cg_loan_repay(cg_loan *loan)
+cg_workspace_release(cg_workspace *workspace)
 {
-    cg_buffer_release(loan->buffer);
-    loan->buffer = NULL;
+    cg_buffer_release(workspace->buffer);
+    workspace->buffer = NULL;
 }
 
 #endif

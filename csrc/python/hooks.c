@@ -77,11 +77,11 @@ acquire_gil(void *token)
 static cg_status
 check_signals(void)
 {
-    cg_interlude interlude;
+    cg_callback_scope callback;
 
-    cg_interlude_begin(&interlude);
+    cg_callback_begin(&callback);
     const int result = PyErr_CheckSignals();
-    cg_interlude_end(&interlude);
+    cg_callback_end(&callback);
     return result < 0 ? CG_ERR_RAISED : CG_OK;
 }
 
@@ -94,16 +94,16 @@ warn(const char *message)
 static cg_status
 open_library(const char *name, void **handle)
 {
-    cg_interlude interlude;
+    cg_callback_scope callback;
 
-    cg_interlude_begin(&interlude);
+    cg_callback_begin(&callback);
     PyObject *load = cg_py_import("cgpuarray._runtime.libraries", "load");
     PyObject *address = load ? PyObject_CallFunction(load, "s", name) : NULL;
 
     *handle = address ? PyLong_AsVoidPtr(address) : NULL;
     Py_XDECREF(address);
     Py_XDECREF(load);
-    cg_interlude_end(&interlude);
+    cg_callback_end(&callback);
     if (*handle != NULL)
         return CG_OK;
     return PyErr_Occurred() ? CG_ERR_RAISED : cg_fail(CG_ERR_DEVICE, "cannot load %s", name);
@@ -163,10 +163,10 @@ multiply(const cg_gemm *gemm)
 static cg_status
 host_gemm(const cg_gemm *gemm)
 {
-    cg_interlude interlude;
+    cg_callback_scope callback;
     int result = -1;
 
-    cg_interlude_begin(&interlude);
+    cg_callback_begin(&callback);
     PyObject *context = PyContext_CopyCurrent(), *seterr, *previous;
     if (context != NULL && PyContext_Enter(context) == 0) {
         seterr = cg_py_import("numpy", "seterr");
@@ -179,7 +179,7 @@ host_gemm(const cg_gemm *gemm)
             result = -1;
     }
     Py_XDECREF(context);
-    cg_interlude_end(&interlude);
+    cg_callback_end(&callback);
     return result < 0 ? CG_ERR_RAISED : CG_OK;
 }
 

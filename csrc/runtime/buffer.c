@@ -80,16 +80,16 @@ void
 cg_buffer_collect(void)
 {
     static _Thread_local bool collecting;
-    cg_interlude interlude;
+    cg_callback_scope callback;
 
     /* What a deleter releases is left to the loop that called it. Otherwise a chain of arrays, each
      * imported from the one before, would overflow the stack. */
     if (cg_list_empty(&draining_foreign) || collecting)
         return;
     collecting = true;
-    cg_interlude_begin(&interlude);
+    cg_callback_begin(&callback);
     dispose_drained(&draining_foreign, false);
-    cg_interlude_end(&interlude);
+    cg_callback_end(&callback);
     collecting = false;
 }
 
@@ -216,7 +216,7 @@ static void
 forget_lender(cg_buffer *buffer)
 {
     if (buffer->lender != NULL)
-        buffer->lender->loans--;
+        buffer->lender->exports--;
     cg_stream_release(buffer->lender);
 }
 
@@ -224,7 +224,7 @@ void
 cg_buffer_lend(cg_buffer *buffer, cg_stream *stream)
 {
     cg_stream_retain(stream);
-    stream->loans++;
+    stream->exports++;
     forget_lender(buffer);
     buffer->lender = stream;
 }
@@ -250,7 +250,7 @@ drop_summary(cg_buffer *buffer)
 /* Makes the work of unknown streams count as a use by one of ours. A device that fails here runs
  * nothing more. */
 static void
-end_loan(cg_buffer *buffer)
+end_export(cg_buffer *buffer)
 {
     cg_device *device = buffer->device;
     cg_stream *heir = buffer->block ? cg_block_home(buffer->block) : cg_stream_null(device);
@@ -289,7 +289,7 @@ cg_buffer_release(cg_buffer *buffer)
         return;
     drop_summary(buffer);
     if (buffer->lender != NULL)
-        end_loan(buffer);
+        end_export(buffer);
     if (buffer->block != NULL) {
         home = cg_block_home(buffer->block);
         cg_stats.bytes_in_use -= (int64_t)buffer->block->bytes;

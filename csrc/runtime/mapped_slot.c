@@ -2,53 +2,53 @@
 
 #include "runtime/state.h"
 
-typedef struct cg_mailbox {
-    _Alignas(CG_MAILBOX_BYTES) char contents[CG_MAILBOX_BYTES];
-    struct cg_mailbox *next; /* Beyond the reach of a kernel that is still running. */
-} cg_mailbox;
+typedef struct cg_mapped_slot {
+    _Alignas(CG_MAPPED_SLOT_BYTES) char contents[CG_MAPPED_SLOT_BYTES];
+    struct cg_mapped_slot *next; /* Beyond the reach of a kernel that is still running. */
+} cg_mapped_slot;
 
-enum { MAILBOXES_AT_ONCE = 64 };
+enum { SLOTS_AT_ONCE = 64 };
 
-/* Only a failure or Ctrl-C leaves a mailbox busy, which is too rare to be worth an event each. */
+/* Only a failure or Ctrl-C leaves a slot busy, which is too rare to be worth an event each. */
 static cg_status
 restock(cg_device *device)
 {
     cg_device_runtime *runtime = device->runtime;
     void *page;
 
-    if (runtime->busy_mailboxes != NULL) {
+    if (runtime->busy_slots != NULL) {
         CG_TRY(device->backend->finish(device));
-        runtime->mailboxes = runtime->busy_mailboxes;
-        runtime->busy_mailboxes = NULL;
+        runtime->mapped_slots = runtime->busy_slots;
+        runtime->busy_slots = NULL;
         return CG_OK;
     }
-    CG_TRY(device->backend->host_alloc(device, MAILBOXES_AT_ONCE * sizeof(cg_mailbox), &page));
-    for (int i = 0; i < MAILBOXES_AT_ONCE; i++)
-        cg_mailbox_return(device, (cg_mailbox *)page + i, false);
+    CG_TRY(device->backend->host_alloc(device, SLOTS_AT_ONCE * sizeof(cg_mapped_slot), &page));
+    for (int i = 0; i < SLOTS_AT_ONCE; i++)
+        cg_mapped_slot_return(device, (cg_mapped_slot *)page + i, false);
     return CG_OK;
 }
 
 cg_status
-cg_mailbox_take(cg_device *device, void **mailbox)
+cg_mapped_slot_take(cg_device *device, void **mapped)
 {
     cg_device_runtime *runtime = device->runtime;
 
     CG_TRY(cg_device_check(device));
-    if (runtime->mailboxes == NULL)
+    if (runtime->mapped_slots == NULL)
         CG_TRY(restock(device));
-    *mailbox = runtime->mailboxes;
-    runtime->mailboxes = runtime->mailboxes->next;
+    *mapped = runtime->mapped_slots;
+    runtime->mapped_slots = runtime->mapped_slots->next;
     return CG_OK;
 }
 
 void
-cg_mailbox_return(cg_device *device, void *mailbox, bool busy)
+cg_mapped_slot_return(cg_device *device, void *mapped, bool busy)
 {
     cg_device_runtime *runtime = device->runtime;
-    cg_mailbox **list = busy ? &runtime->busy_mailboxes : &runtime->mailboxes;
+    cg_mapped_slot **list = busy ? &runtime->busy_slots : &runtime->mapped_slots;
 
     if (runtime->lost)
         return;
-    ((cg_mailbox *)mailbox)->next = *list;
-    *list = mailbox;
+    ((cg_mapped_slot *)mapped)->next = *list;
+    *list = mapped;
 }

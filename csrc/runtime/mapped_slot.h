@@ -5,11 +5,11 @@
 
 #include "base/device.h"
 
-enum { CG_MAILBOX_BYTES = 64 };
+enum { CG_MAPPED_SLOT_BYTES = 64 };
 
-cg_status cg_mailbox_take(cg_device *device, void **mailbox);
+cg_status cg_mapped_slot_take(cg_device *device, void **mapped);
 
 /* Gives it back. `busy` says that a queued kernel may still write to it. */
-void cg_mailbox_return(cg_device *device, void *mailbox, bool busy);
+void cg_mapped_slot_return(cg_device *device, void *mapped, bool busy);
 
 #endif

@@ -217,7 +217,7 @@ conduct(transfer *job)
         if (now - progress > STALL_NS || now - start > CG_SIGNAL_INTERVAL_NS)
             break;
         if (!moved)
-            cg_crew_idle(&turns);
+            cg_thread_pool_idle(&turns);
     }
     job->dismissed = true;
 }
@@ -234,7 +234,7 @@ work(void *argument, int lane)
     job->helpers++;
     for (unsigned turns = 0; !job->dismissed && job->claimed_bytes < job->bytes;) {
         if (!do_task(job))
-            cg_crew_idle(&turns);
+            cg_thread_pool_idle(&turns);
     }
     job->helpers--;
 }
@@ -280,12 +280,12 @@ plan(transfer *job)
 static cg_status
 run(transfer *job)
 {
-    const int lanes = (int)cg_clamp(job->bytes / LEAST_LANE_BYTES, 1, cg_crew_size());
+    const int lanes = (int)cg_clamp(job->bytes / LEAST_LANE_BYTES, 1, cg_thread_pool_size());
 
     for (;;) {
         void *token = cg_hooks.release_gil();
         job->dismissed = false;
-        cg_crew_run(work, job, lanes);
+        cg_thread_pool_run(work, job, lanes);
         cg_hooks.acquire_gil(token);
         if (job->status != CG_OK || job->retired == job->pieces)
             return job->status;

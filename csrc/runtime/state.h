@@ -12,7 +12,7 @@ typedef struct cg_device_runtime {
     void *order_event; /* Recorded and followed in one step, so one serves every stream. */
     cg_pool pool;
     /* Those that are free, and those that will be once the queued kernels are over. */
-    struct cg_mailbox *mailboxes, *busy_mailboxes;
+    struct cg_mapped_slot *mapped_slots, *busy_slots;
     struct cg_staging *stagings; /* Those that no transfer is using. */
 } cg_device_runtime;
 

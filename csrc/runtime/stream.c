@@ -11,21 +11,21 @@
 
 enum { TICKET_BYTES = CG_STREAM_TICKETS * sizeof(uint32_t) };
 
-_Static_assert(sizeof(cg_fault) <= CG_MAILBOX_BYTES, "a fault is kept in a mailbox");
+_Static_assert(sizeof(cg_fault) <= CG_MAPPED_SLOT_BYTES, "a fault is kept in a mapped slot");
 
 bool cg_streams_ordered = true;
 
 static cg_list streams = {&streams, &streams};
 static _Thread_local cg_stream *current[CG_MAX_DEVICES]; /* NULL for the null stream. */
 
-/* A stream that this thread left during an interlude. */
+/* A stream that this thread left during a callback. */
 typedef struct parked_stream {
     cg_stream *stream; /* Owned, and counted in its `threads`. */
     struct parked_stream *next;
 } parked_stream;
 
 static _Thread_local parked_stream *parked;
-static _Thread_local int interludes;
+static _Thread_local int callback_depth;
 
 static void
 leave(cg_stream *stream)
@@ -35,11 +35,11 @@ leave(cg_stream *stream)
 }
 
 void
-cg_interlude_begin(cg_interlude *interlude)
+cg_callback_begin(cg_callback_scope *callback)
 {
-    interludes++;
+    callback_depth++;
     for (int i = 0; i < CG_MAX_DEVICES; i++) {
-        if ((interlude->streams[i] = current[i]) != NULL) {
+        if ((callback->streams[i] = current[i]) != NULL) {
             cg_stream_retain(current[i]);
             current[i]->threads++;
         }
@@ -47,10 +47,10 @@ cg_interlude_begin(cg_interlude *interlude)
 }
 
 void
-cg_interlude_end(const cg_interlude *interlude)
+cg_callback_end(const cg_callback_scope *callback)
 {
     for (int i = 0; i < CG_MAX_DEVICES; i++) {
-        cg_stream *stream = interlude->streams[i];
+        cg_stream *stream = callback->streams[i];
         parked_stream *entry;
 
         if (stream == NULL)
@@ -62,14 +62,14 @@ cg_interlude_end(const cg_interlude *interlude)
             parked = entry;
         }
     }
-    interludes--;
+    callback_depth--;
 }
 
-/* For what the program itself calls: outside an interlude, no operation is then under way. */
+/* For what the program itself calls: outside a callback, no operation is then under way. */
 static void
 unpark(void)
 {
-    while (interludes == 0 && parked != NULL) {
+    while (callback_depth == 0 && parked != NULL) {
         parked_stream *entry = parked;
 
         parked = entry->next;
@@ -198,7 +198,7 @@ equip(cg_stream *stream)
     void *memory;
 
     CG_TRY(cg_arena_open(stream));
-    CG_TRY(cg_mailbox_take(device, &memory));
+    CG_TRY(cg_mapped_slot_take(device, &memory));
     stream->fault = memory;
     *stream->fault = (cg_fault){0};
     CG_TRY(device->backend->alloc(device, TICKET_BYTES, &memory));
@@ -233,7 +233,7 @@ cg_stream_new(cg_device *device, bool non_blocking, int priority, cg_stream **st
     void *handle;
 
     *stream = NULL;
-    cg_streams_sweep(false);
+    cg_streams_collect(false);
     CG_TRY(device->backend->stream_new(device, non_blocking, priority, &handle));
     const cg_status status = cg_stream_borrow(device, handle, stream);
     if (status != CG_OK) {
@@ -283,7 +283,7 @@ close_if_abandoned(cg_stream *stream, bool wait)
         stream == cg_stream_null(stream->device))
         return;
     /* Another library may still wait on the handle. A borrowed one is its lender's to keep. */
-    if (stream->loans > 0 && !stream->borrowed)
+    if (stream->exports > 0 && !stream->borrowed)
         return;
     if (done || (cg_stream_done(stream, &done) == CG_OK && done))
         close_stream(stream);
@@ -296,7 +296,7 @@ cg_stream_abandon(cg_stream *stream)
 }
 
 void
-cg_streams_sweep(bool wait)
+cg_streams_collect(bool wait)
 {
     unpark();
     for (cg_stream *each = cg_stream_next(NULL); each != NULL; each = cg_stream_next(each))
@@ -316,7 +316,7 @@ cg_stream_release(cg_stream *stream)
         return;
     close_stream(stream);
     if (stream->fault != NULL)
-        cg_mailbox_return(stream->device, stream->fault, false);
+        cg_mapped_slot_return(stream->device, stream->fault, false);
     cg_list_remove(&stream->link);
     free(stream);
 }

@@ -26,7 +26,7 @@ typedef struct cg_stream {
     int64_t references;
     int threads; /* How many have it as their current stream. */
     int pins;    /* How many calls are using `handle` without the GIL. */
-    int loans;   /* How many exported buffers have given `handle` to another library. */
+    int exports; /* How many exported buffers have given `handle` to another library. */
     bool borrowed, destroyed;
     bool blocking;    /* The driver itself orders it with the null stream. */
     const void *user; /* Stands for the thread that had it as its current stream last. */
@@ -59,12 +59,12 @@ void cg_stream_resume(cg_stream *previous);
 /* Brackets Python code that runs in the middle of an operation: a signal handler, a deleter, a
  * hook. The operation has borrowed this thread's streams, so if that code leaves one, it goes on
  * counting as current until the operation is over. */
-typedef struct cg_interlude {
+typedef struct cg_callback_scope {
     cg_stream *streams[CG_MAX_DEVICES];
-} cg_interlude;
+} cg_callback_scope;
 
-void cg_interlude_begin(cg_interlude *interlude);
-void cg_interlude_end(const cg_interlude *interlude);
+void cg_callback_begin(cg_callback_scope *callback);
+void cg_callback_end(const cg_callback_scope *callback);
 
 /* The default stream of `device`; borrowed. */
 cg_stream *cg_stream_null(cg_device *device);
@@ -82,11 +82,11 @@ cg_status cg_stream_destroy(cg_stream *stream);
 cg_status cg_stream_check_unused(const cg_stream *stream);
 
 /* For a stream that has lost its last holder: destroys it now if it is borrowed or idle, and
- * otherwise leaves that to cg_streams_sweep. Keeps the GIL. */
+ * otherwise leaves that to cg_streams_collect. Keeps the GIL. */
 void cg_stream_abandon(cg_stream *stream);
 
 /* Destroys the abandoned streams that are idle, or with `wait` all of them. Keeps the GIL. */
-void cg_streams_sweep(bool wait);
+void cg_streams_collect(bool wait);
 
 /* CG_ERR_VALUE if the stream was destroyed. */
 cg_status cg_stream_check(const cg_stream *stream);

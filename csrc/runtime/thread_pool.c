@@ -28,7 +28,7 @@ static shift *_Atomic hiring; /* The shift that has lanes left, if any. */
 static int helpers;
 
 void
-cg_crew_idle(unsigned *turns)
+cg_thread_pool_idle(unsigned *turns)
 {
     /* The lane that is awaited may need this very core. */
     if (++*turns % TURNS_PER_YIELD == 0)
@@ -43,7 +43,7 @@ static void
 take_lock(void)
 {
     for (unsigned turns = 0; pthread_mutex_trylock(&lock) != 0;)
-        cg_crew_idle(&turns);
+        cg_thread_pool_idle(&turns);
 }
 
 static void *
@@ -53,7 +53,7 @@ help(void *unused)
     for (;;) {
         const int64_t bedtime = cg_now() + LINGER_NS;
         for (unsigned turns = 0; hiring == NULL && cg_now() < bedtime;)
-            cg_crew_idle(&turns);
+            cg_thread_pool_idle(&turns);
         take_lock();
         if (hiring == NULL && cg_now() >= bedtime)
             pthread_cond_wait(&called, &lock);
@@ -100,20 +100,21 @@ start_helpers(int wanted)
 }
 
 int
-cg_crew_size(void)
+cg_thread_pool_size(void)
 {
     static atomic_int size;
     cpu_set_t cores;
 
     if (size == 0) {
         const bool known = sched_getaffinity(0, sizeof cores, &cores) == 0;
-        size = known ? (int)cg_clamp(CPU_COUNT(&cores), 1, CG_CREW_MOST) : CG_CREW_MOST;
+        size =
+            known ? (int)cg_clamp(CPU_COUNT(&cores), 1, CG_THREAD_POOL_MOST) : CG_THREAD_POOL_MOST;
     }
     return size;
 }
 
 void
-cg_crew_run(void (*work)(void *, int), void *job, int lanes)
+cg_thread_pool_run(void (*work)(void *, int), void *job, int lanes)
 {
     shift mine = {.work = work, .job = job, .lanes = lanes, .joined = 1};
 
@@ -133,6 +134,6 @@ cg_crew_run(void (*work)(void *, int), void *job, int lanes)
         pthread_mutex_unlock(&lock);
         /* The supply is empty, so each helper is within one task of its end. */
         for (unsigned turns = 0; mine.working > 0;)
-            cg_crew_idle(&turns);
+            cg_thread_pool_idle(&turns);
     }
 }

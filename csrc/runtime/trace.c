@@ -8,7 +8,7 @@
 #include "runtime/wait.h"
 
 /* After this many spans, the events of launches that are over go back to the driver. */
-enum { SPANS_BETWEEN_SWEEPS = 256 };
+enum { SPANS_BETWEEN_COLLECTIONS = 256 };
 
 /* Ties the clock of a device to the host's. */
 typedef struct anchor {
@@ -87,7 +87,7 @@ read_times(const trace_log *log, cg_span *span)
 
 /* What fails here is tried again, and reported, when the log is closed. */
 static void
-sweep(void)
+collect_finished(void)
 {
     for (; current.untimed != current.last; current.untimed = current.untimed->next) {
         cg_span *span = current.untimed;
@@ -153,8 +153,8 @@ cg_span_close(cg_span *span, cg_status status)
     else
         current.last->next = span;
     current.last = span;
-    if (++current.count % SPANS_BETWEEN_SWEEPS == 0)
-        sweep();
+    if (++current.count % SPANS_BETWEEN_COLLECTIONS == 0)
+        collect_finished();
     return status;
 }
 

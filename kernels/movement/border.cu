@@ -2,9 +2,9 @@
 #include "kernels/movement/border.h"
 #include "kernels/movement/move.cuh"
 
-CG_KERNEL(cg_rim, cg_rim_plan, CG_RIM_THREADS)
+CG_KERNEL(cg_border, cg_border_plan, CG_BORDER_THREADS)
 {
-    cg_i64 rest = (cg_i64)cg_block() * CG_RIM_THREADS + cg_thread();
+    cg_i64 rest = (cg_i64)cg_block() * CG_BORDER_THREADS + cg_thread();
     int band = 0;
 
     if (rest >= p->count)

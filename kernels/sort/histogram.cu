@@ -14,7 +14,7 @@ count_element(const cg_radix_plan *p, cg_u32 (*counts)[CG_DIGITS], cg_key bits)
         cg_tally(&counts[pass][cg_digit_of(key, pass)], 1);
 }
 
-CG_KERNEL(cg_census, cg_radix_plan, CG_DIGITS)
+CG_KERNEL(cg_histogram, cg_radix_plan, CG_DIGITS)
 {
     CG_SHARED cg_u32 counts[CG_KEY_BYTES][CG_DIGITS];
     const cg_u32 digit = cg_thread();
@@ -47,7 +47,8 @@ CG_KERNEL(cg_census, cg_radix_plan, CG_DIGITS)
     for (int pass = 0; pass < CG_KEY_BYTES; pass++) {
         if (counts[pass][digit] == 0)
             continue;
-        cg_atomic_add_count((cg_count *)p->census + (row * CG_KEY_BYTES + pass) * CG_DIGITS + digit,
+        cg_atomic_add_count((cg_count *)p->histogram + (row * CG_KEY_BYTES + pass) * CG_DIGITS +
+                                digit,
                             counts[pass][digit]);
         if (digit != cg_digit_of(first, pass))
             ((volatile cg_u8 *)&p->state->needed)[pass] = 1;

@@ -9,7 +9,7 @@
 
 enum {
     WARPS = CG_DIGITS / CG_WARP,
-    ITEMS = CG_SWEEP_ITEMS(CG_KEY_BYTES + CG_INDEXED * sizeof(cg_count)),
+    ITEMS = CG_ONESWEEP_ITEMS(CG_KEY_BYTES + CG_INDEXED * sizeof(cg_count)),
     TILE = ITEMS * CG_DIGITS,
     LOOK = 4, /* Earlier tiles that are read at a time. */
 };
@@ -77,7 +77,7 @@ write_element(const outlet *out, cg_u32 slot, cg_key bits, cg_count index, bool 
         out->carried[at] = index;
 }
 
-CG_KERNEL(cg_sweep, cg_radix_plan, THREADS_AND_BLOCKS)
+CG_KERNEL(cg_onesweep, cg_radix_plan, THREADS_AND_BLOCKS)
 {
     CG_SHARED cg_bits staged[TILE];
     CG_SHARED cg_count staged_indices[CG_INDEXED ? TILE : 1];
@@ -146,10 +146,10 @@ CG_KERNEL(cg_sweep, cg_radix_plan, THREADS_AND_BLOCKS)
     for (int w = 0; w < WARPS; w++)
         run += next[w][thread];
     if (tile == 0) {
-        const cg_count *census = (const cg_count *)p->census;
+        const cg_count *histogram = (const cg_count *)p->histogram;
 
         place = cg_count_before_thread(
-            census[((cg_i64)row * CG_KEY_BYTES + pass) * CG_DIGITS + thread], sums[0], WARPS);
+            histogram[((cg_i64)row * CG_KEY_BYTES + pass) * CG_DIGITS + thread], sums[0], WARPS);
     }
     *word = progress_word(place + run, turn, tile == 0 ? RUNNING_COUNT : OWN_COUNT);
 

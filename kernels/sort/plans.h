@@ -30,11 +30,11 @@ typedef struct cg_merge_plan {
     unsigned length, row_threads, block_rows;
 } cg_merge_plan;
 
-/* census.cu and sweep.cu. A block has one thread for each digit. */
+/* histogram.cu and onesweep.cu. A block has one thread for each digit. */
 enum { CG_DIGITS = 256, CG_MAX_PASSES = 8 };
 
 /* Elements to a thread: as many as fit shared memory, given the bytes of each with its index. */
-#define CG_SWEEP_ITEMS(bytes) ((bytes) < 6 ? 24 : 144 / (bytes))
+#define CG_ONESWEEP_ITEMS(bytes) ((bytes) < 6 ? 24 : 144 / (bytes))
 
 /* Starts as zeros. */
 typedef struct cg_radix_state {
@@ -49,9 +49,9 @@ typedef struct cg_radix_plan {
     void *values, *spare_values;
     void *indices, *spare_indices; /* If CG_INDEXED. */
     cg_radix_state *state;
-    void *census;            /* Counts by row, pass and digit. Starts as zeros. */
+    void *histogram;         /* Counts by row, pass and digit. Starts as zeros. */
     void *progress;          /* Counts by row, tile and digit. Starts as zeros. */
-    long long length, share; /* Of a row, and of the part that one block of census.cu takes. */
+    long long length, share; /* Of a row, and of the part that one block of histogram.cu takes. */
     unsigned parts, tiles;   /* To a row. */
     unsigned pass, wants_values;
 } cg_radix_plan;

@@ -88,6 +88,6 @@ CG_FN void
 cg_write_result(const cg_reduce_plan *plan, cg_index at, cg_result result)
 {
     ((cg_result *)plan->out)[at] = result;
-    if (plan->mailbox)
-        ((cg_result *)plan->mailbox)[at] = result;
+    if (plan->mapped)
+        ((cg_result *)plan->mapped)[at] = result;
 }

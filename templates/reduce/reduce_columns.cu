@@ -96,7 +96,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
     cg_result_pack pack;
     CG_EACH(lane, CG_LANES)
         pack.lane[lane] = cg_result_of(p, acc[lane]);
-    if (vectors && !plan->mailbox)
+    if (vectors && !plan->mapped)
         *(cg_result_pack *)((cg_result *)plan->out + column) = pack;
     else
         CG_EACH(lane, CG_LANES)

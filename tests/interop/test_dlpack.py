@@ -282,7 +282,7 @@ def test_a_consumer_may_finish_on_any_thread(call):
     assert in_use() == start
 
 
-def test_exit_is_clean_with_loans_open():
+def test_exit_is_clean_with_exports_open():
     run_python("""
         import numpy as np, cgpuarray as cg
         x = cg.arange(4.0)

@@ -42,7 +42,7 @@ RULES = [
          "*first = cg_find_reader(target, plan->root, hazard ? 0 : flat.stamp);", "*first = NULL;"),
         ("pending-target-precedes-write", "vectors",
          "*first = swap && !plan->whole ? target : NULL;", "*first = NULL;"),
-        ("swap-copies-the-rim", "vectors",
+        ("swap-copies-the-border", "vectors",
          "if (status == CG_OK && !plan->whole) {", "if (false) {"),
         ("exported-memory-is-never-swapped", "vectors",
          "(swap || !target->buffer->exposed)", "true"),
@@ -179,7 +179,7 @@ RULES = [
     ),
     *_rules(
         "launch/border.c",
-        ("rim-notes-what-it-reads", STREAMS,
+        ("border-notes-what-it-reads", STREAMS,
          "CG_TRY(cg_buffer_use(from, stream, false));", ""),
     ),
     *_rules(

@@ -115,7 +115,7 @@ def test_what_is_set_up_at_first_use_may_fail():
     """)
 
 
-def test_failures_lose_no_mailbox():
+def test_failures_lose_no_mapped_slot():
     run("""
         _core._watch()
         mask, before = cg.asarray(np.ones(9, bool)), _core._held()["pinned"]

@@ -15,7 +15,7 @@ select_basic(PyObject *self, PyObject *key, cg_array *selected)
     const bool is_tuple = PyTuple_Check(key);
     PyObject *const *items = is_tuple ? ((PyTupleObject *)key)->ob_item : &key;
     const Py_ssize_t count = is_tuple ? PyTuple_GET_SIZE(key) : 1;
-    cg_py_census found = {0};
+    cg_py_key_counts found = {0};
     cg_layout *to = &selected->layout;
     cg_array whole;
     const cg_layout *from = &cg_py_borrow(self, &whole)->layout;
@@ -27,7 +27,7 @@ select_basic(PyObject *self, PyObject *key, cg_array *selected)
         if (advanced != 0)
             return advanced > 0 ? ADVANCED : FAILED;
     }
-    if (cg_py_check_census(&found, from->ndim) < 0)
+    if (cg_py_check_counts(&found, from->ndim) < 0)
         return FAILED;
     selected->storage = whole.storage;
     to->dtype = from->dtype;

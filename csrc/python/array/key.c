@@ -165,9 +165,9 @@ finish(cg_py_key *key)
         if (!cg_broadcast_shape(&selection->ndim, selection->shape,
                                 &selection->indices[k].array.layout))
             return refuse_shapes(selection);
-    const cg_py_census result = {.new_axes = selection->ndim};
+    const cg_py_key_counts result = {.new_axes = selection->ndim};
     cg_layout layout;
-    if (cg_py_check_census(&result, selection->rest.layout.ndim) < 0 ||
+    if (cg_py_check_counts(&result, selection->rest.layout.ndim) < 0 ||
         cg_py_check(cg_selection_layout(selection, &layout)) < 0)
         return -1;
 
@@ -230,7 +230,7 @@ apply_mask(parser *p, PyObject *mask, cg_layout *axes)
 
 /* `array` is NULL for a basic item. */
 static int
-apply_item(parser *p, PyObject *item, PyObject *array, const cg_py_census *found)
+apply_item(parser *p, PyObject *item, PyObject *array, const cg_py_key_counts *found)
 {
     const cg_layout *from = p->from;
     cg_layout *to = &p->key->selection.rest.layout, layout;
@@ -257,7 +257,7 @@ apply_item(parser *p, PyObject *item, PyObject *array, const cg_py_census *found
 
 static int
 apply_items(parser *p, PyObject *const *items, PyObject *const *arrays, Py_ssize_t count,
-            const cg_py_census *found)
+            const cg_py_key_counts *found)
 {
     cg_selection *selection = &p->key->selection;
     cg_layout *to = &selection->rest.layout;
@@ -295,7 +295,7 @@ private_view(PyObject *array)
 
 /* Counts the items, and makes arrays of the advanced ones. */
 static int
-convert_item(parser *p, PyObject *item, PyObject **array, cg_py_census *found)
+convert_item(parser *p, PyObject *item, PyObject **array, cg_py_key_counts *found)
 {
     const int advanced = cg_py_count_item(item, found);
     cg_layout layout;
@@ -320,7 +320,7 @@ cg_py_key_parse(const cg_array *array, PyObject *object, cg_indexer indexer, boo
     parser p = {.key = key, .from = &array->layout, .inside = inside};
     cg_selection *selection = &key->selection;
     PyObject *arrays[MOST_ITEMS];
-    cg_py_census found = {0};
+    cg_py_key_counts found = {0};
     Py_ssize_t converted = 0;
     int result = 0;
 
@@ -338,7 +338,7 @@ cg_py_key_parse(const cg_array *array, PyObject *object, cg_indexer indexer, boo
     for (; converted < count && result == 0; converted++)
         result = convert_item(&p, items[converted], &arrays[converted], &found);
     key->has_ellipsis = found.ellipses > 0;
-    if (result == 0 && (result = cg_py_check_census(&found, array->layout.ndim)) == 0)
+    if (result == 0 && (result = cg_py_check_counts(&found, array->layout.ndim)) == 0)
         result = apply_items(&p, items, arrays, count, &found);
     for (Py_ssize_t i = 0; i < converted; i++)
         Py_XDECREF(arrays[i]);

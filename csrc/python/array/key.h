@@ -8,9 +8,9 @@
 #include "ops/selection.h"
 
 /* How many items of each kind a key has. Arrays count as integers, once for each of their axes. */
-typedef struct cg_py_census {
+typedef struct cg_py_key_counts {
     Py_ssize_t integers, slices, new_axes, ellipses;
-} cg_py_census;
+} cg_py_key_counts;
 
 /* Whether an item of a key is an array, a sequence or a bool, rather than basic. */
 static inline bool
@@ -23,7 +23,7 @@ cg_py_is_advanced(PyObject *item)
 
 /* Counts a basic item and gives 0, or gives 1 for an advanced one. */
 static inline int
-cg_py_count_item(PyObject *item, cg_py_census *found)
+cg_py_count_item(PyObject *item, cg_py_key_counts *found)
 {
     if (PySlice_Check(item))
         found->slices++;
@@ -46,7 +46,7 @@ cg_py_count_item(PyObject *item, cg_py_census *found)
 }
 
 static inline int
-cg_py_check_census(const cg_py_census *found, int ndim)
+cg_py_check_counts(const cg_py_key_counts *found, int ndim)
 {
     if (found->ellipses > 1)
         PyErr_SetString(PyExc_IndexError, "an index can only have a single ellipsis ('...')");

@@ -66,17 +66,17 @@ site(void)
 static cg_status
 warn_of_speed(const char *message)
 {
-    cg_interlude interlude;
+    cg_callback_scope callback;
     int depth;
 
-    cg_interlude_begin(&interlude);
+    cg_callback_begin(&callback);
     Py_XDECREF(find_user(&depth));
     PyObject *category =
         PyErr_Occurred() ? NULL : cg_py_import("cgpuarray._base.warnings", "PerformanceWarning");
     const int result = category ? PyErr_WarnEx(category, message, depth + 1) : -1;
 
     Py_XDECREF(category);
-    cg_interlude_end(&interlude);
+    cg_callback_end(&callback);
     return result < 0 ? CG_ERR_RAISED : CG_OK;
 }
 

@@ -29,22 +29,23 @@ code_of(cg_dtype dtype)
 }
 
 /* An exported tensor, and what keeps its memory alive. */
-typedef struct loan {
+typedef struct exported_tensor {
     union {
         cg_dl_legacy legacy;
         cg_dl_versioned versioned;
     };
     cg_storage *storage;
-    struct loan *next;
+    struct exported_tensor *next;
     int64_t numbers[]; /* The shape, then the strides. */
-} loan;
+} exported_tensor;
 
-static _Atomic(loan *) returned; /* Ended by the consumer, and not yet released. */
+static _Atomic(exported_tensor *) returned; /* Ended by the consumer, and not yet released. */
 
 static int
 release_returned(void *unused CG_PY_UNUSED)
 {
-    for (loan *each = atomic_exchange(&returned, NULL), *next; each != NULL; each = next) {
+    for (exported_tensor *each = atomic_exchange(&returned, NULL), *next; each != NULL;
+         each = next) {
         next = each->next;
         cg_storage_release(each->storage);
         free(each);
@@ -56,7 +57,7 @@ release_returned(void *unused CG_PY_UNUSED)
 /* Any thread, at any time. One that Python does not know may be a driver's callback, or the very
  * thread that the holder of the GIL is waiting for, so it leaves the work to the main thread. */
 static void
-end_loan(loan *ended)
+end_export(exported_tensor *ended)
 {
     if (!Py_IsInitialized())
         return;
@@ -73,15 +74,15 @@ end_loan(loan *ended)
 }
 
 static void
-end_legacy_loan(cg_dl_legacy *managed)
+end_legacy_export(cg_dl_legacy *managed)
 {
-    end_loan(managed->context);
+    end_export(managed->context);
 }
 
 static void
-end_versioned_loan(cg_dl_versioned *managed)
+end_versioned_export(cg_dl_versioned *managed)
 {
-    end_loan(managed->context);
+    end_export(managed->context);
 }
 
 static void
@@ -89,7 +90,7 @@ destroy_capsule(PyObject *capsule)
 {
     for (int versioned = 0; versioned < 2; versioned++) {
         if (PyCapsule_IsValid(capsule, fresh_names[versioned]))
-            end_loan(PyCapsule_GetPointer(capsule, fresh_names[versioned]));
+            end_export(PyCapsule_GetPointer(capsule, fresh_names[versioned]));
     }
 }
 
@@ -98,7 +99,7 @@ make_capsule(const cg_array *array, char *data, bool versioned, uint64_t flags)
 {
     const cg_layout *layout = &array->layout;
     const cg_device *device = array->storage->device;
-    loan *lent = malloc(sizeof *lent + 2 * (size_t)layout->ndim * sizeof(int64_t));
+    exported_tensor *lent = malloc(sizeof *lent + 2 * (size_t)layout->ndim * sizeof(int64_t));
 
     if (lent == NULL)
         return PyErr_NoMemory();
@@ -119,9 +120,9 @@ make_capsule(const cg_array *array, char *data, bool versioned, uint64_t flags)
     }
     if (versioned)
         lent->versioned =
-            (cg_dl_versioned){CG_DL_MAJOR, CG_DL_MINOR, lent, end_versioned_loan, flags, tensor};
+            (cg_dl_versioned){CG_DL_MAJOR, CG_DL_MINOR, lent, end_versioned_export, flags, tensor};
     else
-        lent->legacy = (cg_dl_legacy){tensor, lent, end_legacy_loan};
+        lent->legacy = (cg_dl_legacy){tensor, lent, end_legacy_export};
 
     PyObject *capsule = PyCapsule_New(lent, fresh_names[versioned], destroy_capsule);
     if (capsule != NULL)

@@ -102,7 +102,7 @@ run(const problem *p, cg_stream *stream, int index, size_t workspace, PyObject *
     cg_array arrays[CG_CONV_TENSORS];
     cg_claim claims[CG_CONV_TENSORS];
     void *data[CG_CONV_TENSORS + 1];
-    cg_loan loan = cg_loan_open(stream);
+    cg_workspace scratch = cg_workspace_open(stream);
 
     for (int t = 0; t < CG_CONV_TENSORS; t++)
         claims[t] =
@@ -110,12 +110,12 @@ run(const problem *p, cg_stream *stream, int index, size_t workspace, PyObject *
     CG_TRY(cg_fuse_claim(stream, claims, CG_CONV_TENSORS));
     for (int t = 0; t < CG_CONV_TENSORS; t++)
         data[t] = claims[t].data;
-    cg_status status = cg_loan_lend(&loan.lender, workspace, &data[CG_CONV_TENSORS]);
+    cg_status status = cg_workspace_allocate(&scratch.allocator, workspace, &data[CG_CONV_TENSORS]);
     if (status == CG_OK)
         CG_TRACE(status, CG_SPAN_LAUNCH, "convolution", stream, 0,
                  p->device->backend->conv->run(p->engines, stream->handle, index, data));
     cg_stats.launches += status == CG_OK;
-    cg_loan_repay(&loan);
+    cg_workspace_release(&scratch);
     cg_fuse_unclaim(claims, CG_CONV_TENSORS);
     return status;
 }

@@ -102,22 +102,22 @@ transform_by_numpy(const cg_fft *fft)
 static cg_status
 host_factor(const cg_factoring *job)
 {
-    cg_interlude interlude;
+    cg_callback_scope callback;
 
-    cg_interlude_begin(&interlude);
+    cg_callback_begin(&callback);
     const cg_status status = factor_by_numpy(job);
-    cg_interlude_end(&interlude);
+    cg_callback_end(&callback);
     return status;
 }
 
 static cg_status
 host_fft(const cg_fft *fft)
 {
-    cg_interlude interlude;
+    cg_callback_scope callback;
 
-    cg_interlude_begin(&interlude);
+    cg_callback_begin(&callback);
     const cg_status status = transform_by_numpy(fft);
-    cg_interlude_end(&interlude);
+    cg_callback_end(&callback);
     return status;
 }
 

@@ -163,7 +163,7 @@ pool_counts(PyObject *module CG_PY_UNUSED, PyObject *ignored CG_PY_UNUSED)
 
     if (cg_py_check(cg_device_current(&device)) < 0)
         return NULL;
-    cg_streams_sweep(false);
+    cg_streams_collect(false);
     cg_buffer_collect();
     const cg_pool *pool = cg_pool_of(device);
     return Py_BuildValue("KKK", (unsigned long long)pool->used, (unsigned long long)pool->total,
@@ -192,7 +192,7 @@ free_cached(PyObject *module CG_PY_UNUSED, PyObject *object)
 
     if (holder == NULL)
         return NULL;
-    cg_streams_sweep(true);
+    cg_streams_collect(true);
     cg_buffer_free_cached(stream->device, object == Py_None ? NULL : stream);
     Py_DECREF(holder);
     if (object == Py_None) {

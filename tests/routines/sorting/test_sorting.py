@@ -174,7 +174,7 @@ def test_a_long_partition_selects_and_does_not_sort():
     x = cg.asarray(sample((3, 9000), "float64"))
     with cg.fusion(True), cg.profile() as profile:
         cg.evaluate(x.argpartition(5))
-    assert sum(line.kernels["cg_sweep"] for line in profile.lines) == 1
+    assert sum(line.kernels["cg_onesweep"] for line in profile.lines) == 1
 
 
 @pytest.mark.parametrize("side", ["left", "right"])
