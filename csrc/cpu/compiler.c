@@ -15,7 +15,7 @@
 #include "cpu/cpu.h"
 #include "cpu/scratch.h"
 
-enum { MAX_WORDS = 96, MAX_FILE_WORDS = 8 };
+enum { MAX_WORDS = 128, MAX_FILE_WORDS = 8 };
 
 static const char options[] =
     /* What equal results, fused or not, depend on. */
@@ -26,7 +26,17 @@ static const char options[] =
     /* Less to compile and link. The process already has the C library. */
     "-pipe -nostdlib -fno-stack-protector -fno-asynchronous-unwind-tables "
     /* Two mappings a kernel and not five, of the 65,530 that Linux allows a process. */
-    "-Wl,-z,noseparate-code,-z,norelro";
+    "-Wl,-z,noseparate-code,-z,norelro,--build-id=none";
+
+/* Parsing is a twentieth of a compile, so a precompiled header would gain nothing. These passes of
+ * gcc's -O1 are a third. Kernels run about a quarter slower without them, which few kernels here
+ * run for long enough to notice. Other compilers refuse the names. */
+static const char gcc_options[] =
+    "-fno-tree-pta -fno-tree-dominator-opts -fno-tree-loop-optimize -fno-tree-ch -fno-tree-dse "
+    "-fno-tree-reassoc -fno-tree-slsr -fno-tree-sink -fno-tree-bit-ccp -fno-thread-jumps "
+    "-fno-ipa-pure-const -fno-move-loop-invariants -fno-if-conversion -fno-if-conversion2 "
+    "-fno-dse -fno-forward-propagate -fno-cprop-registers -fno-shrink-wrap -fno-branch-count-reg "
+    "-fno-compare-elim -fno-split-wide-types -fira-region=one -fno-use-linker-plugin";
 
 /* glibc's libm.so is a script that makes the linker read a second, larger library. */
 #ifdef __GLIBC__
@@ -112,6 +122,15 @@ choose_program(const char **rest)
                                   "(`apt install gcc` or `dnf install gcc`), or name it in CC");
 }
 
+/* Goes by the name behind any links, as asking would take a process. */
+static bool
+is_gcc(void)
+{
+    char target[PATH_MAX];
+
+    return realpath(compiler.path, target) != NULL && strstr(strrchr(target, '/'), "gcc") != NULL;
+}
+
 cg_status
 cg_cpu_find_compiler(void)
 {
@@ -122,7 +141,7 @@ cg_cpu_find_compiler(void)
         return CG_OK;
     CG_TRY(choose_program(&rest));
     cg_text_free(&compiler.arguments);
-    cg_text_printf(&compiler.arguments, "%s %s %s", rest, options,
+    cg_text_printf(&compiler.arguments, "%s %s %s %s", rest, options, is_gcc() ? gcc_options : "",
                    variable("CGPUARRAY_CPU_FLAGS", ""));
     if (compiler.arguments.failed)
         return cg_fail_host_memory();
