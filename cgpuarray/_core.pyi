@@ -4,39 +4,6 @@
 # Where NumPy returns a scalar (an all-integer index, a ufunc on 0-d operands, a full reduction,
 # vector @ vector) the core returns a 0-d array marked as scalar-like: in-place operators rebind it
 # rather than write to it, and it hashes by value.
-#
-# Hooks, registered with `_set_hook(name, function)`. One that is missing raises
-# NotImplementedError when it is needed.
-#
-#   "repr", "str"  (x) -> str
-#   "signature"    (ufunc, *args, **kwargs). For a ufunc's whole call, if it has `signature=`.
-#   "matmul"       (*args, **kwargs). For a whole call that has more than out, dtype and casting.
-#   "flags"        (x) -> the object that `x.flags` gives; see `_flags` and `ndarray.setflags`.
-#   "foreign"      (object) -> ndarray over the memory of another library's GPU array, or None.
-#   "buffer"       (object) -> what the constructor takes in place of its `buffer`.
-#   "same_value"   (source, cast) -> cast. For `astype` with that rule.
-#   "warn_of_mask" (host) -> None. For each subclass of NumPy's array that is uploaded.
-#   "scoped"       (stream) -> the context manager of Stream.scoped.
-#   "stack"        (sequence, dtype or None) -> ndarray. For a sequence that holds device
-#                  arrays at any depth; the result must be a new array.
-#   "fold"         (ufunc, x, axes, dtype, keepdims, initial, where) -> ndarray. For sum, prod, min,
-#                  max, any, all and ufunc.reduce with `initial=` or `where=`.
-#   "moment"       (name, x, axes, dtype, keepdims, ddof, where, mean) -> ndarray. For "mean", "var"
-#                  and "std" with `where=` or `mean=`; `correction=` arrives as `ddof`.
-#                  For both: `x` is a device array, `axes` a sorted tuple of checked, non-negative
-#                  ints, and `dtype`, `initial`, `where` and `mean` are None if absent, else as the
-#                  caller gave them (`dtype` as a NumPy dtype; bool for any and all). The core
-#                  assigns the result to `out=` and marks a 0-d one as scalar-like.
-#   "masked"       (x, mask) -> ndarray. For x[mask], where the two have one shape.
-#   "scatter_in_order"  (None, target, slots, items) -> None. For an assignment through few indices
-#                  into a long array; see `_scatter`.
-#   "factor"       (routine, parts, vectors), and
-#   "fft"          (kind, source, out). The cpu device's libraries, on NumPy views of its memory.
-#   "nonzero"      (condition) -> tuple of ndarray. For `where` with one argument.
-#
-# The core also calls `_runtime.libraries.load(name) -> int`, and unpickles a ufunc by calling
-# `_ufunc_named`. It has no `dot`, `arange`, `conj`, `round`, `ndarray.clip`, `__reduce__`,
-# `__copy__`, `__deepcopy__`, `flat` or `__array_function__`: those are composed in Python.
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -54,7 +21,7 @@ from ._routines.indexing import choosing, masks, take_put, ufunc_at
 from ._routines.io import binary_files
 from ._routines.manipulation import insert_delete, memory_layout
 from ._routines.math import cumulative, rounding
-from ._routines.products import dot as _products
+from ._routines.products import dot as dot_products
 from ._routines.sorting import sort_search
 
 _Result = TypeVar("_Result", default=ndarray, covariant=True)
@@ -172,7 +139,7 @@ class ndarray:
     cumprod = cumulative.cumprod
     cumsum = cumulative.cumsum
     diagonal = diagonals.diagonal
-    dot = _products.dot
+    dot = dot_products.dot
     dump = binary_files.dump
     dumps = binary_files.dumps
     nonzero = masks.nonzero
@@ -184,7 +151,7 @@ class ndarray:
     sort = sort_search.sort_in_place
     take = take_put.take
     tofile = binary_files.tofile
-    trace = _products.trace
+    trace = dot_products.trace
     # Only a 0-d array that stands for a scalar has these.
     @property
     def as_integer_ratio(self) -> Any: ...
@@ -801,7 +768,6 @@ def _forbid_downloads(forbidden: bool, /) -> bool: ...
 def _forecast(x: ndarray, /) -> list[tuple[Any, ...]]: ...
 
 # For the Python half of the array.
-def _set_hook(name: str, function: Callable[..., Any], /) -> None: ...
 
 # c_contiguous, f_contiguous, writeable, owndata, aligned.
 def _flags(x: ndarray, /) -> tuple[bool, bool, bool, bool, bool]: ...
@@ -822,3 +788,50 @@ def _device_label() -> str: ...
 def _cross_compile(source: str, capability: int, /) -> bytes: ...
 def _set_small_bytes(bytes: int, /) -> int: ...
 def _set_wide_threshold(n: int, /) -> int: ...
+
+_CheckedAxes: TypeAlias = tuple[int, ...]  # Sorted, and none is negative.
+
+# The Python functions that the core calls (csrc/python/hooks.h). Each room assigns its own.
+@final
+class _Hooks:
+    # What the constructor takes in place of its `buffer`.
+    buffer: Callable[[Any], Any]
+    # The cpu device's libraries, on NumPy views of its memory: (routine, parts, vectors), and
+    # (kind, source, out).
+    factor: Callable[[str, Any, Any], None]
+    fft: Callable[[int, Any, Any], None]
+    # The object that `x.flags` gives.
+    flags: Callable[[ndarray], Any]
+    # sum, prod, min, max, any, all and ufunc.reduce with `initial=` or `where=`:
+    # (ufunc, x, axes, dtype, keepdims, initial, where). What the caller left out is None. The core
+    # assigns the result to `out=`, and marks a 0-d one as scalar-like.
+    fold: Callable[[ufunc, ndarray, _CheckedAxes, Any, bool, Any, Any], ndarray]
+    # An array over the memory of another library's GPU array, or None for any other object.
+    foreign: Callable[[Any], ndarray | None]
+    # The dlopen handle of one of NVIDIA's libraries.
+    load_library: Callable[[str], int]
+    # x[mask], where the two have one shape.
+    masked: Callable[[ndarray, ndarray], ndarray]
+    # A whole call of matmul that has more than out, dtype and casting.
+    matmul: Callable[..., ndarray]
+    # As `fold`, for "mean", "var" and "std" with `where=` or `mean=`:
+    # (name, x, axes, dtype, keepdims, ddof, where, mean). `correction=` arrives as `ddof`.
+    moment: Callable[[str, ndarray, _CheckedAxes, Any, bool, float, Any, Any], ndarray]
+    # `where` with one argument, and a mask in a key.
+    nonzero: Callable[[Any], tuple[ndarray, ...]]
+    # (source, cast) -> cast, for `astype` with that rule.
+    same_value: Callable[[ndarray, ndarray], ndarray]
+    # (None, target, slots, items): an assignment through few indices into a long array.
+    scatter_in_order: Callable[[None, ndarray, ndarray, ndarray], None]
+    # Stream.scoped.
+    scoped: Callable[[Stream], AbstractContextManager[Stream]]
+    # (ufunc, *args, **kwargs): a whole call that has `signature=`.
+    signature: Callable[..., Any]
+    # (sequence, dtype or None) -> a new array, for a sequence with device arrays at any depth.
+    stack: Callable[[Any, Any], ndarray]
+    to_repr: Callable[[ndarray], str]
+    to_str: Callable[[ndarray], str]
+    # Called for each subclass of NumPy's array that is uploaded.
+    warn_of_mask: Callable[[Any], None]
+
+_hooks: _Hooks

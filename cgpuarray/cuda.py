@@ -16,7 +16,7 @@ from ._core import (
     get_current_stream,
     get_elapsed_time,
 )
-from ._interop.exchange import MemoryPointer
+from ._runtime.memory_pointer import MemoryPointer
 from ._runtime.memory_pool import empty_pinned, get_default_memory_pool, zeros_pinned
 
 __all__ = [

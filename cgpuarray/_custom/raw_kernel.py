@@ -12,8 +12,8 @@ from .. import _core
 from .._base.arguments import Integers
 from .._base.pickles import Versioned
 from .._core import Device
-from .._interop import exchange
 from .._runtime import devices
+from .._runtime.memory_pointer import MemoryPointer
 from . import nvrtc
 from .nvrtc import Binary, Parameter
 
@@ -108,7 +108,7 @@ class RawModule(Versioned):
         kernel.compile()
         return kernel
 
-    def get_global(self, name: str) -> exchange.MemoryPointer:
+    def get_global(self, name: str) -> MemoryPointer:
         """Find a ``__device__`` or ``__constant__`` variable, for `ndarray`'s `buffer`."""
         device = Device()
         module, binary = self._load(device)

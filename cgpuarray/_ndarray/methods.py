@@ -1,39 +1,21 @@
 """Completes the C array type with the hooks and methods that are written in Python."""
 
-from collections.abc import Callable
 from typing import Any
 
 from .. import _core
-from .._base import pickles as _pickles
+from .._base import pickles
 from .._base.arguments import ArrayLike
 from .._core import ndarray
-from .._interop import array_api as _array_api
-from .._interop import exchange as _exchange
-from .._interop import numpy_protocols as _protocols
-from .._routines.creation import diagonals as _diagonals
-from .._routines.indexing import choosing as _choosing
-from .._routines.indexing import masks as _masks
-from .._routines.indexing import take_put as _taking
-from .._routines.indexing import ufunc_at as _scattering
-from .._routines.io import binary_files as _files
-from .._routines.manipulation import insert_delete as _editing
-from .._routines.manipulation import joining as _joining
-from .._routines.manipulation import memory_layout as _memory
-from .._routines.math import cumulative as _scans
-from .._routines.math import reductions as _reductions
-from .._routines.math import rounding as _rounding
+from .._routines.creation import diagonals
+from .._routines.indexing import choosing, masks, take_put, ufunc_at
+from .._routines.io import binary_files
+from .._routines.manipulation import insert_delete, joining, memory_layout
+from .._routines.math import cumulative, reductions, rounding
 from .._routines.math import ufuncs as uf
-from .._routines.products import dot as _products
-from .._routines.products import vectors as _vectors
-from .._routines.sorting import sort_search as _sorting
-from .._runtime import devices as _devices
-from . import cast_checks as _conversions
-from . import flags as _flags
-from . import flat as _flat
-from . import html_repr as _picture
-from . import printing as _printing
-from . import scalars as _scalars
-from . import ufunc_signatures as _signatures
+from .._routines.products import dot, vectors
+from .._routines.sorting import sort_search
+from .._runtime import devices, memory_pointer
+from . import cast_checks, flags, flat, html_repr, printing, scalars, ufunc_signatures
 
 
 def _conjugate(self: ndarray, out: ndarray | None = None, /) -> ndarray:
@@ -47,11 +29,11 @@ def _choose(
     self: ndarray, /, choices: Any, *more: Any, out: ndarray | None = None, mode: str = "raise"
 ) -> ndarray:
     """Pick among a sequence of choices, or several given in a row; see `cgpuarray.choose`."""
-    return _choosing.choose(self, (choices, *more) if more else choices, out, mode)
+    return choosing.choose(self, (choices, *more) if more else choices, out, mode)
 
 
 # NumPy's method shows the function's parameters too, though it takes `out` by keyword only.
-_choose.__wrapped__ = _choosing.choose  # type: ignore[attr-defined]
+_choose.__wrapped__ = choosing.choose  # type: ignore[attr-defined]
 
 
 def _clip(
@@ -69,89 +51,75 @@ def _compress(
     self: ndarray, condition: ArrayLike, axis: int | None = None, out: ndarray | None = None
 ) -> ndarray:
     """Keep the slices for which `condition` is true; see `cgpuarray.compress`."""
-    return _masks.compress(condition, self, axis, out)
+    return masks.compress(condition, self, axis, out)
 
 
 def _put(self: ndarray, indices: ArrayLike, values: ArrayLike, /, mode: str = "raise") -> None:
     """Replace the elements at some row-major positions; see `cgpuarray.put`."""
-    _taking.put(self, indices, values, mode)
+    take_put.put(self, indices, values, mode)
 
 
 def _copy(self: ndarray, memo: object = None) -> ndarray:
     return _core._as_scalar(self) if _core._is_scalar(self) else self.copy("K")
 
 
-_HOOKS: dict[str, Callable[..., Any]] = {
-    "buffer": _exchange.buffer,
-    "flags": _flags.Flags,
-    "fold": _reductions.fold,
-    "foreign": _exchange.foreign,
-    "masked": _choosing.masked,
-    "matmul": _vectors.matmul_with_keywords,
-    "moment": _reductions.moment,
-    "nonzero": _masks.nonzero,
-    "repr": _printing.to_repr,
-    "same_value": _conversions.same_value,
-    "scoped": _devices.scoped,
-    "scatter_in_order": _scattering.in_order,
-    "signature": _signatures.call_with_signature,
-    "stack": _joining.from_nested,
-    "str": _printing.to_str,
-    "warn_of_mask": _conversions.warn_of_mask,
-}
-
 _METHODS: dict[str, Any] = {
-    "__array_function__": _protocols.array_function,
-    "__array_namespace__": _array_api.array_namespace,
     "__array_priority__": 100.0,  # Libraries that mix array types use the highest one's functions.
     "__copy__": _copy,
     "__deepcopy__": _copy,
-    "__dlpack__": _exchange.to_dlpack,
-    "__format__": _printing.to_format,
-    "__reduce__": _pickles.reduce,
-    "__trunc__": _scalars.truncate,
-    "_repr_html_": _picture.to_html,
-    "argpartition": _sorting.argpartition,
-    "argsort": _sorting.argsort,
-    "byteswap": _memory.byteswap,
+    "__format__": printing.to_format,
+    "__reduce__": pickles.reduce,
+    "__trunc__": scalars.truncate,
+    "_repr_html_": html_repr.to_html,
+    "argpartition": sort_search.argpartition,
+    "argsort": sort_search.argsort,
+    "byteswap": memory_layout.byteswap,
     "choose": _choose,
     "clip": _clip,
     "compress": _compress,
     "conj": _conjugate,
     "conjugate": _conjugate,
-    "diagonal": _diagonals.diagonal,
-    "cumprod": _scans.cumprod,
-    "cumsum": _scans.cumsum,
-    "dot": _products.dot,
-    "trace": _products.trace,
-    "nonzero": _masks.nonzero,
-    "partition": _sorting.partition_in_place,
-    "dump": _files.dump,
-    "dumps": _files.dumps,
-    "flat": _flat.PROPERTY,
+    "data": property(memory_pointer.MemoryPointer),
+    "diagonal": diagonals.diagonal,
+    "cumprod": cumulative.cumprod,
+    "cumsum": cumulative.cumsum,
+    "dot": dot.dot,
+    "trace": dot.trace,
+    "nonzero": masks.nonzero,
+    "partition": sort_search.partition_in_place,
+    "dump": binary_files.dump,
+    "dumps": binary_files.dumps,
+    "flat": flat.PROPERTY,
     "put": _put,
-    "repeat": _editing.repeat,
-    "take": _taking.take,
-    "round": _rounding.round,
-    "searchsorted": _sorting.searchsorted,
-    "sort": _sorting.sort_in_place,
-    "to_device": _devices.to_device,
-    "tofile": _files.tofile,
+    "repeat": insert_delete.repeat,
+    "take": take_put.take,
+    "round": rounding.round,
+    "searchsorted": sort_search.searchsorted,
+    "sort": sort_search.sort_in_place,
+    "to_device": devices.to_device,
+    "tofile": binary_files.tofile,
 }
 
-_PROPERTIES: dict[str, Callable[[ndarray], Any]] = {
-    "__cuda_array_interface__": _exchange.cuda_array_interface,
-    "data": _exchange.MemoryPointer,
-}
-
-for _name, _function in _PROPERTIES.items():
-    setattr(ndarray, _name, property(_function))
-for _name, _function in _HOOKS.items():
-    _core._set_hook(_name, _function)
-for _name, _member in (_METHODS | _scalars.ATTRIBUTES).items():
+for _name, _member in (_METHODS | scalars.ATTRIBUTES).items():
     setattr(ndarray, _name, _member)
 for _name in ("accumulate", "outer", "reduceat"):
-    setattr(_core.ufunc, _name, getattr(_scans, _name))
-_core.ufunc.at = _scattering.at  # type: ignore[attr-defined]
+    setattr(_core.ufunc, _name, getattr(cumulative, _name))
+_core.ufunc.at = ufunc_at.at  # type: ignore[attr-defined]
 for _ufunc in (_core._ufuncs | _core._special).values():
-    _ufunc.__signature__ = _signatures.parameters(_ufunc.nin, _ufunc.nout)
+    _ufunc.__signature__ = ufunc_signatures.parameters(_ufunc.nin, _ufunc.nout)
+
+_core._hooks.buffer = memory_pointer.buffer
+_core._hooks.flags = flags.Flags
+_core._hooks.fold = reductions.fold
+_core._hooks.masked = choosing.masked
+_core._hooks.matmul = vectors.matmul_with_keywords
+_core._hooks.moment = reductions.moment
+_core._hooks.nonzero = masks.nonzero
+_core._hooks.to_repr = printing.to_repr
+_core._hooks.same_value = cast_checks.same_value
+_core._hooks.scoped = devices.scoped
+_core._hooks.scatter_in_order = ufunc_at.in_order
+_core._hooks.signature = ufunc_signatures.call_with_signature
+_core._hooks.stack = joining.from_nested
+_core._hooks.to_str = printing.to_str
+_core._hooks.warn_of_mask = cast_checks.warn_of_mask

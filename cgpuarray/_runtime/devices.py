@@ -52,3 +52,12 @@ def _on_stream(stream: Any) -> contextlib.AbstractContextManager[Any]:
     if stream.device is not Device():
         raise ValueError(f"a stream of {stream.device} cannot be used for work on {Device()}")
     return stream
+
+
+def _load_library(name: str) -> int:
+    from . import libraries  # Only here, because it is slow to import.
+
+    return libraries.load(name)
+
+
+_core._hooks.load_library = _load_library

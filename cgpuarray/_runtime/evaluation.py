@@ -1,4 +1,4 @@
-"""Control over when deferred work runs."""
+"""Control over when deferred work runs, and the guard against transfers."""
 
 import contextlib
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from .. import _core
 from .._core import evaluate, stats, synchronize
 
-__all__ = ["deterministic", "evaluate", "fusion", "stats", "synchronize"]
+__all__ = ["deterministic", "evaluate", "forbid_transfers", "fusion", "stats", "synchronize"]
 
 
 @contextlib.contextmanager
@@ -52,3 +52,25 @@ def deterministic(enabled: bool = True) -> Iterator[None]:
         yield
     finally:
         _core._set_deterministic(before)
+
+
+@contextlib.contextmanager
+def forbid_transfers(enabled: bool = True) -> Iterator[None]:
+    """Raise RuntimeError at any line in a ``with`` block that would copy an array to the host.
+
+    Parameters
+    ----------
+    enabled : bool
+        If false, copies are allowed again inside an outer block.
+
+    Notes
+    -----
+    That is whatever counts in ``stats()["bytes_downloaded"]``: ``x.get()``, ``float(x)``,
+    ``if x:`` and printing, and the checks of some functions, such as `linalg.solve`'s for a
+    singular matrix. Uploads and waits are allowed. The setting belongs to the calling thread.
+    """
+    before = _core._forbid_downloads(enabled)
+    try:
+        yield
+    finally:
+        _core._forbid_downloads(before)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from cgpuarray import _core
+from .. import _core
 
 
 class _Library(NamedTuple):

@@ -1,4 +1,4 @@
-"""The profiler, which sums the core's log by source line, and the guard against transfers."""
+"""The profiler, which sums the core's log by source line."""
 
 import contextlib
 import os
@@ -11,7 +11,7 @@ import numpy as np
 from .. import _core
 from .._base.display import MONOSPACE, counted, duration, escape, html_table, size, text_table
 
-__all__ = ["forbid_transfers", "profile"]
+__all__ = ["profile"]
 
 _core._set_library_paths(
     os.path.dirname(_core.__file__) + os.sep,
@@ -291,25 +291,3 @@ def profile() -> Profile:
     (1, 1)
     """
     return Profile()
-
-
-@contextlib.contextmanager
-def forbid_transfers(enabled: bool = True) -> Iterator[None]:
-    """Raise RuntimeError at any line in a ``with`` block that would copy an array to the host.
-
-    Parameters
-    ----------
-    enabled : bool
-        If false, copies are allowed again inside an outer block.
-
-    Notes
-    -----
-    That is whatever counts in ``stats()["bytes_downloaded"]``: ``x.get()``, ``float(x)``,
-    ``if x:`` and printing, and the checks of some functions, such as `linalg.solve`'s for a
-    singular matrix. Uploads and waits are allowed. The setting belongs to the calling thread.
-    """
-    before = _core._forbid_downloads(enabled)
-    try:
-        yield
-    finally:
-        _core._forbid_downloads(before)

@@ -22,4 +22,4 @@ def transform(kind: int, source: np.ndarray[Any, Any], out: np.ndarray[Any, Any]
             np.fft.irfftn(source, out.shape[1:], axes, "forward", out)
 
 
-_core._set_hook("fft", transform)
+_core._hooks.fft = transform

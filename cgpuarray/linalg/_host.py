@@ -103,4 +103,4 @@ def factor(routine: str, parts: tuple[Any, ...], vectors: bool) -> None:
         factor(routine, tuple(None if part is None else part[half] for part in parts), vectors)
 
 
-_core._set_hook("factor", factor)
+_core._hooks.factor = factor

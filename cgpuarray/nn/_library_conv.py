@@ -15,7 +15,7 @@ import numpy as np
 from .. import _core
 from .._base.warnings import PerformanceWarning
 from .._core import ndarray
-from .._tools.profiling import forbid_transfers
+from .._runtime.evaluation import forbid_transfers
 from ._geometry import Geometry, Shape
 from ._support import packed
 

@@ -9,11 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-import cgpuarray as cg
-
+from .. import _core
 from .._base.arguments import ArrayLike, check_out, deliver
+from .._base.dtypes import finfo
 from .._core import _RandomSource, asarray, asnumpy, ndarray
+from .._routines.indexing.take_put import take, take_along_axis
 from .._routines.math import ufuncs as uf
+from .._routines.math.cumulative import cumsum
+from .._routines.sorting.sets import unique
+from .._routines.sorting.sort_search import argsort, searchsorted, sort
 from ._parameters import Size, as_array, as_shape, converted, refuse
 
 _FULLY_SORTED = 1 << 16  # Up to this population, a whole permutation costs next to nothing.
@@ -21,7 +25,7 @@ _FULLY_SORTED = 1 << 16  # Up to this population, a whole permutation costs next
 
 def _order(source: _RandomSource, shape: Size, axis: int = -1) -> ndarray:
     """Indices that permute each line along `axis`. Keys of 64 bits all but never tie."""
-    return cg.argsort(source.draw("bits64", shape), axis)
+    return argsort(source.draw("bits64", shape), axis)
 
 
 def permutation(source: _RandomSource, x: ArrayLike, axis: int) -> ndarray:
@@ -30,7 +34,7 @@ def permutation(source: _RandomSource, x: ArrayLike, axis: int) -> ndarray:
         x = asarray(x)
         if x.ndim or x.dtype.kind not in "iu":
             axis = normalize_axis_index(axis, x.ndim)
-            return cg.take(x, _order(source, x.shape[axis]), axis)
+            return take(x, _order(source, x.shape[axis]), axis)
     return _order(source, max(operator.index(x), 0))
 
 
@@ -43,7 +47,7 @@ def permuted(source: _RandomSource, x: ArrayLike, axis: int | None, out: ndarray
         result = permutation(source, x.reshape(-1), 0).reshape(x.shape)
     else:
         axis = normalize_axis_index(axis, x.ndim)
-        result = cg.take_along_axis(x, _order(source, x.shape, axis), axis)
+        result = take_along_axis(x, _order(source, x.shape, axis), axis)
     return result if out is None else deliver(result, out, "safe")
 
 
@@ -56,7 +60,7 @@ def shuffle(source: _RandomSource, x: Any, axis: int) -> None:
             raise ValueError("array is read-only")
         order = _order(source, x.shape[axis])
         if isinstance(x, ndarray):
-            x[...] = cg.take(x, order, axis)
+            x[...] = take(x, order, axis)
         else:
             x[...] = x.take(asnumpy(order), axis)
         return
@@ -76,7 +80,7 @@ def _probabilities(p: ArrayLike, population: int, distinct: int) -> ndarray:
     """Check that `p` sums to 1 as closely as its dtype allows, with `distinct` items possible."""
     given = as_array(p)
     narrow = given.dtype.kind not in "biu" and given.dtype.itemsize < 8
-    slack = math.sqrt(cg.finfo(given.dtype if narrow else np.float64).eps)
+    slack = math.sqrt(finfo(given.dtype if narrow else np.float64).eps)
     given = converted(given, "p", np.float64)
     if given.ndim != 1:
         raise ValueError(f"p must be 1-dimensional: got shape {given.shape}")
@@ -99,9 +103,9 @@ def _distinct(source: _RandomSource, population: int, wanted: int) -> ndarray:
     while True:
         # Repeats take under a seventh of these draws, so a second turn is very rare.
         drawn = source.draw("bounded", wanted + wanted // 4 + 32, population - 1)
-        _, firsts = cg.unique(drawn, return_index=True)
+        _, firsts = unique(drawn, return_index=True)
         if firsts.size >= wanted:
-            return cg.take(drawn, cg.sort(firsts)[:wanted])
+            return take(drawn, sort(firsts)[:wanted])
 
 
 def _chosen(
@@ -119,17 +123,17 @@ def _chosen(
     if p is not None:
         p = _probabilities(p, population, 0 if replace else wanted)
     if wanted == 0:
-        return cg.empty(shape, np.int64)
+        return _core.empty(shape, np.int64)
     if replace and p is None:
         return source.draw("bounded", shape, population - 1)
     if replace:
-        edges = cg.cumsum(p)
-        return cg.searchsorted(edges / edges[-1], source.draw("uniform64", shape), "right")
+        edges = cumsum(p)
+        return searchsorted(edges / edges[-1], source.draw("uniform64", shape), "right")
     if p is None:
         return _distinct(source, population, wanted).reshape(shape)
     # The order in which exponential clocks of rates p ring is that of drawing one at a time.
     times = uf.log(source.draw("exponential64", population)) - uf.log(p)
-    return cg.argsort(times)[:wanted].copy().reshape(shape)
+    return argsort(times)[:wanted].copy().reshape(shape)
 
 
 def choice(
@@ -139,7 +143,7 @@ def choice(
     a = as_array(a)
     if a.ndim > 0:
         a, axis = asarray(a), normalize_axis_index(axis, a.ndim)
-        return cg.take(a, _chosen(source, a.shape[axis], size, replace, p), axis)
+        return take(a, _chosen(source, a.shape[axis], size, replace, p), axis)
     if a.dtype.kind not in "biu":
         raise ValueError(f"a must be a sequence or an integer, not {a.item()!r}")
     population = int(a)

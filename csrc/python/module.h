@@ -27,6 +27,7 @@
  * define `int cg_py_init_NAME(PyObject *module)`. */
 #define CG_PY_PARTS(X) \
     X(hooks)           \
+    X(services)        \
     X(args)            \
     X(dtype)           \
     X(ndarray)         \
@@ -104,13 +105,5 @@ cg_py_none(cg_status status)
 {
     return status == CG_OK ? Py_NewRef(Py_None) : cg_py_raise(status);
 }
-
-/* Calls the function that the package registered with `_set_hook`; see cgpuarray/_core.pyi.
- * `format` is Py_BuildValue's, for a tuple. */
-PyObject *cg_py_call_hook(const char *name, const char *format, ...);
-
-/* Hands a whole call to a hook, with `first` before its arguments unless that is NULL. */
-PyObject *cg_py_forward(const char *name, PyObject *first, PyObject *const *args, Py_ssize_t nargs,
-                        PyObject *kwnames);
 
 #endif

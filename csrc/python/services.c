@@ -1,66 +1,9 @@
-/* The two ways up into Python: the core's table of hooks, and the package's named functions. */
+/* What the lower rooms need of Python (base/hooks.h): the GIL, signals, warnings and NumPy. */
 #include "python/dtype.h"
+#include "python/hooks.h"
 
 #include "base/hooks.h"
 #include "runtime/stream.h"
-
-static PyObject *registered; /* name -> function */
-
-static PyObject *
-find_hook(const char *name)
-{
-    PyObject *key = PyUnicode_FromString(name);
-    PyObject *function = key ? PyDict_GetItem(registered, key) : NULL;
-
-    if (key == NULL)
-        return NULL;
-    Py_DECREF(key);
-    if (function != NULL)
-        return Py_NewRef(function);
-    return PyErr_Format(PyExc_NotImplementedError, "this call needs '%s', which is not available",
-                        name);
-}
-
-PyObject *
-cg_py_call_hook(const char *name, const char *format, ...)
-{
-    PyObject *args, *function, *result;
-    va_list values;
-
-    va_start(values, format);
-    args = Py_VaBuildValue(format, values);
-    va_end(values);
-    function = args ? find_hook(name) : NULL;
-    result = function ? PyObject_Call(function, args, NULL) : NULL;
-    Py_XDECREF(args);
-    Py_XDECREF(function);
-    return result;
-}
-
-PyObject *
-cg_py_forward(const char *name, PyObject *first, PyObject *const *args, Py_ssize_t nargs,
-              PyObject *kwnames)
-{
-    PyObject *function = find_hook(name);
-
-    if (function != NULL && first != NULL)
-        Py_SETREF(function, PyMethod_New(function, first));
-    if (function != NULL)
-        Py_SETREF(function, PyObject_Vectorcall(function, args, nargs, kwnames));
-    return function;
-}
-
-static PyObject *
-set_hook(PyObject *self CG_PY_UNUSED, PyObject *args)
-{
-    PyObject *name, *function;
-
-    if (!PyArg_ParseTuple(args, "UO:_set_hook", &name, &function))
-        return NULL;
-    if (!PyCallable_Check(function))
-        return PyErr_Format(PyExc_TypeError, "hook %R must be callable, not %R", name, function);
-    return PyDict_SetItem(registered, name, function) < 0 ? NULL : Py_NewRef(Py_None);
-}
 
 static void *
 release_gil(void)
@@ -97,12 +40,10 @@ open_library(const char *name, void **handle)
     cg_callback_scope callback;
 
     cg_callback_begin(&callback);
-    PyObject *load = cg_py_import("cgpuarray._runtime.libraries", "load");
-    PyObject *address = load ? PyObject_CallFunction(load, "s", name) : NULL;
+    PyObject *address = cg_py_hook_load_library(name);
 
     *handle = address ? PyLong_AsVoidPtr(address) : NULL;
     Py_XDECREF(address);
-    Py_XDECREF(load);
     cg_callback_end(&callback);
     if (*handle != NULL)
         return CG_OK;
@@ -183,13 +124,8 @@ host_gemm(const cg_gemm *gemm)
     return result < 0 ? CG_ERR_RAISED : CG_OK;
 }
 
-static PyMethodDef functions[] = {
-    {"_set_hook", set_hook, METH_VARARGS, "Register a Python function that the core calls."},
-    {0},
-};
-
 int
-cg_py_init_hooks(PyObject *module)
+cg_py_init_services(PyObject *module CG_PY_UNUSED)
 {
     cg_hooks = (cg_hook_table){
         .release_gil = release_gil,
@@ -199,6 +135,5 @@ cg_py_init_hooks(PyObject *module)
         .open_library = open_library,
         .host_gemm = host_gemm,
     };
-    registered = PyDict_New();
-    return registered ? PyModule_AddFunctions(module, functions) : -1;
+    return 0;
 }

@@ -173,12 +173,12 @@ def test_the_library_is_given_a_hermitian_spectrum(axes, n):
         seen.append(source.copy())
         _host.transform(kind, source, out)
 
-    _core._set_hook("fft", spy)
+    _core._hooks.fft = spy
     try:
         with cg.cuda.Device("cpu"):
             cg.fft.irfftn(signal("fft", (4, 5, 4, 4)), (4, 5, n)[-len(axes) :], axes)
     finally:
-        _core._set_hook("fft", _host.transform)
+        _core._hooks.fft = _host.transform
     (spectrum,) = seen
     inner = tuple(range(1, len(axes)))
     for k in (0, 3) if n == 6 else (0,):

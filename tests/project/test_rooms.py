@@ -1,9 +1,15 @@
-"""Each room of the C core includes only the rooms below it."""
+"""Each room, of the C core and of the package, uses only the rooms below it."""
 
+import ast
+import graphlib
+import importlib
+import importlib.util
 import re
 from pathlib import Path
 
 import pytest
+
+from cgpuarray import _core
 
 ROOT = Path(__file__).parents[2]
 
@@ -65,3 +71,72 @@ def test_no_two_files_give_the_module_the_same_private_function():
     sources = (ROOT / "csrc" / "python").rglob("*.c")
     names = [name for path in sources for name in row.findall(path.read_text(encoding="utf-8"))]
     assert {name for name in names if names.count(name) > 1} == set()
+
+
+# The rooms of the package, lowest first. Above them all lie the other modules at its top.
+PYTHON_FLOORS = [
+    ["_core"],
+    ["_base"],
+    ["_runtime"],
+    ["_routines"],
+    ["_ndarray"],
+    ["_custom"],
+    ["fft", "lib", "linalg", "random", "special"],
+    ["nn", "scipy"],
+    ["_interop"],
+    ["_tools"],
+]
+PYTHON_FLOOR = {room: height for height, rooms in enumerate(PYTHON_FLOORS) for room in rooms}
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in sorted((ROOT / "cgpuarray").rglob("*.py"))
+}
+# NumPy's main namespace has `roots` and `polyfit`, which call `linalg` when they run.
+UPWARD = {("cgpuarray._routines.math.polynomials", "cgpuarray.linalg")}
+
+
+def python_floor(module):
+    return PYTHON_FLOOR.get(f"{module}.".split(".")[1], len(PYTHON_FLOORS))
+
+
+def imported_by(module, walk=ast.walk):
+    """Yield the modules of ours that `module` imports."""
+    path = MODULES[module]
+    package = module if path.stem == "__init__" else module.rpartition(".")[0]
+    for node in walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names if alias.name in MODULES)
+        elif isinstance(node, ast.ImportFrom):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            for name in (f"{base}.{alias.name}" for alias in node.names):
+                if name in MODULES or base in MODULES:
+                    yield name if name in MODULES or name == _core.__name__ else base
+
+
+def test_every_folder_of_the_package_is_a_known_room():
+    assert {path.parent.name for path in ROOT.glob("cgpuarray/*/*.py")} <= set(PYTHON_FLOOR)
+
+
+def test_python_imports_go_down():
+    upward = {
+        (module, other)
+        for module in MODULES
+        for other in imported_by(module)
+        if python_floor(other) > python_floor(module)
+        # Adapters and commands that are loaded later may use the namespace as any program does.
+        and not (other == "cgpuarray" and python_floor(module) >= PYTHON_FLOOR["_interop"])
+    }
+    assert upward == UPWARD
+
+
+def test_python_files_form_no_circle():
+    graph = {module: set(imported_by(module, ast.iter_child_nodes)) for module in MODULES}
+    assert set(graphlib.TopologicalSorter(graph).static_order()) >= set(MODULES)
+
+
+def test_every_hook_is_set():
+    for package in ("fft", "linalg"):
+        importlib.import_module(f"cgpuarray.{package}")
+    names = [name for name in vars(_core._Hooks) if not name.startswith("_")]
+    assert names
+    assert [name for name in names if not callable(getattr(_core._hooks, name, None))] == []

@@ -4,6 +4,7 @@
 #include "ops/inputs.h"
 #include "ops/scatter.h"
 #include "python/args.h"
+#include "python/hooks.h"
 #include "python/routines/ufunc.h"
 #include "runtime/bad_index.h"
 
@@ -61,7 +62,7 @@ get_selected(PyObject *x, cg_py_key *key)
     if (key->mask != NULL && key->selection.rest.layout.ndim == 0 && under_mask(key, &array)) {
         PyObject *view = cg_py_view(x, &array.layout);
 
-        return view ? cg_py_call_hook("masked", "(NO)", view, key->mask) : NULL;
+        return view ? cg_py_hook_masked(view, key->mask) : NULL;
     }
     if (cg_py_key_expand(key) < 0)
         return NULL;
@@ -125,15 +126,15 @@ set_masked(const cg_py_key *key, cg_py_operand *value)
     return cg_py_check(cg_assign(&view, &value->operand, &mask)) < 0 ? -1 : 1;
 }
 
-/* Calls a hook with the target as a view of `x`. Steals *slots. */
+/* Scatters in order, with the target as a view of `x`. Steals *slots. */
 static int
-call_with_slots(const char *hook, PyObject *x, const cg_array *target, const cg_array *slots,
-                PyObject *ufunc, const cg_py_operand *value)
+scatter_in_order(PyObject *x, const cg_array *target, const cg_array *slots,
+                 const cg_py_operand *value)
 {
     PyObject *places = cg_py_wrap(CG_OK, slots);
     PyObject *view = places ? cg_py_view(x, &target->layout) : NULL;
     PyObject *items = view ? cg_py_view(value->owner, &value->array.layout) : NULL;
-    PyObject *none = items ? cg_py_call_hook(hook, "(OOOO)", ufunc, view, places, items) : NULL;
+    PyObject *none = items ? cg_py_hook_scatter_in_order(view, places, items) : NULL;
 
     Py_XDECREF(none);
     Py_XDECREF(items);
@@ -164,7 +165,7 @@ set_selected(PyObject *x, cg_py_key *key, cg_py_operand *value)
         0)
         return -1;
     if (sorts)
-        return call_with_slots("scatter_in_order", x, &target, &slots, Py_None, value);
+        return scatter_in_order(x, &target, &slots, value);
     const cg_status status =
         (contested && few ? cg_scatter_few : cg_scatter)(&target, &slots, &value->operand);
     cg_storage_release(slots.storage);

@@ -5,6 +5,7 @@
 #include "ops/foreign.h"
 #include "python/args.h"
 #include "python/dtype.h"
+#include "python/hooks.h"
 
 static PyObject *
 get_shape(PyObject *self, void *closure CG_PY_UNUSED)
@@ -81,7 +82,7 @@ get_base(PyObject *self, void *closure CG_PY_UNUSED)
 static PyObject *
 get_flags(PyObject *self, void *closure CG_PY_UNUSED)
 {
-    return cg_py_call_hook("flags", "(O)", self);
+    return cg_py_hook_flags(self);
 }
 
 static PyObject *

@@ -4,6 +4,7 @@
 #include "array/view.h"
 #include "python/args.h"
 #include "python/dtype.h"
+#include "python/hooks.h"
 
 PyObject *
 cg_py_copy_as(PyObject *array, cg_dtype dtype, cg_order order)
@@ -57,7 +58,7 @@ array_astype(CG_PY_PARAMETERS)
         return Py_NewRef(self);
     result = cg_py_copy_as(self, dtype, order);
     if (result != NULL && same_value && dtype != from && dtype != CG_BOOL)
-        Py_SETREF(result, cg_py_call_hook("same_value", "(OO)", self, result));
+        Py_SETREF(result, cg_py_hook_same_value(self, result));
     return subok ? keep_kind(result, self) : result;
 }
 

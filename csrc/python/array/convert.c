@@ -5,6 +5,7 @@
 #include "ops/host.h"
 #include "python/args.h"
 #include "python/dtype.h"
+#include "python/hooks.h"
 #include "python/interop/exchange.h"
 
 static int
@@ -128,7 +129,7 @@ static PyObject *
 stack(PyObject *sequence, cg_dtype dtype, cg_order order)
 {
     PyObject *descr = dtype == CG_NO_DTYPE ? Py_None : (PyObject *)cg_py_descr(dtype);
-    PyObject *array = descr ? cg_py_call_hook("stack", "(OO)", sequence, descr) : NULL;
+    PyObject *array = descr ? cg_py_hook_stack(sequence, descr) : NULL;
 
     if (array != NULL && cg_py_check_writeable(array, "a stacked sequence") < 0)
         Py_CLEAR(array);
@@ -143,7 +144,7 @@ warn_of_mask(PyObject *object)
 {
     if (PyArray_CheckExact(object) || !PyArray_Check(object))
         return 0;
-    PyObject *none = cg_py_call_hook("warn_of_mask", "(O)", object);
+    PyObject *none = cg_py_hook_warn_of_mask(object);
     Py_XDECREF(none);
     return none ? 0 : -1;
 }

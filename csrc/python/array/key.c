@@ -4,6 +4,7 @@
 #include "array/view.h"
 #include "base/text.h"
 #include "python/dtype.h"
+#include "python/hooks.h"
 #include "runtime/bad_index.h"
 
 enum {
@@ -123,8 +124,8 @@ add_mask(cg_py_key *key, PyObject *mask, cg_layout *axes)
     if (axes->ndim != 1 && cg_view_reshape(axes, 1, &size, false) &&
         (mask = flat = PyObject_CallMethod(mask, "ravel", NULL)) == NULL)
         return -1;
-    found = cg_py_is_array(mask) ? cg_py_call_hook("nonzero", "(O)", mask)
-                                 : PyArray_Nonzero((PyArrayObject *)mask);
+    found =
+        cg_py_is_array(mask) ? cg_py_hook_nonzero(mask) : PyArray_Nonzero((PyArrayObject *)mask);
     Py_XDECREF(flat);
     if (found == NULL)
         return -1;

@@ -8,6 +8,7 @@
 #include "python/args.h"
 #include "python/array/convert.h"
 #include "python/dtype.h"
+#include "python/hooks.h"
 
 PyTypeObject *cg_py_array_type;
 
@@ -209,7 +210,7 @@ array_construct(PyTypeObject *type, PyObject *args, PyObject *kwargs)
         cg_py_parse_layout(shape, dtype, order, CG_FLOAT64, &layout) < 0)
         return NULL;
     if (cg_py_given(buffer)) {
-        if ((result = cg_py_call_hook("buffer", "(O)", buffer)) != NULL)
+        if ((result = cg_py_hook_buffer(buffer)) != NULL)
             Py_SETREF(result, view_of_bytes(type, result, &layout, offset, strides));
         return result;
     }
@@ -224,13 +225,13 @@ array_construct(PyTypeObject *type, PyObject *args, PyObject *kwargs)
 static PyObject *
 array_repr(PyObject *self)
 {
-    return cg_py_call_hook("repr", "(O)", self);
+    return cg_py_hook_to_repr(self);
 }
 
 static PyObject *
 array_str(PyObject *self)
 {
-    return cg_py_call_hook("str", "(O)", self);
+    return cg_py_hook_to_str(self);
 }
 
 static PyMethodDef methods[] = {

@@ -71,8 +71,7 @@ warn_of_speed(const char *message)
 
     cg_callback_begin(&callback);
     Py_XDECREF(find_user(&depth));
-    PyObject *category =
-        PyErr_Occurred() ? NULL : cg_py_import("cgpuarray._base.warnings", "PerformanceWarning");
+    PyObject *category = PyErr_Occurred() ? NULL : cg_py_import("cgpuarray", "PerformanceWarning");
     const int result = category ? PyErr_WarnEx(category, message, depth + 1) : -1;
 
     Py_XDECREF(category);

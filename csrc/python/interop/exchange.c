@@ -6,6 +6,7 @@
 #include "python/args.h"
 #include "python/array/convert.h"
 #include "python/dtype.h"
+#include "python/hooks.h"
 #include "python/runtime/stream.h"
 
 /* No handle is as small as the first page's addresses. */
@@ -18,7 +19,7 @@ cg_py_foreign_array(PyObject *object, PyObject **array)
         PyFloat_Check(object) || PyComplex_Check(object) || PyArray_Check(object) ||
         cg_py_is_array(object) || PyArray_IsScalar(object, Generic))
         return 0;
-    if ((*array = cg_py_call_hook("foreign", "(O)", object)) == NULL)
+    if ((*array = cg_py_hook_foreign(object)) == NULL)
         return -1;
     if (cg_py_is_array(*array))
         return 1;

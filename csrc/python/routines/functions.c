@@ -5,6 +5,7 @@
 #include "ops/rearrange.h"
 #include "python/args.h"
 #include "python/dtype.h"
+#include "python/hooks.h"
 
 static PyObject *
 where(CG_PY_PARAMETERS)
@@ -16,7 +17,7 @@ where(CG_PY_PARAMETERS)
     if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0)
         return NULL;
     if (given[1] == NULL && given[2] == NULL)
-        return cg_py_call_hook("nonzero", "(O)", given[0]);
+        return cg_py_hook_nonzero(given[0]);
     if (given[1] == NULL || given[2] == NULL)
         return PyErr_Format(PyExc_ValueError, "either both or neither of x and y should be given");
     options.casting = CG_CAST_UNSAFE;
@@ -149,7 +150,7 @@ matmul(CG_PY_PARAMETERS)
         return NULL;
     for (int i = 5; kwnames != NULL && signature.names[i] != NULL; i++) {
         if (given[i] != NULL)
-            return cg_py_forward("matmul", NULL, args, nargs, kwnames);
+            return cg_py_forward(CG_HOOK_matmul, NULL, args, nargs, kwnames);
     }
     if (cg_py_parse_out(given[2], 1, &out) < 0 || cg_py_parse_dtype(given[3], &dtype) < 0 ||
         cg_py_parse_casting(given[4], &casting) < 0)

@@ -6,6 +6,7 @@
 #include "ops/fft.h"
 #include "python/args.h"
 #include "python/dtype.h"
+#include "python/hooks.h"
 #include "runtime/stream.h"
 
 /* Ends a hook that was given views of device memory, and steals its result. A traceback would keep
@@ -59,8 +60,7 @@ factor_by_numpy(const cg_factoring *job)
     }
     if (views == NULL)
         return CG_ERR_RAISED;
-    return hook_status(
-        cg_py_call_hook("factor", "(sNi)", cg_routine_names[job->routine], views, job->vectors));
+    return hook_status(cg_py_hook_factor(cg_routine_names[job->routine], views, job->vectors));
 }
 
 /* A NumPy array over the input or the output of transforms, with the batch as its first axis. */
@@ -92,7 +92,7 @@ transform_by_numpy(const cg_fft *fft)
     PyObject *in = view_signals(&fft->shape, fft->in, from_real, to_real);
     PyObject *out =
         in ? view_signals(&fft->shape, fft->out, to_real, from_real && !fft->shape.padded) : NULL;
-    PyObject *result = out ? cg_py_call_hook("fft", "(iOO)", (int)kind, in, out) : NULL;
+    PyObject *result = out ? cg_py_hook_fft((int)kind, in, out) : NULL;
 
     Py_XDECREF(out);
     Py_XDECREF(in);

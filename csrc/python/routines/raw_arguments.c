@@ -2,6 +2,7 @@
 #include "python/interop/exchange.h"
 
 #include "python/array/convert.h"
+#include "python/hooks.h"
 
 /* A parameter or an argument. The kinds are those of Parameter in cgpuarray/_custom/nvrtc.py. */
 typedef struct form {
@@ -80,7 +81,7 @@ pack(PyObject *object, Py_ssize_t room, form *given)
     const int foreign = cg_py_foreign_array(object, &array);
     if (foreign != 0)
         return foreign < 0 ? NULL : array;
-    if ((array = cg_py_call_hook("buffer", "(O)", object)) != NULL && !cg_py_is_array(array))
+    if ((array = cg_py_hook_buffer(object)) != NULL && !cg_py_is_array(array))
         Py_SETREF(array, PyErr_Format(PyExc_TypeError, "a %s cannot be passed to a kernel",
                                       Py_TYPE(object)->tp_name));
     return array;

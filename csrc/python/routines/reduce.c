@@ -4,6 +4,7 @@
 #include "ops/reduce.h"
 #include "python/args.h"
 #include "python/dtype.h"
+#include "python/hooks.h"
 
 /* What a parameter means, wherever a signature puts it. */
 typedef enum role {
@@ -173,13 +174,12 @@ compose(const reduction *kind, PyObject *array, const cg_reduce_options *options
             axes[count++] = d;
     }
     if (kind->reducer == CG_REDUCE_FOLD)
-        result = cg_py_call_hook("fold", "(OONOOOO)", cg_py_ufunc_named(cg_ops[kind->op].name),
-                                 array, cg_py_tuple_of(count, axes), dtype, keepdims,
+        result = cg_py_hook_fold(cg_py_ufunc_named(cg_ops[kind->op].name), array,
+                                 cg_py_tuple_of(count, axes), dtype, keepdims,
                                  or_none(given[INITIAL]), or_none(given[WHERE]));
     else
-        result = cg_py_call_hook("moment", "(sONOOdOO)", kind->name, array,
-                                 cg_py_tuple_of(count, axes), dtype, keepdims, options->ddof,
-                                 or_none(given[WHERE]), or_none(given[MEAN]));
+        result = cg_py_hook_moment(kind->name, array, cg_py_tuple_of(count, axes), dtype, keepdims,
+                                   options->ddof, or_none(given[WHERE]), or_none(given[MEAN]));
     if (result != NULL && !cg_py_is_array(result))
         Py_SETREF(result, PyErr_Format(PyExc_SystemError, "%s() gave %R", kind->name, result));
     if (result != NULL && cg_py_layout(result)->ndim == 0 && !cg_py_is_scalar(result))

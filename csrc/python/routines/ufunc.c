@@ -5,6 +5,7 @@
 
 #include "python/args.h"
 #include "python/dtype.h"
+#include "python/hooks.h"
 
 PyTypeObject *cg_py_ufunc_type;
 static PyObject *main_ufuncs, *special_ufuncs; /* name -> ufunc */
@@ -40,7 +41,7 @@ call_general(cg_ufunc *self, PyObject *const *args, Py_ssize_t nargs, PyObject *
         cg_py_parse_out(given[0], self->nout, outs) < 0)
         return NULL;
     if (cg_py_given(given[1]))
-        return cg_py_forward("signature", (PyObject *)self, args, nargs, kwnames);
+        return cg_py_forward(CG_HOOK_signature, (PyObject *)self, args, nargs, kwnames);
     if (nargs > nin && given[0] != NULL)
         return PyErr_Format(PyExc_TypeError,
                             "cannot specify 'out' as both a positional and keyword argument");

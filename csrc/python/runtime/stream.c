@@ -5,6 +5,7 @@
 
 #include "fuse/fuse.h"
 #include "python/args.h"
+#include "python/hooks.h"
 
 enum { LEGACY_HANDLE = 1, PER_THREAD_HANDLE = 2 };
 
@@ -273,7 +274,7 @@ stream_synchronize(PyObject *self, PyObject *ignored CG_PY_UNUSED)
 static PyObject *
 stream_scoped(PyObject *self, PyObject *ignored CG_PY_UNUSED)
 {
-    return cg_py_stream_core(self, NULL) ? cg_py_call_hook("scoped", "(O)", self) : NULL;
+    return cg_py_stream_core(self, NULL) ? cg_py_hook_scoped(self) : NULL;
 }
 
 static PyObject *
