@@ -12,6 +12,9 @@ import importlib as _importlib
 import typing as _typing
 
 from . import _lazy
+from . import pickling as pickling
+from . import typing as typing
+from ._base import homes as _homes
 from ._base.dtypes import *
 from ._base.error_state import *
 from ._base.type_queries import *
@@ -92,5 +95,6 @@ def load_ipython_extension(shell: _typing.Any) -> None:
     shell.register_magics(_importlib.import_module(f"{__name__}._tools.magics").DeviceMagics)
 
 
+_homes.publish(__name__)
 _import_hooks.install()
 _old_pickles.install()

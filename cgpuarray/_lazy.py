@@ -24,13 +24,13 @@ if TYPE_CHECKING:
         void,
     )
 
-    from . import cuda, cudnn, fft, lib, linalg, nn, random, special, testing, typing
+    from . import cuda, cudnn, fft, lib, linalg, nn, random, special, testing
     from ._custom.raw_kernel import RawKernel, RawModule
     from .lib import scimath as emath
 
     bfloat16: Any
 
-_SUBPACKAGES = "cuda cudnn fft lib linalg nn random special testing typing".split()
+_SUBPACKAGES = "cuda cudnn fft lib linalg nn random special testing".split()
 _MODULES = {name: f".{name}" for name in _SUBPACKAGES} | {"emath": ".lib.scimath", "dask": ".dask"}
 _HOMES = {
     "RawKernel": "._custom.raw_kernel",
@@ -68,7 +68,6 @@ __all__ = [
     "testing",
     "timedelta64",
     "typecodes",
-    "typing",
     "void",
 ]
 

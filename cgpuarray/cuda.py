@@ -7,6 +7,7 @@
 12
 """
 
+from ._base import homes as _homes
 from ._core import (
     Device,
     Event,
@@ -38,3 +39,6 @@ __all__ = [
 def is_available() -> bool:
     """Tell whether this process can use a GPU."""
     return device_count() > 0
+
+
+_homes.publish(__name__)

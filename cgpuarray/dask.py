@@ -7,6 +7,9 @@
 1000000.0
 """
 
+from ._base import homes as _homes
 from ._interop.dask_backend import *  # noqa: F403
 from ._interop.dask_backend import __all__ as __all__
 from ._interop.dask_backend import _Backend as _Backend  # The entry point names it here.
+
+_homes.publish(__name__)

@@ -3,5 +3,8 @@
 The arguments and the messages are those of `numpy.testing`.
 """
 
+from ._base import homes as _homes
 from ._tools.assertions import *  # noqa: F403
 from ._tools.assertions import __all__ as __all__
+
+_homes.publish(__name__)

@@ -1,6 +1,6 @@
 """The stored form of arrays and of other objects, and the version of that form.
 
-Pickles name this module and its loaders, so every release must keep them. An array is stored as a
+Pickles name public paths only: the loaders here by `cgpuarray.pickling`. An array is stored as a
 NumPy array, and any other object as its attributes. A change to either that an earlier release
 would misread raises FORMAT, and adds a folder of samples to tests/data.
 """
@@ -13,7 +13,7 @@ import numpy as np
 from .. import _core
 from .._core import ndarray
 
-FORMAT = 1
+FORMAT = 2
 
 
 def _check(version: int) -> None:

@@ -5,5 +5,3 @@ __all__ = ["PerformanceWarning"]
 
 class PerformanceWarning(RuntimeWarning):
     """The result is right, but something keeps it from being computed as fast as it could be."""
-
-    __module__ = "cgpuarray"

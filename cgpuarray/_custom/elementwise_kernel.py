@@ -82,8 +82,6 @@ class ElementwiseKernel(Versioned):
     [1.0, 0.0, 1.0]
     """
 
-    __module__ = "cgpuarray"
-
     def __init__(
         self,
         in_params: str,
@@ -171,7 +169,14 @@ class ElementwiseKernel(Versioned):
         return outputs[0] if self.nout == 1 and not self.return_tuple else tuple(outputs)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_programs": {}}
+        # As plain tuples, so that a pickle names no private class.
+        code = tuple(map(tuple, self._code.parameters)), *self._code[1:]
+        return {**vars(self), "_code": code, "_programs": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        parameters, *texts = state["_code"]
+        self._code = _Code(tuple(map(_Parameter._make, parameters)), *texts)
 
     def _convert(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
         """Leave only device arrays, numbers, and None for outputs to be made."""

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TextIO
 import numpy as np
 
 from .. import _core
+from .._base import homes
 from .._base.arguments import Integers
 from .._base.pickles import Versioned
 from .._core import Device
@@ -62,8 +63,6 @@ class RawModule(Versioned):
     name_expressions : sequence of str, optional
         C++ names of kernels, such as ``"scale<float>"``, that `get_function` will be asked for.
     """
-
-    __module__ = "cgpuarray"
 
     def __init__(
         self,
@@ -177,8 +176,6 @@ class RawKernel(Versioned):
         As for `RawModule`.
     """
 
-    __module__ = "cgpuarray"
-
     def __init__(
         self,
         code: str,
@@ -291,3 +288,7 @@ class RawKernel(Versioned):
             raise ValueError(
                 f"shared_mem is {shared_mem}, but max_dynamic_shared_size_bytes is {most}"
             )
+
+
+# The package loads these at first use, after it has published its other names.
+homes.publish("cgpuarray", {"RawKernel": RawKernel, "RawModule": RawModule})

@@ -28,6 +28,8 @@ def array_namespace(self: ndarray, /, *, api_version: str | None = None) -> Modu
 class __array_namespace_info__:
     """What this library can do, in the terms of the Array API standard."""
 
+    __module__ = "cgpuarray"
+
     def capabilities(self) -> dict[str, Any]:
         """Tell which optional parts of the standard work."""
         return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": 32}

@@ -1,6 +1,8 @@
 """Introduces our arrays to libraries that keep a register of array types.
 
-Importing them would be slow, so each is met when the user imports it, before us or after.
+Importing Dask or einops would make every import of ours slow, and neither has an entry point that
+runs before it meets an array. So a finder at the front of `sys.meta_path` notices when the user
+imports one, lets Python load it as usual, and then imports our adapter. It passes on all else.
 """
 
 import importlib

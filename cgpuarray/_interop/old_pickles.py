@@ -1,96 +1,73 @@
-"""Where to find what pickles of format 1 name by a private path that is gone.
+"""Opens the pickles of format 1, which name objects by private paths that are gone.
 
 `pickle.load` imports a module by its path, and takes one name from it. The finder here is the last
-on `sys.meta_path`, so Python asks it only for modules that do not exist.
+on `sys.meta_path`, so Python asks it only for modules that do not exist. The tables lead to public
+names wherever there is one, so most moves leave them as they are.
 """
 
-import importlib
+import functools
+import operator
 import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
+from typing import Any
 
-_MOVED = {
-    "_support": "_base.arguments",
-    "_dtypes": "_base.dtypes",
-    "_queries": "_base.type_queries",
-    "_display": "_base.display",
-    "_pickles": "_base.pickles",
-    "_warnings": "_base.warnings",
-    "_error_state": "_base.error_state",
-    "_devices": "_runtime.devices",
-    "_pool": "_runtime.memory_pool",
-    "_libraries": "_runtime.libraries",
-    "_evaluation": "_runtime.evaluation",
-    "_primitives": "_routines.primitives",
-    "_creation": "_routines.creation.ranges",
-    "_grids": "_routines.creation.grids",
-    "_diagonals": "_routines.creation.diagonals",
-    "_shapes": "_routines.manipulation.shapes",
-    "_arranging": "_routines.manipulation.rearranging",
-    "_joining": "_routines.manipulation.joining",
-    "_stacking": "_routines.manipulation.stacking",
-    "_editing": "_routines.manipulation.insert_delete",
-    "_padding": "_routines.manipulation.padding",
-    "_memory": "_routines.manipulation.memory_layout",
-    "_taking": "_routines.indexing.take_put",
-    "_choosing": "_routines.indexing.choosing",
-    "_masks": "_routines.indexing.masks",
-    "_index_tricks": "_routines.indexing.index_tricks",
-    "_scattering": "_routines.indexing.ufunc_at",
-    "_ufuncs": "_routines.math.ufuncs",
-    "_rounding": "_routines.math.rounding",
-    "_scans": "_routines.math.cumulative",
-    "_differences": "_routines.math.differences",
-    "_interpolation": "_routines.math.interpolation",
-    "_signals": "_routines.math.convolve_windows",
-    "_logic": "_routines.math.logic",
-    "_bits": "_routines.math.bits",
-    "_reductions": "_routines.math.reductions",
-    "_without_nans": "_routines.math.nan_reductions",
-    "_polynomials": "_routines.math.polynomials",
-    "_poly1d": "_routines.math.poly1d",
-    "_applying": "_routines.math.functional",
-    "_products": "_routines.products.dot",
-    "_vectors": "_routines.products.vectors",
-    "_einsum": "_routines.products.einsum",
-    "_contractions": "_routines.products.contractions",
-    "_subscripts": "_routines.products.einsum_subscripts",
-    "_statistics": "_routines.statistics.averages",
-    "_quantiles": "_routines.statistics.quantiles",
-    "_histograms": "_routines.statistics.histograms",
-    "_bins": "_routines.statistics.bin_edges",
-    "_sorting": "_routines.sorting.sort_search",
-    "_sets": "_routines.sorting.sets",
-    "_files": "_routines.io.binary_files",
-    "_text_files": "_routines.io.text_files",
-    "_replacing": "_routines.io.atomic_write",
-    "_methods": "_ndarray.methods",
-    "_printing": "_ndarray.printing",
-    "_flags": "_ndarray.flags",
-    "_flat": "_ndarray.flat",
-    "_scalars": "_ndarray.scalars",
-    "_picture": "_ndarray.html_repr",
-    "_conversions": "_ndarray.cast_checks",
-    "_signatures": "_ndarray.ufunc_signatures",
-    "_elementwise": "_custom.elementwise_kernel",
-    "_raw": "_custom.raw_kernel",
-    "_nvrtc": "_custom.nvrtc",
-    "_array_api": "_interop.array_api",
-    "_protocols": "_interop.numpy_protocols",
-    "_exchange": "_interop.exchange",
-    "_dask": "_interop.dask_backend",
-    "_einops": "_interop.einops_backend",
-    "_companions": "_interop.import_hooks",
-    "_cudnn": "_interop.cupy_cudnn",
-    "_demo": "_tools.demo",
-    "_doctor": "_tools.doctor",
-    "_magics": "_tools.magics",
-    "_profiling": "_tools.profiling",
-    "_explaining": "_tools.explain",
-    "_timing": "_tools.timing",
-    "_testing": "_tools.assertions",
-    "linalg._taming": "linalg._scaling",
+# A public module, and the private ones that held its names.
+_HOMES = {
+    "": """_applying _arranging _array_api _bits _choosing _creation _devices _diagonals
+        _differences _dtypes _editing _einsum _elementwise _error_state _evaluation _exchange
+        _explaining _files _flags _flat _grids _histograms _index_tricks _interpolation _joining
+        _logic _masks _memory _methods _padding _poly1d _polynomials _pool _printing _products
+        _profiling _protocols _quantiles _queries _raw _rounding _scans _scattering _sets _shapes
+        _signals _sorting _stacking _statistics _taking _text_files _timing _vectors
+        _without_nans""",
+    "cudnn": "_cudnn",
+    "dask": "_dask",
+    "pickling": "_pickles",
+    "testing": "_testing",
 }
+_HOME_OF = {old: home for home, modules in _HOMES.items() for old in modules.split()}
+
+# What had another name than its public one, or none.
+_RENAMED = {
+    "_devices.to_device": "ndarray.to_device",
+    "_elementwise._Code": "_custom.elementwise_kernel._Code",
+    "_elementwise._Parameter": "_custom.elementwise_kernel._Parameter",
+    "_explaining.Explanation": "typing.Explanation",
+    "_files.dump": "ndarray.dump",
+    "_files.dumps": "ndarray.dumps",
+    "_files.tofile": "ndarray.tofile",
+    "_flags.Flags": "typing.Flags",
+    "_index_tricks._Grid": "mgrid.__class__",
+    "_index_tricks._Joiner": "r_.__class__",
+    "_memory.byteswap": "ndarray.byteswap",
+    "_methods._choose": "ndarray.choose",
+    "_methods._clip": "ndarray.clip",
+    "_methods._compress": "ndarray.compress",
+    "_methods._conjugate": "ndarray.conjugate",
+    "_methods._put": "ndarray.put",
+    "_pool.MemoryPool": "typing.MemoryPool",
+    "_profiling.Line": "typing.Line",
+    "_profiling.Profile": "typing.Profile",
+    "_profiling._Span": "_tools.profiling._Span",
+    "_scans.accumulate": "ufunc.accumulate",
+    "_scans.outer": "ufunc.outer",
+    "_scans.reduceat": "ufunc.reduceat",
+    "_scattering.at": "ufunc.at",
+    "_sets.UniqueAllResult": "typing.UniqueAllResult",
+    "_sets.UniqueCountsResult": "typing.UniqueCountsResult",
+    "_sets.UniqueInverseResult": "typing.UniqueInverseResult",
+    "_sorting.partition_in_place": "ndarray.partition",
+    "_sorting.sort_in_place": "ndarray.sort",
+    "_timing.Timing": "typing.Timing",
+}
+
+
+def _find(old: str, name: str) -> Any:
+    if name in ("__all__", "__cached__", "__file__", "__path__"):
+        raise AttributeError(name)  # These would make the module pass for the package.
+    path = _RENAMED.get(f"{old}.{name}", f"{_HOME_OF[old]}.{name}")
+    return operator.attrgetter(path.lstrip("."))(sys.modules["cgpuarray"])
 
 
 class _Finder:
@@ -98,16 +75,14 @@ class _Finder:
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         package, _, old = name.partition(".")
-        if package != "cgpuarray" or old not in _MOVED:
-            return None
-        return ModuleSpec(name, self, origin=f"cgpuarray.{_MOVED[old]}")  # type: ignore[arg-type]
+        known = package == "cgpuarray" and old in _HOME_OF
+        return ModuleSpec(name, self) if known else None  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        home = importlib.import_module(module.__spec__.origin)  # type: ignore[arg-type, union-attr]
-        vars(module).update({k: v for k, v in vars(home).items() if not k.startswith("__")})
+        vars(module)["__getattr__"] = functools.partial(_find, module.__name__.partition(".")[2])
 
 
 def install() -> None:

@@ -13,7 +13,6 @@ class MemoryPointer:
     """
 
     __slots__ = ("_array",)
-    __module__ = "cgpuarray.cuda"
 
     def __init__(self, array: ndarray) -> None:
         self._array = array

@@ -158,6 +158,12 @@ class Profile:
         self._start: int | None = None
         self._home: str | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_spans": list(map(tuple, self._spans))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _spans=list(map(_Span._make, state["_spans"])))
+
     def __enter__(self) -> "Profile":
         if self._start is not None:
             raise RuntimeError("a profile can be entered only once; call profile() again")

@@ -18,9 +18,12 @@ out : ndarray, optional
 # ruff: noqa: F403
 import typing as _typing
 
+from .._base import homes as _homes
 from . import _host as _host
 from ._frequencies import *
 from ._transforms import *
 
 if not _typing.TYPE_CHECKING:  # Type checkers cannot compute it, and follow the imports.
     __all__ = [name for name in dir() if not name.startswith("_")]
+
+_homes.publish(__name__)

@@ -3,5 +3,8 @@
 The dtype of the result depends on the data, so with a real argument each waits for the device.
 """
 
+from .._base import homes as _homes
 from ._scimath import *  # noqa: F403
 from ._scimath import __all__ as __all__
+
+_homes.publish(__name__)

@@ -3,6 +3,7 @@
 # ruff: noqa: F403
 import typing as _typing
 
+from .._base import homes as _homes
 from ._activations import *
 from ._batch_norm import *
 from ._conv import *
@@ -17,3 +18,5 @@ from ._softmax import *
 
 if not _typing.TYPE_CHECKING:  # Type checkers cannot compute it, and follow the imports.
     __all__ = [name for name in dir() if not name.startswith("_")]
+
+_homes.publish(__name__)

@@ -14,7 +14,7 @@ from ._recurrence import Choices, Pass
 from ._stack import GATES, Stack, States
 from ._support import SUFFIXES, floating
 
-__all__ = ["GRU", "LSTM", "RNN"]
+__all__ = ["GRU", "LSTM", "RNN", "Gradients", "Parameters"]
 
 # One array, or for an LSTM the pair (h, c).
 State = Any
@@ -125,6 +125,14 @@ class _Network:
         generator = random.default_rng(random.get_bit_generator() if seed is None else seed)
         uniform = generator.random(self._stack.size, working_dtype(stored))
         self._weights = ((2 * uniform - 1) * hidden**-0.5).astype(stored)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # As plain tuples, so that a pickle names no private class.
+        return {**vars(self), "_stack": tuple(self._stack), "_choices": tuple(self._choices)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._stack, self._choices = Stack(*state["_stack"]), Choices(*state["_choices"])
 
     @property
     def weights(self) -> ndarray:

@@ -16,7 +16,7 @@ import typing as _typing
 
 from numpy.random import SeedSequence as SeedSequence
 
-from . import _bit_generators
+from .._base import homes as _homes
 from ._bit_generators import *
 from ._generator import *
 from ._global_state import *
@@ -25,6 +25,4 @@ from ._legacy import *
 if not _typing.TYPE_CHECKING:  # Type checkers cannot compute it, and follow the imports.
     __all__ = [name for name in dir() if not name.startswith("_")]
 
-# Pickles name a class by its module, so they must not see the private ones.
-for _name in {*_bit_generators.__all__, "Generator", "RandomState"}:
-    globals()[_name].__module__ = __name__
+_homes.publish(__name__)

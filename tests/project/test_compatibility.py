@@ -1,14 +1,24 @@
 """What one release offers or stores, every later one must still offer and open."""
 
 import inspect
+import io
 import pickle
+import pkgutil
 
 import numpy as np
 import public_api
 import pytest
 from busy import on_gpu
-from helpers import assert_same, tolerance
-from stored_samples import BIT_GENERATORS, DATA, HOST_ARRAYS, PROTOCOLS, objects
+from helpers import assert_same, run_python, tolerance
+from stored_samples import (
+    BIT_GENERATORS,
+    DATA,
+    HOST_ARRAYS,
+    PROTOCOLS,
+    arrays,
+    objects,
+    public_code,
+)
 
 import cgpuarray as cg
 from cgpuarray._base import pickles as _pickles
@@ -123,6 +133,39 @@ def test_a_pickled_object_lacks_no_attribute_of_a_new_one(stored):
     for name, fresh in objects().items():
         if hasattr(fresh, "__dict__") and not inspect.isroutine(fresh):
             assert vars(fresh).keys() <= vars(stored[name]).keys(), name
+
+
+@each_format
+def test_pickled_functions_classes_and_methods_open(folder):
+    for path, stored in pickle.loads((folder / "code.pickle").read_bytes()).items():
+        if public_api.is_installed(path):
+            assert pickle.loads(stored) is pkgutil.resolve_name(path), path
+
+
+def test_an_old_pickle_opens_in_a_process_that_has_imported_nothing():
+    path = str(DATA / "format-1" / "protocol-4.pickle")
+    done = run_python(f"import pickle; print(pickle.load(open({path!r}, 'rb'))['poly1d'].order)")
+    assert done.stdout == "2\n"
+
+
+def test_public_code_has_a_public_home():
+    assert [path for path, thing in public_code().items() if "._" in thing.__module__] == []
+
+
+def test_new_pickles_name_only_public_paths():
+    paths = set()
+
+    class Reader(pickle.Unpickler):
+        def find_class(self, module, name):
+            paths.add(f"{module}.{name}")
+            return super().find_class(module, name)
+
+    with cg.profile() as profile:
+        cg.asarray([1]).get()
+    results = [cg.linalg.EigResult(1, 2), cg.mgrid, cg.r_, profile]
+    Reader(io.BytesIO(pickle.dumps([arrays(), objects(), public_code(), results]))).load()
+    assert "cgpuarray.pickling.load_array" in paths
+    assert {path for path in paths if path.startswith("cgpuarray") and "._" in path} == set()
 
 
 def test_a_pickle_of_a_later_format_is_refused(monkeypatch):

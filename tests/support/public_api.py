@@ -37,7 +37,7 @@ def is_installed(name):
 
 
 def handed_out():
-    """Classes that have no public name, by the public call or attribute that gives one."""
+    """Classes whose members are pinned under the public call or attribute that gives one."""
     x = cg.asarray([[2.0]])
     with cg.profile() as profile:
         cg.evaluate(x + 1)
@@ -46,22 +46,22 @@ def handed_out():
         "get_default_memory_pool()": cg.get_default_memory_pool(),
         "profile()": profile,
         "explain()": cg.explain(x),
-        "benchmark()": cg._tools.timing.Timing,
+        "benchmark()": cg.typing.Timing,
         "mgrid": cg.mgrid,
         "r_": cg.r_,
-        "unique_all()": cg._routines.sorting.sets.UniqueAllResult,
-        "unique_counts()": cg._routines.sorting.sets.UniqueCountsResult,
-        "unique_inverse()": cg._routines.sorting.sets.UniqueInverseResult,
-        "linalg.eig()": cg.linalg._eigen.EigResult,
-        "linalg.eigh()": cg.linalg._eigen.EighResult,
-        "linalg.qr()": cg.linalg._triangular.QRResult,
-        "linalg.slogdet()": cg.linalg._solving.SlogdetResult,
-        "linalg.svd()": cg.linalg._singular.SVDResult,
-        "nn.RNN.parameters()": cg.nn._recurrent.Parameters,
+        "unique_all()": cg.typing.UniqueAllResult,
+        "unique_counts()": cg.typing.UniqueCountsResult,
+        "unique_inverse()": cg.typing.UniqueInverseResult,
+        "linalg.eig()": cg.linalg.EigResult,
+        "linalg.eigh()": cg.linalg.EighResult,
+        "linalg.qr()": cg.linalg.QRResult,
+        "linalg.slogdet()": cg.linalg.SlogdetResult,
+        "linalg.svd()": cg.linalg.SVDResult,
+        "nn.RNN.parameters()": cg.nn.Parameters,
     }
 
 
-def _is_ours(thing):
+def is_ours(thing):
     return str(getattr(thing, "__module__", "")).startswith("cgpuarray")
 
 
@@ -88,7 +88,7 @@ def _signature(thing, method=False):
 
 
 def _members(path, cls):
-    for owner in filter(_is_ours, reversed(cls.__mro__)):
+    for owner in filter(is_ours, reversed(cls.__mro__)):
         for name, member in vars(owner).items():
             is_method = inspect.isfunction(member) or isinstance(member, MethodDescriptorType)
             if not name.startswith("_") or (name in ("__call__", "__dlpack__") and is_method):
@@ -102,7 +102,7 @@ def _describe(path, thing):
         yield path, f": ufunc, {thing.nin} in, {thing.nout} out"
     elif isinstance(thing, int) and path.rpartition(".")[2].isupper():
         yield path, f" = {thing}"
-    elif not (callable(thing) and _is_ours(thing)) or ".typing." in path:
+    elif not (callable(thing) and is_ours(thing)) or ".typing." in path:
         yield path, ""  # A constant, a module, an alias, or NumPy's own.
     else:
         yield path, _signature(thing)

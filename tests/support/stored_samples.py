@@ -3,10 +3,12 @@
 Files that exist are never written again: every later release must open them as they are.
 """
 
+import inspect
 import pickle
 from pathlib import Path
 
 import numpy as np
+import public_api
 from helpers import DTYPES
 
 import cgpuarray as cg
@@ -76,8 +78,27 @@ def objects():
     }
 
 
+def public_code():
+    """Each public function, class and method of ours, by its path."""
+    found = {}
+    for module in public_api.modules():
+        for name in module.__all__:
+            path, thing = f"{module.__name__}:{name}", getattr(module, name)
+            found[path] = thing
+            if inspect.isclass(thing) and public_api.is_ours(thing):
+                members = inspect.getmembers(thing, inspect.isfunction)
+                found |= {f"{path}.{key}": member for key, member in members if key[0] != "_"}
+    return {
+        path: thing
+        for path, thing in found.items()
+        if callable(thing) and public_api.is_ours(thing) and not inspect.ismethod(thing)
+    }
+
+
 def write(folder):
     folder.mkdir()
+    code = {path: pickle.dumps(thing, 4) for path, thing in public_code().items()}
+    (folder / "code.pickle").write_bytes(pickle.dumps(code, 4))
     for name, array in arrays().items():
         cg.save(folder / f"{name}.npy", array)
     cg.savez(folder / "arrays.npz", **arrays())

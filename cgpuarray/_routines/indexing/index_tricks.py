@@ -43,6 +43,9 @@ class _Grid:
     def __init__(self, sparse: bool) -> None:
         self.sparse = sparse
 
+    def __reduce__(self) -> str:
+        return "ogrid" if self.sparse else "mgrid"
+
     def __getitem__(self, key: Any) -> Any:
         spans = [_bounds(span) for span in ([key] if isinstance(key, slice) else key)]
         if isinstance(key, slice) and not spans[0][3]:
@@ -86,6 +89,9 @@ class _Joiner:
 
     def __init__(self, axis: int, rank: int, first: int) -> None:
         self._defaults = (axis, rank, first)
+
+    def __reduce__(self) -> str:
+        return "r_" if self._defaults[0] == 0 else "c_"
 
     def _settings(self, directive: str) -> tuple[int, ...]:
         if directive in ("r", "c"):

@@ -168,8 +168,7 @@ get_signature(PyObject *self CG_PY_UNUSED, void *closure CG_PY_UNUSED)
 static PyObject *
 ufunc_pickle(PyObject *self, PyObject *ignored CG_PY_UNUSED)
 {
-    return Py_BuildValue("N(s)", cg_py_import("cgpuarray._core", "_ufunc_named"),
-                         ((cg_ufunc *)self)->name);
+    return PyUnicode_FromString(((cg_ufunc *)self)->name); /* Pickle looks in `__module__`. */
 }
 
 static PyObject *
@@ -246,7 +245,7 @@ add_ufunc(PyObject *table, const char *name, const char *summary, const cg_op *o
 }
 
 static PyMethodDef functions[] = {
-    {"_ufunc_named", ufunc_named, METH_O, "Return the ufunc that has this name."},
+    {"_ufunc_named", ufunc_named, METH_O, "Return a ufunc by name, for pickles of format 1."},
     {0},
 };
 
