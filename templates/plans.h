@@ -39,6 +39,9 @@ typedef struct cg_reduce_plan {
 /* The rows that each thread of scan_tiles takes. */
 #define CG_SCAN_DEPTH(itemsize) ((itemsize) <= 4 ? 32 : 128 / (itemsize))
 
+/* A scan has fewer than 2^27 tiles, so a tile of 32 columns has at most 9 carries for each. */
+enum { CG_SCAN_TILE_BITS = 27, CG_SCAN_CARRIES = 9 * 32 };
+
 typedef struct cg_scan_plan {
     long long rows, columns;
     cg_divisor length; /* The rows of one scan. */

@@ -16,7 +16,7 @@ from .._base.arguments import (
 from .._core import ndarray
 from .._routines.indexing.take_put import check_target
 from .._routines.math.ufuncs import sqrt
-from ._support import check_grad, check_result, floating, laid_out_like, parameter
+from ._support import check_grad, check_result, floating, laid_out_like, parameter, pivoted_mean
 
 __all__ = ["batch_norm", "batch_norm_grad", "batch_norm_training", "batch_norm_training_grad"]
 
@@ -178,7 +178,7 @@ def batch_norm_training(
         olds.append(None if running is None else batch.spread(name, running))
 
     if batch.count:
-        mean = x.mean(batch.axes, batch.working, keepdims=True)
+        mean = pivoted_mean(x, batch.axes)
         var = x.var(batch.axes, batch.working, keepdims=True)
     else:
         mean = x.sum(batch.axes, batch.working, keepdims=True)

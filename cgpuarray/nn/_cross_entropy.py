@@ -1,5 +1,6 @@
 """The cross-entropy loss and its gradient, composed of fused reductions."""
 
+import math
 from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_index
@@ -91,6 +92,11 @@ class _Loss:
     def over_classes(self, x: ndarray) -> ndarray:
         return x.sum(self.axis, keepdims=True)
 
+    def weighted(self, q: ndarray, logits: ndarray) -> ndarray:
+        """``-q * log_softmax`` of these logits. An impossible class of no weight adds nothing."""
+        surprise = log(self.total) - (logits - self.most)
+        return where((q == 0) & (surprise == math.inf), 0, q * surprise)
+
     def divisor(self) -> ndarray | int:
         """What the sum of the losses is divided by, for their mean."""
         return self.total.size if self.labels is None else self.share.sum()
@@ -139,9 +145,9 @@ def cross_entropy(
     losses: Any = 0
     if loss.labels is not None:
         chosen = take_along_axis(x, loss.labels, loss.axis)
-        losses = loss.hard * (log(loss.total) - (chosen - loss.most))
+        losses = loss.weighted(loss.hard, chosen)
     if loss.soft is not None:
-        losses = losses + loss.over_classes(loss.soft * (log(loss.total) - (x - loss.most)))
+        losses = losses + loss.over_classes(loss.weighted(loss.soft, x))
     losses = loss.unless_ignored(losses)
     if reduction == "none":
         return losses[along(loss.axis, 0)].astype(x.dtype, copy=False)

@@ -7,7 +7,7 @@ from .._base.arguments import ArrayLike, working_dtype
 from .._core import ndarray
 from .._routines.math.ufuncs import sqrt
 from . import _rows
-from ._support import floating, parameter
+from ._support import floating, parameter, pivoted_mean
 
 __all__ = ["layer_norm", "layer_norm_grad", "rms_norm", "rms_norm_grad"]
 
@@ -37,7 +37,7 @@ def _statistics(job: int, x: ndarray, eps: float) -> tuple[ndarray | float, ndar
     x = x.astype(working_dtype(x.dtype), copy=False)
     if job == _rows.RMS_NORM:
         return 0.0, 1 / sqrt((x * x).mean(-1, keepdims=True) + eps)
-    return x.mean(-1, keepdims=True), 1 / sqrt(x.var(-1, keepdims=True) + eps)
+    return pivoted_mean(x, (x.ndim - 1,)), 1 / sqrt(x.var(-1, keepdims=True) + eps)
 
 
 def _norm(job: int, given: ndarray, weight: ArrayLike, bias: ArrayLike, eps: float) -> ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._base.arguments import ArrayLike, Integers, check_out
+from .._base.arguments import ArrayLike, Integers, check_out, working_dtype
 from .._core import ndarray
 
 # The floating dtypes, by their character codes, with their names in device code.
@@ -96,6 +96,17 @@ def check_result(out: ndarray | None, shape: tuple[int, ...], dtype: Any) -> Non
         raise TypeError(f"out is {out.dtype}, but the result is {dtype}")
     if not out.flags.writeable:
         raise ValueError("out is read-only")
+
+
+def pivoted_mean(x: ndarray, axes: tuple[int, ...]) -> ndarray:
+    """The mean in the working dtype, keeping `axes`, which are not empty.
+
+    It sums the distances from one element, so the mean of a constant is that constant. Dividing by
+    a small deviation would magnify the last bits of a plain mean.
+    """
+    x = x.astype(working_dtype(x.dtype), copy=False)
+    pivot = x[tuple(slice(1 if d in axes else None) for d in range(x.ndim))]
+    return pivot + (x - pivot).mean(axes, keepdims=True)
 
 
 def type_defines(dtype: np.dtype[Any]) -> dict[str, Any]:

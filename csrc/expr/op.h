@@ -38,6 +38,13 @@ cg_op_is_random(cg_op op)
     return op >= CG_OP_RANDOM_BITS && op <= CG_OP_RANDOM_ZIPF;
 }
 
+/* Whether folding by `op` carries an exponent apart, so that no grouping leaves the range. */
+static inline bool
+cg_op_folds_scaled(cg_op op, cg_dtype dtype)
+{
+    return op == CG_OP_MULTIPLY && cg_is_inexact(dtype);
+}
+
 /* A ufunc with two results (divmod, frexp, modf) is two operations on the same operands. */
 typedef struct cg_op_pair {
     const char *name;

@@ -221,6 +221,7 @@ put_reduction(writer *w)
     const cg_variant *variant = w->variant;
     const bool finds = variant->reducer == CG_REDUCE_ARGMIN || variant->reducer == CG_REDUCE_ARGMAX;
     const bool spreads = variant->reducer == CG_REDUCE_VAR || variant->reducer == CG_REDUCE_STD;
+    const bool scales = cg_op_folds_scaled(variant->op, variant->item);
     const cg_dtype total = finds ? CG_INT64 : variant->item;
 
     PUT("#define CG_IN_ORDER %d\ntypedef cg_%s cg_item;\ntypedef cg_%s cg_result;\n",
@@ -229,13 +230,16 @@ put_reduction(writer *w)
     if (finds) {
         put_binary(w, "cg_beats", variant->op, CG_BOOL);
         put_binary(w, "cg_differs", CG_OP_NOT_EQUAL, CG_BOOL);
+    } else if (scales) {
+        cg_scalar_scaled(&w->text, &w->needs, variant->item);
     } else if (!spreads) {
         put_binary(w, "cg_combine", variant->op, variant->item);
     }
     PUT("#include \"templates/reduce/accumulate_%s.cuh\"\n", finds                ? "arg"
-                                                             : spreads            ? "moments"
-                                                             : variant->skips_nan ? "present"
-                                                                                  : "fold");
+                                                      : spreads            ? "moments"
+                                                      : scales             ? "product"
+                                                      : variant->skips_nan ? "present"
+                                                                           : "fold");
     PUT("CG_FN cg_result\ncg_finish(const cg_expr *e, cg_total total, cg_item divisor)\n{\n");
     if (spreads || variant->reducer == CG_REDUCE_MEAN)
         put_total_step(w, CG_OP_DIVIDE);
@@ -255,6 +259,8 @@ put_scan(writer *w)
     PUT("#define CG_COMBINE_WORK %d\ntypedef cg_%s cg_item;\ntypedef cg_%s cg_result;\n",
         cg_op_work(variant->op, &loop), suffix(variant->item), suffix(variant->result));
     put_binary(w, "cg_combine", variant->op, variant->item);
+    if (cg_op_folds_scaled(variant->op, variant->item))
+        cg_scalar_scaled(&w->text, &w->needs, variant->item);
     PUT("CG_FN cg_result\ncg_finish(const cg_expr *e, cg_item total)\n{\n    return ");
     cg_scalar_cast(&w->text, &w->needs, variant->item, variant->result, "total");
     PUT(";\n}\n");

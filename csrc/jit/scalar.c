@@ -3,33 +3,36 @@
 /* The files in kernels/scalar/, each after those that it uses. Columns: id, name, and the parts
  * that it needs for the same dtype. Those before SELECT are included once, the others for each
  * dtype that needs them, between open.cuh and close.cuh. */
-#define PARTS(X)                                        \
-    X(CONVERT_HALF, "convert_half", 0)                  \
-    X(CONVERT_INTEGER, "convert_integer", 0)            \
-    X(MIXED_ORDER, "mixed_order", 0)                    \
-    X(RANDOM_BITS, "random_bits", 0)                    \
-    X(RANDOM_COUNTS, "random_count", 0)                 \
-    X(SELECT, "select", 0)                              \
-    X(LOGIC, "logic", 0)                                \
-    X(ORDER, "order", 0)                                \
-    X(INTEGER, "integer", 0)                            \
-    X(INTEGER_BITS, "integer_bits", 0)                  \
-    X(INTEGER_DIVISION, "integer_division", 0)          \
-    X(OFFSET, "offset", 0)                              \
-    X(HALF, "half", 0)                                  \
-    X(REAL, "real", 0)                                  \
-    X(REAL_ROUNDING, "real_rounding", 0)                \
-    X(REAL_DIVISION, "real_division", 0)                \
-    X(REAL_POWER, "real_power", 0)                      \
-    X(REAL_TRIG, "real_trig", 0)                        \
-    X(STATISTICS, "statistics", 0)                      \
-    X(GAMMA, "gamma", 0)                                \
-    X(RANDOM_REAL, "random_real", 0)                    \
-    X(RANDOM_SHAPED, "random_shaped", BIT(RANDOM_REAL)) \
-    X(COMPLEX, "complex", 0)                            \
-    X(COMPLEX_ORDER, "complex_order", 0)                \
-    X(COMPLEX_POWER, "complex_power", BIT(COMPLEX))     \
-    X(COMPLEX_TRIG, "complex_trig", BIT(COMPLEX) | BIT(COMPLEX_POWER))
+#define PARTS(X)                                                       \
+    X(CONVERT_HALF, "convert_half", 0)                                 \
+    X(CONVERT_INTEGER, "convert_integer", 0)                           \
+    X(MIXED_ORDER, "mixed_order", 0)                                   \
+    X(RANDOM_BITS, "random_bits", 0)                                   \
+    X(RANDOM_COUNTS, "random_count", 0)                                \
+    X(SELECT, "select", 0)                                             \
+    X(LOGIC, "logic", 0)                                               \
+    X(ORDER, "order", 0)                                               \
+    X(INTEGER, "integer", 0)                                           \
+    X(INTEGER_BITS, "integer_bits", 0)                                 \
+    X(INTEGER_DIVISION, "integer_division", 0)                         \
+    X(OFFSET, "offset", 0)                                             \
+    X(HALF, "half", 0)                                                 \
+    X(EXACT_ROOT, "exact_root", 0)                                     \
+    X(EXACT_POWER, "exact_power", BIT(EXACT_ROOT))                     \
+    X(REAL, "real", 0)                                                 \
+    X(REAL_ROUNDING, "real_rounding", 0)                               \
+    X(REAL_DIVISION, "real_division", 0)                               \
+    X(REAL_POWER, "real_power", BIT(EXACT_POWER))                      \
+    X(REAL_TRIG, "real_trig", 0)                                       \
+    X(STATISTICS, "statistics", 0)                                     \
+    X(GAMMA, "gamma", 0)                                               \
+    X(RANDOM_REAL, "random_real", 0)                                   \
+    X(RANDOM_SHAPED, "random_shaped", BIT(RANDOM_REAL))                \
+    X(COMPLEX, "complex", BIT(EXACT_ROOT))                             \
+    X(COMPLEX_ORDER, "complex_order", 0)                               \
+    X(COMPLEX_POWER, "complex_power", BIT(COMPLEX) | BIT(EXACT_POWER)) \
+    X(COMPLEX_TRIG, "complex_trig", BIT(COMPLEX_POWER))                \
+    X(SCALED, "scaled", 0)
 
 #define BIT(id) (UINT64_C(1) << PART_##id)
 
@@ -203,6 +206,14 @@ cg_scalar_draw(cg_text *text, cg_scalar_needs *needs, cg_op op, cg_dtype dtype,
     cg_text_printf(text, ")");
 }
 
+void
+cg_scalar_scaled(cg_text *text, cg_scalar_needs *needs, cg_dtype dtype)
+{
+    needs->parts[dtype] |= part_of(CG_OP_MULTIPLY, dtype) | BIT(SCALED);
+    cg_text_printf(text, "#undef CG_SCALED\n#define CG_SCALED(name) cg_##name##_%s\n",
+                   suffix(dtype));
+}
+
 static void
 include(cg_text *text, const char *name)
 {
@@ -212,7 +223,7 @@ include(cg_text *text, const char *name)
 static void
 include_parts(cg_text *text, uint64_t parts)
 {
-    for (int part = 0; part < PART_COUNT; part++)
+    for (int part = PART_COUNT - 1; part >= 0; part--)
         parts |= parts >> part & 1 ? files[part].needs : 0;
     for (int part = 0; part < PART_COUNT; part++) {
         if (parts >> part & 1)

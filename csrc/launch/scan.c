@@ -57,13 +57,16 @@ launch_lines(cg_stream *stream, cg_program *program, const cg_reduction *scan, c
 
 /* Zeroed memory for the ticket, and for every level of the tree of totals. */
 static cg_status
-plant_tree(cg_stream *stream, const cg_scan_plan *plan, int itemsize, cg_buffer **tree)
+plant_tree(cg_stream *stream, const cg_scan_plan *plan, const cg_reduction *scan, cg_buffer **tree)
 {
+    const int itemsize = cg_itemsize(scan->item);
+    const int subtotal_bytes =
+        cg_op_folds_scaled(scan->op, scan->item) ? 2 * (int)cg_max(8, itemsize) : itemsize;
     int64_t nodes = 0;
 
     for (int64_t level = plan->tiles_down; level > 0; level >>= CG_THREADS_SHIFT - plan->shift)
         nodes += level;
-    const size_t bytes = (size_t)(1 + nodes * plan->columns * cg_ceil_div(itemsize, 4)) * 8;
+    const size_t bytes = (size_t)(1 + nodes * plan->columns * cg_ceil_div(subtotal_bytes, 4)) * 8;
     CG_TRY(cg_buffer_new(stream, bytes, tree));
     CG_TRY(cg_buffer_use(*tree, stream, true));
     return stream->device->backend->zero(stream->device, stream->handle, (*tree)->data, bytes);
@@ -93,12 +96,12 @@ launch_tiles(cg_stream *stream, cg_program *program, const cg_reduction *scan, c
     variant->lanes = (uint8_t)lanes;
     variant->chunks = (uint8_t)choose_chunks(program, variant, lanes, depth / lanes);
     variant->vectors = lanes > 1 && !traffic.scattered;
-    if (across * plan.tiles_down > INT32_MAX)
+    if (across * plan.tiles_down > INT32_MAX || plan.tiles_down >> CG_SCAN_TILE_BITS)
         return cg_fail(CG_ERR_VALUE, "%lld rows are too many for one scan", plan.rows);
 
     cg_buffer *tree = NULL;
     const bool carries = plan.tiles_down > 1 && tall % scan->length != 0;
-    cg_status status = carries ? plant_tree(stream, &plan, itemsize, &tree) : CG_OK;
+    cg_status status = carries ? plant_tree(stream, &plan, scan, &tree) : CG_OK;
     if (status == CG_OK) {
         const cg_grid grid = {(uint32_t)(across * plan.tiles_down), CG_THREADS};
 

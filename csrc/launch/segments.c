@@ -16,7 +16,9 @@ cg_count_pieces(const cg_device *device, const cg_reduction *fold, int64_t resul
     const int64_t team = fold->run >= LEAST_RUN ? 1 : CG_THREADS;
     const int64_t wanted = (int64_t)device->processors * 4096 / team / results;
 
-    if (!(cg_ops[fold->op].flags & CG_OP_IS_REORDERABLE))
+    /* The totals of pieces are stored as items, whose range a product might leave. */
+    if (!(cg_ops[fold->op].flags & CG_OP_IS_REORDERABLE) ||
+        cg_op_folds_scaled(fold->op, fold->item))
         return 1;
     return cg_max(1, cg_min(wanted, fold->length / segments / (team * LEAST_PIECE_TURNS)));
 }

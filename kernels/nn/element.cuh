@@ -3,6 +3,7 @@
 #include "kernels/portable/portable.cuh"
 
 #include "kernels/portable/lanes.cuh"
+#include "kernels/scalar/approximation.cuh"
 #include "kernels/scalar/common.cuh"
 #include "kernels/scalar/convert_half.cuh"
 
@@ -18,10 +19,4 @@ typedef CG_PASTE(cg_, CG_WORKING) cg_real;
 #define CG_LIBM_f32(name) CG_BUILTIN(name##f)
 #define CG_LIBM_f64(name) CG_BUILTIN(name)
 #define CG_MATH(name) CG_PASTE(CG_LIBM_, CG_WORKING)(name)
-
-/* The host may have no such instruction, and its library call is slow. */
-#ifdef __CUDACC__
-#define cg_multiply_add(a, b, c) CG_MATH(fma)(a, b, c)
-#else
-#define cg_multiply_add(a, b, c) ((a) * (b) + (c))
-#endif
+#define cg_multiply_add(a, b, c) CG_PASTE(cg_multiply_add_, CG_WORKING)(a, b, c)

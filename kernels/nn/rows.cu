@@ -59,7 +59,7 @@ cg_across_lanes(cg_real value, int lanes, bool maximum)
 CG_FN cg_real
 cg_across_team(cg_real value, int turn, bool maximum)
 {
-    CG_SHARED cg_real warps[4][CG_BLOCK / CG_WARP];
+    CG_SHARED cg_real warps[5][CG_BLOCK / CG_WARP];
     const int count = (CG_TEAM + CG_WARP - 1) / CG_WARP;
 
     value = cg_across_lanes(value, CG_TEAM < CG_WARP ? CG_TEAM : CG_WARP, maximum);
@@ -182,11 +182,22 @@ cg_softmax_gradient(cg_share x, cg_share g, int length)
         CG_X = plain ? CG_X * (CG_G - sum) : CG_G - cg_exponential(CG_X) * sum;
 }
 
+/* Rounding leaves a mean some bits off, which is all of the spread of a row that is nearly
+ * constant. So the centred row is centred again, unless the sum of so many equal halves is exact.
+ */
+#define CG_SPARE_BITS_bf16 16
+#define CG_SPARE_BITS_f16 13
+#define CG_SPARE_BITS_f32 0
+#define CG_SPARE_BITS_f64 0
+#define CG_CENTRES_TWICE                      \
+    (CG_JOB % CG_GRADIENT == CG_LAYER_NORM && \
+     (CG_TEAM * CG_CHUNKS * CG_LANES) > 1 << CG_PASTE(CG_SPARE_BITS_, CG_STORED))
+
 /* Centres (for layer norm) and scales the row, and returns the scale. */
 CG_FN cg_real
 cg_normalize(const cg_params *p, cg_share x, int length)
 {
-    cg_real mean = 0, squares = 0;
+    cg_real mean = 0, drift = 0, squares = 0;
 
     if (CG_JOB % CG_GRADIENT == CG_LAYER_NORM) {
         CG_EACH_ITEM(length)
@@ -195,14 +206,17 @@ cg_normalize(const cg_params *p, cg_share x, int length)
     }
     CG_EACH_ITEM(length) {
         CG_X -= mean;
+        drift += CG_X;
         squares = cg_multiply_add(CG_X, CG_X, squares);
     }
+    drift = CG_CENTRES_TWICE ? cg_across_team(drift, 4, false) / (cg_real)length : 0;
     squares = cg_across_team(squares, 1, false);
 
-    const cg_real scale = 1 / CG_MATH(sqrt)(squares / (cg_real)length + (cg_real)p->eps);
+    const cg_real variance = squares / (cg_real)length - drift * drift;
+    const cg_real scale = 1 / CG_MATH(sqrt)((variance < 0 ? 0 : variance) + (cg_real)p->eps);
     CG_EACH(chunk, CG_CHUNKS)
         CG_EACH(lane, CG_LANES)
-            CG_X *= scale;
+            CG_X = (CG_X - drift) * scale;
     return scale;
 }
 

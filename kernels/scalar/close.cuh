@@ -23,8 +23,11 @@
 #undef CG_COPYSIGN
 #undef CG_IS_INFINITE
 #undef CG_IS_FINITE
-#undef CG_DWARFS
-#undef CG_HYPOT
+#undef CG_FMA
+#undef CG_ROUGH_INVERSE
+#undef CG_POLYNOMIAL
 #undef CG_PI
 #undef CG_LN2
 #undef CG_LOG2E
+#undef CG_LN2_TAIL
+#undef CG_LOG10E

@@ -86,14 +86,14 @@ CG_OWN(imag)(CG_NUM x)
 CG_FN CG_REAL
 CG_OWN(absolute)(CG_NUM x)
 {
-    return CG_HYPOT(x.re, x.im);
+    return CG_OWN(exact_hypot)(x.re, x.im);
 }
 
 CG_UNARY(sign)
 {
     /* Halving keeps the magnitude of the largest finite values finite. */
     const CG_REAL scale = CG_LIBM(fabs)(x.re) > 2 && CG_LIBM(fabs)(x.im) > 2 ? 0.5f : 1;
-    const CG_REAL re = x.re * scale, im = x.im * scale, size = CG_HYPOT(re, im);
+    const CG_REAL re = x.re * scale, im = x.im * scale, size = CG_OWN(exact_hypot)(re, im);
 
     if (CG_IS_INFINITE(re) && CG_IS_INFINITE(im))
         return CG_OWN(make)(CG_NAN, CG_NAN);

@@ -36,7 +36,8 @@ CG_OWN(scale)(CG_NUM x, CG_REAL factor)
 
 CG_UNARY(exp2)
 {
-    return CG_OWN(exp)(CG_OWN(scale)(x, CG_LN2));
+    return x.im == 0 ? CG_OWN(make)(CG_LIBM(exp2)(x.re), x.im)
+                     : CG_OWN(exp)(CG_OWN(scale)(x, CG_LN2));
 }
 
 CG_COLD_FN CG_NUM
@@ -106,14 +107,24 @@ CG_UNARY(log)
     return CG_OWN(make)(CG_OWN(log_magnitude)(x), CG_OWN(angle)(x.re, x.im));
 }
 
-CG_UNARY(log2)
+CG_COLD_FN CG_NUM
+CG_OWN(log2)(CG_NUM x)
 {
-    return CG_OWN(scale)(CG_OWN(log)(x), CG_LOG2E);
+    CG_NUM result = CG_OWN(scale)(CG_OWN(log)(x), CG_LOG2E);
+
+    if (x.re == 0 || x.im == 0)
+        result.re = CG_OWN(exact_log2)(CG_LIBM(fabs)(x.re + x.im));
+    return result;
 }
 
-CG_UNARY(log10)
+CG_COLD_FN CG_NUM
+CG_OWN(log10)(CG_NUM x)
 {
-    return CG_OWN(scale)(CG_OWN(log)(x), (CG_REAL)0.43429448190325182765);
+    CG_NUM result = CG_OWN(scale)(CG_OWN(log)(x), CG_LOG10E);
+
+    if (x.re == 0 || x.im == 0)
+        result.re = CG_OWN(exact_log10)(CG_LIBM(fabs)(x.re + x.im));
+    return result;
 }
 
 CG_COLD_FN CG_NUM
@@ -151,6 +162,8 @@ CG_OWN(power)(CG_NUM x, CG_NUM y)
         return y.re > 0 ? CG_OWN(make)(0, 0) : CG_OWN(make)(CG_NAN, CG_NAN);
     if (y.im == 0 && CG_LIBM(fabs)(y.re) < 100 && y.re == (int)y.re)
         return CG_OWN(integer_power)(x, (int)y.re);
+    if (x.im == 0 && y.im == 0 && x.re > 0 && CG_IS_FINITE(x.re) && CG_IS_FINITE(y.re))
+        return CG_OWN(make)(CG_OWN(exact_power)(x.re, y.re), 0);
     return CG_OWN(exp)(CG_OWN(multiply)(y, CG_OWN(log)(x)));
 }
 

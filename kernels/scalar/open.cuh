@@ -42,10 +42,13 @@
 #define CG_COPYSIGN(x, y) CG_LIBM(copysign)((CG_REAL)(x), y)
 #define CG_IS_INFINITE(x) (CG_LIBM(fabs)(x) == CG_INFINITY)
 #define CG_IS_FINITE(x) (CG_LIBM(fabs)(x) < CG_INFINITY)
-/* CUDA's hypot can round the largest float64 up to infinity, though the other side adds nothing. */
-#define CG_DWARFS(x, y) (CG_LIBM(fabs)(y) < CG_LIBM(fabs)(x) * (CG_REAL)0x1p-30)
-#define CG_HYPOT(x, y) \
-    (CG_DWARFS(x, y) ? CG_LIBM(fabs)(x) : CG_DWARFS(y, x) ? CG_LIBM(fabs)(y) : CG_LIBM(hypot)(x, y))
+#define CG_FMA(x, y, z) CG_LIBM(fma)((CG_REAL)(x), (CG_REAL)(y), (CG_REAL)(z))
+#define CG_ROUGH_INVERSE(x) CG_PASTE(cg_rough_inverse_f, CG_NUM_BITS)(x)
+/* `terms` is an array that starts with the constant term. */
+#define CG_POLYNOMIAL(x, terms) \
+    CG_PASTE(cg_polynomial_f, CG_NUM_BITS)(x, terms, (int)(sizeof(terms) / sizeof(terms[0])))
 #define CG_PI ((CG_REAL)3.14159265358979323846)
 #define CG_LN2 ((CG_REAL)0.69314718055994530942)
 #define CG_LOG2E ((CG_REAL)1.44269504088896340736)
+#define CG_LN2_TAIL CG_BY_WIDTH(-1.9046542e-9f, 2.3190468138462996e-17)
+#define CG_LOG10E ((CG_REAL)0.43429448190325182765)

@@ -56,14 +56,20 @@ CG_UNARY(imag)
     return 0;
 }
 
+/* A GPU's own instruction leaves the sign of a float64 NaN as it is. */
 CG_UNARY(absolute)
 {
+#if defined(__CUDACC__) && CG_NUM_BITS == 64
+    asm("and.b64 %0, %0, 0x7fffffffffffffff;" : "+d"(x));
+    return x;
+#else
     return CG_LIBM(fabs)(x);
+#endif
 }
 
 CG_UNARY(fabs)
 {
-    return CG_LIBM(fabs)(x);
+    return CG_OWN(absolute)(x);
 }
 
 CG_BINARY(copysign)

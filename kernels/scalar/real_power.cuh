@@ -1,23 +1,35 @@
 /* Powers, roots and logarithms of floats. */
 
 CG_FROM_LIBM(sqrt, sqrt)
-CG_FROM_LIBM(cbrt, cbrt)
 CG_FROM_LIBM(exp, exp)
 CG_FROM_LIBM(exp2, exp2)
 CG_FROM_LIBM(expm1, expm1)
 CG_FROM_LIBM(log, log)
-CG_FROM_LIBM(log2, log2)
-CG_FROM_LIBM(log10, log10)
 CG_FROM_LIBM(log1p, log1p)
+
+CG_UNARY(cbrt)
+{
+    return CG_OWN(exact_cbrt)(x);
+}
+
+CG_UNARY(log2)
+{
+    return CG_OWN(exact_log2)(x);
+}
+
+CG_UNARY(log10)
+{
+    return CG_OWN(exact_log10)(x);
+}
 
 CG_BINARY(power)
 {
-    return CG_LIBM(pow)(x, y);
+    return CG_OWN(exact_power)(x, y);
 }
 
 CG_BINARY(float_power)
 {
-    return CG_LIBM(pow)(x, y);
+    return CG_OWN(exact_power)(x, y);
 }
 
 /* (x + rest) ** count, where `rest` is far below the last bit of x. Each product carries its own
@@ -59,7 +71,7 @@ CG_BINARY(half_power)
 
 CG_BINARY(hypot)
 {
-    return CG_HYPOT(x, y);
+    return CG_OWN(exact_hypot)(x, y);
 }
 
 /* Zero for equal infinities, whose difference is NaN. */

@@ -1,9 +1,32 @@
-/* The accumulator of the variance: Welford's update and Chan's merge, in one pass. Items are taken
- * relative to the first, so that a large mean costs no digits. An infinity gives NaN. */
+/* The accumulator of the variance, in one pass: the sum and the squares of the items' distances
+ * from an origin. That stays within a standard deviation or so of their mean, so a large mean costs
+ * no digits. It starts as an item and moves by round numbers, so whole numbers are summed exactly,
+ * and the variance of a constant is 0. An infinity gives NaN. */
 typedef struct cg_acc {
-    cg_item origin, mean, squares, count;
+    cg_item origin, sum, squares, count;
 } cg_acc;
 typedef cg_item cg_total;
+
+#define CG_MOVE_ORIGIN(acc, to)                                                     \
+    do {                                                                            \
+        const cg_item target = to, by = acc.origin - target;                        \
+        const cg_item moved = acc.sum + acc.count * by;                             \
+                                                                                    \
+        /* Squares that have overflowed must not turn into NaN. */                  \
+        acc.squares += acc.squares - acc.squares == 0 ? by * (acc.sum + moved) : 0; \
+        acc.sum = moved;                                                            \
+        acc.origin = target;                                                        \
+    } while (0)
+
+/* If the origin is far from the mean, moves it most of the way there. Adding a large
+ * multiple of a number and taking that away leaves only the number's first bits. */
+#define CG_RECENTRE(acc)                                                           \
+    if (acc.sum * acc.sum > acc.squares * acc.count * 0.5f) {                      \
+        const cg_item offset = acc.sum / acc.count;                                \
+        const cg_item large = offset * (sizeof(cg_item) == 4 ? 0x1p21f : 0x1p50f); \
+                                                                                   \
+        CG_MOVE_ORIGIN(acc, acc.origin + (large + offset - large));                \
+    }
 
 CG_FN cg_acc
 cg_acc_start(const cg_reduce_plan *plan)
@@ -17,38 +40,47 @@ CG_FN cg_acc
 cg_acc_add(const cg_expr *e, cg_acc acc, cg_item item, cg_index index, cg_index count)
 {
 #if CG_SKIPS_NAN
-    if (item != item)
-        return acc;
-    acc.origin = acc.count == 0 ? item : acc.origin;
-    acc.count += 1;
+    const bool takes = item == item;
+
+    acc.origin = takes && acc.count == 0 ? item : acc.origin;
+    acc.count += takes;
 #else
-    /* A thread's lanes have the same count, so they share the division. */
+    const bool takes = true;
+
     acc.origin = count == 1 ? item : acc.origin;
     acc.count = (cg_item)count;
 #endif
+    const cg_item distance = takes ? item - acc.origin : 0;
 
-    const cg_item shifted = item - acc.origin, step = shifted - acc.mean;
-    acc.mean += step * (1 / acc.count);
-    acc.squares += step * (shifted - acc.mean);
+    acc.sum += distance;
+    acc.squares += distance * distance;
+    if ((count & 15) == 8)
+        CG_RECENTRE(acc)
     return acc;
 }
 
+/* The origin of the larger part serves for both, so that little cancels. */
 CG_FN cg_acc
 cg_acc_merge(const cg_expr *e, cg_acc a, cg_acc b)
 {
-    if (a.count == 0 || b.count == 0)
-        return a.count == 0 ? b : a;
+    cg_acc more = a.count < b.count ? b : a, fewer = a.count < b.count ? a : b;
 
-    const cg_item count = a.count + b.count, step = (b.origin - a.origin) + (b.mean - a.mean);
-    const cg_item move = step * (b.count / count);
-    a.squares += b.squares + step * move * a.count;
-    a.mean += move;
-    a.count = count;
-    return a;
+    if (fewer.count == 0)
+        return more;
+    CG_MOVE_ORIGIN(fewer, more.origin);
+    more.sum += fewer.sum;
+    more.squares += fewer.squares;
+    more.count += fewer.count;
+    CG_RECENTRE(more)
+    return more;
 }
 
 CG_FN cg_total
 cg_acc_total(cg_acc acc)
 {
-    return acc.squares;
+    const cg_item mean = acc.sum / acc.count, spread = acc.squares - mean * acc.sum;
+
+    if (acc.squares - acc.squares != 0)
+        return acc.squares + 0 * mean;
+    return spread < 0 ? 0 : spread; /* Squares may have underflowed. */
 }

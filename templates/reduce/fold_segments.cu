@@ -1,6 +1,8 @@
 /* ufunc.reduceat. The positions form an array (outer, length, columns), whose middle axis is cut
  * into segments, and perhaps each of those into pieces. A team of 2^shift threads folds each piece
  * of each column, unless it is so long that the whole block had better. */
+#include "templates/subtotal.cuh"
+
 typedef struct cg_params {
     cg_segments_plan plan;
     cg_expr e;
@@ -58,11 +60,11 @@ cg_piece_of(const cg_params *p, cg_index result)
 }
 
 /* Folds the items `member`, `member + team` and so on. */
-CG_FN cg_item
+CG_FN cg_subtotal
 cg_fold_share(const cg_params *p, cg_piece piece, cg_index member, cg_index team)
 {
     const cg_expr *e = &p->e;
-    cg_item total = {0};
+    cg_subtotal total = {0};
 
     CG_NO_UNROLL
     for (cg_index first = member; first < piece.count; first += team * CG_CHUNKS) {
@@ -80,7 +82,8 @@ cg_fold_share(const cg_params *p, cg_piece piece, cg_index member, cg_index team
             if (i >= piece.count)
                 break;
             cg_compute(e, &in[chunk], &out, 0);
-            total = i == member ? out.result[0] : cg_combine(e, total, out.result[0]);
+            const cg_subtotal item = cg_subtotal_of(out.result[0]);
+            total = i == member ? item : cg_settled(cg_join(e, total, item));
         }
     }
     return total;
@@ -90,9 +93,9 @@ cg_fold_share(const cg_params *p, cg_piece piece, cg_index member, cg_index team
 CG_FN void
 cg_fold_piece(const cg_params *p, cg_piece piece, cg_index result, cg_u32 team)
 {
-    CG_SHARED cg_item totals[CG_THREADS];
+    CG_SHARED cg_subtotal totals[CG_THREADS];
     const cg_u32 thread = cg_thread(), member = thread & (team - 1);
-    cg_item total = cg_fold_share(p, piece, (cg_index)member, (cg_index)team);
+    cg_subtotal total = cg_fold_share(p, piece, (cg_index)member, (cg_index)team);
 
     CG_NO_UNROLL
     for (cg_u32 by = team / 2; by > 0; by /= 2) {
@@ -100,10 +103,10 @@ cg_fold_piece(const cg_params *p, cg_piece piece, cg_index result, cg_u32 team)
             totals[thread] = total;
         cg_barrier();
         if (member < by && (cg_index)(member + by) < piece.count)
-            total = cg_combine(&p->e, total, totals[thread + by]);
+            total = cg_settled(cg_join(&p->e, total, totals[thread + by]));
     }
     if (member == 0 && piece.count > 0)
-        ((cg_result *)p->plan.out)[result] = cg_finish(&p->e, total);
+        ((cg_result *)p->plan.out)[result] = cg_finish(&p->e, cg_item_of(total));
 }
 
 CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)

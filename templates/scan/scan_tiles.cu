@@ -3,8 +3,14 @@
  * The positions form a matrix that is scanned down its columns, afresh every `length` rows. A block
  * takes a tile of 2^shift columns into shared memory, where each thread scans a stretch of CG_DEPTH
  * rows of one column. What precedes a tile comes from a tree of totals that earlier tiles publish.
- * The tree's shape depends only on the tile's number, so every run rounds alike. */
+ * The tree's shape depends only on the tile's number, so every run rounds alike.
+ *
+ * Each level (stretches, groups of them, then tiles and the nodes above) joins the totals of its
+ * parts in order, and its carry goes into results that the levels below have finished. Carries are
+ * never joined to each other. So a part starts from the very number on which the last one ended: a
+ * running sum of positive floats never falls, and adding zero changes nothing. */
 #include "kernels/portable/atomic.cuh"
+#include "templates/subtotal.cuh"
 
 typedef struct cg_params {
     cg_scan_plan plan;
@@ -12,14 +18,23 @@ typedef struct cg_params {
 } cg_params;
 
 #define CG_DEPTH CG_SCAN_DEPTH((int)sizeof(cg_item))
-#define CG_ITEM_WORDS ((int)(sizeof(cg_item) + 3) / 4)
-#define CG_SCAN_UNROLL (CG_COMBINE_WORK <= 4 ? 8 : 1)
+#define CG_TOTAL_WORDS ((int)(sizeof(cg_subtotal) + 3) / 4)
+#define CG_IS_CHEAP (CG_COMBINE_WORK <= 4)
+#define CG_BATCH (CG_IS_CHEAP ? 8 : 1)
 #define CG_READY (1ull << 32)
 
-typedef union cg_item_words {
-    cg_item item;
-    cg_u32 words[CG_ITEM_WORDS];
-} cg_item_words;
+enum { CG_FAN = 16 }; /* The threads of a group. */
+
+typedef union cg_total_words {
+    cg_subtotal total;
+    cg_u32 words[CG_TOTAL_WORDS];
+} cg_total_words;
+
+/* What precedes a thread: in its own group, and in the groups above. */
+typedef struct cg_carries {
+    cg_subtotal near, far;
+    bool has_near, has_far;
+} cg_carries;
 
 /* Where a thread stands in its block. */
 typedef struct cg_seat {
@@ -27,7 +42,7 @@ typedef struct cg_seat {
     bool live; /* Its column exists. */
 } cg_seat;
 
-/* A spare row before each stretch keeps the threads on different banks, and holds its carry. */
+/* A spare row before each stretch keeps the threads on different banks. */
 CG_FN int
 cg_cell(cg_seat seat, int row)
 {
@@ -40,102 +55,121 @@ cg_at_most(cg_index number, int limit)
     return number < limit ? (int)number : limit;
 }
 
-/* Combines `item` with those of the `reach` threads above it. Every thread of the block calls it,
- * and a barrier lies between two calls. */
-CG_FN cg_item
-cg_scan_threads(const cg_expr *e, cg_seat seat, cg_item item, int reach)
+/* Joins `count` totals in order, from 1 to CG_FAN - 1 of them, which lie 2^shift apart. */
+CG_FN cg_subtotal
+cg_join_all(const cg_expr *e, const cg_subtotal *totals, int shift, int count)
 {
-    CG_SHARED cg_item totals[CG_THREADS];
-    const int per_warp = CG_WARP >> seat.shift, above = seat.y & (per_warp - 1);
+    cg_subtotal total = totals[0];
 
-    CG_NO_UNROLL
-    for (int by = 1; by < per_warp; by *= 2) {
-        cg_item_words other = {0};
+    CG_UNROLL_BY(CG_IS_CHEAP ? CG_FAN : 1)
+    for (int i = 1; i < CG_FAN - 1; i++)
+        if (i < count)
+            total = cg_join(e, total, totals[i << shift]);
+    return total;
+}
 
-        other.item = item;
-        CG_EACH(word, CG_ITEM_WORDS)
-            other.words[word] = cg_shuffle_up(other.words[word], by << seat.shift);
-        if (by <= above && by <= reach)
-            item = cg_combine(e, other.item, item);
-    }
-    totals[cg_thread()] = item;
+/* The carries from the threads of this column, from `from` up to this one. `continues` says that
+ * this thread's total is part of the same scan. Every thread of the block calls it. */
+CG_FN cg_carries
+cg_gather_carries(const cg_expr *e, cg_seat seat, cg_subtotal total, int from, bool continues)
+{
+    CG_SHARED cg_subtotal of_threads[CG_THREADS], of_groups[CG_THREADS / CG_FAN];
+    const int group = (int)((cg_u32)seat.y / CG_FAN), first_group = (int)((cg_u32)from / CG_FAN);
+    const int first = first_group < group ? group * CG_FAN : from;
+    cg_carries carries = {total, total, first < seat.y, first_group < group};
+
+    of_threads[cg_thread()] = total;
     cg_barrier();
-    CG_NO_UNROLL
-    for (int by = above + 1; by <= reach; by += per_warp)
-        item = cg_combine(e, totals[(int)cg_thread() - (by << seat.shift)], item);
-    return item;
+    if (carries.has_near)
+        carries.near = cg_settled(cg_join_all(e, &of_threads[(first << seat.shift) + seat.x],
+                                              seat.shift, seat.y - first));
+    if (seat.y == group * CG_FAN + CG_FAN - 1)
+        of_groups[(group << seat.shift) + seat.x] =
+            carries.has_near && continues ? cg_join(e, carries.near, total) : total;
+    cg_barrier();
+    if (carries.has_far)
+        carries.far = cg_settled(cg_join_all(e, &of_groups[(first_group << seat.shift) + seat.x],
+                                             seat.shift, group - first_group));
+    return carries;
 }
 
 /* Each word carries its own flag, so neither side needs a fence. */
 CG_FN void
-cg_publish(cg_u64 *at, cg_item item)
+cg_publish(cg_u64 *at, cg_subtotal total)
 {
-    cg_item_words total = {0};
+    cg_total_words parts = {0};
 
-    total.item = item;
-    CG_EACH(word, CG_ITEM_WORDS)
-        cg_post_u64(at + word, CG_READY | total.words[word]);
+    parts.total = total;
+    CG_EACH(word, CG_TOTAL_WORDS)
+        cg_post_u64(at + word, CG_READY | parts.words[word]);
 }
 
-CG_FN cg_item
+CG_FN cg_subtotal
 cg_await(const cg_u64 *at)
 {
-    cg_item_words total;
+    cg_total_words parts;
 
     for (;; cg_pause()) {
         cg_u64 all = CG_READY;
 
-        CG_EACH(word, CG_ITEM_WORDS) {
+        CG_EACH(word, CG_TOTAL_WORDS) {
             const cg_u64 seen = cg_peek_u64(at + word);
 
-            total.words[word] = (cg_u32)seen;
+            parts.words[word] = (cg_u32)seen;
             all &= seen;
         }
         if (all)
-            return total.item;
+            return parts.total;
     }
 }
 
-/* Publishes this tile's `total`, and returns what the tiles from `first` up to it come to. A node
- * of the tree joins as many others as a column has threads, and its last tile publishes it.
+/* Publishes this tile's `total`, which the last thread of a column holds. Lists the carries from
+ * the tiles from `first` up to it, innermost first and 2^shift apart, and returns their number. A
+ * node of the tree joins as many others as a column has threads, and its last tile publishes it.
  * `whole` says that no scan starts inside this tile. */
-CG_FN cg_item
-cg_look_back(const cg_params *p, cg_seat seat, cg_index column, int tile, int first, cg_item total,
-             bool whole)
+CG_FN int
+cg_look_back(const cg_params *p, cg_seat seat, cg_index column, int tile, int first,
+             cg_subtotal total, bool whole, cg_subtotal *list)
 {
-    CG_SHARED cg_item joined[CG_WARP];
     const int bits = CG_THREADS_SHIFT - seat.shift, last = seat.height - 1;
-    const cg_i64 pitch = p->plan.columns * CG_ITEM_WORDS;
-    cg_u64 *level = p->plan.tree + 1 + (cg_i64)column * CG_ITEM_WORDS;
-    cg_item prefix = total;
-    bool publishes = true, found = false;
+    const cg_i64 pitch = p->plan.columns * CG_TOTAL_WORDS;
+    cg_u64 *level = p->plan.tree + 1 + (cg_i64)column * CG_TOTAL_WORDS;
+    bool publishes = true;
+    int listed = 0;
 
     CG_NO_UNROLL
     for (int nodes = (int)p->plan.tiles_down; publishes || first < tile;) {
         const int from = first > (tile & ~last) ? first : tile & ~last, count = tile - from;
 
         if (publishes && seat.live && seat.y == last)
-            cg_publish(level + tile * pitch, total);
+            cg_publish(level + tile * pitch, cg_settled(total));
+        publishes = publishes && (tile & last) == last;
         if (count > 0) {
             const bool reads = seat.live && seat.y < count;
-            cg_item item = reads ? cg_await(level + (from + seat.y) * pitch) : total;
+            const bool has_near = count % CG_FAN != 0, has_far = count >= CG_FAN;
+            const cg_carries carries = cg_gather_carries(
+                &p->e, seat, reads ? cg_await(level + (from + seat.y) * pitch) : total,
+                seat.y == count ? 0
+                : reads         ? seat.y & -CG_FAN
+                                : seat.y,
+                true);
 
-            item = cg_scan_threads(&p->e, seat, item, reads ? seat.y : 0);
-            if (seat.y == count - 1)
-                joined[seat.x] = item;
+            if (seat.y == count && has_near)
+                list[listed << seat.shift] = carries.near;
+            if (seat.y == count && has_far)
+                list[(listed + has_near) << seat.shift] = carries.far;
             cg_barrier();
-            prefix = found ? cg_combine(&p->e, joined[seat.x], prefix) : joined[seat.x];
-            found = true;
-            if (whole)
-                total = cg_combine(&p->e, joined[seat.x], total);
+            CG_NO_UNROLL
+            for (const int end = listed + has_near + has_far; listed < end; listed++)
+                if (publishes && whole)
+                    total = cg_join(&p->e, list[listed << seat.shift], total);
         }
-        publishes = publishes && (tile & last) == last;
         level += nodes * pitch;
         nodes >>= bits;
         tile >>= bits;
         first >>= bits;
     }
-    return prefix;
+    return listed;
 }
 
 /* Computes the operand into `cells`. `origin` is the position of the top of this thread's column.
@@ -190,28 +224,74 @@ cg_fill_tile(const cg_params *p, cg_seat seat, cg_index origin, int rows, cg_ite
     }
 }
 
-/* Scans `count` cells that lie 2^shift apart, afresh at `head` and then at every `period`. */
-CG_FN cg_item
+/* Scans `count` cells that lie 2^shift apart, afresh at `head` and then at every `period`, and
+ * returns the last result. The cells before `head` lack their carries, and stay as they are. */
+CG_FN cg_subtotal
 cg_scan_stretch(const cg_expr *e, cg_item *cells, int shift, int count, int head, int period)
 {
-    cg_item running = cells[0];
+    cg_subtotal running = cg_subtotal_of(cells[0]);
+    int next = head == 0 ? period : head;
 
-    if (head == 0)
-        head = period;
-    CG_UNROLL_BY(CG_SCAN_UNROLL)
-    for (int i = 1; i < count; i++) {
-        const cg_item item = cells[i << shift];
-
-        running = i == head ? item : cg_combine(e, running, item);
-        head += i == head ? period : 0;
-        cells[i << shift] = running;
+    if (head >= count) {
+        CG_UNROLL_BY(CG_BATCH)
+        for (int i = 1; i < count; i++)
+            running = cg_join(e, running, cg_subtotal_of(cells[i << shift]));
+        return cg_settled(running);
     }
-    return running;
+    CG_UNROLL_BY(CG_BATCH)
+    for (int i = 1; i < count; i++) {
+        const cg_subtotal item = cg_subtotal_of(cells[i << shift]);
+
+        running = i == next ? item : cg_join(e, running, item);
+        next += i == next ? period : 0;
+        if (i >= head)
+            cells[i << shift] = cg_item_of(running);
+    }
+    return cg_settled(running);
 }
 
-CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
+/* Scans `count` cells that continue a scan, given the thread's carries and `listed` more. */
+CG_FN void
+cg_carry_into(const cg_expr *e, cg_item *cells, int shift, int count, cg_carries carries,
+              const cg_subtotal *list, int listed)
 {
-    CG_SHARED cg_item cells[CG_THREADS * (CG_DEPTH + 1) + CG_WARP];
+    cg_subtotal running = {0};
+
+    CG_NO_UNROLL
+    for (int first = 0; first < count; first += CG_BATCH) {
+        cg_subtotal batch[CG_BATCH];
+
+        CG_EACH(i, CG_BATCH) {
+            const cg_subtotal item = cg_subtotal_of(cells[(first + i) << shift]);
+
+            batch[i] = running = first + i == 0 ? item : cg_join(e, running, item);
+            if (carries.has_near)
+                batch[i] = cg_join(e, carries.near, batch[i]);
+            if (carries.has_far)
+                batch[i] = cg_join(e, carries.far, batch[i]);
+        }
+        CG_NO_UNROLL
+        for (int level = 0; level < listed; level++)
+            CG_EACH(i, CG_BATCH)
+                batch[i] = cg_join(e, list[level << shift], batch[i]);
+        CG_EACH(i, CG_BATCH)
+            if (first + i < count)
+                cells[(first + i) << shift] = cg_item_of(batch[i]);
+    }
+}
+
+/* Blocks wait for each other, so a multiprocessor should hold as many as its shared memory allows.
+ * A costly operand keeps its registers. */
+#if CG_IS_CHEAP && CG_CHUNKS * CG_LANES >= 8
+#define CG_BOUNDS CG_THREADS, sizeof(cg_subtotal) <= 4 ? 6 : sizeof(cg_subtotal) == 8 ? 5 : 4
+#else
+#define CG_BOUNDS CG_THREADS
+#endif
+
+CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
+{
+    CG_SHARED cg_item cells[CG_THREADS * (CG_DEPTH + 1)];
+    CG_SHARED cg_subtotal list[CG_SCAN_CARRIES];
     CG_SHARED cg_u32 ticket;
     const cg_expr *e = &p->e;
     const cg_scan_plan *plan = &p->plan;
@@ -244,31 +324,30 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
 
 #define CG_PLACE_IN_SCAN(row) ((row)-cg_quotient(row, &plan->length) * length)
     const cg_index before = CG_PLACE_IN_SCAN(top + start);
-    const int behind = cg_at_most(CG_PLACE_IN_SCAN(top + (start + CG_DEPTH - 1)), tall);
     const int count = cg_at_most(rows - start, CG_DEPTH);
     const int head = before == 0 ? 0 : cg_at_most(length - before, CG_DEPTH);
-    cg_item *stretch = cells + cg_cell(seat, start), *carry = stretch - (1 << seat.shift);
-    cg_item total = {0};
+    const int from = count > 0 ? (start - cg_at_most(before, start)) / CG_DEPTH : seat.y;
+    cg_item *stretch = cells + cg_cell(seat, start);
+    cg_subtotal total = {0};
+    int listed = 0;
 
     if (count > 0)
         total = cg_scan_stretch(e, stretch, seat.shift, count, head, cg_at_most(length, CG_DEPTH));
-    total = cg_scan_threads(e, seat, total, count > 0 ? cg_at_most(behind / CG_DEPTH, seat.y) : 0);
-    stretch[CG_DEPTH << seat.shift] = total;
-    cg_barrier();
+    const cg_carries carries = cg_gather_carries(e, seat, total, from, head == CG_DEPTH);
 
-    cg_item incoming = seat.y > 0 ? *carry : total;
     if (plan->tree) {
         const cg_index first = top - CG_PLACE_IN_SCAN(top);
-        const cg_item prefix = cg_look_back(p, seat, column, (int)tile,
-                                            (int)(first >> (31 - cg_clz_u32((cg_u32)tall))), total,
-                                            first < top && length - (top - first) >= tall);
 
-        if (before > start)
-            incoming = seat.y > 0 ? cg_combine(e, prefix, incoming) : prefix;
+        if (head == CG_DEPTH && carries.has_near)
+            total = cg_join(e, carries.near, total);
+        if (head == CG_DEPTH && carries.has_far)
+            total = cg_join(e, carries.far, total);
+        listed = cg_look_back(p, seat, column, (int)tile,
+                              (int)(first >> (31 - cg_clz_u32((cg_u32)tall))), total,
+                              first < top && length - (top - first) >= tall, list + seat.x);
     }
-    CG_UNROLL_BY(CG_SCAN_UNROLL)
-    for (int i = 0; i < cg_at_most(head, count); i++)
-        stretch[i << seat.shift] = cg_combine(e, incoming, stretch[i << seat.shift]);
+    cg_carry_into(e, stretch, seat.shift, cg_at_most(head, count), carries, list + seat.x,
+                  before > start ? listed : 0);
     cg_barrier();
 
     cg_result *out = (cg_result *)plan->out + origin;

@@ -119,3 +119,12 @@ def test_bad_input_changes_nothing(error, words, mistake):
     with pytest.raises(error, match=words):
         mistake(cg.zeros((6, 3)), vector)
     assert_same(vector, np.ones(3))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_constant_channel_becomes_its_bias(dtype):
+    levels, bias = np.array([[12345.678, -0.1, 3e7], [0, 1, -2]], dtype)[..., None, None]
+    x = cg.asarray(np.broadcast_to(levels, (7, 3, 5, 5)).copy())
+    y, mean, _ = cg.nn.batch_norm_training(x, bias=cg.asarray(bias.ravel()))
+    assert_same(y, np.broadcast_to(bias, x.shape))
+    assert_same(mean, levels.ravel())

@@ -161,3 +161,13 @@ def test_a_label_out_of_range(xp, label, function):
 def test_bad_input(error, words, mistake):
     with pytest.raises(error, match=words):
         mistake(cg.zeros((2, 3)))
+
+
+def test_cross_entropy_ignores_an_impossible_class_of_no_weight():
+    logits = cg.asarray([[0, 0, -np.inf], [0, 0, -np.inf]])
+    losses = cg.nn.cross_entropy(
+        logits, cg.asarray([[0.5, 0.5, 0], [0, 0.5, 0.5]]), reduction="none"
+    )
+    assert_same(losses, np.array([np.log(2), np.inf]), rtol=1e-15)
+    loss = cg.nn.cross_entropy(logits, cg.asarray([0, 2]), cg.asarray([1.0, 1.0, 0.0]))
+    assert_same(loss, np.log(2), rtol=1e-15)

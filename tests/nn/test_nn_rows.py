@@ -132,3 +132,12 @@ def test_empty(name, shape):
 def test_bad_input(error, words, mistake):
     with pytest.raises(error, match=words):
         mistake(cg.zeros((2, 3)))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "length"),
+    [("float32", 768), ("float64", 77), ("float16", 30_001), ("float32", 40_001)],
+)
+def test_layer_norm_of_a_constant_row_is_zero(dtype, length):
+    x = np.repeat(np.array([[1000.1], [-12345.678], [0.3]], dtype), length, 1)
+    assert_same(cg.nn.layer_norm(cg.asarray(x)), np.zeros_like(x))
