@@ -42,11 +42,14 @@ typedef struct cg_seat {
     bool live; /* Its column exists. */
 } cg_seat;
 
-/* A spare row before each stretch keeps the threads on different banks. */
+/* Each column lies by itself. Spare cells after each stretch and column keep the threads of a warp
+ * on different banks. */
 CG_FN int
 cg_cell(cg_seat seat, int row)
 {
-    return ((row + (int)((cg_u32)row / CG_DEPTH) + 1) << seat.shift) + seat.x;
+    const int pitch = seat.height * (CG_DEPTH + 1) + ((CG_DEPTH - 1) >> seat.shift) + 1;
+
+    return seat.x * pitch + row + (int)((cg_u32)row / CG_DEPTH);
 }
 
 CG_FN int
@@ -55,16 +58,16 @@ cg_at_most(cg_index number, int limit)
     return number < limit ? (int)number : limit;
 }
 
-/* Joins `count` totals in order, from 1 to CG_FAN - 1 of them, which lie 2^shift apart. */
+/* Joins `count` totals in order, from 1 to CG_FAN - 1 of them. */
 CG_FN cg_subtotal
-cg_join_all(const cg_expr *e, const cg_subtotal *totals, int shift, int count)
+cg_join_all(const cg_expr *e, const cg_subtotal *totals, int count)
 {
     cg_subtotal total = totals[0];
 
     CG_UNROLL_BY(CG_IS_CHEAP ? CG_FAN : 1)
     for (int i = 1; i < CG_FAN - 1; i++)
         if (i < count)
-            total = cg_join(e, total, totals[i << shift]);
+            total = cg_join(e, total, totals[i]);
     return total;
 }
 
@@ -73,23 +76,22 @@ cg_join_all(const cg_expr *e, const cg_subtotal *totals, int shift, int count)
 CG_FN cg_carries
 cg_gather_carries(const cg_expr *e, cg_seat seat, cg_subtotal total, int from, bool continues)
 {
-    CG_SHARED cg_subtotal of_threads[CG_THREADS], of_groups[CG_THREADS / CG_FAN];
+    CG_SHARED cg_subtotal threads[CG_THREADS + CG_WARP], groups[CG_THREADS / CG_FAN];
+    cg_subtotal *of_threads = threads + seat.x * (seat.height + 1);
+    cg_subtotal *of_groups = groups + seat.x * (int)((cg_u32)seat.height / CG_FAN);
     const int group = (int)((cg_u32)seat.y / CG_FAN), first_group = (int)((cg_u32)from / CG_FAN);
     const int first = first_group < group ? group * CG_FAN : from;
     cg_carries carries = {total, total, first < seat.y, first_group < group};
 
-    of_threads[cg_thread()] = total;
+    of_threads[seat.y] = total;
     cg_barrier();
     if (carries.has_near)
-        carries.near = cg_settled(cg_join_all(e, &of_threads[(first << seat.shift) + seat.x],
-                                              seat.shift, seat.y - first));
+        carries.near = cg_settled(cg_join_all(e, of_threads + first, seat.y - first));
     if (seat.y == group * CG_FAN + CG_FAN - 1)
-        of_groups[(group << seat.shift) + seat.x] =
-            carries.has_near && continues ? cg_join(e, carries.near, total) : total;
+        of_groups[group] = carries.has_near && continues ? cg_join(e, carries.near, total) : total;
     cg_barrier();
     if (carries.has_far)
-        carries.far = cg_settled(cg_join_all(e, &of_groups[(first_group << seat.shift) + seat.x],
-                                             seat.shift, group - first_group));
+        carries.far = cg_settled(cg_join_all(e, of_groups + first_group, group - first_group));
     return carries;
 }
 
@@ -224,10 +226,10 @@ cg_fill_tile(const cg_params *p, cg_seat seat, cg_index origin, int rows, cg_ite
     }
 }
 
-/* Scans `count` cells that lie 2^shift apart, afresh at `head` and then at every `period`, and
+/* Scans `count` cells, afresh at `head` and then at every `period`, and
  * returns the last result. The cells before `head` lack their carries, and stay as they are. */
 CG_FN cg_subtotal
-cg_scan_stretch(const cg_expr *e, cg_item *cells, int shift, int count, int head, int period)
+cg_scan_stretch(const cg_expr *e, cg_item *cells, int count, int head, int period)
 {
     cg_subtotal running = cg_subtotal_of(cells[0]);
     int next = head == 0 ? period : head;
@@ -235,17 +237,17 @@ cg_scan_stretch(const cg_expr *e, cg_item *cells, int shift, int count, int head
     if (head >= count) {
         CG_UNROLL_BY(CG_BATCH)
         for (int i = 1; i < count; i++)
-            running = cg_join(e, running, cg_subtotal_of(cells[i << shift]));
+            running = cg_join(e, running, cg_subtotal_of(cells[i]));
         return cg_settled(running);
     }
     CG_UNROLL_BY(CG_BATCH)
     for (int i = 1; i < count; i++) {
-        const cg_subtotal item = cg_subtotal_of(cells[i << shift]);
+        const cg_subtotal item = cg_subtotal_of(cells[i]);
 
         running = i == next ? item : cg_join(e, running, item);
         next += i == next ? period : 0;
         if (i >= head)
-            cells[i << shift] = cg_item_of(running);
+            cells[i] = cg_item_of(running);
     }
     return cg_settled(running);
 }
@@ -262,7 +264,7 @@ cg_carry_into(const cg_expr *e, cg_item *cells, int shift, int count, cg_carries
         cg_subtotal batch[CG_BATCH];
 
         CG_EACH(i, CG_BATCH) {
-            const cg_subtotal item = cg_subtotal_of(cells[(first + i) << shift]);
+            const cg_subtotal item = cg_subtotal_of(cells[first + i]);
 
             batch[i] = running = first + i == 0 ? item : cg_join(e, running, item);
             if (carries.has_near)
@@ -276,7 +278,7 @@ cg_carry_into(const cg_expr *e, cg_item *cells, int shift, int count, cg_carries
                 batch[i] = cg_join(e, list[level << shift], batch[i]);
         CG_EACH(i, CG_BATCH)
             if (first + i < count)
-                cells[(first + i) << shift] = cg_item_of(batch[i]);
+                cells[first + i] = cg_item_of(batch[i]);
     }
 }
 
@@ -290,7 +292,7 @@ cg_carry_into(const cg_expr *e, cg_item *cells, int shift, int count, cg_carries
 
 CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
 {
-    CG_SHARED cg_item cells[CG_THREADS * (CG_DEPTH + 1)];
+    CG_SHARED cg_item cells[CG_THREADS * (CG_DEPTH + 1) + CG_WARP];
     CG_SHARED cg_subtotal list[CG_SCAN_CARRIES];
     CG_SHARED cg_u32 ticket;
     const cg_expr *e = &p->e;
@@ -332,7 +334,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
     int listed = 0;
 
     if (count > 0)
-        total = cg_scan_stretch(e, stretch, seat.shift, count, head, cg_at_most(length, CG_DEPTH));
+        total = cg_scan_stretch(e, stretch, count, head, cg_at_most(length, CG_DEPTH));
     const cg_carries carries = cg_gather_carries(e, seat, total, from, head == CG_DEPTH);
 
     if (plan->tree) {
