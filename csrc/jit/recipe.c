@@ -236,10 +236,10 @@ put_reduction(writer *w)
         put_binary(w, "cg_combine", variant->op, variant->item);
     }
     PUT("#include \"templates/reduce/accumulate_%s.cuh\"\n", finds                ? "arg"
-                                                      : spreads            ? "moments"
-                                                      : scales             ? "product"
-                                                      : variant->skips_nan ? "present"
-                                                                           : "fold");
+                                                             : spreads            ? "moments"
+                                                             : scales             ? "product"
+                                                             : variant->skips_nan ? "present"
+                                                                                  : "fold");
     PUT("CG_FN cg_result\ncg_finish(const cg_expr *e, cg_total total, cg_item divisor)\n{\n");
     if (spreads || variant->reducer == CG_REDUCE_MEAN)
         put_total_step(w, CG_OP_DIVIDE);

@@ -27,7 +27,8 @@ void cg_scalar_cast(cg_text *text, cg_scalar_needs *needs, cg_dtype from, cg_dty
 /* Adds the lines that define CG_SCALED(name): that function of kernels/scalar/scaled.cuh. */
 void cg_scalar_scaled(cg_text *text, cg_scalar_needs *needs, cg_dtype dtype);
 
-/* Adds the lines that define all that those expressions use. They follow kernels/portable/portable.cuh. */
+/* Adds the lines that define all that those expressions use. They follow
+ * kernels/portable/portable.cuh. */
 void cg_scalar_prelude(cg_text *text, const cg_scalar_needs *needs);
 
 #endif
