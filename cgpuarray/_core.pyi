@@ -593,7 +593,9 @@ def can_cast(from_: Any, to: _DType, casting: str = "safe") -> bool: ...
 
 # The native NumPy dtype that arrays would have ("bfloat16" is understood), or TypeError.
 def _dtype(dtype: _DType, /) -> np.dtype[Any]: ...
+def _device_source(path: str, /) -> str: ...
 
+# For `_runtime.planned_kernel`.
 # `plan` is the kernel's file, name and macros, its blocks and threads, and the parameters that
 # follow the addresses of the arrays. None is a null address.
 def _launch(

@@ -10,6 +10,7 @@ import numpy as np
 from .. import _core
 from .._base.arguments import working_dtype
 from .._core import ndarray
+from .._runtime.planned_kernel import Plan
 from . import _window_product
 from ._geometry import Geometry, Shape
 from ._support import is_channels_last
@@ -51,7 +52,7 @@ def _plan(
     for_filters: bool,
     channels_last: bool,
     *settings: Any,
-) -> tuple[str, str, str, int, int, bytes]:
+) -> Plan:
     """`filters` is (groups, m, channels, *taps). The image and the result have no group axis."""
     groups, m, channels, *taps = filters.shape
     positions = [Axis(image.shape[0], image.strides[0], result.strides[0])]
@@ -115,7 +116,7 @@ def _multiply(
         target.size if splits > 1 else 0,
         wide_threshold,
     )
-    _core._launch(plan, (source, image), (written,))
+    plan.launch(a=source, b=image, c=written)
     if splits > 1:
         target[...] = parts.sum(0)
 

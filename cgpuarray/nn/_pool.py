@@ -2,7 +2,6 @@
 
 import functools
 import math
-import struct
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +9,11 @@ import numpy as np
 from .. import _core
 from .._base.arguments import ArrayLike, Integers, deliver, integer_tuple
 from .._core import ndarray
+from .._runtime.planned_kernel import Plan
 from ._geometry import Shape
 from ._support import (
     check_grad,
     check_result,
-    define_lines,
     empty_image,
     floating,
     is_channels_last,
@@ -83,7 +82,7 @@ def _tap_dtype(windows: _Windows) -> np.dtype[Any]:
 @functools.lru_cache(maxsize=256)
 def _plan(
     job: int, windows: _Windows, dtype: np.dtype[Any], channels_last: bool, wide_threshold: int
-) -> tuple[str, str, str, int, int, bytes]:
+) -> Plan:
     x, y, taps, stride, dilation, padding, counts_padding = windows
     lanes = math.gcd(16 // dtype.itemsize, x[1] if channels_last else x[0] * x[1])
     unrolled = (
@@ -113,12 +112,21 @@ def _plan(
     }
     if unrolled:
         defines["CG_WINDOWS"] = str(tuple(each_axis)).replace("(", "{").replace(")", "}")
-    counted = zeros + padding if counts_padding else (0, 0, 0)
-    words = [threads, x[1], *ones, *x[2:], *ones, *y[2:], *ones, *cells, *zeros, *padding, *counted]
-    words += [number for window in each_axis for number in window]
-    packed_words = struct.pack(f"{len(words)}q", *words)
-    blocks = -(-threads // _THREADS)
-    return "kernels/nn/pool.cu", "cg_pool", define_lines(defines), blocks, _THREADS, packed_words
+    return Plan(
+        "kernels/nn/pool.cu",
+        "cg_pool",
+        defines,
+        -(-threads // _THREADS),
+        _THREADS,
+        threads=threads,
+        channels=x[1],
+        x=ones + x[2:],
+        y=ones + y[2:],
+        cells=ones + cells,
+        padding=zeros + padding,
+        counted=zeros + padding if counts_padding else (0, 0, 0),
+        windows=each_axis,
+    )
 
 
 def _run(
@@ -129,8 +137,10 @@ def _run(
     result = empty_image(shape, source, dtype, channels_last)
     if result.size:
         plan = _plan(job, windows, source.dtype, channels_last, _core._whereabouts(source)[2])
-        writes = (None, result) if job == _WINNERS else (result, None)
-        _core._launch(plan, (packed(source, channels_last), winners), writes)
+        to, found = (None, result) if job == _WINNERS else (result, None)
+        plan.launch(
+            source=packed(source, channels_last), known_winners=winners, to=to, winners=found
+        )
     return result
 
 

@@ -1,7 +1,6 @@
 """Plans kernels/nn/rows.cu, which holds whole rows on the chip."""
 
 import functools
-import struct
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,8 @@ import numpy as np
 from .. import _core
 from .._base.arguments import working_dtype
 from .._core import ndarray
-from ._support import SUFFIXES, define_lines, type_defines
+from .._runtime.planned_kernel import Plan
+from ._support import SUFFIXES, type_defines
 
 SOFTMAX, LOG_SOFTMAX, LAYER_NORM, RMS_NORM, GRADIENT = range(5)
 
@@ -40,7 +40,7 @@ def _plan(
     eps: float,
     processors: int,
     on_host: bool,
-) -> tuple[tuple[str, str, str, int, int, bytes], int]:
+) -> tuple[Plan, int]:
     """Give the launch, and its number of teams."""
     lanes = 16 // dtype.itemsize
     while length % lanes:
@@ -67,8 +67,8 @@ def _plan(
     if job in _SUMS:
         blocks = min(blocks, processors * max(1, _SUMMING_THREADS // block))
         ahead = blocks * block // team
-    words = struct.pack("qqqd", rows, length, ahead, eps)
-    launch = "kernels/nn/rows.cu", "cg_rows", define_lines(defines), blocks, block, words
+    values = {"rows": rows, "length": length, "ahead": ahead, "eps": eps}
+    launch = Plan("kernels/nn/rows.cu", "cg_rows", defines, blocks, block, **values)
     return launch, blocks * block // team
 
 
@@ -103,5 +103,12 @@ def run(
     sums = None
     if job in _SUMS:
         sums = _core.empty_like(x, working_dtype(x.dtype), "C", False, (teams, _SUMS[job], length))
-    _core._launch(plan, tuple(map(_packed, (x, grad, weight, bias))), (out, sums))
+    plan.launch(
+        x=_packed(x),
+        grad=_packed(grad),
+        weight=_packed(weight),
+        bias=_packed(bias),
+        out=out,
+        sums=sums,
+    )
     return (out,) if sums is None else (out, *sums.sum(0).astype(parameters, copy=False))

@@ -112,9 +112,3 @@ def pivoted_mean(x: ndarray, axes: tuple[int, ...]) -> ndarray:
 def type_defines(dtype: np.dtype[Any]) -> dict[str, Any]:
     """What kernels/nn/element.cuh needs."""
     return {"CG_STORED": SUFFIXES[dtype.char], "CG_WORKING": "f64" if dtype.char == "d" else "f32"}
-
-
-def define_lines(defines: dict[str, Any]) -> str:
-    """Macros for a kernel's source. A bool becomes 0 or 1."""
-    values = (int(value) if isinstance(value, bool) else value for value in defines.values())
-    return "\n".join(f"#define {name} {value}" for name, value in zip(defines, values, strict=True))

@@ -1,13 +1,13 @@
 """Plans kernels/nn/window_product.cu. Strides here count elements."""
 
 import math
-import struct
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._support import SUFFIXES, define_lines, type_defines
+from .._runtime.planned_kernel import Plan
+from ._support import SUFFIXES, type_defines
 
 _THREADS = 256
 _DEPTH = 16  # Values of k in a tile.
@@ -92,7 +92,7 @@ def plan(
     splits: int,
     split_in_c: int,
     wide_threshold: int,
-) -> tuple[str, str, str, int, int, bytes]:
+) -> Plan:
     """Plan the launch. `aligned` says whether a, b and c start at multiples of 16 bytes."""
     (m, m_in_a, m_in_c), (groups, group_in_a, group_in_b, group_in_c) = product.m, product.groups
     n_count, k_count = (math.prod(a.length for a in axes) for axes in (product.n, product.k))
@@ -136,10 +136,24 @@ def plan(
             aligned[2] and not (c_along_m and tile_m == 16), c_length, c_stride, c_others
         ),
     }
-    span = -(-k_count // (splits * _DEPTH)) * _DEPTH
-    words = [*product.m, *product.groups, span, split_in_c, product.origin_in_b, *origin, *image]
-    words += _space(n, n_count, checked) + _space(k, k_count, checked)
-    blocks = -(-m // tile_m) * -(-n_count // tile_n) * groups * splits
-    packed = struct.pack(f"{len(words)}q", *words)
-    file = "kernels/nn/window_product.cu"
-    return file, "cg_window_product", define_lines(defines), blocks, _THREADS, packed
+    return Plan(
+        "kernels/nn/window_product.cu",
+        "cg_window_product",
+        defines,
+        -(-m // tile_m) * -(-n_count // tile_n) * groups * splits,
+        _THREADS,
+        m=m,
+        m_in_a=m_in_a,
+        m_in_c=m_in_c,
+        groups=groups,
+        group_in_a=group_in_a,
+        group_in_b=group_in_b,
+        group_in_c=group_in_c,
+        span=-(-k_count // (splits * _DEPTH)) * _DEPTH,
+        split_in_c=split_in_c,
+        origin_in_b=product.origin_in_b,
+        origin=origin,
+        image=image,
+        n=_space(n, n_count, checked),
+        k=_space(k, k_count, checked),
+    )

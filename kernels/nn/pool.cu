@@ -1,10 +1,12 @@
 /* Max and average pooling, and their gradients. A thread writes a cell of CG_LANES channels.
- * A gradient gathers from the windows that cover each position, so its sums have one order. The
- * plan is made in cgpuarray/nn/_pool.py, which defines: CG_JOB, CG_RANK     one of the jobs below,
- * and the number of spatial axes CG_CHANNELS_LAST    whether arrays are dense as (N, *spatial, C),
- * or else as (N * C, *spatial) CG_WINDOWS          if they are small, the three cg_window, so that
- * the loops unroll CG_CELL             the positions in a cell cg_index, cg_tap    a signed type
- * for offsets, and one that numbers the taps of a window */
+ * A gradient gathers from the windows that cover each position, so its sums have one order.
+ * The plan is made in cgpuarray/nn/_pool.py, which defines:
+ *
+ * - CG_JOB, CG_RANK: one of the jobs below, and the number of spatial axes.
+ * - CG_CHANNELS_LAST: whether arrays are dense as (N, *spatial, C), or else as (N * C, *spatial).
+ * - CG_WINDOWS: if they are small, the three cg_window, so that the loops unroll.
+ * - CG_CELL: the positions in a cell.
+ * - cg_index, cg_tap: a signed type for offsets, and one that numbers the taps of a window. */
 #include "kernels/nn/element.cuh"
 
 #define CG_MAX 0
@@ -26,7 +28,7 @@ typedef struct cg_window {
 
 /* Those of the three axes that the arrays lack come first, and have a length of 1. */
 typedef struct cg_params {
-    const cg_stored *from; /* x, or the gradient for the result. */
+    const cg_stored *source; /* x, or the gradient for the result. */
     const cg_tap *known_winners;
     cg_stored *to;
     cg_tap *winners;
@@ -138,7 +140,7 @@ cg_take_in(const cg_params *p, cg_totals *t, cg_visit v, cg_index at, cg_index p
     cg_values values;
     cg_taps winners;
 
-    CG_LOAD(cg_values, values, p->from + at, plane);
+    CG_LOAD(cg_values, values, p->source + at, plane);
     if (CG_JOB == CG_MAX_GRADIENT) {
         CG_LOAD(cg_taps, winners, p->known_winners + at, plane);
     }

@@ -3,12 +3,15 @@
  *     c[m, n] = sum over k of a[m, k] * b[n + k]
  *
  * where n and k each run over up to four axes, and b is a padded image: n and k both move a
- * position in it, and outside the image it is zero. The plan is made in
- * cgpuarray/nn/_window_product.py, which defines: cg_index                   a signed integer that
- * holds every count, offset and position CG_RANK                    how many axes of the image can
- * be left CG_M, CG_N                 the sides of a tile CG_A_ALONG_K, CG_B_ALONG_K, CG_C_ALONG_M
- * which way neighbouring threads go through memory CG_A_WIDTH, CG_B_WIDTH, CG_C_WIDTH         1, or
- * 4 where that way is dense and aligned CG_RESULT                  the suffix of c's type */
+ * position in it, and outside the image it is zero.
+ * The plan is made in cgpuarray/nn/_window_product.py, which defines:
+ *
+ * - cg_index: a signed integer that holds every count, offset and position.
+ * - CG_RANK: how many axes of the image can be left.
+ * - CG_M, CG_N: the sides of a tile.
+ * - CG_A_ALONG_K, CG_B_ALONG_K, CG_C_ALONG_M: which way neighbouring threads go through memory.
+ * - CG_A_WIDTH, CG_B_WIDTH, CG_C_WIDTH: 1, or 4 where that way is dense and aligned.
+ * - CG_RESULT: the suffix of c's type. */
 #include "kernels/nn/element.cuh"
 
 #define CG_THREADS 256

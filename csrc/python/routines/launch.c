@@ -1,8 +1,9 @@
-/* Launches a kernel of ours whose plan is made in Python. Nothing checks that the plan stays inside
- * the arrays, so these functions are private. */
+/* Launches a kernel of ours whose plan is made by cgpuarray/_runtime/planned_kernel.py. Nothing
+ * checks that the plan stays inside the arrays, so these functions are private. */
 #include "python/array/ndarray.h"
 
 #include "fuse/fuse.h"
+#include "jit/sources.h"
 #include "launch/launch.h"
 #include "ops/plain.h"
 
@@ -91,7 +92,22 @@ placement(PyObject *self CG_PY_UNUSED, PyObject *object)
                          array->storage->device->is_host ? Py_True : Py_False);
 }
 
+static PyObject *
+device_source(PyObject *self CG_PY_UNUSED, PyObject *path)
+{
+    const char *wanted = PyUnicode_AsUTF8(path);
+
+    if (wanted == NULL)
+        return NULL;
+    for (const cg_source_file *file = cg_source_files; file->path != NULL; file++) {
+        if (strcmp(file->path, wanted) == 0)
+            return PyUnicode_FromString(file->text);
+    }
+    return PyErr_Format(PyExc_ValueError, "%s is not built into cgpuarray", wanted);
+}
+
 static PyMethodDef functions[] = {
+    {"_device_source", device_source, METH_O, "Return the text of a file of device code."},
     {"_launch", launch, METH_VARARGS,
      "Launch a planned kernel on arrays that it reads and writes."},
     {"_whereabouts", placement, METH_O, "Return what a plan needs to know of where an array lies."},
