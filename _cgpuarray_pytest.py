@@ -1,18 +1,29 @@
-"""cgpuarray's pytest plugin. It stands outside the package, which it imports only when needed."""
+"""cgpuarray's pytest plugin. It stands outside the package, which it imports only when needed.
+
+pytest loads it in every project of an environment, so it leaves those that do not use cgpuarray
+alone, and asks for nothing that an old pytest or pluggy lacks, such as new-style hook wrappers.
+"""
+
+from __future__ import annotations
 
 import gc
 import importlib
 import os
+import re
 import sys
-from collections.abc import Generator
 from types import ModuleType
 
 import pytest
 
 _DEVICE = "CGPUARRAY_DEVICE"
+_MEANING = "skip the test unless cgpuarray runs on a GPU"
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    # pytest would rewrite every module that is installed beside a plugin, which slows their import
+    # and adds names to them. It has no public way to be told otherwise.
+    getattr(pluginmanager.rewrite_hook, "_must_rewrite", set()).discard("cgpuarray")
+
     group = parser.getgroup("cgpuarray")
     group.addoption("--cg-device", metavar="DEVICE", help="run on cuda, cuda:N or cpu")
     group.addoption(
@@ -32,15 +43,30 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     _choose(config.getoption("cg_device"))
-    config.addinivalue_line("markers", "gpu: skip the test unless cgpuarray runs on a GPU")
+    config.addinivalue_line("markers", f"cg_gpu: {_MEANING}")
+    config.addinivalue_line("markers", f"gpu: {_MEANING}")
+    if config.getoption("cg_check_leaks"):
+        config.pluginmanager.register(_LeakCheck())
 
 
 def pytest_report_header() -> str:
     return f"cgpuarray device: {os.environ.get(_DEVICE) or 'the first GPU, or else cpu'}"
 
 
+def _needs_gpu(item: pytest.Item) -> bool:
+    """`gpu` is ours only in a project that uses cgpuarray and has no marker of that name."""
+    if item.get_closest_marker("cg_gpu"):
+        return True
+    if not item.get_closest_marker("gpu"):
+        return False
+    declared = [line for line in item.config.getini("markers") if re.match(r"gpu\s*([:(]|$)", line)]
+    uses_fixture = "xp" in getattr(item, "fixturenames", ())
+    in_use = "cgpuarray" in sys.modules or uses_fixture or item.config.getoption("cg_device")
+    return bool(in_use) and declared == [f"gpu: {_MEANING}"]
+
+
 def pytest_runtest_setup(item: pytest.Item) -> None:
-    if item.get_closest_marker("gpu") is None:
+    if not _needs_gpu(item):
         return
     cg = importlib.import_module("cgpuarray")
     if os.environ.get(_DEVICE) == "cpu":
@@ -58,27 +84,31 @@ def _bytes_in_use() -> int:
     return int(cg.stats()["bytes_in_use"])
 
 
-def _then_wait() -> Generator[None, None, None]:
+class _LeakCheck:
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_setup(self) -> None:
+        self.before = _bytes_in_use()
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_call(self) -> None:
+        if (leaked := _bytes_in_use() - self.before) > 0:
+            pytest.fail(f"the test left {leaked} bytes of device memory in use", pytrace=False)
+
+
+def _wait() -> None:
     """Wait for the device after a phase of a test, so that its deferred errors are its own."""
-    try:
-        yield
-    finally:
-        if (cg := sys.modules.get("cgpuarray")) is not None:
-            cg.synchronize()
+    if (cg := sys.modules.get("cgpuarray")) is not None:
+        cg.synchronize()
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_teardown() -> Generator[None, None, None]:
-    yield from _then_wait()
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_call() -> None:
+    _wait()
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
-    checks_leaks = item.config.getoption("cg_check_leaks")
-    before = _bytes_in_use() if checks_leaks else 0
-    yield from _then_wait()
-    if checks_leaks and (leaked := _bytes_in_use() - before) > 0:
-        pytest.fail(f"the test left {leaked} bytes of device memory in use", pytrace=False)
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown() -> None:
+    _wait()
 
 
 @pytest.fixture(params=["numpy", "cgpuarray"])

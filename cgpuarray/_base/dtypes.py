@@ -123,7 +123,7 @@ def is_bfloat16(dtype: DTypeLike) -> builtins.bool:
     return str(name) == "bfloat16"
 
 
-def finfo(dtype: DTypeLike | _core.ndarray) -> np.finfo[Any]:
+def finfo(dtype: DTypeLike | _core.ndarray) -> "np.finfo[Any]":
     """Describe the limits of a floating or complex dtype, bfloat16 included.
 
     Parameters
@@ -143,7 +143,7 @@ def finfo(dtype: DTypeLike | _core.ndarray) -> np.finfo[Any]:
     return np.finfo(dtype)
 
 
-def iinfo(int_type: DTypeLike | _core.ndarray) -> np.iinfo[Any]:
+def iinfo(int_type: DTypeLike | _core.ndarray) -> "np.iinfo[Any]":
     """Describe the limits of an integer dtype.
 
     Parameters

@@ -79,9 +79,8 @@ def _compile(code: str, options: tuple[str, ...], names: tuple[str, ...], capabi
     log = raw_log.rstrip(b"\0").decode(errors="replace")
     if not compiled:
         if "open source file" in log and not _cuda_include_folders():
-            log += (
-                "\nCUDA's headers were not found; pip install nvidia-cuda-runtime, or set CUDA_HOME"
-            )
+            extra = f"cgpuarray[cuda{libraries.version('nvrtc').partition('.')[0]}]"
+            log += f"\nCUDA's headers were not found; pip install '{extra}', or set CUDA_HOME"
         raise RuntimeError(f"the CUDA source did not compile:\n{log}")
     facts = [log, symbols.decode().split(), parameters_in(ptx.decode(errors="replace"))]
     return json.dumps(facts).encode() + b"\n" + (cubin or ptx)

@@ -1,5 +1,6 @@
 """The Dask backend, which registers itself when it is imported."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,6 +14,8 @@ from dask.sizeof import sizeof
 from dask.utils import Dispatch, parse_bytes
 
 import cgpuarray as cg
+
+from .. import _core
 
 __all__ = ["local_cluster"]
 
@@ -85,6 +88,11 @@ def _register_serialization() -> None:
     dask_deserialize.register(cg.ndarray, deserialize)
 
 
+def _describe(device: Any) -> dict[str, Any]:
+    opened = _core.Device(device)
+    return {"label": str(opened), "total_bytes": opened.mem_info[1]}
+
+
 def local_cluster(
     devices: Sequence[str | int] | None = None, memory_limit: int | str | None = None, **kwargs: Any
 ) -> Any:
@@ -108,24 +116,31 @@ def local_cluster(
     """
     from distributed import Nanny, Scheduler, SpecCluster
 
+    # Opening a GPU here would take some of the memory that is meant for its worker.
+    gpus = _core._gpus() if _core.device_count() else []
+    known = {key: gpu for n, gpu in enumerate(gpus) for key in (n, gpu["label"])}
     if devices is None:
-        devices = range(cg.cuda.device_count()) or ["cpu"]
-    chosen = [cg.cuda.Device(device) for device in devices]
+        devices = range(len(gpus)) or ["cpu"]
+    chosen = [known.get(device) or _describe(device) for device in devices]
     if not chosen:
         raise ValueError("a cluster needs at least one device")
+    labels = [device["label"] for device in chosen]
+    if gpus and not {"cpu", "cuda:0"} & set(labels):
+        # Results come to this process's default device, which should not be one that was left out.
+        os.environ.setdefault("CGPUARRAY_DEVICE", labels[0])
 
     # The other thresholds watch the memory of the process, which is not the device's.
     thresholds = {"target": 0.5, "spill": False, "pause": False, "terminate": False}
     settings = {"distributed": {"worker": {"memory": thresholds}}}
     workers = {}
     for number, device in enumerate(chosen):
-        share = device.mem_info[1] // chosen.count(device) if memory_limit is None else memory_limit
-        limit = parse_bytes(share)
+        share = device["total_bytes"] // labels.count(device["label"])
+        limit = parse_bytes(share if memory_limit is None else memory_limit)
         options = {
             "nthreads": 1,
             "host": "127.0.0.1",
             "memory_limit": limit,
-            "env": {"CGPUARRAY_DEVICE": str(device), "CGPUARRAY_MEMORY_LIMIT": str(limit)},
+            "env": {"CGPUARRAY_DEVICE": device["label"], "CGPUARRAY_MEMORY_LIMIT": str(limit)},
             "config": dask.config.merge(dask.config.config, settings),  # It outlasts a restart.
             "preload": [__name__],
         }

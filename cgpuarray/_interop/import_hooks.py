@@ -1,8 +1,10 @@
-"""Introduces our arrays to libraries that keep a register of array types.
+"""The finder at the front of `sys.meta_path`, and the two kinds of import that it must see.
 
-Importing Dask or einops would make every import of ours slow, and neither has an entry point that
-runs before it meets an array. So a finder at the front of `sys.meta_path` notices when the user
-imports one, lets Python load it as usual, and then imports our adapter. It passes on all else.
+- Importing Dask or einops would make every import of ours slow, and neither has an entry point that
+  runs before it meets an array. So the finder notices when the user imports one, lets Python load
+  it as usual, and then imports our adapter.
+- After ``sys.modules["cupy"] = cgpuarray``, Python would load ``cupy.linalg`` from our folder as a
+  module of another package, with a second copy of the extension. It is given ours instead.
 """
 
 import importlib
@@ -31,10 +33,30 @@ class _Loader:
         importlib.import_module(_ADAPTERS[module.__name__], __package__)
 
 
+class _Alias:
+    """Loads a module by putting the one that its spec names as the origin in its place."""
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: Any) -> None:
+        sys.modules[module.__name__] = importlib.import_module(module.__spec__.origin)
+
+
+def _true_name(name: str) -> str:
+    """The name of one of our modules that is being imported from a package under an alias."""
+    package, _, module = name.rpartition(".")
+    home = getattr(sys.modules.get(package), "__name__", "")
+    return f"{home}.{module}" if str(home).partition(".")[0] == "cgpuarray" else name
+
+
 class _Finder:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
+        if (true := _true_name(name)) != name:
+            found = importlib.util.find_spec(true)
+            return found and ModuleSpec(name, _Alias(), origin=true)  # type: ignore[arg-type]
         if name not in _ADAPTERS:
             return None
         # Up to Python 3.11, a finder may have `find_module` alone.

@@ -1,11 +1,11 @@
 """Checks that a conversion loses nothing."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 
 from .._base.arguments import is_exact
+from .._base.warnings import warn
 from .._core import ndarray
 
 
@@ -25,9 +25,8 @@ def same_value(source: ndarray, cast: ndarray) -> ndarray:
 def warn_of_mask(host: np.ndarray[Any, Any]) -> None:
     """Warn if `host`, which is about to be uploaded, has masked elements."""
     if np.ma.is_masked(host):
-        warnings.warn(
+        warn(
             "device arrays have no mask, so the masked elements of this array count as data; "
             "pass its filled(nan), or its data",
             RuntimeWarning,
-            stacklevel=2,
         )

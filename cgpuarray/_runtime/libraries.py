@@ -30,6 +30,8 @@ _LIBRARIES = {
     "cudnn": _Library("cuDNN", "cudnn", {12: 9, 13: 9}, ("cublasLt", "nvrtc")),
 }
 _RTLD_DI_LINKMAP = 2
+# CUDA 13 and cuDNN 9.11 dropped the cards before this one: Maxwell, Pascal and Volta.
+_TURING = 75
 
 _loaded: dict[str, ctypes.CDLL] = {}
 
@@ -81,21 +83,45 @@ def _library(name: str) -> ctypes.CDLL:
                 f"NVIDIA's {title(name)} library {problem}; "
                 f"install it with: pip install {_requirement(name, majors[0])}"
             )
+        if name == "cudnn":
+            _check_cudnn(library)
         _loaded[name] = library
     return _loaded[name]
 
 
+def _are_old() -> list[bool]:
+    """Tell of each GPU whether it is older than Turing."""
+    try:
+        return [gpu["capability"] < _TURING for gpu in _core._gpus()]
+    except RuntimeError:
+        return [False]
+
+
+def _check_cudnn(library: ctypes.CDLL) -> None:
+    """A cuDNN that has dropped a card still loads, and then fails in each call."""
+    if all(_are_old()) and library.cudnnGetVersion() >= 91100:
+        raise RuntimeError(
+            f"{_file_of(library)} is too new for this GPU, which cuDNN dropped in 9.11; "
+            f"install an older one with: pip install {_requirement('cudnn', 12)}"
+        )
+
+
 def _usable_majors() -> tuple[int, ...]:
-    """List the CUDA versions that the driver can run, newest first."""
+    """List the CUDA versions that the driver and the GPUs can run, best first."""
     try:
         newest = _core._driver_version() // 1000
     except RuntimeError:
         return _MAJORS  # Compiling needs no driver.
-    return tuple(major for major in _MAJORS if major <= newest) or _MAJORS[-1:]
+    old = _are_old()
+    if newest < 13 or all(old):
+        return (12,)
+    return (12, 13) if any(old) else _MAJORS
 
 
 def _requirement(name: str, major: int) -> str:
     library = _LIBRARIES[name]
+    if name == "cudnn" and any(_are_old()):
+        return "'nvidia-cudnn-cu12>=9,<9.11'"
     if major == 12 or name == "cudnn":
         return f"nvidia-{library.wheel}-cu{major}"
     return f"'nvidia-{library.wheel}=={library.sonames[major]}.*'"

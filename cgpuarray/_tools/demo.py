@@ -4,6 +4,7 @@ import importlib
 import math
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -101,7 +102,9 @@ def _cupy() -> Any:
 def main() -> int:
     """Run the demonstration. The status is 1 if a result differs from NumPy's, or nothing runs."""
     try:
-        cg.evaluate(cg.arange(2) + 1)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "cgpuarray is running on the cpu device")
+            cg.evaluate(cg.arange(2) + 1)
     except RuntimeError as error:
         print(f"{error}\n`python -m cgpuarray doctor` shows what was found.", file=sys.stderr)
         return 1
@@ -118,6 +121,8 @@ def main() -> int:
     print(f"Device: {label}{''.join(names)}. Each program works on {side} x {side} elements.")
     if not on_gpu:
         print("The cpu device runs the GPU's kernels anywhere; it is not meant to beat NumPy.")
+        if not _core.device_count():
+            print("No GPU was found. If there is one, `python -m cgpuarray doctor` says why.")
     print(f"\n{'':18}{'cgpuarray':>12}", *(f"{name:>12}{'ratio':>9}" for name in peers), sep="")
     wrong = []
     for name, (program, dtype) in _PROGRAMS.items():

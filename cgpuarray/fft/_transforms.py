@@ -1,10 +1,10 @@
 """The transforms. Their common arguments are described in the package's docstring."""
 
 import operator
-import warnings
 from collections.abc import Sequence
 
 from .._base.arguments import ArrayLike, deliver
+from .._base.warnings import warn
 from .._core import asarray, ndarray
 from .._routines.math import ufuncs as uf
 from ._steps import Kind, plan
@@ -47,11 +47,7 @@ def _lengths(a: ndarray, s: Sequence[int], axes: tuple[int, ...]) -> tuple[int |
     lengths: list[int | None] = []
     for n, axis in zip(s, axes, strict=True):
         if n is None:
-            warnings.warn(
-                "None in `s` is deprecated in NumPy 2.0; give the length",
-                DeprecationWarning,
-                stacklevel=4,
-            )
+            warn("None in `s` is deprecated in NumPy 2.0; give the length", DeprecationWarning)
         lengths.append(None if n is None else a.shape[axis] if n == -1 else operator.index(n))
     return tuple(lengths)
 
@@ -62,11 +58,7 @@ def _along_many(
     a = asarray(a)
     if axes is None:
         if s is not None:
-            warnings.warn(
-                "`s` without `axes` is deprecated in NumPy 2.0; name the axes",
-                DeprecationWarning,
-                stacklevel=3,
-            )
+            warn("`s` without `axes` is deprecated in NumPy 2.0; name the axes", DeprecationWarning)
         axes = range(-(a.ndim if s is None else len(s)), 0)
     axes = tuple(map(operator.index, axes))
     lengths = (None,) * len(axes) if s is None else _lengths(a, s, axes)

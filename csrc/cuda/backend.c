@@ -252,11 +252,10 @@ static const cg_backend backend = {
 };
 
 cg_status
-cg_cuda_open(int ordinal, cg_device *device)
+cg_cuda_describe(int ordinal, cg_device *device)
 {
     int count, major, minor;
     CUdevice gpu;
-    CUcontext context;
 
     CG_TRY(cg_cuda_count(&count));
     if (ordinal < 0 || ordinal >= count)
@@ -280,8 +279,19 @@ cg_cuda_open(int ordinal, cg_device *device)
         CG_DRIVER(cuDeviceGetAttribute, &bits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, gpu) ==
             CG_OK)
         device->bandwidth = 2e3 * kilohertz * bits / 8;
-    CG_TRY(CG_DRIVER(cuDevicePrimaryCtxRetain, &context, gpu));
     device->capability = 10 * major + minor;
+    return CG_OK;
+}
+
+cg_status
+cg_cuda_open(int ordinal, cg_device *device)
+{
+    CUdevice gpu;
+    CUcontext context;
+
+    CG_TRY(cg_cuda_describe(ordinal, device));
+    CG_TRY(CG_DRIVER(cuDeviceGet, &gpu, ordinal));
+    CG_TRY(CG_DRIVER(cuDevicePrimaryCtxRetain, &context, gpu));
     device->state = context;
     return CG_OK;
 }

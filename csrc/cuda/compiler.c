@@ -54,21 +54,43 @@ cg_nvrtc_require(void)
     return CG_OK;
 }
 
-/* A binary also runs on the later GPUs of its major version. 0 if none would run. */
-static int
-target_for(int capability)
+static bool
+is_target(int capability)
 {
-    for (int i = target_count - 1; i >= 0; i--) {
-        if (targets[i] <= capability && targets[i] / 10 == capability / 10)
-            return targets[i];
-    }
-    return 0;
+    for (int i = 0; i < target_count; i++)
+        if (targets[i] == capability)
+            return true;
+    return false;
+}
+
+/* A binary also runs on the later GPUs of its major version, unless it is for an embedded one, such
+ * as sm_87 or sm_101; a family's first member never is. 0 if no binary would run. */
+static int
+binary_target(int capability)
+{
+    const int first = capability - capability % 10;
+
+    return is_target(capability) ? capability : is_target(first) ? first : 0;
+}
+
+/* The driver finishes PTX for any later GPU. 0 if this one is older than all that NVRTC knows. */
+static int
+ptx_target(int capability)
+{
+    int i = target_count - 1;
+
+    while (i >= 0 && targets[i] > capability)
+        i--;
+    return i >= 0 ? targets[i] : 0;
 }
 
 static void
 choose_options(int capability, options *chosen)
 {
-    snprintf(chosen->target, sizeof chosen->target, "-arch=sm_%d", target_for(capability));
+    const int binary = binary_target(capability);
+
+    snprintf(chosen->target, sizeof chosen->target, "-arch=%s_%d", binary ? "sm" : "compute",
+             binary ? binary : ptx_target(capability));
     chosen->count = 0;
     chosen->list[chosen->count++] = chosen->target;
     chosen->list[chosen->count++] = "--std=c++17";
@@ -129,11 +151,11 @@ fail_with_log(nvrtcProgram program, nvrtcResult result)
 static cg_status
 check_target(int capability)
 {
-    if (target_for(capability) == 0)
-        return cg_fail(CG_ERR_DEVICE, "NVRTC %d.%d cannot compile for this sm_%d GPU; %s",
-                       version / 100, version % 100, capability,
-                       capability < targets[0] ? "use CUDA 12: pip install 'cgpuarray[cuda12]'"
-                                               : "upgrade it: pip install -U nvidia-cuda-nvrtc");
+    if (ptx_target(capability) == 0)
+        return cg_fail(CG_ERR_DEVICE,
+                       "NVRTC %d.%d cannot compile for this sm_%d GPU; CUDA 12 serves sm_50 and "
+                       "later: pip install 'cgpuarray[cuda12]'",
+                       version / 100, version % 100, capability);
     return CG_OK;
 }
 
@@ -147,9 +169,14 @@ compile(const char *source, int capability, cg_text *image)
     choose_options(capability, &chosen);
     CG_TRY(NVRTC(nvrtcCreateProgram, &program, source, "kernel.cu", 0, NULL, NULL));
     const nvrtcResult result = nvrtc.nvrtcCompileProgram(program, chosen.count, chosen.list);
-    const cg_status status = result == NVRTC_SUCCESS ? read_output(program, nvrtc.nvrtcGetCUBINSize,
-                                                                   nvrtc.nvrtcGetCUBIN, image)
-                                                     : fail_with_log(program, result);
+    cg_status status;
+
+    if (result != NVRTC_SUCCESS)
+        status = fail_with_log(program, result);
+    else if (binary_target(capability) != 0)
+        status = read_output(program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN, image);
+    else
+        status = read_output(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX, image);
     nvrtc.nvrtcDestroyProgram(&program);
     return status;
 }

@@ -13,6 +13,9 @@ cg_status cg_cuda_driver_version(int *version);
 /* Whether this process was forked from one that had started CUDA, and so cannot use it. */
 bool cg_cuda_lost_by_fork(void);
 
+/* Fills in the facts about a GPU, without the context that would take some of its memory. */
+cg_status cg_cuda_describe(int ordinal, cg_device *device);
+
 /* Fills in `device`, all but its `runtime`. */
 cg_status cg_cuda_open(int ordinal, cg_device *device);
 

@@ -153,6 +153,7 @@ cg_driver_enter(const cg_device *device, CUcontext *displaced)
     CG_TRY(CG_DRIVER(cuCtxGetCurrent, &current));
     if (current == device->state)
         return CG_OK;
-    *displaced = current;
+    /* To CUDA's runtime, a thread with no context is on GPU 0, so that one may stay current. */
+    *displaced = current == NULL && device->ordinal != 0 ? CG_NO_CONTEXT : current;
     return CG_DRIVER(cuCtxSetCurrent, device->state);
 }

@@ -25,6 +25,9 @@ cg_driver_check(CUresult result, const char *name)
 /* Calls a driver function and gives a cg_status. */
 #define CG_DRIVER(name, ...) cg_driver_check(cg_driver.name(__VA_ARGS__), #name)
 
+/* Stands for the lack of a context, where one was displaced. */
+#define CG_NO_CONTEXT ((CUcontext)UINTPTR_MAX)
+
 /* Makes the device's context current. Other libraries change it between our calls, and read their
  * own current device from it, so one that was displaced is put back by cg_driver_leave, which
  * returns `status`. Any thread. */
@@ -34,7 +37,7 @@ static inline cg_status
 cg_driver_leave(CUcontext displaced, cg_status status)
 {
     if (displaced != NULL)
-        cg_driver.cuCtxSetCurrent(displaced);
+        cg_driver.cuCtxSetCurrent(displaced == CG_NO_CONTEXT ? NULL : displaced);
     return status;
 }
 

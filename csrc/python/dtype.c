@@ -96,8 +96,7 @@ cg_py_warn_cast(cg_dtype from, cg_dtype to)
         return 0;
     if ((category = cg_py_import("numpy.exceptions", "ComplexWarning")) == NULL)
         return -1;
-    result =
-        PyErr_WarnEx(category, "Casting complex values to real discards the imaginary part", 1);
+    result = cg_py_warn(category, "Casting complex values to real discards the imaginary part");
     Py_DECREF(category);
     return result;
 }

@@ -83,6 +83,9 @@ CG_PY_PARTS(CG_PY_AS_INIT)
 int cg_py_add_methods(PyTypeObject *type, PyMethodDef *methods);
 int cg_py_add_properties(PyTypeObject *type, PyGetSetDef *properties);
 
+/* Issues a warning at the user's line, however deep in this package or NumPy the call is. */
+int cg_py_warn(PyObject *category, const char *message);
+
 /* `module.name`, importing the module if need be. */
 PyObject *cg_py_import(const char *module, const char *name);
 

@@ -31,7 +31,7 @@ check_signals(void)
 static cg_status
 warn(const char *message)
 {
-    return PyErr_WarnFormat(PyExc_RuntimeWarning, 1, "%s", message) < 0 ? CG_ERR_RAISED : CG_OK;
+    return cg_py_warn(PyExc_RuntimeWarning, message) < 0 ? CG_ERR_RAISED : CG_OK;
 }
 
 static cg_status

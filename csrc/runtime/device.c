@@ -17,7 +17,8 @@ static struct {
     cg_device_runtime runtime;
 } slots[CG_MAX_DEVICES];
 
-static cg_device *default_device;
+static int default_index = -1;    /* Until it is chosen. */
+static cg_device *default_device; /* Until it is used: opening a GPU takes some of its memory. */
 static _Thread_local cg_device *thread_device;
 
 /* The slot that `label` names, or -1. */
@@ -97,11 +98,13 @@ fall_back_to_cpu(void)
              "cgpuarray is running on the cpu device (set CGPUARRAY_DEVICE=cpu to choose it "
              "without this warning), because %s",
              cg_message());
-    CG_TRY(open_slot(CPU_INDEX, &default_device));
+    default_index = CPU_INDEX;
     const cg_status status = cg_hooks.warn(warning);
     /* Where warnings are errors, a second attempt must not succeed in silence. */
-    if (status != CG_OK)
+    if (status != CG_OK) {
+        default_index = -1;
         default_device = NULL;
+    }
     return status;
 }
 
@@ -112,15 +115,16 @@ choose_default(void)
     int gpus;
 
     if (label == NULL || label[0] == '\0') {
+        if (default_index == CPU_INDEX) /* It has fallen back, and warned. */
+            return CG_OK;
         if (cg_cuda_count(&gpus) != CG_OK && !cg_cuda_lost_by_fork())
             return fall_back_to_cpu();
         label = "cuda";
     }
-    const int index = parse_label(label);
-    if (index < 0)
+    if ((default_index = parse_label(label)) < 0)
         return cg_fail(CG_ERR_VALUE, "CGPUARRAY_DEVICE must be 'cpu', 'cuda' or 'cuda:N', not '%s'",
                        label);
-    return open_slot(index, &default_device);
+    return CG_OK;
 }
 
 cg_status
@@ -129,8 +133,10 @@ cg_device_current(cg_device **device)
     *device = thread_device;
     if (*device != NULL)
         return CG_OK;
-    if (default_device == NULL)
+    if (default_device == NULL) {
         CG_TRY(choose_default());
+        CG_TRY(open_slot(default_index, &default_device));
+    }
     *device = default_device;
     return CG_OK;
 }
@@ -140,10 +146,11 @@ cg_device_numbered(int number, cg_device **device)
 {
     if (default_device == NULL)
         CG_TRY(choose_default());
-    if (number < 0 || number >= CG_MAX_DEVICES || (number > 0 && default_device->is_host))
+    const bool on_host = default_index == CPU_INDEX;
+    if (number < 0 || number >= CG_MAX_DEVICES || (number > 0 && on_host))
         return cg_fail(CG_ERR_VALUE, "there is no device %d in a process that runs on %s", number,
-                       default_device->label);
-    return open_slot(default_device->is_host ? CPU_INDEX : FIRST_GPU_INDEX + number, device);
+                       on_host ? "cpu" : "GPUs");
+    return open_slot(on_host ? CPU_INDEX : FIRST_GPU_INDEX + number, device);
 }
 
 int

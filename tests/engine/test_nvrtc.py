@@ -7,6 +7,7 @@ import pytest
 from helpers import run_python
 
 from cgpuarray import _core
+from cgpuarray._runtime import libraries
 
 EMPTY_KERNEL = 'extern "C" __global__ void nothing() {}'
 
@@ -56,3 +57,23 @@ def test_sample_compiles(nvrtc, dump, capability, step):
 def test_a_compile_error_carries_the_log(nvrtc):
     with pytest.raises(RuntimeError, match="no_such_name"):
         _core._cross_compile('extern "C" __global__ void broken() { no_such_name(); }', 90)
+
+
+def test_an_unknown_gpu_gets_the_binary_of_its_family_and_not_of_an_embedded_one(nvrtc):
+    assert _core._cross_compile(EMPTY_KERNEL, 99) == _core._cross_compile(EMPTY_KERNEL, 90)
+    assert _core._cross_compile(EMPTY_KERNEL, 85) == _core._cross_compile(EMPTY_KERNEL, 80)
+    if libraries.version("nvrtc").startswith("13"):
+        assert _core._cross_compile(EMPTY_KERNEL, 107) == _core._cross_compile(EMPTY_KERNEL, 100)
+
+
+def test_a_gpu_newer_than_nvrtc_gets_ptx_that_may_not_contract(nvrtc):
+    source = 'extern "C" __global__ void step(float *x) { x[0] = x[1] * x[2] + x[3]; }'
+    ptx = _core._cross_compile(source, 990).decode()
+    assert ".entry step" in ptx
+    assert "mul.rn.f32" in ptx
+    assert "add.rn.f32" in ptx
+
+
+def test_a_gpu_older_than_nvrtc_is_told_the_cure(nvrtc):
+    with pytest.raises(RuntimeError, match=r"sm_35 GPU.*cgpuarray\[cuda12\]"):
+        _core._cross_compile(EMPTY_KERNEL, 35)

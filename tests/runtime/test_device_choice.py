@@ -30,6 +30,12 @@ def report(device, **environment):
     return json.loads(run_python(REPORT, CGPUARRAY_DEVICE=device, **environment).stdout)
 
 
+def test_falling_back_warns_at_the_users_line():
+    script = "import cgpuarray as cg\ncg.linspace(0, 1, 3)"
+    done = run_python(script, CGPUARRAY_DEVICE=None, CUDA_VISIBLE_DEVICES="")
+    assert done.stderr.startswith("<string>:2: RuntimeWarning")
+
+
 def test_cpu_when_asked_for_gives_no_warning():
     seen = report("cpu")
     assert (seen["device"], seen["totals"], seen["warnings"]) == ("cpu", [3, 4], [])

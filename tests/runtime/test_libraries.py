@@ -25,6 +25,7 @@ def build(file, source="int marker;", *options):
 def invent(tmp_path, monkeypatch):
     """Register libraries that no machine has, under a CUDA 13 driver and empty folders."""
     monkeypatch.setattr(_core, "_driver_version", lambda: 13000)
+    monkeypatch.setattr(_core, "_gpus", lambda: [{"capability": 90}])
     monkeypatch.setattr(libraries, "_loaded", {})
     monkeypatch.setattr(sys, "path", [str(tmp_path / "site"), *sys.path])
     monkeypatch.setenv("CONDA_PREFIX", str(tmp_path / "conda"))

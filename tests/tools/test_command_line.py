@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import run_python
 
 import cgpuarray as cg
 from benchmarks import libraries, operations, report, transfers
@@ -31,6 +32,17 @@ def test_demo_names_the_device_and_checks_every_program():
     output = python("-m", "cgpuarray", "demo")
     assert f"Device: {cg._core._device_label()}" in output
     assert output.count("  ok\n") == len(demo._PROGRAMS)
+
+
+def test_demo_needs_no_gpu_and_gives_no_warning():
+    script = """
+        from cgpuarray._tools import demo
+        demo._PROGRAMS.clear()
+        demo.main()
+    """
+    done = run_python(script, CGPUARRAY_DEVICE=None, CUDA_VISIBLE_DEVICES="")
+    assert "No GPU was found" in done.stdout
+    assert done.stderr == ""
 
 
 def test_demo_fails_on_a_wrong_result(monkeypatch, capsys):

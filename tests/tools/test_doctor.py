@@ -1,6 +1,7 @@
 """The doctor reports what it finds, and its status says whether the device can run."""
 
 import pytest
+from helpers import run_python
 
 from cgpuarray import _core
 from cgpuarray._runtime import libraries
@@ -75,3 +76,10 @@ def test_a_bad_choice_of_device_is_reported(machine, capsys):
     report = capsys.readouterr().out
     assert "not 'tpu'" in report
     assert "CGPUARRAY_CACHE_DIR" in report
+
+
+def test_a_compiler_that_builds_nothing_is_not_ready():
+    script = "from cgpuarray._tools import doctor; print(doctor.main())"
+    report = run_python(script, CGPUARRAY_DEVICE="cpu", CC="false").stdout
+    assert "could not build a kernel" in report
+    assert report.endswith("\n1\n")

@@ -1,18 +1,22 @@
 """The pytest plugin, through pytest runs of its own."""
 
 import textwrap
+from pathlib import Path
 
 import pytest
 from helpers import run_python
 
+import cgpuarray as cg
+
 
 @pytest.fixture
 def run(tmp_path):
-    def run(source, *flags):
+    def run(source, *flags, **environment):
         (tmp_path / "test_user.py").write_text(textwrap.dedent(source))
         arguments = [str(tmp_path), "-p", "_cgpuarray_pytest", "-rA", "--strict-markers", *flags]
         script = f"import pytest; pytest.main({arguments!r})"
-        return run_python(script, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", PYTEST_ADDOPTS=None).stdout
+        environment |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": None}
+        return run_python(script, **environment).stdout
 
     return run
 
@@ -88,3 +92,42 @@ def test_a_deferred_error_in_a_teardown_spares_the_next_test(run):
     )
     assert "ERROR at teardown of test_guilty" in output
     assert "2 passed, 1 error" in output
+
+
+@pytest.mark.parametrize("imports", ["pytest", "pytest, cgpuarray"])
+def test_another_projects_gpu_marker_is_left_alone(run, tmp_path, imports):
+    if "cgpuarray" in imports:
+        (tmp_path / "pytest.ini").write_text("[pytest]\nmarkers = gpu: draws with OpenGL\n")
+    output = run(
+        f"""
+        import {imports}
+
+        @pytest.mark.gpu
+        def test_theirs(): pass
+
+        @pytest.mark.cg_gpu
+        def test_ours(): pass
+        """,
+        CGPUARRAY_DEVICE="cpu",
+    )
+    assert "PASSED" in next(line for line in output.splitlines() if "::test_theirs" in line)
+    assert "1 passed, 1 skipped" in output
+
+
+def test_the_installed_package_is_not_rewritten(tmp_path):
+    """pytest marks the packages that a plugin's distribution lists among its files."""
+    record = tmp_path / "site" / "toy-1.dist-info"
+    record.mkdir(parents=True)
+    (record / "METADATA").write_text("Name: toy\nVersion: 1\n")
+    (record / "entry_points.txt").write_text("[pytest11]\ncgpuarray = _cgpuarray_pytest\n")
+    (record / "RECORD").write_text("cgpuarray/__init__.py,,\n")
+    (record.parent / "cgpuarray").symlink_to(Path(cg.__file__).parent)
+    (tmp_path / "test_user.py").write_text(
+        "import cgpuarray as cg\ndef test_it(): assert all(map(str.isidentifier, dir(cg)))"
+    )
+    script = f"""
+        import sys, pytest
+        sys.path.append({str(record.parent)!r})
+        pytest.main([{str(tmp_path / "test_user.py")!r}])
+    """
+    assert "1 passed" in run_python(script, PYTEST_ADDOPTS=None).stdout

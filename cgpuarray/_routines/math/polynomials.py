@@ -4,13 +4,13 @@ Given a `poly1d`, a function that returns a polynomial returns a `poly1d` too.
 """
 
 import operator
-import warnings
 from typing import Any
 
 import numpy as np
 
 from ... import _core
 from ..._base.arguments import ArrayLike, is_exact
+from ..._base.warnings import warn
 from ..._core import asarray, ndarray
 from ..creation.ranges import arange, eye
 from ..indexing.masks import trim_zeros
@@ -355,7 +355,7 @@ def polyfit(
     if full:
         return coeffs, residuals, rank, singular_values, rcond
     if rank != order:
-        warnings.warn("Polyfit may be poorly conditioned", np.exceptions.RankWarning, stacklevel=2)
+        warn("Polyfit may be poorly conditioned", np.exceptions.RankWarning)
     if not cov:
         return coeffs
     if cov != "unscaled" and len(x) <= order:

@@ -1,7 +1,6 @@
 """Products of vectors that lie along one axis of a stack."""
 
 import operator
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from ... import _core
 from ..._base.arguments import ArrayLike, DTypeLike, deliver, working_dtype
+from ..._base.warnings import warn
 from ..._core import asarray, ndarray
 from ..manipulation.joining import concatenate, roll
 from ..manipulation.shapes import moveaxis
@@ -197,11 +197,7 @@ def cross(
             f"incompatible dimensions for cross product: {a.shape[-1]} and {b.shape[-1]}, not 3"
         )
     if 2 in lengths:
-        warnings.warn(
-            "vectors of length 2 are deprecated in NumPy 2.0; use length 3",
-            DeprecationWarning,
-            stacklevel=2,
-        )
+        warn("vectors of length 2 are deprecated in NumPy 2.0; use length 3", DeprecationWarning)
         if lengths == {2}:
             return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
         a, b = _in_space(a), _in_space(b)

@@ -1,7 +1,6 @@
 """Weighted averages, ranges, covariances and correlations."""
 
 import math
-import warnings
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from ... import _core
 from ..._base.arguments import ArrayLike, DTypeLike, is_exact, working_dtype
+from ..._base.warnings import warn
 from ..._core import asarray, ndarray
 from ..creation.diagonals import diagonal
 from ..manipulation.rearranging import atleast_2d
@@ -191,7 +191,7 @@ def cov(
         centred = weighted = x - x.mean(1, keepdims=True)
         freedom = count - ddof
     if freedom <= 0:
-        warnings.warn("Degrees of freedom <= 0 for slice", RuntimeWarning, stacklevel=2)
+        warn("Degrees of freedom <= 0 for slice", RuntimeWarning)
     scale = 1 / freedom if freedom > 0 else math.inf
     if x.dtype.kind == "c":
         weighted = uf.conjugate(weighted)

@@ -3,7 +3,6 @@
 import functools
 import math
 import operator
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from ... import _core
 from ..._base.arguments import ArrayLike, is_exact, working_dtype
+from ..._base.warnings import warn
 from ..._core import asarray, ndarray, where
 from ..indexing.take_put import select_along, where_it_is
 from ..indexing.ufunc_at import update_slots
@@ -165,7 +165,7 @@ def _stone(x: ndarray, ends: Any) -> Any:
     squares = asarray([(share * share).sum() for share in shares]).get()
     best = min(counts, key=lambda k: (2 - (n + 1) * squares[k - 1]) / (spread / k))
     if best == counts[-1]:
-        warnings.warn("The number of bins estimated may be suboptimal.", RuntimeWarning, 5)
+        warn("The number of bins estimated may be suboptimal.", RuntimeWarning)
     return spread / best
 
 

@@ -2,13 +2,13 @@
 
 import math
 import operator
-import warnings
 from typing import Any, SupportsIndex
 
 import numpy as np
 
 from ... import _core
 from ..._base.arguments import ArrayLike
+from ..._base.warnings import warn
 from ..._core import asarray, ndarray, where
 from ..indexing.take_put import integers
 from .bin_edges import bin_count, bin_numbers, edges_for, is_listed, limits, listed_edges, tally
@@ -84,7 +84,7 @@ def _values_and_weights(a: ArrayLike, weights: ArrayLike) -> tuple[ndarray, ndar
     if x.dtype.kind == "c":
         raise TypeError(f"a histogram needs real values, not {x.dtype}")
     if x.dtype == bool:
-        warnings.warn("Converting input from bool to uint8 for compatibility.", RuntimeWarning, 3)
+        warn("Converting input from bool to uint8 for compatibility.", RuntimeWarning)
         x = x.astype(np.uint8)
     if weights is None:
         return x.ravel("K"), None

@@ -63,20 +63,39 @@ site(void)
     return number;
 }
 
+int
+cg_py_warn(PyObject *category, const char *message)
+{
+    int depth;
+
+    Py_XDECREF(find_user(&depth));
+    return PyErr_Occurred() ? -1 : PyErr_WarnFormat(category, depth + 1, "%s", message);
+}
+
 static cg_status
 warn_of_speed(const char *message)
 {
     cg_callback_scope callback;
-    int depth;
 
     cg_callback_begin(&callback);
-    Py_XDECREF(find_user(&depth));
-    PyObject *category = PyErr_Occurred() ? NULL : cg_py_import("cgpuarray", "PerformanceWarning");
-    const int result = category ? PyErr_WarnEx(category, message, depth + 1) : -1;
+    PyObject *category = cg_py_import("cgpuarray", "PerformanceWarning");
+    const int result = category ? cg_py_warn(category, message) : -1;
 
     Py_XDECREF(category);
     cg_callback_end(&callback);
     return result < 0 ? CG_ERR_RAISED : CG_OK;
+}
+
+static PyObject *
+warn(PyObject *self CG_PY_UNUSED, PyObject *args)
+{
+    const char *message;
+    PyObject *category;
+
+    if (!PyArg_ParseTuple(args, "sO:_warn", &message, &category) ||
+        cg_py_warn(category, message) < 0)
+        return NULL;
+    Py_RETURN_NONE;
 }
 
 static PyObject *
@@ -143,6 +162,7 @@ forbid_downloads(PyObject *self CG_PY_UNUSED, PyObject *object)
 }
 
 static PyMethodDef functions[] = {
+    {"_warn", warn, METH_VARARGS, "Issue a warning at the user's line."},
     {"_set_library_paths", set_library_paths, METH_VARARGS, "Say which files are not the user's."},
     {"_flush", flush, METH_NOARGS, "Launch all that synchronize would, and do not wait."},
     {"_trace_start", trace_start, METH_NOARGS, "Open the log of a profile, and return the time."},

@@ -87,15 +87,12 @@ driver_version(NO_ARGUMENTS)
 static PyObject *
 describe_gpu(int ordinal)
 {
-    cg_device *device;
-    char label[24];
+    cg_device gpu;
 
-    snprintf(label, sizeof label, "cuda:%d", ordinal);
-    if (cg_py_check(cg_device_open(label, &device)) < 0)
+    if (cg_py_check(cg_cuda_describe(ordinal, &gpu)) < 0)
         return NULL;
-    return Py_BuildValue("{sssssisK}", "label", device->label, "name", device->name, "capability",
-                         device->capability, "total_bytes",
-                         (unsigned long long)device->total_bytes);
+    return Py_BuildValue("{sssssisK}", "label", gpu.label, "name", gpu.name, "capability",
+                         gpu.capability, "total_bytes", (unsigned long long)gpu.total_bytes);
 }
 
 static PyObject *
@@ -203,7 +200,7 @@ static PyMethodDef functions[] = {
     {"_is_deterministic", is_deterministic, METH_NOARGS, "Whether runs must repeat exactly."},
     {"_set_deterministic", set_deterministic, METH_O, "Say whether runs must repeat exactly."},
     {"_driver_version", driver_version, METH_NOARGS, "Return the driver's CUDA version."},
-    {"_gpus", gpus, METH_NOARGS, "Describe each GPU."},
+    {"_gpus", gpus, METH_NOARGS, "Describe each GPU, and open none."},
     {"_host_compiler", host_compiler, METH_NOARGS, "Return the path of the cpu device's compiler."},
     {"_cache_dir", cache_dir, METH_NOARGS, "Return the directory of the kernel cache."},
     {"_device_label", device_label, METH_NOARGS, "Return the label of this thread's device."},
