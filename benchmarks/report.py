@@ -1,4 +1,4 @@
-"""Turns measurements into Markdown tables, and puts them into a page of the docs."""
+"""Turns measurements into Markdown tables, and puts them into a page."""
 
 import statistics
 from collections.abc import Iterator

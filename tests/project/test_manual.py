@@ -11,6 +11,8 @@ from helpers import run_python
 import cgpuarray as cg
 
 ROOT = Path(__file__).parents[2]
+SOURCE = ("benchmarks", "cgpuarray", "csrc", "kernels", "templates", "tests")
+NOTES = sorted(path for folder in SOURCE for path in (ROOT / folder).rglob("*.md"))
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^(?:<!-- needs: ([^\n]*) -->\n+)?```python\n(.*?)^```", re.M | re.S)
 
@@ -61,10 +63,31 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", PAGES + NOTES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_files_that_pages_name_exist():
+    named = re.compile(rf"`((?:{'|'.join(SOURCE)})/[\w./*-]*)`")
+    paths = {path for page in PAGES + NOTES for path in named.findall(page.read_text())}
+    assert paths
+    assert {path for path in paths if not any(ROOT.glob(path.rstrip("/")))} == set()
+
+
+def test_the_performance_page_agrees_with_the_results():
+    page = (ROOT / "docs" / "performance.md").read_text()
+    results = (ROOT / "benchmarks" / "results.md").read_text()
+    headlines = re.findall(r"\| ([\d.]+x) \|", page)
+    assert headlines
+    assert [figure for figure in headlines if f"**{figure}**" not in results] == []
+
+    losses = page.partition("## Where it loses")[2].partition("\n## ")[0]
+    named = re.findall(r"`([^`]+)`", losses)
+    rows = re.findall(r"^\| `([^`]+)`.* (0\.\d+)x \|", results, re.M)
+    slower = {row for row, ratio in rows if float(ratio) < 0.98}
+    assert {row for row in slower if not any(name in row for name in named)} == set()
