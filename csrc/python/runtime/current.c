@@ -87,8 +87,8 @@ this_thread(void)
     return state;
 }
 
-PyObject *
-cg_py_current_stream(cg_device *device)
+static PyObject *
+current_stream(cg_device *device)
 {
     const thread_state *state = this_thread();
     PyObject *stream = state ? state->streams[cg_device_index(device)] : NULL;
@@ -123,8 +123,8 @@ switch_to(PyObject *self, bool follows)
     return make_current(state, self, stream->device) < 0 ? NULL : Py_NewRef(self);
 }
 
-PyObject *
-cg_py_stream_use(PyObject *self, PyObject *ignored CG_PY_UNUSED)
+static PyObject *
+stream_use(PyObject *self, PyObject *ignored CG_PY_UNUSED)
 {
     return switch_to(self, false);
 }
@@ -147,12 +147,12 @@ push_block(block **blocks, PyObject *stream, cg_device *device)
     return 0;
 }
 
-PyObject *
-cg_py_stream_enter(PyObject *self, PyObject *ignored CG_PY_UNUSED)
+static PyObject *
+stream_enter(PyObject *self, PyObject *ignored CG_PY_UNUSED)
 {
     const cg_stream *stream = cg_py_stream_core(self, NULL);
     thread_state *state = stream ? this_thread() : NULL;
-    PyObject *previous = state ? cg_py_current_stream(stream->device) : NULL, *result;
+    PyObject *previous = state ? current_stream(stream->device) : NULL, *result;
 
     if (previous == NULL || push_block(&state->stream_blocks, previous, stream->device) < 0)
         return NULL;
@@ -169,8 +169,8 @@ leave_block(block **blocks)
     return pop_block(blocks);
 }
 
-PyObject *
-cg_py_stream_exit(PyObject *self CG_PY_UNUSED, PyObject *args)
+static PyObject *
+stream_exit(PyObject *self CG_PY_UNUSED, PyObject *args)
 {
     const bool raising = PyTuple_GET_SIZE(args) > 0 && PyTuple_GET_ITEM(args, 0) != Py_None;
     thread_state *state = this_thread();
@@ -192,8 +192,8 @@ cg_py_stream_exit(PyObject *self CG_PY_UNUSED, PyObject *args)
     return result < 0 ? NULL : Py_NewRef(Py_None);
 }
 
-PyObject *
-cg_py_device_enter(PyObject *self, PyObject *ignored CG_PY_UNUSED)
+static PyObject *
+device_enter(PyObject *self, PyObject *ignored CG_PY_UNUSED)
 {
     thread_state *state = this_thread();
     cg_device *device = NULL;
@@ -205,8 +205,8 @@ cg_py_device_enter(PyObject *self, PyObject *ignored CG_PY_UNUSED)
     return Py_NewRef(self);
 }
 
-PyObject *
-cg_py_device_exit(PyObject *self CG_PY_UNUSED, PyObject *args CG_PY_UNUSED)
+static PyObject *
+device_exit(PyObject *self CG_PY_UNUSED, PyObject *args CG_PY_UNUSED)
 {
     thread_state *state = this_thread();
     block *entry = state ? leave_block(&state->device_blocks) : NULL;
@@ -216,6 +216,24 @@ cg_py_device_exit(PyObject *self CG_PY_UNUSED, PyObject *args CG_PY_UNUSED)
     cg_device_use(entry->device);
     drop_block(entry);
     Py_RETURN_NONE;
+}
+
+PyObject *
+cg_py_stream_from(PyObject *object, cg_device *device, cg_stream **stream)
+{
+    PyObject *result;
+
+    if (device == NULL && cg_py_check(cg_device_current(&device)) < 0)
+        return NULL;
+    if (!cg_py_given(object))
+        result = current_stream(device);
+    else if (PyObject_TypeCheck(object, cg_py_stream_type))
+        result = Py_NewRef(object);
+    else
+        result = cg_py_borrow_stream(object, device);
+    if (result != NULL && (*stream = cg_py_stream_core(result, device)) == NULL)
+        Py_CLEAR(result);
+    return result;
 }
 
 int
@@ -251,8 +269,23 @@ get_current_stream(CG_PY_PARAMETERS)
         cg_py_parse_device(given, &device) < 0 ||
         (device == NULL && cg_py_check(cg_device_current(&device)) < 0))
         return NULL;
-    return cg_py_current_stream(device);
+    return current_stream(device);
 }
+
+static PyMethodDef stream_methods[] = {
+    {"use", stream_use, METH_NOARGS,
+     "use($self, /)\n--\n\nMake this the thread's current stream, and return it."},
+    {"__enter__", stream_enter, METH_NOARGS,
+     "Make this the current stream, behind the work of the previous one."},
+    {"__exit__", stream_exit, METH_VARARGS, "Put the previous stream back, without waiting."},
+    {0},
+};
+
+static PyMethodDef device_methods[] = {
+    {"__enter__", device_enter, METH_NOARGS, "Use the device inside a block."},
+    {"__exit__", device_exit, METH_VARARGS, "Put the previous device back."},
+    {0},
+};
 
 static PyMethodDef functions[] = {
     CG_PY_FAST("get_current_stream", get_current_stream,
@@ -265,5 +298,8 @@ int
 cg_py_init_current(PyObject *module)
 {
     state_name = PyUnicode_InternFromString(state_key);
-    return state_name ? PyModule_AddFunctions(module, functions) : -1;
+    if (state_name == NULL || cg_py_add_methods(cg_py_stream_type, stream_methods) < 0 ||
+        cg_py_add_methods(cg_py_device_type, device_methods) < 0)
+        return -1;
+    return PyModule_AddFunctions(module, functions);
 }

@@ -12,7 +12,7 @@ typedef struct device_object {
     cg_device *device;
 } device_object;
 
-static PyTypeObject *device_type;
+PyTypeObject *cg_py_device_type;
 
 PyObject *
 cg_py_device(cg_device *device)
@@ -20,7 +20,7 @@ cg_py_device(cg_device *device)
     static device_object *objects[CG_MAX_DEVICES];
     device_object **object = &objects[cg_device_index(device)];
 
-    if (*object == NULL && (*object = PyObject_New(device_object, device_type)) != NULL)
+    if (*object == NULL && (*object = PyObject_New(device_object, cg_py_device_type)) != NULL)
         (*object)->device = device;
     return Py_XNewRef((PyObject *)*object);
 }
@@ -40,7 +40,7 @@ cg_py_parse_device(PyObject *object, cg_device **device)
 
     if (object == NULL || object == Py_None)
         return 0;
-    if (Py_IS_TYPE(object, device_type)) {
+    if (Py_IS_TYPE(object, cg_py_device_type)) {
         *device = ((device_object *)object)->device;
         return 0;
     }
@@ -92,7 +92,7 @@ device_synchronize(device_object *self, PyObject *ignored CG_PY_UNUSED)
 static PyObject *
 device_reduce(device_object *self, PyObject *ignored CG_PY_UNUSED)
 {
-    return Py_BuildValue("O(s)", device_type, self->device->label);
+    return Py_BuildValue("O(s)", cg_py_device_type, self->device->label);
 }
 
 static PyObject *
@@ -152,8 +152,6 @@ device_count(PyObject *module CG_PY_UNUSED, PyObject *ignored CG_PY_UNUSED)
 static PyMethodDef methods[] = {
     {"use", (PyCFunction)device_use, METH_NOARGS,
      "use($self, /)\n--\n\nMake this the device of the thread's new arrays, and return it."},
-    {"__enter__", cg_py_device_enter, METH_NOARGS, "Use the device inside a block."},
-    {"__exit__", cg_py_device_exit, METH_VARARGS, "Put the previous device back."},
     {"synchronize", (PyCFunction)device_synchronize, METH_NOARGS,
      "synchronize($self, /)\n--\n\nWait for all work on the device, other libraries' too."},
     {"__reduce__", (PyCFunction)device_reduce, METH_NOARGS, "Pickle the device as its label."},
@@ -199,8 +197,8 @@ cg_py_init_device(PyObject *module)
     PyType_Spec spec = {"cgpuarray.cuda.Device", sizeof(device_object), 0, Py_TPFLAGS_DEFAULT,
                         slots};
 
-    device_type = (PyTypeObject *)PyType_FromSpec(&spec);
-    if (device_type == NULL || PyModule_AddType(module, device_type) < 0 ||
+    cg_py_device_type = (PyTypeObject *)PyType_FromSpec(&spec);
+    if (cg_py_device_type == NULL || PyModule_AddType(module, cg_py_device_type) < 0 ||
         cg_py_add_properties(cg_py_array_type, array_properties) < 0)
         return -1;
     return PyModule_AddFunctions(module, functions);

@@ -58,8 +58,8 @@ record(PyObject *object, cg_stream *stream)
     return cg_py_check(cg_event_record(event, stream));
 }
 
-PyObject *
-cg_py_stream_record(CG_PY_PARAMETERS)
+static PyObject *
+stream_record(CG_PY_PARAMETERS)
 {
     static const cg_py_signature signature = {"record", 0, 1, {"event"}};
     cg_stream *stream;
@@ -74,8 +74,8 @@ cg_py_stream_record(CG_PY_PARAMETERS)
     return event;
 }
 
-PyObject *
-cg_py_stream_wait_event(CG_PY_PARAMETERS)
+static PyObject *
+stream_wait_event(CG_PY_PARAMETERS)
 {
     static const cg_py_signature signature = {"wait_event", 1, 1, {"event"}};
     const cg_event *event;
@@ -169,6 +169,16 @@ static PyType_Slot slots[] = {
     {0},
 };
 
+static PyMethodDef stream_methods[] = {
+    CG_PY_FAST("record", stream_record,
+               "record($self, /, event=None)\n--\n\n"
+               "Record an event, by default a new one, behind the work so far, and return it."),
+    CG_PY_FAST("wait_event", stream_wait_event,
+               "wait_event($self, /, event)\n--\n\n"
+               "Make the stream's later work wait for an event, and return the stream."),
+    {0},
+};
+
 static PyMethodDef functions[] = {
     CG_PY_FAST("get_elapsed_time", get_elapsed_time,
                "get_elapsed_time(start_event, end_event)\n--\n\n"
@@ -182,7 +192,8 @@ cg_py_init_event(PyObject *module)
     PyType_Spec spec = {"cgpuarray.cuda.Event", sizeof(event_object), 0, Py_TPFLAGS_DEFAULT, slots};
 
     event_type = (PyTypeObject *)PyType_FromSpec(&spec);
-    if (event_type == NULL || PyModule_AddType(module, event_type) < 0)
+    if (event_type == NULL || PyModule_AddType(module, event_type) < 0 ||
+        cg_py_add_methods(cg_py_stream_type, stream_methods) < 0)
         return -1;
     return PyModule_AddFunctions(module, functions);
 }

@@ -173,8 +173,8 @@ external_new(PyTypeObject *type, PyObject *args, PyObject *kwargs)
     return borrow(type, handle, device, is_number ? NULL : source);
 }
 
-static PyObject *
-borrow_argument(PyObject *object, cg_device *device)
+PyObject *
+cg_py_borrow_stream(PyObject *object, cg_device *device)
 {
     /* Letting go of a borrowed stream waits for it, so the latest is kept for the next call. */
     static PyObject *latest;
@@ -186,24 +186,6 @@ borrow_argument(PyObject *object, cg_device *device)
         return NULL;
     Py_XSETREF(latest, Py_NewRef(stream));
     return stream;
-}
-
-PyObject *
-cg_py_stream_from(PyObject *object, cg_device *device, cg_stream **stream)
-{
-    PyObject *result;
-
-    if (device == NULL && cg_py_check(cg_device_current(&device)) < 0)
-        return NULL;
-    if (!cg_py_given(object))
-        result = cg_py_current_stream(device);
-    else if (PyObject_TypeCheck(object, cg_py_stream_type))
-        result = Py_NewRef(object);
-    else
-        result = borrow_argument(object, device);
-    if (result != NULL && (*stream = cg_py_stream_core(result, device)) == NULL)
-        Py_CLEAR(result);
-    return result;
 }
 
 static void
@@ -346,21 +328,10 @@ stream_repr(cg_py_stream *self)
 }
 
 static PyMethodDef methods[] = {
-    {"use", cg_py_stream_use, METH_NOARGS,
-     "use($self, /)\n--\n\nMake this the thread's current stream, and return it."},
-    {"__enter__", cg_py_stream_enter, METH_NOARGS,
-     "Make this the current stream, behind the work of the previous one."},
-    {"__exit__", cg_py_stream_exit, METH_VARARGS, "Put the previous stream back, without waiting."},
     {"scoped", stream_scoped, METH_NOARGS,
      "scoped($self, /)\n--\n\nReturn a context like `with stream:` that waits on the way out."},
     {"synchronize", stream_synchronize, METH_NOARGS,
      "synchronize($self, /)\n--\n\nWait for all the stream's work, and return the stream."},
-    CG_PY_FAST("record", cg_py_stream_record,
-               "record($self, /, event=None)\n--\n\n"
-               "Record an event, by default a new one, behind the work so far, and return it."),
-    CG_PY_FAST("wait_event", cg_py_stream_wait_event,
-               "wait_event($self, /, event)\n--\n\n"
-               "Make the stream's later work wait for an event, and return the stream."),
     {"destroy", (PyCFunction)stream_destroy, METH_NOARGS,
      "destroy($self, /)\n--\n\nWait, then free the stream and the memory that it has cached.\n\n"
      "Its arrays stay valid. A stream that is current in any thread raises RuntimeError."},

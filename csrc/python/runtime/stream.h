@@ -44,24 +44,13 @@ typedef struct cg_py_stream {
     bool external, destroyed;
 } cg_py_stream;
 
-extern PyTypeObject *cg_py_stream_type;
+extern PyTypeObject *cg_py_device_type, *cg_py_stream_type;
 extern PyObject *cg_py_null_stream;
 
 /* The core's stream behind a Stream; borrowed. NULL, with ValueError, once it is destroyed. */
 cg_stream *cg_py_stream_core(PyObject *object, cg_device *device);
 
-/* The Stream that is this thread's on `device`. */
-PyObject *cg_py_current_stream(cg_device *device);
-
-/* The methods that change this thread's stream and device. */
-PyObject *cg_py_stream_use(PyObject *self, PyObject *ignored);
-PyObject *cg_py_stream_enter(PyObject *self, PyObject *ignored);
-PyObject *cg_py_stream_exit(PyObject *self, PyObject *args);
-PyObject *cg_py_device_enter(PyObject *self, PyObject *ignored);
-PyObject *cg_py_device_exit(PyObject *self, PyObject *args);
-
-/* The methods of Stream that take an Event. */
-PyObject *cg_py_stream_record(CG_PY_PARAMETERS);
-PyObject *cg_py_stream_wait_event(CG_PY_PARAMETERS);
+/* A Stream that borrows the handle of an object with __cuda_stream__. */
+PyObject *cg_py_borrow_stream(PyObject *object, cg_device *device);
 
 #endif
