@@ -20,6 +20,7 @@ from ._base.error_state import *
 from ._base.type_queries import *
 from ._base.warnings import *
 from ._custom.elementwise_kernel import *
+from ._custom.reduction_kernel import *
 from ._interop import array_methods as _array_methods  # noqa: F401
 from ._interop import import_hooks as _import_hooks
 from ._interop import old_pickles as _old_pickles

@@ -732,7 +732,12 @@ def _bytes_from(x: ndarray, /) -> ndarray: ...
 # Users' kernels. `_compile_unit` gives whether it compiled, the cubin, the PTX, the log, and a line
 # with the symbol of each name. `args` of `_launch_raw` holds arrays and bytes.
 def _user_map(
-    program: tuple[Any, ...], args: tuple[Any, ...], size: int | None, threads: int, /
+    program: tuple[Any, ...],
+    args: tuple[Any, ...],
+    size: int | None,
+    threads: int,
+    blocks: int = 0,
+    /,
 ) -> list[ndarray]: ...
 def _compile_unit(
     code: str, options: tuple[str, ...], names: tuple[str, ...], capability: int, /

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .. import _core
 from .._runtime import libraries
+from .user_code import CompileError
 
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*(?:["<]([^">\n]+)[">]|\w)', re.MULTILINE)
 _COMPLEX_HEADER = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]cupy/complex\.cuh[">]', re.MULTILINE)
@@ -81,7 +82,7 @@ def _compile(code: str, options: tuple[str, ...], names: tuple[str, ...], capabi
         if "open source file" in log and not _cuda_include_folders():
             extra = f"cgpuarray[cuda{libraries.version('nvrtc').partition('.')[0]}]"
             log += f"\nCUDA's headers were not found; pip install '{extra}', or set CUDA_HOME"
-        raise RuntimeError(f"the CUDA source did not compile:\n{log}")
+        raise CompileError(f"the CUDA source did not compile:\n{log}")
     facts = [log, symbols.decode().split(), parameters_in(ptx.decode(errors="replace"))]
     return json.dumps(facts).encode() + b"\n" + (cubin or ptx)
 

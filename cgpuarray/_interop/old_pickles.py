@@ -32,7 +32,7 @@ _HOME_OF = {old: home for home, modules in _HOMES.items() for old in modules.spl
 _RENAMED = {
     "_devices.to_device": "ndarray.to_device",
     "_elementwise._Code": "_custom.elementwise_kernel._Code",
-    "_elementwise._Parameter": "_custom.elementwise_kernel._Parameter",
+    "_elementwise._Parameter": "_custom.user_code.Parameter",
     "_explaining.Explanation": "typing.Explanation",
     "_files.dump": "ndarray.dump",
     "_files.dumps": "ndarray.dumps",

@@ -138,7 +138,7 @@ launch(const cg_user_map *map, const geometry *space, cg_claim *const *claims,
     /* A thread takes several elements only once the device is full. */
     const int64_t full = (int64_t)map->device->processors * THREADS_PER_PROCESSOR;
     const int64_t threads = cg_max(cg_min(space->size, full), cg_ceil_div(space->size, TURNS));
-    const int64_t blocks = cg_ceil_div(threads, map->threads);
+    const int64_t blocks = map->blocks > 0 ? map->blocks : cg_ceil_div(threads, map->threads);
     if (blocks > INT32_MAX)
         return cg_fail(CG_ERR_VALUE, "%lld elements are too many for blocks of %d threads",
                        (long long)space->size, map->threads);

@@ -19,6 +19,7 @@ typedef struct cg_user_map {
     int64_t serial; /* Equal only for equal sources. */
     const char *source;
     int threads;
+    int64_t blocks; /* For a frame that shares out the elements by itself; otherwise 0. */
     cg_device *device;
     int ndim, count;
     const int64_t *shape;

@@ -89,7 +89,7 @@ CG_USER_PLAIN(complex128, CG_USER_COMPLEX(double))
 /* Opens the kernel's body, where the next three declare what lasts through all the turns. */
 #define CG_USER_BEGIN                                                                  \
     const cg_user_plan *const cg_plan = p;                                             \
-    const cg_i64 cg_size = p->size;                                                    \
+    const cg_i64 cg_size_of__ind = p->size;                                            \
     const cg_index cg_first = (cg_index)cg_block() * CG_BLOCK + (cg_index)cg_thread(); \
     const cg_index cg_pace = (cg_index)cg_blocks() * CG_BLOCK;                         \
     cg_index cg_at[CG_TURNS][CG_NDIM];                                                 \
@@ -115,7 +115,7 @@ CG_USER_PLAIN(complex128, CG_USER_COMPLEX(double))
 #define CG_USER_EACH_TURN                                \
     CG_UNROLL                                            \
     for (int cg_turn = 0; cg_turn < CG_TURNS; cg_turn++) \
-        if (CG_USER_I < (cg_index)cg_size)
+        if (CG_USER_I < (cg_index)cg_size_of__ind)
 
 /* Within a turn. An output is loaded too, and the compiler drops that unless the code needs it. */
 #define CG_USER_INPUT(k, dtype, name) \

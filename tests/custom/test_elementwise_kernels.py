@@ -184,3 +184,21 @@ def test_bad_definitions_and_calls_are_refused(call, error, words):
 def test_a_large_strided_array_gives_each_thread_several_elements():
     host = sample((1201, 1103))
     assert_same(SHIFT(cg.array(host)[::-1, 1:]), host[::-1, 1:] + 1)
+
+
+def test_a_raw_array_tells_its_dimensions():
+    describe = cg.ElementwiseKernel(
+        "raw T x", "int64 y", "y = i < x.ndim ? x.shape()[i] : x.strides()[i - x.ndim]"
+    )
+    assert describe(cg.empty((2, 3), "float32"), size=4).tolist() == [2, 3, 12, 4]
+    assert describe(cg.empty((4, 5, 6), "float32").T, size=6).tolist() == [6, 5, 4, 80, 16, 4]
+    compiles = cg.stats()["compiles"]
+    assert describe(cg.empty((7, 9), "float32"), size=2).tolist() == [7, 9]
+    assert cg.stats()["compiles"] == compiles
+
+
+def test_the_loop_tells_its_shape_and_each_elements_place():
+    code = "z = 1000 * _ind.ndim + 100 * _ind.shape()[1] + 10 * _ind.get()[0] + _ind.get()[1]"
+    places = cg.ElementwiseKernel("T x, T y", "int64 z", code, reduce_dims=False)
+    want = [[2300, 2301, 2302], [2310, 2311, 2312]]
+    assert places(cg.empty((2, 1)), cg.empty(3)).tolist() == want

@@ -133,6 +133,7 @@ def users_code():
     for dtype in ("float16", "complex64"):
         x = stored((4, 5), dtype)
         cg.ElementwiseKernel("T x, T a, raw T r", "T y", code)(x.T, 1, x)
+        cg.ReductionKernel("T x", "T y", "x * x", "a + b", "y = a", 0)(x, axis=0)
 
 
 def indexing():

@@ -1,4 +1,4 @@
-/* The call of an ElementwiseKernel whose types are resolved. */
+/* The call of an ElementwiseKernel or a ReductionKernel whose types are resolved. */
 #include "python/array/convert.h"
 
 #include "ops/create.h"
@@ -162,11 +162,11 @@ user_map(PyObject *self CG_PY_UNUSED, PyObject *args)
 {
     PyObject *source, *dtypes, *objects, *size, *result;
     cg_user_map map = {0};
-    Py_ssize_t serial, count;
+    Py_ssize_t serial, count, blocks = 0;
     const char *roles;
 
-    if (!PyArg_ParseTuple(args, "(nUy#O!)O!Oi", &serial, &source, &roles, &count, &PyTuple_Type,
-                          &dtypes, &PyTuple_Type, &objects, &size, &map.threads) ||
+    if (!PyArg_ParseTuple(args, "(nUy#O!)O!Oi|n", &serial, &source, &roles, &count, &PyTuple_Type,
+                          &dtypes, &PyTuple_Type, &objects, &size, &map.threads, &blocks) ||
         (map.source = PyUnicode_AsUTF8(source)) == NULL)
         return NULL;
     if (count > CG_USER_MOST_ARGS || count != PyTuple_GET_SIZE(dtypes))
@@ -176,6 +176,7 @@ user_map(PyObject *self CG_PY_UNUSED, PyObject *args)
         return PyErr_Format(PyExc_ValueError,
                             "block_size must be a multiple of 32 up to 1024, not %d", map.threads);
     map.serial = serial;
+    map.blocks = blocks;
     map.count = (int)count;
 
     call *call = malloc(sizeof *call + (size_t)count * sizeof(slot));
