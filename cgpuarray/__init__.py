@@ -11,9 +11,12 @@
 import importlib as _importlib
 import typing as _typing
 
+import numpy as _numpy
+
 from . import _lazy
 from . import pickling as pickling
 from . import typing as typing
+from ._base import dispatch as _dispatch
 from ._base import homes as _homes
 from ._base.dtypes import *
 from ._base.error_state import *
@@ -21,7 +24,7 @@ from ._base.type_queries import *
 from ._base.warnings import *
 from ._custom.elementwise_kernel import *
 from ._custom.reduction_kernel import *
-from ._interop import array_methods as _array_methods  # noqa: F401
+from ._interop import array_methods as _array_methods
 from ._interop import import_hooks as _import_hooks
 from ._interop import old_pickles as _old_pickles
 from ._interop.array_api import __array_api_version__ as __array_api_version__
@@ -96,6 +99,8 @@ def load_ipython_extension(shell: _typing.Any) -> None:
     shell.register_magics(_importlib.import_module(f"{__name__}._tools.magics").DeviceMagics)
 
 
+_array_methods.install()
+_dispatch.install(globals(), _numpy)
 _homes.publish(__name__)
 _import_hooks.install()
 _old_pickles.install()

@@ -5,6 +5,7 @@
 # vector @ vector) the core returns a 0-d array marked as scalar-like: in-place operators rebind it
 # rather than write to it, and it hashes by value.
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from types import GenericAlias
@@ -88,6 +89,7 @@ class ndarray:
     def fill(self, value: Any) -> None: ...
     def item(self, *args: Any) -> Any: ...
     def tolist(self) -> Any: ...
+    def to_numpy(self) -> np.ndarray[Any, Any]: ...
     def tobytes(self, order: str = "C") -> bytes: ...
     @property
     def device(self) -> Device: ...
@@ -166,6 +168,16 @@ class ndarray:
     @property
     def numerator(self) -> Any: ...
     def __class_getitem__(cls, item: Any, /) -> GenericAlias: ...
+    @property
+    def __array_interface__(self) -> dict[str, Any]: ...
+    if sys.version_info >= (3, 12):
+        def __buffer__(self, flags: int, /) -> memoryview: ...
+        def __release_buffer__(self, buffer: memoryview, /) -> None: ...
+
+    def __array_finalize__(self, obj: Any, /) -> None: ...
+    def __array_wrap__(
+        self, array: ndarray, context: Any = None, return_scalar: bool = False, /
+    ) -> ndarray: ...
     __array_function__ = numpy_protocols.array_function
     __array_priority__: float
     def __array__(self, dtype: _DType = None, copy: bool | None = None) -> np.ndarray[Any, Any]: ...
@@ -780,6 +792,21 @@ def _forecast(x: ndarray, /) -> list[tuple[Any, ...]]: ...
 # c_contiguous, f_contiguous, writeable, owndata, aligned.
 def _flags(x: ndarray, /) -> tuple[bool, bool, bool, bool, bool]: ...
 def _holds_device_array(x: object, /) -> bool: ...
+def _has_say(x: Any, /) -> bool: ...
+def _is_array_like(x: Any, /) -> bool: ...
+def _view_like(x: ndarray, model: ndarray, /) -> ndarray: ...
+
+@final
+class _Dispatcher:
+    def __new__(
+        cls,
+        ordinary: Callable[..., Any],
+        otherwise: Callable[..., Any],
+        skips_first: bool = False,
+        /,
+    ) -> _Dispatcher: ...
+    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+
 def _is_scalar(x: ndarray, /) -> bool: ...
 
 # A scalar-like snapshot of `x` if it is 0-d, else `x` itself.
@@ -802,6 +829,10 @@ _CheckedAxes: TypeAlias = tuple[int, ...]  # Sorted, and none is negative.
 # The Python functions that the core calls (csrc/python/hooks.h). Each room assigns its own.
 @final
 class _Hooks:
+    # The value of `x.__array_interface__`.
+    array_interface: Callable[[ndarray], dict[str, Any]]
+    # (ufunc, method, ours or NotImplemented, inputs, kwargs): an `__array_ufunc__` that is unusual.
+    array_ufunc: Callable[[Any, str, Any, tuple[Any, ...], dict[str, Any] | None], Any]
     # What the constructor takes in place of its `buffer`.
     buffer: Callable[[Any], Any]
     # The cpu device's libraries, on NumPy views of its memory: (routine, parts, vectors), and
@@ -827,6 +858,8 @@ class _Hooks:
     moment: Callable[[str, ndarray, _CheckedAxes, Any, bool, float, Any, Any], ndarray]
     # `where` with one argument, and a mask in a key.
     nonzero: Callable[[Any], tuple[ndarray, ...]]
+    # (name of a ufunc, a, b, in_place): an operator with an operand that is not ordinary.
+    operator: Callable[[str, Any, Any, bool], Any]
     # (source, cast) -> cast, for `astype` with that rule.
     same_value: Callable[[ndarray, ndarray], ndarray]
     # (None, target, slots, items): an assignment through few indices into a long array.
@@ -837,8 +870,14 @@ class _Hooks:
     signature: Callable[..., Any]
     # (sequence, dtype or None) -> a new array, for a sequence with device arrays at any depth.
     stack: Callable[[Any, Any], ndarray]
+    # (new copy, x) -> what `x.__array__` gives in place of a view.
+    stand_in: Callable[[Any, ndarray], Any]
+    # (x, name) -> the reduction method of an instance of a subclass.
+    subclass_method: Callable[[ndarray, str], Callable[..., Any]]
     to_repr: Callable[[ndarray], str]
     to_str: Callable[[ndarray], str]
+    # (ufunc, name) -> that method, for operands that have a say.
+    ufunc_method: Callable[[ufunc, str], Callable[..., Any]]
     # Called for each subclass of NumPy's array that is uploaded.
     warn_of_mask: Callable[[Any], None]
 

@@ -126,7 +126,7 @@ class ElementwiseKernel(Versioned):
         if stream is not None:
             with devices._on_stream(stream):
                 return self(*args, size=size, block_size=block_size)
-        kinds = tuple([x.dtype if type(x) is ndarray else type(x) for x in args])
+        kinds = tuple([x.dtype if isinstance(x, ndarray) else type(x) for x in args])
         try:
             # A dtype equals the type of its scalars, but hashes differently.
             slots, program, has_shape = self._programs[kinds]

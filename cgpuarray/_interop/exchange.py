@@ -9,6 +9,7 @@ import numpy as np
 from .. import _core
 from .._core import Device, ndarray
 from .._ndarray.flat import flatiter
+from .._routines.math.poly1d import poly1d
 
 __all__ = ["from_dlpack"]
 
@@ -125,6 +126,8 @@ def to_dlpack(
     # Some consumers ignore the read-only flag, and could change a scalar.
     if (copy and x is self) or (copy is None and (not aligned or _core._is_scalar(x))):
         x = _core.array(x)
+        # A write to a copy that was not asked for would be lost.
+        x.setflags(write=bool(copy or aligned or not versioned))
     elif not aligned:
         raise BufferError("exporting a misaligned array by DLPack takes a copy")
     elif not writeable and not versioned:
@@ -189,6 +192,8 @@ def foreign(x: Any) -> ndarray | None:
         return None
     if isinstance(x, flatiter):  # Or NumPy would read it, through the host.
         return x.base.ravel()
+    if isinstance(x, poly1d):
+        return x.coeffs
     # DLPack comes first: it knows bfloat16, and PyTorch's interface names no stream.
     if hasattr(x, "__dlpack__") and hasattr(x, "__dlpack_device__"):
         if _dlpack_kind(x) in (_CUDA, _MANAGED):

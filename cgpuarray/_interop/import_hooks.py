@@ -16,7 +16,7 @@ from types import ModuleType
 from typing import Any
 
 # A library's module, and ours that registers with it.
-_ADAPTERS = {"dask.array": ".dask_backend", "einops": ".einops_backend"}
+_ADAPTERS = {"dask.array": ".dask_backend", "einops": ".einops_backend", "pandas": ".pandas_keys"}
 
 
 class _Loader:

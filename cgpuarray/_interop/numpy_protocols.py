@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import inspect
 from collections.abc import Callable, Collection, Mapping
 from types import ModuleType
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._base import dispatch
 from .._base.arguments import on_host
 from .._core import ndarray
 
@@ -26,6 +26,8 @@ def get_array_module(*args: Any) -> ModuleType:
 
 
 def _counterpart(function: Callable[..., Any]) -> Callable[..., Any] | None:
+    if isinstance(function, _core._Dispatcher):  # From a subclass, by `super`.
+        return function
     if function.__module__ not in _MIRRORED:
         return None
     module = importlib.import_module(_PACKAGE + function.__module__.removeprefix("numpy"))
@@ -36,11 +38,7 @@ def _counterpart(function: Callable[..., Any]) -> Callable[..., Any] | None:
 @functools.cache
 def _written_parameter(ours: Callable[..., Any]) -> tuple[str, int | None]:
     """The name of the parameter that `ours` may write to, and its position if it has one."""
-    try:
-        parameters = inspect.signature(ours).parameters.values()
-    except ValueError:
-        return "out", None
-    names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    names = dispatch.positional_names(ours)
     name = names[0] if ours.__name__ in _CHANGE_THEIR_FIRST else "out"
     return name, names.index(name) if name in names else None
 
@@ -61,6 +59,12 @@ def _call(ours: Callable[..., Any], args: tuple[Any, ...], kwargs: Mapping[str, 
     return target if result is stand_in else result
 
 
+def _is_numeric(x: Any) -> bool:
+    """Whether a device can hold `x`. Matplotlib broadcasts its bars against their styles."""
+    items = x if isinstance(x, list | tuple) else [x]
+    return all(isinstance(i, ndarray) or np.asarray(i).dtype.kind not in "OSUMm" for i in items)
+
+
 def array_function(
     self: ndarray,
     function: Callable[..., Any],
@@ -72,8 +76,12 @@ def array_function(
     ours = _counterpart(function)
     if ours is None or not all(issubclass(kind, ndarray | np.ndarray) for kind in types):
         return NotImplemented
+    if type(self).__array_function__ is not array_function:  # It must not be asked again.
+        return dispatch.settle(ours, args, kwargs)
     if function is np.copyto and isinstance(args[0] if args else kwargs["dst"], np.ndarray):
         return np.copyto(*on_host(args), **on_host(dict(kwargs)))
+    if function is np.broadcast_arrays and not all(map(_is_numeric, args)):
+        return function(*(np.asarray(x) if isinstance(x, ndarray) else x for x in args), **kwargs)
     if self.device is _core.Device():
         return _call(ours, args, kwargs)
     with self.device:  # For `like=`, which NumPy has taken out of the call.

@@ -3,12 +3,16 @@
 from .. import _core
 
 _NAMES = ("C_CONTIGUOUS", "F_CONTIGUOUS", "OWNDATA", "WRITEABLE", "ALIGNED", "WRITEBACKIFCOPY")
-_KEYS = {name: name.lower() for name in (*_NAMES, "CONTIGUOUS", "FORTRAN", "FNC", "FORC")} | {
+_COMPOUND = ("FNC", "FORC", "BEHAVED", "CARRAY", "FARRAY")
+_KEYS = {name: name.lower() for name in (*_NAMES, "CONTIGUOUS", "FORTRAN", *_COMPOUND)} | {
     "C": "c_contiguous",
     "F": "f_contiguous",
     "O": "owndata",
     "W": "writeable",
     "A": "aligned",
+    "B": "behaved",
+    "CA": "carray",
+    "FA": "farray",
     "X": "writebackifcopy",
 }
 
@@ -64,6 +68,21 @@ class Flags:
     def forc(self) -> bool:
         """Whether the array is contiguous in either order."""
         return self.f_contiguous or self.c_contiguous
+
+    @property
+    def behaved(self) -> bool:
+        """Whether the array is aligned and writeable."""
+        return self.aligned and self.writeable
+
+    @property
+    def carray(self) -> bool:
+        """Whether the array is behaved, and contiguous in C order."""
+        return self.behaved and self.c_contiguous
+
+    @property
+    def farray(self) -> bool:
+        """Whether the array is behaved, and contiguous in Fortran order only."""
+        return self.behaved and self.fnc
 
     def __getitem__(self, key: str) -> bool:
         return bool(getattr(self, _KEYS[key]))

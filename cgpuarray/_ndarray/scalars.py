@@ -1,5 +1,6 @@
 """What the 0-d arrays that stand for NumPy's scalars have beyond other arrays."""
 
+import numbers
 from typing import Any
 
 from .. import _core
@@ -24,3 +25,10 @@ ATTRIBUTES = {
     name: _borrowed(name)
     for name in ("as_integer_ratio", "bit_count", "denominator", "hex", "is_integer", "numerator")
 }
+
+_TOWER = {"int": numbers.Integral, "float": numbers.Real, "complex": numbers.Complex}
+
+for _type in ndarray.__subclasses__():
+    for _kind, _numbers in _TOWER.items():
+        if _kind in _type.__name__:
+            _numbers.register(_type)

@@ -18,10 +18,15 @@ out : ndarray, optional
 # ruff: noqa: F403
 import typing as _typing
 
+from numpy import fft as _numpys
+
+from .._base import dispatch as _dispatch
 from .._base import homes as _homes
 from . import _host as _host
 from ._frequencies import *
 from ._transforms import *
+
+_dispatch.install(globals(), _numpys)
 
 if not _typing.TYPE_CHECKING:  # Type checkers cannot compute it, and follow the imports.
     __all__ = [name for name in dir() if not name.startswith("_")]

@@ -3,8 +3,10 @@
 # ruff: noqa: F403
 import typing as _typing
 
+from numpy import linalg as _numpys
 from numpy.linalg import LinAlgError as LinAlgError
 
+from .._base import dispatch as _dispatch
 from .._base import homes as _homes
 from ._eigen import *
 from ._eigen import EighResult as EighResult
@@ -18,6 +20,8 @@ from ._solving import *
 from ._solving import SlogdetResult as SlogdetResult
 from ._triangular import *
 from ._triangular import QRResult as QRResult
+
+_dispatch.install(globals(), _numpys)
 
 if not _typing.TYPE_CHECKING:  # Type checkers cannot compute it, and follow the imports.
     __all__ = [name for name in dir() if not name.startswith("_")]

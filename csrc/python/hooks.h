@@ -9,6 +9,9 @@
  * Columns: name, parameters, and then the arguments of Py_BuildValue, where "N" steals. */
 /* clang-format off */
 #define CG_PY_HOOKS(X)                                                                             \
+    X(array_interface, (PyObject *x), "(O)", x)                                                    \
+    X(array_ufunc, (PyObject *ufunc, PyObject *method, PyObject *ours, PyObject *inputs,           \
+                    PyObject *kwargs), "(OOOOO)", ufunc, method, ours, inputs, kwargs)             \
     X(buffer, (PyObject *object), "(O)", object)                                                   \
     X(factor, (const char *routine, PyObject *parts, int vectors), "(sNi)",                        \
       routine, parts, vectors)                                                                     \
@@ -24,13 +27,18 @@
                double ddof, PyObject *where, PyObject *mean), "(sONOOdOO)",                        \
       kind, x, axes, dtype, keepdims, ddof, where, mean)                                           \
     X(nonzero, (PyObject *condition), "(O)", condition)                                            \
+    X(operator, (const char *ufunc, PyObject *a, PyObject *b, int in_place), "(sOOi)",             \
+      ufunc, a, b, in_place)                                                                       \
     X(same_value, (PyObject *source, PyObject *cast), "(OO)", source, cast)                        \
     X(scatter_in_order, (PyObject *target, PyObject *places, PyObject *items), "(OOOO)",           \
       Py_None, target, places, items)                                                              \
     X(scoped, (PyObject *stream), "(O)", stream)                                                   \
     X(stack, (PyObject *sequence, PyObject *dtype), "(OO)", sequence, dtype)                       \
+    X(stand_in, (PyObject *host, PyObject *x), "(OO)", host, x)                                    \
+    X(subclass_method, (PyObject *x, const char *method), "(Os)", x, method)                       \
     X(to_repr, (PyObject *x), "(O)", x)                                                            \
     X(to_str, (PyObject *x), "(O)", x)                                                             \
+    X(ufunc_method, (PyObject *ufunc, const char *method), "(Os)", ufunc, method)                  \
     X(warn_of_mask, (PyObject *host), "(O)", host)
 /* clang-format on */
 

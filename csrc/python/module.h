@@ -31,6 +31,7 @@
     X(args)            \
     X(dtype)           \
     X(ndarray)         \
+    X(scalar)          \
     X(attributes)      \
     X(advanced)        \
     X(reshape)         \
@@ -49,6 +50,8 @@
     X(random)          \
     X(ufunc)           \
     X(dispatch)        \
+    X(override)        \
+    X(buffer)          \
     X(reduce)          \
     X(scan)            \
     X(launch)          \

@@ -223,6 +223,7 @@ def test_a_misaligned_array_is_copied_or_refused():
     host = sample(5)
     x = LAYOUTS["misaligned"](cg, host)
     assert_same(cg.from_dlpack(Other(x)), host)
+    assert not cg.from_dlpack(Other(x)).flags.writeable
     with pytest.raises(BufferError, match="misaligned"):
         x.__dlpack__(copy=False)
 

@@ -29,7 +29,9 @@ def test_same_value_names_what_does_not_fit(value, dtype):
         cg.array([1, value]).astype(dtype, casting="same_value")
 
 
-@pytest.mark.parametrize("use", [cg.asarray, cg.mean, lambda host: cg.ones(3) + host])
+@pytest.mark.parametrize(
+    "use", [cg.asarray, lambda host: cg.array([host, host]), lambda host: cg.ones(3).set(host)]
+)
 def test_a_mask_is_not_dropped_in_silence(use):
     with pytest.warns(RuntimeWarning, match="masked elements"):
         use(np.ma.masked_less([1.0, -999, 3], 0))

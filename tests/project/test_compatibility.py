@@ -139,7 +139,8 @@ def test_a_pickled_object_lacks_no_attribute_of_a_new_one(stored):
 def test_pickled_functions_classes_and_methods_open(folder):
     for path, stored in pickle.loads((folder / "code.pickle").read_bytes()).items():
         if public_api.is_installed(path):
-            assert pickle.loads(stored) is pkgutil.resolve_name(path), path
+            got, want = pickle.loads(stored), pkgutil.resolve_name(path)
+            assert inspect.unwrap(got) is inspect.unwrap(want), path
 
 
 def test_an_old_pickle_opens_in_a_process_that_has_imported_nothing():

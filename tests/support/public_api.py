@@ -15,10 +15,12 @@ import numpy as np
 
 import cgpuarray as cg
 
+METHOD_TYPES = MethodDescriptorType, cg._core._Dispatcher
 PINS = Path(__file__).parents[1] / "data" / "public_api.txt"
 
 # Special methods that Python adds by itself, or that only serve pickles and the interpreter.
 INCIDENTAL = """__annotations__ __class_getitem__ __del__ __delattr__ __dict__ __doc__
+    __buffer__ __release_buffer__
     __getattribute__ __getnewargs__ __getstate__ __init__ __init_subclass__ __new__ __reduce__
     __reduce_ex__ __replace__ __repr__ __setattr__ __setstate__
     __vectorcalloffset__ __weakref__""".split()
@@ -90,7 +92,7 @@ def _signature(thing, method=False):
 def _members(path, cls):
     for owner in filter(is_ours, reversed(cls.__mro__)):
         for name, member in vars(owner).items():
-            is_method = inspect.isfunction(member) or isinstance(member, MethodDescriptorType)
+            is_method = inspect.isfunction(member) or isinstance(member, METHOD_TYPES)
             if not name.startswith("_") or (name in ("__call__", "__dlpack__") and is_method):
                 yield f"{path}.{name}", _signature(member, method=True) if is_method else ""
             elif name.startswith("__") and name not in INCIDENTAL and hasattr(member, "__get__"):

@@ -153,16 +153,25 @@ class broadcast:
         self.ndim = self.nd = len(self.shape)
         self.size = math.prod(self.shape)
         self.numiter = len(self._arrays)
+        self._iters = tuple(x.flat for x in self._arrays)
         self.index = 0
 
     @property
     def iters(self) -> tuple[Iterator[ndarray], ...]:
-        """A new flat iterator over each array, in the common shape."""
-        return tuple(x.flat for x in self._arrays)
+        """The flat iterator over each array, in the common shape. They move with this object."""
+        return self._iters
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._iters = tuple(x.flat for x in self._arrays)
+        for each in self._iters:
+            each.index = self.index
 
     def reset(self) -> None:
         """Start the iteration again."""
         self.index = 0
+        for each in self._iters:
+            each.index = 0
 
     def __iter__(self) -> Self:
         return self
@@ -170,6 +179,5 @@ class broadcast:
     def __next__(self) -> tuple[ndarray, ...]:
         if self.index >= self.size:
             raise StopIteration
-        position = np.unravel_index(self.index, self.shape)
         self.index += 1
-        return tuple(x[position] for x in self._arrays)
+        return tuple(map(next, self._iters))

@@ -166,9 +166,11 @@ def frombuffer(
 ) -> ndarray:
     """Copy `count` values, or all, from `offset` bytes into a host buffer.
 
-    Unlike NumPy's, the result shares no memory with `buffer`.
+    The result is read-only, since a write to it could not reach `buffer`.
     """
-    return asarray(np.frombuffer(buffer, _raw_dtype(dtype), count, offset), like=like)
+    result = asarray(np.frombuffer(buffer, _raw_dtype(dtype), count, offset), like=like)
+    result.setflags(write=False)
+    return result
 
 
 def fromiter(

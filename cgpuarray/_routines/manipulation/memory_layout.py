@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ... import _core
+from ..._base import host_copies
 from ..._base.arguments import ArrayLike, DTypeLike
 from ..._core import ndarray
 
@@ -46,7 +47,14 @@ def shares_memory(a: ArrayLike, b: ArrayLike, /, max_work: int = -1) -> bool:
 
 
 def may_share_memory(a: ArrayLike, b: ArrayLike, /, max_work: int = 0) -> bool:
-    """Tell whether two arrays might overlap, by default from their bounds alone."""
+    """Tell whether two arrays might overlap, by default from their bounds alone.
+
+    The read-only copy that ``np.asarray(x)`` gives counts as the memory of `x`, so that a library
+    which asks before it writes makes a copy of its own.
+    """
+    if isinstance(a, ndarray) != isinstance(b, ndarray):
+        host, x = (b, a) if isinstance(a, ndarray) else (a, b)
+        return _overlap(np.may_share_memory, host_copies.origin(host), x, max_work)
     return _overlap(np.may_share_memory, a, b, max_work)
 
 

@@ -34,9 +34,6 @@ class poly1d(functions.Coefficients):
 
     __hash__ = None  # type: ignore[assignment]
 
-    # This makes an array on the left of an operator leave it to the polynomial.
-    __array_ufunc__ = None
-
     def __init__(self, c_or_r: ArrayLike, r: bool = False, variable: str | None = None) -> None:
         if isinstance(c_or_r, poly1d):
             self._coeffs = c_or_r._coeffs

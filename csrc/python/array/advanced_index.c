@@ -60,7 +60,7 @@ get_selected(PyObject *x, cg_py_key *key)
     cg_array array;
 
     if (key->mask != NULL && key->selection.rest.layout.ndim == 0 && under_mask(key, &array)) {
-        PyObject *view = cg_py_view(x, &array.layout);
+        PyObject *view = cg_py_view_as_type(x, &array.layout, cg_py_array_type);
 
         return view ? cg_py_hook_masked(view, key->mask) : NULL;
     }
@@ -132,8 +132,9 @@ scatter_in_order(PyObject *x, const cg_array *target, const cg_array *slots,
                  const cg_py_operand *value)
 {
     PyObject *places = cg_py_wrap(CG_OK, slots);
-    PyObject *view = places ? cg_py_view(x, &target->layout) : NULL;
-    PyObject *items = view ? cg_py_view(value->owner, &value->array.layout) : NULL;
+    PyObject *view = places ? cg_py_view_as_type(x, &target->layout, cg_py_array_type) : NULL;
+    PyObject *items =
+        view ? cg_py_view_as_type(value->owner, &value->array.layout, cg_py_array_type) : NULL;
     PyObject *none = items ? cg_py_hook_scatter_in_order(view, places, items) : NULL;
 
     Py_XDECREF(none);
@@ -288,7 +289,8 @@ slots_of(PyObject *self CG_PY_UNUSED, PyObject *args)
         return NULL;
     if (cg_py_key_expand(&key) == 0 &&
         (result = cg_py_wrap(cg_selection_slots(&key.selection, false, &target, &slots), &slots)))
-        result = Py_BuildValue("NN", cg_py_view(x, &target.layout), result);
+        result =
+            Py_BuildValue("NN", cg_py_view_as_type(x, &target.layout, cg_py_array_type), result);
     cg_py_key_release(&key);
     return result;
 }

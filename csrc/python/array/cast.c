@@ -25,8 +25,7 @@ keep_kind(PyObject *result, PyObject *model)
 {
     if (result == NULL || !cg_py_is_scalar(model))
         return cg_py_keep_type(result, model);
-    ((cg_ndarray *)result)->scalar = true;
-    ((cg_ndarray *)result)->writeable = false;
+    cg_py_make_scalar(result);
     return result;
 }
 
@@ -53,7 +52,7 @@ array_astype(CG_PY_PARAMETERS)
         cg_py_parse_flag(given[3], &subok) < 0 || cg_py_parse_flag(given[4], &copy) < 0 ||
         cg_py_check_cast("array data", from, dtype, casting) < 0)
         return NULL;
-    subok |= Py_IS_TYPE(self, cg_py_array_type);
+    subok |= cg_py_is_plain_array(self);
     if (!copy && subok && dtype == from && cg_layout_has_order(cg_py_layout(self), order))
         return Py_NewRef(self);
     result = cg_py_copy_as(self, dtype, order);
@@ -98,6 +97,8 @@ array_view(CG_PY_PARAMETERS)
     if (given[1] != NULL && !is_array_type(given[1]))
         return PyErr_Format(PyExc_ValueError, "type must be a subtype of cgpuarray.ndarray, not %R",
                             given[1]);
+    if (given[1] != NULL && ((PyTypeObject *)given[1])->tp_dealloc == cg_py_array_dealloc)
+        given[1] = (PyObject *)cg_py_array_type; /* No view is a scalar. */
     if (given[0] == Py_None)
         dtype = CG_FLOAT64;
     if (cg_py_parse_dtype(given[0], &dtype) < 0 ||
@@ -106,7 +107,7 @@ array_view(CG_PY_PARAMETERS)
     if (given[1] == NULL && cg_py_is_scalar(self))
         return cg_py_snapshot(&view);
     return cg_py_view_as_type(self, &view.layout,
-                              given[1] ? (PyTypeObject *)given[1] : Py_TYPE(self));
+                              given[1] ? (PyTypeObject *)given[1] : cg_py_view_type(self));
 }
 
 static PyObject *

@@ -93,6 +93,17 @@ is_container(PyObject *object)
     return false;
 }
 
+/* Masked elements count as data, as they do for np.asarray. */
+int
+cg_py_warn_of_mask(PyObject *object)
+{
+    if (PyArray_CheckExact(object) || !PyArray_Check(object))
+        return 0;
+    PyObject *none = cg_py_hook_warn_of_mask(object);
+    Py_XDECREF(none);
+    return none ? 0 : -1;
+}
+
 static int
 holds_device_array(PyObject *object, int depth)
 {
@@ -112,7 +123,7 @@ holds_device_array(PyObject *object, int depth)
             continue;
         /* Reading an item may run code that changes the list. */
         Py_INCREF(item);
-        found = holds_device_array(item, depth + 1);
+        found = cg_py_warn_of_mask(item) < 0 ? -1 : holds_device_array(item, depth + 1);
         Py_DECREF(item);
     }
     Py_DECREF(items);
@@ -138,17 +149,6 @@ stack(PyObject *sequence, cg_dtype dtype, cg_order order)
     return array;
 }
 
-/* Masked elements would count as data, where NumPy's functions leave them out. */
-static int
-warn_of_mask(PyObject *object)
-{
-    if (PyArray_CheckExact(object) || !PyArray_Check(object))
-        return 0;
-    PyObject *none = cg_py_hook_warn_of_mask(object);
-    Py_XDECREF(none);
-    return none ? 0 : -1;
-}
-
 /* A NumPy array with a dtype of ours, in native byte order. It is `wanted`, unless that is absent
  * or bfloat16: NumPy's conversion to that rounds twice, so it is left to the device. */
 static PyArrayObject *
@@ -157,7 +157,7 @@ to_numpy(PyObject *object, cg_dtype wanted, cg_dtype *dtype)
     PyArray_Descr *descr = NULL;
     PyObject *host;
 
-    if (warn_of_mask(object) < 0)
+    if (cg_py_warn_of_mask(object) < 0)
         return NULL;
     if (wanted != CG_NO_DTYPE && wanted != CG_BFLOAT16) {
         if ((descr = cg_py_descr(wanted)) == NULL)

@@ -29,6 +29,9 @@ bool cg_py_is_array_like(PyObject *object);
  * download. */
 int cg_py_holds_device_array(PyObject *object);
 
+/* Warns if `object`, which is about to be uploaded, has masked elements. */
+int cg_py_warn_of_mask(PyObject *object);
+
 /* Numbers and 0-d NumPy arrays become scalars, which are not uploaded. A Python number stays weak
  * whatever the `dtype`. On success, follow with cg_py_operand_release. */
 int cg_py_operand_from(PyObject *object, cg_dtype dtype, cg_py_operand *operand);

@@ -5,6 +5,7 @@
 #include "ops/host.h"
 #include "python/args.h"
 #include "python/dtype.h"
+#include "python/hooks.h"
 
 /* The element at the layout's offset, as a Python number. Makes `element` 0-d. */
 static PyObject *
@@ -252,11 +253,20 @@ array_to_numpy(CG_PY_PARAMETERS)
         return PyErr_Format(PyExc_ValueError,
                             "Unable to avoid copy: a device array must be copied to the host");
     result = (PyObject *)cg_py_download(self, CG_ORDER_K);
-    if (result != NULL && cg_py_given(given[0]))
-        Py_SETREF(result,
-                  PyArray_DescrConverter(given[0], &descr)
-                      ? PyArray_FromArray((PyArrayObject *)result, descr, NPY_ARRAY_FORCECAST)
-                      : NULL);
+    if (result != NULL && cg_py_given(given[0])) {
+        if (!PyArray_DescrConverter(given[0], &descr))
+            Py_CLEAR(result);
+        else if (PyArray_EquivTypes(descr, PyArray_DESCR((PyArrayObject *)result)))
+            Py_DECREF(descr);
+        else {
+            Py_SETREF(result,
+                      PyArray_FromArray((PyArrayObject *)result, descr, NPY_ARRAY_FORCECAST));
+            return result;
+        }
+    }
+    /* Here NumPy would have given a view. */
+    if (result != NULL && copy == CG_COPY_IF_NEEDED && !cg_py_is_scalar(self))
+        Py_SETREF(result, cg_py_hook_stand_in(result, self));
     return result;
 }
 
@@ -273,7 +283,8 @@ static PyMethodDef methods[] = {
     CG_PY_FAST("tobytes", array_tobytes,
                "tobytes($self, /, order='C')\n--\n\nCopy the array to the host, as bytes."),
     CG_PY_FAST("__array__", array_to_numpy,
-               "__array__($self, /, dtype=None, copy=None)\n--\n\nCopy the array to the host."),
+               "__array__($self, /, dtype=None, copy=None)\n--\n\n"
+               "Copy the array to the host. A copy that stands in for a view is read-only."),
     {"__complex__", array_complex, METH_NOARGS, "Copy a 0-d array to the host, as a complex."},
     {"__format__", array_format, METH_O, "Format a 0-d array as its number."},
     CG_PY_FAST("__round__", array_round, "Copy a 0-d array to the host, and round the number."),

@@ -142,6 +142,28 @@ assign_list(const cg_array *to, PyObject *list)
     return result;
 }
 
+static bool
+is_truth(PyObject *key)
+{
+    return cg_py_is_array(key) && cg_py_layout(key)->ndim == 0 &&
+           cg_py_layout(key)->dtype == CG_BOOL;
+}
+
+/* The Array API has no scalars, so code for it mends a reduction with `result[bad] = nan`. */
+static int
+mend_scalar(PyObject *self, PyObject *truth, PyObject *value)
+{
+    cg_py_operand from;
+    cg_array to, mask;
+
+    if (cg_py_stored_operand_from(value, cg_py_layout(self)->dtype, &from) < 0)
+        return -1;
+    const int result =
+        cg_py_check(cg_assign(cg_py_borrow(self, &to), &from.operand, cg_py_borrow(truth, &mask)));
+    cg_py_operand_release(&from);
+    return result;
+}
+
 static int
 array_assign_subscript(PyObject *self, PyObject *key, PyObject *value)
 {
@@ -151,6 +173,8 @@ array_assign_subscript(PyObject *self, PyObject *key, PyObject *value)
         PyErr_SetString(PyExc_ValueError, "cannot delete array elements");
         return -1;
     }
+    if (cg_py_is_scalar(self) && is_truth(key))
+        return mend_scalar(self, key, value);
     if (cg_py_check_writeable(self, "assignment destination") < 0)
         return -1;
     switch (select_basic(self, key, &selected)) {

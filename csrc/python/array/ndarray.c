@@ -39,9 +39,10 @@ array_new(PyTypeObject *type, cg_storage *storage, const cg_layout *layout)
     return self;
 }
 
-static void
-array_dealloc(cg_ndarray *self)
+void
+cg_py_array_dealloc(PyObject *array)
 {
+    cg_ndarray *self = (cg_ndarray *)array;
     PyTypeObject *type = Py_TYPE(self);
 
     if (self->weak_references != NULL)
@@ -53,7 +54,7 @@ array_dealloc(cg_ndarray *self)
         free(each);
     }
     Py_XDECREF(self->base);
-    if (type == cg_py_array_type && spare_count < sizeof spares / sizeof *spares)
+    if (cg_py_is_plain_array(array) && spare_count < sizeof spares / sizeof *spares)
         spares[spare_count++] = self;
     else
         type->tp_free(self);
@@ -69,15 +70,26 @@ cg_py_wrap(cg_status status, const cg_array *array)
     return (PyObject *)array_new(cg_py_array_type, array->storage, &array->layout);
 }
 
+void
+cg_py_make_scalar(PyObject *array)
+{
+    cg_ndarray *self = (cg_ndarray *)array;
+    PyTypeObject *type = cg_py_scalar_types[self->array.layout.dtype];
+
+    self->scalar = true;
+    self->writeable = false;
+    Py_INCREF(type);
+    Py_SET_TYPE(array, type);
+    Py_DECREF(cg_py_array_type);
+}
+
 PyObject *
 cg_py_wrap_result(cg_status status, const cg_array *array)
 {
     cg_ndarray *self = (cg_ndarray *)cg_py_wrap(status, array);
 
-    if (self != NULL && self->array.layout.ndim == 0) {
-        self->scalar = true;
-        self->writeable = false;
-    }
+    if (self != NULL && self->array.layout.ndim == 0)
+        cg_py_make_scalar((PyObject *)self);
     return (PyObject *)self;
 }
 
@@ -98,6 +110,20 @@ cg_py_snapshot(const cg_array *element)
     return cg_py_wrap_result(copy_element(element, &copy), &copy);
 }
 
+/* Steals a new `array`, which may be NULL, and tells a subclass what it came of. */
+static inline PyObject *
+finalized(PyObject *array, PyObject *parent)
+{
+    if (array == NULL || Py_IS_TYPE(array, cg_py_array_type))
+        return array;
+
+    PyObject *none = PyObject_CallMethod(array, "__array_finalize__", "(O)", parent);
+    if (none == NULL)
+        Py_CLEAR(array);
+    Py_XDECREF(none);
+    return array;
+}
+
 static __attribute__((noinline)) PyObject *
 view_of_copy(cg_ndarray *scalar, const cg_layout *layout, PyTypeObject *type)
 {
@@ -112,8 +138,8 @@ view_of_copy(cg_ndarray *scalar, const cg_layout *layout, PyTypeObject *type)
     return (PyObject *)array_new(type, copy.storage, &moved);
 }
 
-PyObject *
-cg_py_view_as_type(PyObject *object, const cg_layout *layout, PyTypeObject *type)
+static inline PyObject *
+bare_view(PyObject *object, const cg_layout *layout, PyTypeObject *type)
 {
     cg_ndarray *parent = (cg_ndarray *)object, *view;
 
@@ -128,19 +154,27 @@ cg_py_view_as_type(PyObject *object, const cg_layout *layout, PyTypeObject *type
 }
 
 PyObject *
+cg_py_view_as_type(PyObject *parent, const cg_layout *layout, PyTypeObject *type)
+{
+    return finalized(bare_view(parent, layout, type), parent);
+}
+
+PyObject *
 cg_py_view(PyObject *parent, const cg_layout *layout)
 {
-    return cg_py_view_as_type(parent, layout, Py_TYPE(parent));
+    return cg_py_view_as_type(parent, layout, cg_py_view_type(parent));
 }
 
 PyObject *
 cg_py_keep_type(PyObject *array, PyObject *model)
 {
-    if (array != NULL && !Py_IS_TYPE(array, Py_TYPE(model)) && cg_py_is_array(model)) {
+    if (array != NULL && !cg_py_is_plain_array(model) && !Py_IS_TYPE(array, Py_TYPE(model)) &&
+        cg_py_is_array(model)) {
         const cg_array *fresh = &((cg_ndarray *)array)->array;
 
         Py_SETREF(array, (PyObject *)array_new(Py_TYPE(model), cg_storage_retain(fresh->storage),
                                                &fresh->layout));
+        return finalized(array, model);
     }
     return array;
 }
@@ -193,7 +227,7 @@ view_of_bytes(PyTypeObject *type, PyObject *memory, cg_layout *layout, Py_ssize_
             cg_view_strided(&view, layout->ndim, layout->shape, steps.lengths, offset, bytes)) < 0)
         return NULL;
     view.offset += whole->offset;
-    return cg_py_view_as_type(memory, &view, type);
+    return bare_view(memory, &view, type);
 }
 
 static PyObject *
@@ -212,15 +246,30 @@ array_construct(PyTypeObject *type, PyObject *args, PyObject *kwargs)
     if (cg_py_given(buffer)) {
         if ((result = cg_py_hook_buffer(buffer)) != NULL)
             Py_SETREF(result, view_of_bytes(type, result, &layout, offset, strides));
-        return result;
+        return finalized(result, Py_None);
     }
     if (cg_py_check(cg_empty(NULL, &layout, &array)) < 0)
         return NULL;
     result = (PyObject *)array_new(type, array.storage, &array.layout);
     if (result != NULL && (cg_py_given(strides) || offset != 0))
         Py_SETREF(result, view_of_bytes(type, result, &layout, offset, strides));
-    return result;
+    return finalized(result, Py_None);
 }
+
+static PyObject *
+view_like(PyObject *module CG_PY_UNUSED, PyObject *args)
+{
+    PyObject *array, *model;
+
+    if (!PyArg_ParseTuple(args, "O!O!", cg_py_array_type, &array, cg_py_array_type, &model))
+        return NULL;
+    return finalized(bare_view(array, cg_py_layout(array), cg_py_view_type(model)), model);
+}
+
+static PyMethodDef functions[] = {
+    {"_view_like", view_like, METH_VARARGS, "View an array as one that came of another."},
+    {0},
+};
 
 static PyObject *
 array_repr(PyObject *self)
@@ -251,7 +300,7 @@ static const PyType_Slot own_slots[] = {
      "Calling the type allocates uninitialized memory, as `empty` does; or it views "
      "the bytes of `buffer`, a device array."},
     {Py_tp_new, array_construct},
-    {Py_tp_dealloc, array_dealloc},
+    {Py_tp_dealloc, cg_py_array_dealloc},
     {Py_tp_repr, array_repr},
     {Py_tp_str, array_str},
     {Py_tp_methods, methods},
@@ -263,7 +312,7 @@ int
 cg_py_init_ndarray(PyObject *module)
 {
     const PyType_Slot *tables[] = {own_slots, cg_py_operator_slots, cg_py_index_slots,
-                                   cg_py_host_slots};
+                                   cg_py_host_slots, cg_py_buffer_slots};
     PyType_Slot slots[128] = {{0}}; /* More than CPython has. */
     PyType_Spec spec = {"cgpuarray.ndarray", sizeof(cg_ndarray), 0,
                         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
@@ -274,5 +323,7 @@ cg_py_init_ndarray(PyObject *module)
             slots[count++] = *slot;
     }
     cg_py_array_type = (PyTypeObject *)PyType_FromSpec(&spec);
-    return cg_py_array_type ? PyModule_AddType(module, cg_py_array_type) : -1;
+    if (cg_py_array_type == NULL || PyModule_AddType(module, cg_py_array_type) < 0)
+        return -1;
+    return PyModule_AddFunctions(module, functions);
 }

@@ -22,15 +22,25 @@ typedef struct cg_ndarray {
     cg_array array;
 } cg_ndarray;
 
-extern PyTypeObject *cg_py_array_type;
+extern PyTypeObject *cg_py_array_type, *cg_py_scalar_types[CG_DTYPE_COUNT];
 
 /* The slots that other files give the type. Each table ends with a zeroed row. */
-extern const PyType_Slot cg_py_operator_slots[], cg_py_index_slots[], cg_py_host_slots[];
+extern const PyType_Slot cg_py_operator_slots[], cg_py_index_slots[], cg_py_host_slots[],
+    cg_py_buffer_slots[];
+
+void cg_py_array_dealloc(PyObject *array);
+
+/* Whether `object` is an array or a scalar of ours, and of no subclass that a program defined. */
+static inline bool
+cg_py_is_plain_array(PyObject *object)
+{
+    return Py_TYPE(object)->tp_dealloc == cg_py_array_dealloc;
+}
 
 static inline bool
 cg_py_is_array(PyObject *object)
 {
-    return PyObject_TypeCheck(object, cg_py_array_type);
+    return cg_py_is_plain_array(object) || PyType_IsSubtype(Py_TYPE(object), cg_py_array_type);
 }
 
 static inline bool
@@ -69,8 +79,18 @@ PyObject *cg_py_wrap(cg_status status, const cg_array *array);
 /* The same, but a 0-d result is scalar-like. */
 PyObject *cg_py_wrap_result(cg_status status, const cg_array *array);
 
+/* Makes a new, plain 0-d array stand for a scalar. */
+void cg_py_make_scalar(PyObject *array);
+
+/* The type of the arrays that come of this one: its own, unless it is a scalar. */
+static inline PyTypeObject *
+cg_py_view_type(PyObject *array)
+{
+    return cg_py_is_scalar(array) ? cg_py_array_type : Py_TYPE(array);
+}
+
 /* A view of `parent`, of its type, with a layout over its storage. Of a scalar-like parent, it is a
- * view of a copy. */
+ * view of a copy. A subclass's __array_finalize__ runs, here and in the next two. */
 PyObject *cg_py_view(PyObject *parent, const cg_layout *layout);
 
 /* The same, of any subtype. */

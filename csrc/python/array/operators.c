@@ -1,30 +1,16 @@
 /* Python's operators on an ndarray. */
 #include "python/routines/ufunc.h"
 
-bool
-cg_py_is_operand(PyObject *object)
-{
-    PyObject *override;
-    bool accepted;
+#include "python/hooks.h"
 
-    if (cg_py_is_array(object) || PyArray_CheckExact(object) || PyArray_IsScalar(object, Number) ||
-        PyList_CheckExact(object) || PyBool_Check(object) || PyComplex_CheckExact(object))
-        return true;
-    if ((override = PyObject_GetAttrString((PyObject *)Py_TYPE(object), "__array_ufunc__")) ==
-        NULL) {
-        PyErr_Clear();
-        return cg_py_is_array_like(object);
-    }
-    accepted = override != Py_None && PyArray_Check(object);
-    Py_DECREF(override);
-    return accepted;
-}
-
+/* Whether `object` is an ordinary operand. The package rules on all others. */
 static inline bool
 accepts(PyObject *object)
 {
-    return Py_IS_TYPE(object, cg_py_array_type) || PyFloat_CheckExact(object) ||
-           PyLong_CheckExact(object) || cg_py_is_operand(object);
+    return cg_py_is_plain_array(object) || PyFloat_CheckExact(object) ||
+           PyLong_CheckExact(object) || PyArray_CheckExact(object) ||
+           PyArray_IsScalar(object, Number) || PyList_CheckExact(object) ||
+           PyTuple_CheckExact(object) || PyBool_Check(object) || PyComplex_CheckExact(object);
 }
 
 /* `[0] * n` repeats the list when n is one of NumPy's integer scalars. */
@@ -36,20 +22,21 @@ repeats(PyObject *sequence, PyObject *count)
 }
 
 static inline PyObject *
-binary(cg_op op, PyObject *a, PyObject *b)
+unary(cg_op op, PyObject *self)
 {
-    if (!accepts(a) || !accepts(b) || (op == CG_OP_MULTIPLY && (repeats(a, b) || repeats(b, a))))
-        Py_RETURN_NOTIMPLEMENTED;
-    return cg_py_apply(op, (PyObject *[]){a, b}, NULL, NULL);
+    if (cg_py_is_plain_array(self))
+        return cg_py_apply(op, &self, NULL, NULL);
+    return PyObject_CallOneArg(cg_py_ufunc_named(cg_ops[op].name), self);
 }
 
-/* NotImplemented would let the other operand rebind the name, and leave the array unwritten. */
-static PyObject *
-refuse_in_place(PyObject *other)
+static inline PyObject *
+binary(cg_op op, PyObject *a, PyObject *b)
 {
-    return PyErr_Format(PyExc_TypeError,
-                        "unsupported operand type for an in-place operation on an array: '%s'",
-                        Py_TYPE(other)->tp_name);
+    if (op == CG_OP_MULTIPLY && (repeats(a, b) || repeats(b, a)))
+        Py_RETURN_NOTIMPLEMENTED;
+    if (!accepts(a) || !accepts(b))
+        return cg_py_hook_operator(cg_ops[op].name, a, b, false);
+    return cg_py_apply(op, (PyObject *[]){a, b}, NULL, NULL);
 }
 
 static inline PyObject *
@@ -57,8 +44,8 @@ in_place(cg_op op, PyObject *self, PyObject *other)
 {
     if (cg_py_is_scalar(self))
         return binary(op, self, other);
-    if (!accepts(other))
-        return refuse_in_place(other);
+    if (!cg_py_is_plain_array(self) || !accepts(other))
+        return cg_py_hook_operator(cg_ops[op].name, self, other, true);
     return cg_py_apply(op, (PyObject *[]){self, other}, NULL, self);
 }
 
@@ -82,10 +69,10 @@ in_place(cg_op op, PyObject *self, PyObject *other)
     X(or, BITWISE_OR)             \
     X(xor, BITWISE_XOR)
 
-#define AS_UNARY(slot, id)                                 \
-    static PyObject *array_##slot(PyObject *self)          \
-    {                                                      \
-        return cg_py_apply(CG_OP_##id, &self, NULL, NULL); \
+#define AS_UNARY(slot, id)                        \
+    static PyObject *array_##slot(PyObject *self) \
+    {                                             \
+        return unary(CG_OP_##id, self);           \
     }
 UNARY_OPERATORS(AS_UNARY)
 
@@ -115,7 +102,7 @@ static PyObject *
 array_power(PyObject *a, PyObject *b, PyObject *modulus)
 {
     if (modulus == Py_None && squares_booleans(a, b))
-        return cg_py_apply(CG_OP_SQUARE, &a, NULL, NULL);
+        return unary(CG_OP_SQUARE, a);
     return modulus == Py_None ? binary(CG_OP_POWER, a, b) : Py_NewRef(Py_NotImplemented);
 }
 
@@ -132,7 +119,7 @@ array_divmod(PyObject *a, PyObject *b)
     static PyObject *const absent[8];
 
     if (!accepts(a) || !accepts(b))
-        Py_RETURN_NOTIMPLEMENTED;
+        return cg_py_hook_operator("divmod", a, b, false);
     return cg_py_apply_keywords(ops, 2, (PyObject *[]){a, b}, absent, absent);
 }
 
@@ -140,14 +127,16 @@ static PyObject *
 array_matmul(PyObject *a, PyObject *b)
 {
     if (!accepts(a) || !accepts(b))
-        Py_RETURN_NOTIMPLEMENTED;
+        return cg_py_hook_operator("matmul", a, b, false);
     return cg_py_matmul(a, b, NULL, CG_NO_DTYPE, CG_CAST_SAME_KIND);
 }
 
 static PyObject *
 array_inplace_matmul(PyObject *a, PyObject *b)
 {
-    return accepts(b) ? cg_py_matmul(a, b, a, CG_NO_DTYPE, CG_CAST_SAME_KIND) : refuse_in_place(b);
+    if (!accepts(a) || !accepts(b))
+        return cg_py_hook_operator("matmul", a, b, true);
+    return cg_py_matmul(a, b, a, CG_NO_DTYPE, CG_CAST_SAME_KIND);
 }
 
 static PyObject *

@@ -175,7 +175,7 @@ array_squeeze(CG_PY_PARAMETERS)
 static PyObject *
 restricted_view(cg_status status, cg_py_operand *parent, bool subok, bool writeable)
 {
-    PyTypeObject *type = subok ? Py_TYPE(parent->owner) : cg_py_array_type;
+    PyTypeObject *type = subok ? cg_py_view_type(parent->owner) : cg_py_array_type;
     PyObject *view = status == CG_OK
                          ? cg_py_view_as_type(parent->owner, &parent->array.layout, type)
                          : cg_py_raise(status);

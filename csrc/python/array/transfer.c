@@ -5,6 +5,7 @@
 #include "ops/host.h"
 #include "python/args.h"
 #include "python/dtype.h"
+#include "python/interop/exchange.h"
 #include "python/runtime/memory.h"
 #include "python/runtime/stream.h"
 
@@ -99,23 +100,27 @@ asnumpy(CG_PY_PARAMETERS)
     const cg_py_signature signature = {
         is_method ? "get" : "asnumpy", 1, 5, {"a", "stream", "order", "out", "blocking"}};
     cg_order order = CG_ORDER_K;
-    PyObject *given[5], *result;
+    PyObject *given[5], *array, *result = NULL;
     bool blocking = true;
     cg_py_detour detour;
+    int found;
 
     if (cg_py_parse(&signature, is_method ? self : NULL, args, nargs, kwnames, given) < 0 ||
         cg_py_parse_order(given[2], "CFAK", &order) < 0 ||
         cg_py_parse_flag(given[4], &blocking) < 0)
         return NULL;
-    if (!cg_py_is_array(given[0]))
-        return host_to_numpy(given[0], order, given[3]);
-    if (cg_py_detour_begin(given[1], cg_py_device_of(given[0]), &detour) < 0)
-        return NULL;
-    if (cg_py_given(given[3]))
-        result = download_into(given[0], given[3], blocking) < 0 ? NULL : Py_NewRef(given[3]);
-    else
-        result = (PyObject *)download(given[0], order, blocking);
-    cg_py_detour_end(&detour);
+    if (cg_py_is_array(given[0]))
+        array = Py_NewRef(given[0]);
+    else if ((found = cg_py_foreign_array(given[0], &array)) <= 0)
+        return found < 0 ? NULL : host_to_numpy(given[0], order, given[3]);
+    if (cg_py_detour_begin(given[1], cg_py_device_of(array), &detour) == 0) {
+        if (!cg_py_given(given[3]))
+            result = (PyObject *)download(array, order, blocking);
+        else if (download_into(array, given[3], blocking) == 0)
+            result = Py_NewRef(given[3]);
+        cg_py_detour_end(&detour);
+    }
+    Py_DECREF(array);
     return result;
 }
 
@@ -145,6 +150,7 @@ array_set(CG_PY_PARAMETERS)
 
     if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0 ||
         cg_py_check_writeable(self, "assignment destination") < 0 ||
+        cg_py_warn_of_mask(given[0]) < 0 ||
         cg_py_detour_begin(given[1], cg_py_device_of(self), &detour) < 0)
         return NULL;
     const int result = upload_into(self, given[0]);
@@ -164,16 +170,17 @@ static PyMethodDef methods[] = {
 };
 
 static PyMethodDef functions[] = {
-    CG_PY_FAST("asnumpy", asnumpy,
-               "asnumpy(a, stream=None, order='K', out=None, blocking=True)\n--\n\n"
-               "Copy a device array to the host. Anything else goes through `numpy.asarray`.\n\n"
-               "Parameters\n----------\n"
-               "stream : Stream, optional\n    Where to queue the copy, if not the current one.\n"
-               "order : {'K', 'C', 'F', 'A'}\n    The layout of a new result.\n"
-               "out : numpy.ndarray, optional\n    A destination of the same shape and dtype.\n"
-               "blocking : bool\n"
-               "    If false, the result is ready only after a wait for the stream. A new result\n"
-               "    is then pinned. An `out` that is not pinned and dense is filled at once."),
+    CG_PY_FAST(
+        "asnumpy", asnumpy,
+        "asnumpy(a, stream=None, order='K', out=None, blocking=True)\n--\n\n"
+        "Copy any library's GPU array to the host. Anything else goes through `numpy.asarray`.\n\n"
+        "Parameters\n----------\n"
+        "stream : Stream, optional\n    Where to queue the copy, if not the current one.\n"
+        "order : {'K', 'C', 'F', 'A'}\n    The layout of a new result.\n"
+        "out : numpy.ndarray, optional\n    A destination of the same shape and dtype.\n"
+        "blocking : bool\n"
+        "    If false, the result is ready only after a wait for the stream. A new result\n"
+        "    is then pinned. An `out` that is not pinned and dense is filled at once."),
     {0},
 };
 

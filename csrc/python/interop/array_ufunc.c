@@ -2,6 +2,9 @@
  */
 #include "python/routines/ufunc.h"
 
+#include "python/hooks.h"
+#include "python/interop/override.h"
+
 /* Whether NumPy's ufunc of this name is a function here. */
 static bool
 is_plain_function(const char *name)
@@ -14,6 +17,22 @@ is_plain_function(const char *name)
     return false;
 }
 
+/* Whether `ufunc` is ours, NumPy's or SciPy's: anybody can make one that is called "add". */
+static bool
+is_known(PyObject *ufunc, PyObject *name)
+{
+    static const char *const homes[] = {"numpy._core._multiarray_umath", "scipy.special._ufuncs"};
+
+    for (size_t i = 0; i < Py_ARRAY_LENGTH(homes); i++) {
+        PyObject *home = PyDict_GetItemString(PyImport_GetModuleDict(), homes[i]);
+
+        if (home != NULL && PyModule_Check(home) &&
+            PyDict_GetItem(PyModule_GetDict(home), name) == ufunc)
+            return true;
+    }
+    return Py_IS_TYPE(ufunc, cg_py_ufunc_type);
+}
+
 /* Our function for `ufunc.method`, or NotImplemented. */
 static PyObject *
 counterpart(PyObject *ufunc, PyObject *method)
@@ -24,6 +43,8 @@ counterpart(PyObject *ufunc, PyObject *method)
 
     if (name == NULL)
         found = NULL;
+    else if (!is_known(ufunc, text))
+        found = Py_NewRef(Py_NotImplemented);
     else if (is_call && is_plain_function(name))
         found = cg_py_import("cgpuarray", name);
     else if ((found = cg_py_ufunc_named(name)) == NULL ||
@@ -97,16 +118,13 @@ call_with_outs(PyObject *function, PyObject *inputs, PyObject *kwargs, PyObject 
 }
 
 static bool
-accepts_inputs(PyObject *method, PyObject *inputs)
+has_ordinary_inputs(PyObject *method, PyObject *inputs)
 {
     /* `at` writes to its first input, which a copy on the device would hide. */
-    if (PyUnicode_CompareWithASCIIString(method, "at") == 0)
-        return PyTuple_GET_SIZE(inputs) > 0 && cg_py_is_array(PyTuple_GET_ITEM(inputs, 0));
-    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(inputs); i++) {
-        if (!cg_py_is_operand(PyTuple_GET_ITEM(inputs, i)))
-            return false;
-    }
-    return true;
+    if (PyUnicode_CompareWithASCIIString(method, "at") == 0 &&
+        (PyTuple_GET_SIZE(inputs) == 0 || !cg_py_is_array(PyTuple_GET_ITEM(inputs, 0))))
+        return false;
+    return !cg_py_any_has_say(&inputs, 1);
 }
 
 static PyObject *
@@ -117,14 +135,16 @@ array_ufunc(PyObject *self CG_PY_UNUSED, PyObject *args, PyObject *kwargs)
     if (PyTuple_GET_SIZE(args) < 2 || !PyUnicode_Check(method = PyTuple_GET_ITEM(args, 1)))
         return PyErr_Format(PyExc_TypeError, "__array_ufunc__() takes a ufunc and a method's name");
     function = counterpart(PyTuple_GET_ITEM(args, 0), method);
-    if (function == NULL || function == Py_NotImplemented)
-        return function;
+    if (function == NULL)
+        return NULL;
     inputs = PyTuple_GetSlice(args, 2, PyTuple_GET_SIZE(args));
     outs = kwargs ? PyDict_GetItemString(kwargs, "out") : NULL;
     if (inputs == NULL)
         result = NULL;
-    else if (!accepts_inputs(method, inputs))
-        result = Py_NewRef(Py_NotImplemented);
+    else if (function == Py_NotImplemented || !has_ordinary_inputs(method, inputs) ||
+             (outs != NULL && cg_py_any_has_say(&outs, 1)))
+        result = cg_py_hook_array_ufunc(PyTuple_GET_ITEM(args, 0), method, function, inputs,
+                                        kwargs ? kwargs : Py_None);
     else if (outs != NULL && PyTuple_Check(outs))
         result = call_with_outs(function, inputs, kwargs, outs);
     else

@@ -28,7 +28,7 @@ convert_operands(cg_op op, PyObject *const *inputs, operand_list *list)
         PyObject *input = inputs[list->count];
 
         /* The caller keeps the input alive, so the commonest case needs no reference. */
-        if (Py_IS_TYPE(input, cg_py_array_type)) {
+        if (cg_py_is_plain_array(input)) {
             held->owner = NULL;
             list->operands[list->count].array = cg_py_borrow(input, &held->array);
         } else if (cg_py_operand_from(input, CG_NO_DTYPE, held) == 0) {
@@ -158,7 +158,7 @@ cg_py_apply_keywords(const cg_op *ops, int nout, PyObject *const *inputs, PyObje
                      PyObject *const *keywords)
 {
     cg_ufunc_options options = CG_UFUNC_DEFAULTS;
-    bool subok = true; /* Results are of the base class, which satisfies either value. */
+    bool subok = true; /* Subclasses are dealt with before this is called. */
     cg_py_operand mask;
     PyObject *result;
 

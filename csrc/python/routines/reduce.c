@@ -5,6 +5,7 @@
 #include "python/args.h"
 #include "python/dtype.h"
 #include "python/hooks.h"
+#include "python/interop/override.h"
 
 /* What a parameter means, wherever a signature puts it. */
 typedef enum role {
@@ -196,6 +197,11 @@ run(const reduction *kind, PyObject *first, PyObject *const *args, Py_ssize_t na
     cg_py_operand from;
     cg_array array;
 
+    if (first != NULL && !cg_py_is_plain_array(first)) {
+        if ((result = cg_py_hook_subclass_method(first, kind->name)) != NULL)
+            Py_SETREF(result, PyObject_Vectorcall(result, args, nargs, kwnames));
+        return result;
+    }
     options.dtype = kind->parameters == &TRUTH ? CG_BOOL : CG_NO_DTYPE;
     if (parse_roles(kind, first, args, nargs, kwnames, given) < 0 ||
         cg_py_parse_dtype(given[DTYPE], &options.dtype) < 0 ||
@@ -243,6 +249,8 @@ ufunc_reduce(CG_PY_PARAMETERS)
         return PyErr_Format(PyExc_ValueError,
                             "reduce only supported for binary functions with one result, not %s",
                             ufunc->name);
+    if (cg_py_any_has_say(args, nargs + (kwnames ? PyTuple_GET_SIZE(kwnames) : 0)))
+        return cg_py_ask_operands(self, "reduce", args, nargs, kwnames);
     return run(&kind, NULL, args, nargs, kwnames);
 }
 

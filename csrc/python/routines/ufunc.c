@@ -6,6 +6,7 @@
 #include "python/args.h"
 #include "python/dtype.h"
 #include "python/hooks.h"
+#include "python/interop/override.h"
 
 PyTypeObject *cg_py_ufunc_type;
 static PyObject *main_ufuncs, *special_ufuncs; /* name -> ufunc */
@@ -37,6 +38,8 @@ call_general(cg_ufunc *self, PyObject *const *args, Py_ssize_t nargs, PyObject *
         return PyErr_Format(PyExc_TypeError,
                             "%s() takes from %d to %d positional arguments but %zd were given",
                             self->name, nin, nin + self->nout, nargs);
+    if (cg_py_any_has_say(args, nargs + (kwnames ? PyTuple_GET_SIZE(kwnames) : 0)))
+        return cg_py_ask_operands((PyObject *)self, "__call__", args, nargs, kwnames);
     if (cg_py_parse(&signature, NULL, args + nargs, 0, kwnames, given) < 0 ||
         cg_py_parse_out(given[0], self->nout, outs) < 0)
         return NULL;
@@ -56,7 +59,8 @@ ufunc_call(PyObject *object, PyObject *const *args, size_t nargsf, PyObject *kwn
     cg_ufunc *self = (cg_ufunc *)object;
     const Py_ssize_t nargs = PyVectorcall_NARGS(nargsf);
 
-    if (kwnames == NULL && self->nout == 1 && nargs == input_count(self))
+    if (kwnames == NULL && self->nout == 1 && nargs == input_count(self) &&
+        !cg_py_has_say(args[0]) && (nargs == 1 || !cg_py_any_has_say(args + 1, nargs - 1)))
         return cg_py_apply(self->ops[0], args, NULL, NULL);
     return call_general(self, args, nargs, kwnames);
 }

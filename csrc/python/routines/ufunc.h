@@ -18,10 +18,6 @@ extern PyTypeObject *cg_py_ufunc_type;
 /* In the main namespace or in cg.special. Borrowed; NULL, with no exception, if there is none. */
 PyObject *cg_py_ufunc_named(const char *name);
 
-/* Whether an operator should take `object`: it is array-like, and is not of a foreign type that
- * asks for its turn by defining __array_ufunc__ or setting it to None. Never fails. */
-bool cg_py_is_operand(PyObject *object);
-
 /* op(*inputs), or with a non-NULL `out`, op(*inputs, out=out). `options` may be NULL. */
 PyObject *cg_py_apply(cg_op op, PyObject *const *inputs, const cg_ufunc_options *options,
                       PyObject *out);
