@@ -1,7 +1,9 @@
 #include "python/dtype.h"
 
+#include "array/view.h"
 #include "python/args.h"
-#include "python/array/convert.h"
+#include "python/array/ndarray.h"
+#include "python/number.h"
 
 _Static_assert(sizeof(npy_intp) == sizeof(int64_t), "shapes pass to NumPy as they are");
 
@@ -127,6 +129,20 @@ cg_py_numpy_layout(PyArrayObject *host, cg_dtype dtype, cg_layout *layout)
         layout->strides[d] = PyArray_STRIDE(host, d);
     }
     return 0;
+}
+
+int
+cg_py_parse_layout(PyObject *lengths, PyObject *type, PyObject *letter, cg_dtype dtype,
+                   cg_layout *layout)
+{
+    cg_order order = CG_ORDER_C;
+    cg_py_shape shape;
+
+    if (cg_py_parse_shape(lengths, &shape) < 0 || cg_py_parse_dtype(type, &dtype) < 0 ||
+        cg_py_parse_order(letter, "CF", &order) < 0)
+        return -1;
+    return cg_py_check(
+        cg_layout_ordered(layout, dtype, shape.ndim, shape.lengths, order == CG_ORDER_F));
 }
 
 static PyObject *

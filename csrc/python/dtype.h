@@ -15,6 +15,10 @@ int cg_py_dtype_of(PyArray_Descr *descr, cg_dtype *dtype);
 /* Anything that np.dtype accepts. Leaves *dtype alone for NULL and None. */
 int cg_py_parse_dtype(PyObject *object, cg_dtype *dtype);
 
+/* The dense layout for the arguments of `empty`. `dtype` and `order` may be NULL. */
+int cg_py_parse_layout(PyObject *shape, PyObject *dtype, PyObject *order, cg_dtype fallback,
+                       cg_layout *layout);
+
 /* TypeError unless the rule allows the cast. `what` names the data, as "array data". */
 int cg_py_check_cast(const char *what, cg_dtype from, cg_dtype to, cg_casting casting);
 

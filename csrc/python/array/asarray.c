@@ -4,7 +4,6 @@
 #include "array/view.h"
 #include "python/args.h"
 #include "python/dtype.h"
-#include "python/interop/exchange.h"
 #include "python/runtime/placement.h"
 
 typedef struct request {

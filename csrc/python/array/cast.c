@@ -6,19 +6,6 @@
 #include "python/dtype.h"
 #include "python/hooks.h"
 
-PyObject *
-cg_py_copy_as(PyObject *array, cg_dtype dtype, cg_order order)
-{
-    cg_array from, copy;
-    cg_layout layout;
-
-    cg_py_borrow(array, &from);
-    if (cg_py_warn_cast(from.layout.dtype, dtype) < 0 ||
-        cg_py_check(cg_layout_like(&layout, &from.layout, dtype, order)) < 0)
-        return NULL;
-    return cg_py_wrap(cg_copy(&(cg_operand){.array = &from}, &layout, &copy), &copy);
-}
-
 /* Steals a new `result`, which may be NULL: the copy of a scalar is a scalar. */
 static PyObject *
 keep_kind(PyObject *result, PyObject *model)

@@ -6,59 +6,33 @@
 #include "python/args.h"
 #include "python/dtype.h"
 #include "python/hooks.h"
-#include "python/interop/exchange.h"
-
-static int
-integer_scalar(PyObject *object, cg_scalar *scalar)
-{
-    int overflow;
-
-    *scalar = cg_scalar_int(PyLong_AsLongLongAndOverflow(object, &overflow));
-    if (overflow == 0)
-        return 1;
-    scalar->held = 'u';
-    scalar->u = PyLong_AsUnsignedLongLong(object);
-    if (!PyErr_Occurred())
-        return 1;
-    PyErr_Clear();
-    scalar->held = 'f';
-    scalar->re = PyLong_AsDouble(object);
-    return PyErr_Occurred() ? -1 : 1;
-}
 
 int
-cg_py_python_scalar(PyObject *object, cg_scalar *scalar)
+cg_py_foreign_array(PyObject *object, PyObject **array)
 {
-    if (PyFloat_CheckExact(object))
-        *scalar = cg_scalar_float(PyFloat_AS_DOUBLE(object));
-    else if (PyLong_CheckExact(object))
-        return integer_scalar(object, scalar);
-    else if (PyBool_Check(object))
-        *scalar = (cg_scalar){.type = {CG_BOOL, false}, .held = 'i', .i = object == Py_True};
-    else if (PyComplex_CheckExact(object))
-        *scalar = (cg_scalar){.type = {CG_COMPLEX128, true},
-                              .held = 'c',
-                              .re = PyComplex_RealAsDouble(object),
-                              .im = PyComplex_ImagAsDouble(object)};
-    else
+    if (PyLong_Check(object) || PyList_Check(object) || PyTuple_Check(object) ||
+        PyFloat_Check(object) || PyComplex_Check(object) || PyArray_Check(object) ||
+        cg_py_is_array(object) || PyArray_IsScalar(object, Generic))
         return 0;
-    return 1;
+    if ((*array = cg_py_hook_foreign(object)) == NULL)
+        return -1;
+    if (cg_py_is_array(*array))
+        return 1;
+    Py_CLEAR(*array);
+    return 0;
 }
 
 PyObject *
-cg_py_scalar_object(const cg_scalar *scalar)
+cg_py_copy_as(PyObject *array, cg_dtype dtype, cg_order order)
 {
-    switch (scalar->held) {
-    case 'i':
-        return scalar->type.dtype == CG_BOOL ? PyBool_FromLong(scalar->i != 0)
-                                             : PyLong_FromLongLong(scalar->i);
-    case 'u':
-        return PyLong_FromUnsignedLongLong(scalar->u);
-    case 'f':
-        return PyFloat_FromDouble(scalar->re);
-    default:
-        return PyComplex_FromDoubles(scalar->re, scalar->im);
-    }
+    cg_array from, copy;
+    cg_layout layout;
+
+    cg_py_borrow(array, &from);
+    if (cg_py_warn_cast(from.layout.dtype, dtype) < 0 ||
+        cg_py_check(cg_layout_like(&layout, &from.layout, dtype, order)) < 0)
+        return NULL;
+    return cg_py_wrap(cg_copy(&(cg_operand){.array = &from}, &layout, &copy), &copy);
 }
 
 static bool
@@ -278,7 +252,7 @@ check_stored(cg_operand *operand, cg_dtype dtype)
     if (type.dtype != CG_FLOAT64 || !cg_is_integer(dtype))
         return 0;
     integer = PyLong_FromDouble(operand->scalar.re);
-    result = integer ? integer_scalar(integer, &operand->scalar) : -1;
+    result = integer ? cg_py_integer_scalar(integer, &operand->scalar) : -1;
     Py_XDECREF(integer);
     return result < 0 ? -1 : 0;
 }

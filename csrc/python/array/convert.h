@@ -7,6 +7,7 @@
 #include "python/array/ndarray.h"
 
 #include "ops/elementwise.h"
+#include "python/number.h"
 
 /* An argument that the core can read whatever Python code runs meanwhile. `operand` may point at
  * `array`, so this must not be moved. */
@@ -16,14 +17,12 @@ typedef struct cg_py_operand {
     cg_array array;  /* A local view of `owner`. */
 } cg_py_operand;
 
-/* 1, filling in *scalar, for exactly a bool, int, float or complex; 0 for anything else. */
-int cg_py_python_scalar(PyObject *object, cg_scalar *scalar);
-
-/* As a Python bool, int, float or complex. */
-PyObject *cg_py_scalar_object(const cg_scalar *scalar);
-
 /* Whether NumPy might make an array of numbers of `object`. Never fails. */
 bool cg_py_is_array_like(PyObject *object);
+
+/* 1, with a new reference in *array, if `object` is another library's array on a GPU, whose memory
+ * *array then shares. 0 for anything else, our own arrays too. */
+int cg_py_foreign_array(PyObject *object, PyObject **array);
 
 /* 1 for a device array, ours or foreign, or nested sequences with one inside, which NumPy would
  * download. */
@@ -76,9 +75,5 @@ int cg_py_assign(const cg_array *to, PyObject *value);
 /* Assigns a result to `out`, which must be writeable and have its very shape, and returns `out`.
  * Steals `result`, which may be NULL. */
 PyObject *cg_py_deliver(PyObject *result, PyObject *out, const char *function, cg_casting casting);
-
-/* The dense layout for the arguments of `empty`. `dtype` and `order` may be NULL. */
-int cg_py_parse_layout(PyObject *shape, PyObject *dtype, PyObject *order, cg_dtype fallback,
-                       cg_layout *layout);
 
 #endif

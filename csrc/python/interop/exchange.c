@@ -6,26 +6,10 @@
 #include "python/args.h"
 #include "python/array/convert.h"
 #include "python/dtype.h"
-#include "python/hooks.h"
 #include "python/runtime/stream.h"
 
 /* No handle is as small as the first page's addresses. */
 enum { LEGACY_STREAM = 1, PER_THREAD_STREAM = 2, FIRST_HANDLE = 4096 };
-
-int
-cg_py_foreign_array(PyObject *object, PyObject **array)
-{
-    if (PyLong_Check(object) || PyList_Check(object) || PyTuple_Check(object) ||
-        PyFloat_Check(object) || PyComplex_Check(object) || PyArray_Check(object) ||
-        cg_py_is_array(object) || PyArray_IsScalar(object, Generic))
-        return 0;
-    if ((*array = cg_py_hook_foreign(object)) == NULL)
-        return -1;
-    if (cg_py_is_array(*array))
-        return 1;
-    Py_CLEAR(*array);
-    return 0;
-}
 
 PyObject *
 cg_py_import_memory(const cg_foreign *foreign, bool *taken)

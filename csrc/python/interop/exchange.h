@@ -6,10 +6,6 @@
 
 #include "ops/foreign.h"
 
-/* 1, with a new reference in *array, if `object` is another library's array on a GPU, whose memory
- * *array then shares. 0 for anything else, our own arrays too. */
-int cg_py_foreign_array(PyObject *object, PyObject **array);
-
 /* The array for cg_foreign_import, which has taken the owner if *taken is set, even on failure. */
 PyObject *cg_py_import_memory(const cg_foreign *foreign, bool *taken);
 

@@ -11,20 +11,6 @@
 #include "python/dtype.h"
 #include "python/runtime/placement.h"
 
-int
-cg_py_parse_layout(PyObject *lengths, PyObject *type, PyObject *letter, cg_dtype dtype,
-                   cg_layout *layout)
-{
-    cg_order order = CG_ORDER_C;
-    cg_py_shape shape;
-
-    if (cg_py_parse_shape(lengths, &shape) < 0 || cg_py_parse_dtype(type, &dtype) < 0 ||
-        cg_py_parse_order(letter, "CF", &order) < 0)
-        return -1;
-    return cg_py_check(
-        cg_layout_ordered(layout, dtype, shape.ndim, shape.lengths, order == CG_ORDER_F));
-}
-
 /* A deferred array allocates late, but one that can never fit is refused at its own line. */
 static cg_status
 check_fits(const cg_layout *layout)
