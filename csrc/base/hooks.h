@@ -18,6 +18,9 @@ typedef struct cg_hook_table {
     /* Runs signal handlers. CG_ERR_RAISED if one raised. */
     cg_status (*check_signals)(void);
 
+    /* Runs Python's garbage collector, even if it is disabled. */
+    void (*collect_cycles)(void);
+
     /* Issues a RuntimeWarning. CG_ERR_RAISED if warnings are errors. */
     cg_status (*warn)(const char *message);
 

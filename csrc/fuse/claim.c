@@ -4,6 +4,7 @@
 #include "fuse/evaluate.h"
 #include "fuse/fuse.h"
 #include "fuse/readers.h"
+#include "runtime/headroom.h"
 #include "runtime/trace.h"
 
 cg_status
@@ -17,6 +18,7 @@ cg_fuse_allocate(cg_stream *stream, int64_t bytes, cg_storage **storage)
     *storage = NULL;
     if (status == CG_ERR_MEMORY) {
         CG_TRY(cg_fuse_reclaim());
+        cg_recover_memory(stream->device);
         status = cg_buffer_new(stream, (size_t)bytes, &buffer);
     }
     CG_TRY(status);

@@ -7,6 +7,7 @@
 #include "fuse/fuse.h"
 #include "fuse/readers.h"
 #include "launch/launch.h"
+#include "runtime/headroom.h"
 #include "runtime/trace.h"
 #include "runtime/transfer.h"
 
@@ -178,6 +179,7 @@ evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, void **
                                  blocker->node->reduces ? REDUCTION : "not fused into its reader");
         if (status == CG_ERR_MEMORY && !options.frugal) {
             options.frugal = true;
+            cg_recover_memory(stream->device);
             status = cg_fuse_reclaim();
         }
         if (status == CG_RETRY)

@@ -5,6 +5,7 @@
 #include "fuse/fuse.h"
 #include "fuse/readers.h"
 #include "launch/scatter.h"
+#include "runtime/headroom.h"
 #include "runtime/trace.h"
 
 /* Launches the scatter, or else sets *first to a value that must be evaluated before it. Nobody
@@ -55,6 +56,7 @@ cg_fuse_scatter(const cg_call *call, const cg_layout *space, const cg_scattering
         cg_value_release(root);
         if (status == CG_ERR_MEMORY && !reclaimed) {
             reclaimed = true;
+            cg_recover_memory(stream->device);
             if ((status = cg_fuse_reclaim()) == CG_OK)
                 status = CG_RETRY;
         }

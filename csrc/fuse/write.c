@@ -8,6 +8,7 @@
 #include "fuse/readers.h"
 #include "fuse/record.h"
 #include "launch/launch.h"
+#include "runtime/headroom.h"
 #include "runtime/trace.h"
 
 uint64_t cg_fuse_writes;
@@ -141,6 +142,7 @@ write_root(write_plan *plan)
             status = CG_RETRY;
         if (status == CG_ERR_MEMORY && !plan->frugal) {
             plan->frugal = true;
+            cg_recover_memory(plan->stream->device);
             if ((status = cg_fuse_reclaim()) == CG_OK)
                 status = CG_RETRY;
         }

@@ -8,6 +8,7 @@
 #include "base/stats.h"
 #include "jit/disk.h"
 #include "jit/sources.h"
+#include "runtime/headroom.h"
 #include "runtime/trace.h"
 
 enum { FIRST_BUCKETS = 256, SHORT_KEY_BYTES = 1024 };
@@ -179,6 +180,7 @@ obtain_function(cg_kernel *kernel, const cg_text *source, const char *entry)
     /* Both read the environment, which Python changes under the GIL. */
     dump(source, entry, &name);
     CG_TRY(cg_cache_open());
+    cg_make_headroom(device);
 
     cg_span *span = cg_tracing ? cg_span_open(CG_SPAN_COMPILE, entry, NULL, 0) : NULL;
     void *token = cg_hooks.release_gil();

@@ -9,6 +9,7 @@
 #include "ops/inputs.h"
 #include "ops/plain.h"
 #include "ops/workspace.h"
+#include "runtime/headroom.h"
 #include "runtime/trace.h"
 
 /* Long transforms along the slowest axis take less time after a transposing copy: for 8192 by
@@ -161,13 +162,8 @@ call_library(cg_stream *stream, const cg_fft_shape *shape, const cg_claim *claim
     cg_device *device = stream->device;
     cg_workspace workspace = cg_workspace_open(stream);
     const cg_fft fft = {*shape, claims[0].data, claims[1].data, &workspace.allocator};
-    cg_status status = device->backend->fft(device, stream->handle, &fft);
+    const cg_status status = device->backend->fft(device, stream->handle, &fft);
 
-    /* Plans take their memory from the driver, of which the pool may hold all. */
-    if (status == CG_ERR_MEMORY && workspace.buffer == NULL) {
-        cg_buffer_free_cached(device, NULL);
-        status = device->backend->fft(device, stream->handle, &fft);
-    }
     cg_workspace_release(&workspace);
     cg_stats.launches += status == CG_OK;
     return status;
@@ -196,8 +192,9 @@ run(const arrangement *plan, const cg_array *in, const cg_array *out)
     return status;
 }
 
-cg_status
-cg_transform(const cg_array *x, const cg_fft_options *options, cg_array *result)
+/* Overwrites only its own copy of `x`, so it can be tried again. */
+static cg_status
+transform(const cg_array *x, const cg_fft_options *options, cg_array *result)
 {
     /* That transform always needs a copy of its input, into which the scaling fuses. Any other's
      * scaling is left to fuse into what reads the result. */
@@ -228,5 +225,14 @@ cg_transform(const cg_array *x, const cg_fft_options *options, cg_array *result)
     if (status == CG_OK)
         status = scaled(&out, options->scale, &plan.out, result);
     cg_storage_release(out.storage);
+    return status;
+}
+
+cg_status
+cg_transform(const cg_array *x, const cg_fft_options *options, cg_array *result)
+{
+    cg_status status;
+
+    CG_WITH_HEADROOM(status, x->storage->device, transform(x, options, result));
     return status;
 }

@@ -8,6 +8,7 @@
 #include "ops/create.h"
 #include "ops/inputs.h"
 #include "ops/reduce.h"
+#include "runtime/headroom.h"
 #include "runtime/trace.h"
 
 /* The operands and the result, each with the same stack axes and then two more. */
@@ -184,17 +185,14 @@ gemm_type(cg_dtype dtype)
     return types[dtype];
 }
 
-/* The library allocates for itself, and the pool may be sitting on the memory that it needs. */
 static cg_status
 queue_gemm(cg_stream *stream, const cg_gemm *gemm)
 {
     cg_device *device = stream->device;
-    const cg_status status = device->backend->gemm(device, stream->handle, gemm);
+    cg_status status;
 
-    if (status != CG_ERR_MEMORY)
-        return status;
-    cg_buffer_free_cached(device, NULL);
-    return device->backend->gemm(device, stream->handle, gemm);
+    CG_WITH_HEADROOM(status, device, device->backend->gemm(device, stream->handle, gemm));
+    return status;
 }
 
 /* One call covers the longest of the stack's axes, once they are merged; the others are looped. */

@@ -15,7 +15,10 @@ cg_workspace_allocate(cg_allocator *allocator, size_t bytes, void **memory)
 {
     cg_workspace *workspace = (cg_workspace *)allocator;
 
-    CG_TRY(cg_buffer_new(workspace->stream, bytes, &workspace->buffer));
+    if (cg_buffer_new(workspace->stream, bytes, &workspace->buffer) != CG_OK) {
+        cg_buffer_defragment(workspace->stream->device);
+        CG_TRY(cg_buffer_new(workspace->stream, bytes, &workspace->buffer));
+    }
     *memory = workspace->buffer->data;
     return cg_buffer_use(workspace->buffer, workspace->stream, true);
 }

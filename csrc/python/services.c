@@ -28,6 +28,19 @@ check_signals(void)
     return result < 0 ? CG_ERR_RAISED : CG_OK;
 }
 
+static void
+collect_cycles(void)
+{
+    const int was_enabled = PyGC_Enable();
+    cg_callback_scope callback;
+
+    cg_callback_begin(&callback);
+    PyGC_Collect();
+    cg_callback_end(&callback);
+    if (!was_enabled)
+        PyGC_Disable();
+}
+
 static cg_status
 warn(const char *message)
 {
@@ -131,6 +144,7 @@ cg_py_init_services(PyObject *module CG_PY_UNUSED)
         .release_gil = release_gil,
         .acquire_gil = acquire_gil,
         .check_signals = check_signals,
+        .collect_cycles = collect_cycles,
         .warn = warn,
         .open_library = open_library,
         .host_gemm = host_gemm,

@@ -112,6 +112,62 @@ cg_buffer_free_cached(cg_device *device, cg_stream *stream)
     pool->peak = pool->used;
 }
 
+/* The device is idle before and after. */
+static bool
+relocate(cg_buffer *buffer)
+{
+    const cg_backend *backend = buffer->device->backend;
+    cg_block *old = buffer->block, *fresh;
+    cg_stream *home = cg_block_home(old);
+
+    if (cg_block_new(home, buffer->bytes, &fresh) != CG_OK)
+        return false;
+    if (backend->copy(buffer->device, home->handle, fresh->data, old->data, buffer->bytes) !=
+            CG_OK ||
+        backend->stream_wait(buffer->device, home->handle) != CG_OK) {
+        cg_block_free(fresh);
+        return false;
+    }
+    cg_stats.bytes_in_use += (int64_t)fresh->bytes - (int64_t)old->bytes;
+    fresh->owner = buffer;
+    buffer->block = fresh;
+    buffer->data = fresh->data;
+    cg_block_free(old);
+    return true;
+}
+
+static cg_buffer *
+first_owner(const cg_block *block)
+{
+    while (block != NULL && block->owner == NULL)
+        block = block->after;
+    return block != NULL ? block->owner : NULL;
+}
+
+static void
+vacate(cg_block *first)
+{
+    for (const cg_block *block = first; block != NULL; block = block->after)
+        if (block->owner != NULL && (block->owner->exposed || block->owner->references != 1))
+            return;
+    /* Free blocks merge into the one before them, so `first` stays. */
+    for (cg_buffer *buffer; (buffer = first_owner(first)) != NULL;)
+        if (!relocate(buffer))
+            return;
+}
+
+void
+cg_buffer_defragment(cg_device *device)
+{
+    cg_buffer_free_cached(device, NULL);
+    if (cg_pool_of(device)->bypass || device->backend->finish(device) != CG_OK)
+        return;
+    for (cg_stream *each = cg_stream_next(NULL); each != NULL; each = cg_stream_next(each)) {
+        if (each->device == device)
+            cg_arena_vacate(each, vacate);
+    }
+}
+
 static cg_status
 fail_for_memory(cg_device *device, size_t bytes)
 {
@@ -128,7 +184,7 @@ static cg_block *
 reuse_drained(cg_stream *stream, size_t bytes, bool wait)
 {
     dispose_drained(&draining_pooled, wait);
-    return cg_block_reuse(stream, bytes);
+    return cg_block_reuse(stream, bytes, false);
 }
 
 static cg_status
@@ -138,7 +194,7 @@ take_block(cg_stream *stream, size_t bytes, cg_block **block)
 
     if (bytes > device->total_bytes)
         return fail_for_memory(device, bytes);
-    if ((*block = cg_block_reuse(stream, bytes)) != NULL ||
+    if ((*block = cg_block_reuse(stream, bytes, false)) != NULL ||
         (*block = reuse_drained(stream, bytes, false)) != NULL)
         return CG_OK;
 
@@ -149,7 +205,10 @@ take_block(cg_stream *stream, size_t bytes, cg_block **block)
         return CG_OK;
     trim_arenas(device, NULL);
     status = cg_block_new(stream, bytes, block);
-    return status == CG_ERR_MEMORY ? fail_for_memory(device, bytes) : status;
+    if (status != CG_ERR_MEMORY)
+        return status;
+    *block = cg_block_reuse(stream, bytes, true);
+    return *block != NULL ? CG_OK : fail_for_memory(device, bytes);
 }
 
 /* The stream counts as the first writer: earlier work on it may still be using the memory. */
@@ -186,6 +245,7 @@ cg_buffer_new(cg_stream *stream, size_t bytes, cg_buffer **buffer)
         *buffer = NULL;
         return status;
     }
+    block->owner = *buffer;
     (*buffer)->block = block;
     (*buffer)->data = block->data;
     cg_stats.bytes_in_use += (int64_t)block->bytes;

@@ -63,6 +63,10 @@ void cg_buffer_collect(void);
 /* Gives the driver the cached memory of `stream`, or with NULL of every stream on `device`. */
 void cg_buffer_free_cached(cg_device *device, cg_stream *stream);
 
+/* Moves buffers out of the segments that they only partly fill, so that the driver gets those
+ * back. A buffer stays where it is if it is exposed or has more than one reference. */
+void cg_buffer_defragment(cg_device *device);
+
 void cg_buffer_retain(cg_buffer *buffer);
 
 /* Accepts NULL. Work that is already queued on the buffer still finishes safely. */

@@ -13,6 +13,7 @@ enum {
     LARGE_BYTES = 1 << 20,
     SEGMENT_UNIT = 2 << 20,
     SPARE_BYTES = 16 << 20, /* Cached memory that is never worth giving back unasked. */
+    PIN_RATIO = 8,
 
     BIN_BITS = 3, /* Each power of two is divided among eight bins. */
     BINS = 64 << BIN_BITS,
@@ -192,13 +193,24 @@ new_segment(cg_stream *stream, size_t bytes, bool large, cg_block **out)
     return CG_OK;
 }
 
+/* Whether a block would keep much of the device's memory from a larger array or a library. */
+static bool
+would_pin(const cg_segment *segment, size_t bytes)
+{
+    cg_device *device = segment->home->device;
+    const size_t limit = cg_pool_of(device)->limit;
+
+    return segment->large && segment->bytes / PIN_RATIO > bytes &&
+           segment->bytes > (limit != 0 ? limit : device->total_bytes) / PIN_RATIO;
+}
+
 cg_block *
-cg_block_reuse(cg_stream *stream, size_t bytes)
+cg_block_reuse(cg_stream *stream, size_t bytes, bool may_pin)
 {
     const size_t needed = round_up(bytes, ALIGNMENT);
     cg_block *block = find_fit(&stream->arena->shelves[needed >= LARGE_BYTES], needed);
 
-    if (block == NULL)
+    if (block == NULL || (!may_pin && would_pin(block->segment, needed)))
         return NULL;
     unshelve(block);
     return take(block, needed);
@@ -245,6 +257,7 @@ cg_block_free(cg_block *block)
     cg_pool *pool = cg_pool_of(block->segment->home->device);
 
     pool->used -= block->bytes;
+    block->owner = NULL;
     if (pool->bypass) {
         free_segment(block->segment);
         return;
@@ -277,6 +290,15 @@ cg_arena_open(cg_stream *stream)
     return CG_OK;
 }
 
+static void
+free_if_idle(cg_segment *segment)
+{
+    if (is_free(segment->first) && segment->first->after == NULL) {
+        unshelve(segment->first);
+        free_segment(segment);
+    }
+}
+
 void
 cg_arena_trim(cg_stream *stream)
 {
@@ -285,10 +307,33 @@ cg_arena_trim(cg_stream *stream)
     for (cg_list *link = segments->next; link != segments;) {
         cg_segment *segment = CG_LIST_ITEM(link, cg_segment, link);
         link = link->next;
-        if (is_free(segment->first) && segment->first->after == NULL) {
-            unshelve(segment->first);
-            free_segment(segment);
-        }
+        free_if_idle(segment);
+    }
+}
+
+/* The size of the segments that its taken blocks would need, each by itself. */
+static size_t
+bytes_apart(const cg_segment *segment)
+{
+    size_t bytes = 0;
+
+    for (const cg_block *block = segment->first; block != NULL; block = block->after)
+        bytes += is_free(block) ? 0 : round_up(block->bytes, SEGMENT_UNIT);
+    return bytes;
+}
+
+void
+cg_arena_vacate(cg_stream *stream, void (*vacate)(cg_block *first))
+{
+    cg_list *segments = &stream->arena->segments;
+
+    for (cg_list *link = segments->next; link != segments;) {
+        cg_segment *segment = CG_LIST_ITEM(link, cg_segment, link);
+
+        if (segment->large && bytes_apart(segment) < segment->bytes)
+            vacate(segment->first);
+        link = link->next; /* Only now, since making a segment may trim others. */
+        free_if_idle(segment);
     }
 }
 

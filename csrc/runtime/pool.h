@@ -20,6 +20,7 @@ typedef struct cg_block {
     size_t bytes;
     struct cg_segment *segment;
     struct cg_block *before, *after; /* Its neighbours in the segment, or NULL. */
+    struct cg_buffer *owner;         /* While it is taken. */
     cg_list link;                    /* In a bin exactly when the block is free. */
 } cg_block;
 
@@ -37,9 +38,13 @@ void cg_arena_close(cg_stream *stream);
 /* Gives the driver the segments that are wholly free. */
 void cg_arena_trim(cg_stream *stream);
 
+/* Offers `vacate` the first block of each large segment that is partly taken, and gives the driver
+ * those that it empties. `vacate` may make new segments, and free this one's blocks. */
+void cg_arena_vacate(cg_stream *stream, void (*vacate)(cg_block *first));
+
 /* A block of at least `bytes`, from the cache; NULL if it has none. `bytes` is not 0, and no more
- * than the device has. */
-cg_block *cg_block_reuse(cg_stream *stream, size_t bytes);
+ * than the device has. Only with `may_pin` is a small block cut from a huge segment. */
+cg_block *cg_block_reuse(cg_stream *stream, size_t bytes, bool may_pin);
 
 /* The same from a new segment. CG_ERR_MEMORY if the limit or the device refuses. */
 cg_status cg_block_new(cg_stream *stream, size_t bytes, cg_block **block);

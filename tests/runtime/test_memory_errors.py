@@ -83,3 +83,43 @@ def test_request_beyond_any_device():
     with pytest.raises(MemoryError):
         cg.empty(2**58, "uint8")
     assert_same(x + 1, np.arange(1, 6))
+
+
+def test_what_fits_runs():
+    source = """
+        import gc
+        import numpy as np
+        import cgpuarray as cg
+
+        def filled(mebibytes, value=1.0):
+            return cg.asarray(np.full(mebibytes << 17, value))
+
+        def ends(x):
+            return x[:1].get()[0], x[-1:].get()[0]
+
+        gc.disable()
+        for make in (filled, lambda mebibytes: cg.evaluate(x := cg.ones(mebibytes << 17)) or x):
+            for _ in range(20):
+                cycle = {"data": make(8)}
+                cycle["self"] = cycle
+        del cycle
+        assert not gc.isenabled()
+
+        for sizes in ([1], [12], [6, 6]):  # What could be cut from a freed array.
+            filled(40)
+            kept = [filled(size, 2.0 + i) for i, size in enumerate(sizes)]
+            assert ends(filled(48)) == (1, 1)
+            assert [ends(x) for x in kept] == [(2 + i, 2 + i) for i in range(len(sizes))]
+            del kept
+
+        cg.get_default_memory_pool().free_all_blocks()
+        filled(40)
+        exported = filled(12)
+        address = exported.data.ptr
+        try:
+            filled(48)
+        except MemoryError:
+            pass
+        assert exported.data.ptr == address
+    """
+    run_python(source, CGPUARRAY_MEMORY_LIMIT=64 * MIB, CGPUARRAY_FUSION=None)

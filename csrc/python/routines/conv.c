@@ -7,6 +7,7 @@
 #include "base/stats.h"
 #include "fuse/fuse.h"
 #include "ops/workspace.h"
+#include "runtime/headroom.h"
 #include "runtime/trace.h"
 
 static const char capsule_name[] = "cgpuarray.conv";
@@ -28,17 +29,33 @@ close_problem(PyObject *capsule)
 }
 
 static cg_status
+require_library(cg_device *device)
+{
+    if (device->backend->conv == NULL)
+        return cg_fail(CG_ERR_DEVICE, "cuDNN needs a GPU, but the arrays are on %s", device->label);
+    return device->backend->require(device, CG_LIBRARY_DNN);
+}
+
+static PyObject *
+require_cudnn(PyObject *self CG_PY_UNUSED, PyObject *like)
+{
+    if (!cg_py_is_array(like))
+        return PyErr_Format(PyExc_TypeError, "expected a device array");
+    return cg_py_none(require_library(cg_py_device_of(like)));
+}
+
+static cg_status
 open_problem(problem *p, const cg_conv *conv)
 {
     cg_stream *stream;
 
-    if (p->device->backend->conv == NULL)
-        return cg_fail(CG_ERR_DEVICE, "cuDNN needs a GPU, but the arrays are on %s",
-                       p->device->label);
     p->written = (int)conv->written;
-    CG_TRY(p->device->backend->require(p->device, CG_LIBRARY_DNN));
+    CG_TRY(require_library(p->device));
     CG_TRY(cg_stream_on(p->device, &stream));
-    return p->device->backend->conv->open(p->device, stream->handle, conv, &p->engines, &p->count);
+    /* An engine that cannot load its code is passed over with no error. */
+    cg_make_headroom(p->device);
+    return cg_blame_memory(p->device, p->device->backend->conv->open(p->device, stream->handle,
+                                                                     conv, &p->engines, &p->count));
 }
 
 static PyObject *
@@ -97,6 +114,16 @@ conv_prepare(PyObject *self CG_PY_UNUSED, PyObject *args)
 }
 
 static cg_status
+queue(const problem *p, cg_stream *stream, int index, void *const *data)
+{
+    cg_status status;
+
+    CG_TRACE(status, CG_SPAN_LAUNCH, "convolution", stream, 0,
+             p->device->backend->conv->run(p->engines, stream->handle, index, data));
+    return status;
+}
+
+static cg_status
 run(const problem *p, cg_stream *stream, int index, size_t workspace, PyObject *const *tensors)
 {
     cg_array arrays[CG_CONV_TENSORS];
@@ -112,8 +139,7 @@ run(const problem *p, cg_stream *stream, int index, size_t workspace, PyObject *
         data[t] = claims[t].data;
     cg_status status = cg_workspace_allocate(&scratch.allocator, workspace, &data[CG_CONV_TENSORS]);
     if (status == CG_OK)
-        CG_TRACE(status, CG_SPAN_LAUNCH, "convolution", stream, 0,
-                 p->device->backend->conv->run(p->engines, stream->handle, index, data));
+        CG_WITH_HEADROOM(status, p->device, queue(p, stream, index, data));
     cg_stats.launches += status == CG_OK;
     cg_workspace_release(&scratch);
     cg_fuse_unclaim(claims, CG_CONV_TENSORS);
@@ -163,6 +189,7 @@ conv_fingerprint(PyObject *self CG_PY_UNUSED, PyObject *const *args, Py_ssize_t 
 static PyMethodDef functions[] = {
     {"_conv_fingerprint", (PyCFunction)(void (*)(void))conv_fingerprint, METH_FASTCALL,
      "Return all that a convolution's plan knows of two arrays, as bytes."},
+    {"_require_cudnn", require_cudnn, METH_O, "Load cuDNN for the device of an array."},
     {"_conv_engines", conv_engines, METH_VARARGS, "Ask the library how it can do a convolution."},
     {"_conv_prepare", conv_prepare, METH_VARARGS,
      "Make an engine ready, and return its workspace."},

@@ -8,6 +8,7 @@
 #include "jit/disk.h"
 #include "jit/sources.h"
 #include "python/args.h"
+#include "runtime/headroom.h"
 #include "runtime/trace.h"
 
 /* The texts of a tuple of str, which they last as long as. Free the list with PyMem_Free. */
@@ -131,8 +132,10 @@ module_load(PyObject *self CG_PY_UNUSED, PyObject *args)
     PyObject *image;
     void *module;
 
-    if (!PyArg_ParseTuple(args, "O&S", as_gpu, &device, &image) ||
-        cg_py_check(cg_cuda_module_load(device, PyBytes_AS_STRING(image), &module)) < 0)
+    if (!PyArg_ParseTuple(args, "O&S", as_gpu, &device, &image))
+        return NULL;
+    cg_make_headroom(device);
+    if (cg_py_check(cg_cuda_module_load(device, PyBytes_AS_STRING(image), &module)) < 0)
         return NULL;
     return PyLong_FromVoidPtr(module);
 }

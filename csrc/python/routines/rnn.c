@@ -5,6 +5,7 @@
 #include "base/rnn.h"
 #include "base/stats.h"
 #include "fuse/fuse.h"
+#include "runtime/headroom.h"
 #include "runtime/trace.h"
 
 static const char capsule_name[] = "cgpuarray.rnn";
@@ -12,6 +13,7 @@ static const char capsule_name[] = "cgpuarray.rnn";
 typedef struct network {
     cg_device *device;
     cg_rnn_plan *plan;
+    bool has_run[2]; /* Forward, and backward. */
 } network;
 
 static void
@@ -34,7 +36,9 @@ open_network(network *n, const cg_rnn *rnn, const int32_t *lengths, cg_rnn_sizes
                        n->device->label);
     CG_TRY(n->device->backend->require(n->device, CG_LIBRARY_DNN));
     CG_TRY(cg_stream_on(n->device, &stream));
-    return n->device->backend->rnn->open(n->device, stream->handle, rnn, lengths, &n->plan, sizes);
+    cg_make_headroom(n->device);
+    return cg_blame_memory(n->device, n->device->backend->rnn->open(n->device, stream->handle, rnn,
+                                                                    lengths, &n->plan, sizes));
 }
 
 static PyObject *
@@ -94,7 +98,7 @@ rnn_locate(PyObject *self CG_PY_UNUSED, PyObject *args)
 }
 
 static cg_status
-run(const network *n, cg_stream *stream, PyObject *const *given, int count)
+run(network *n, cg_stream *stream, PyObject *const *given, int count)
 {
     const bool backward = count == CG_RNN_ARRAYS;
     const int first_written = backward ? CG_RNN_RESERVE : CG_RNN_Y;
@@ -111,12 +115,16 @@ run(const network *n, cg_stream *stream, PyObject *const *given, int count)
     for (int i = 0, next = 0; i < count; i++)
         if (cg_py_is_array(given[i]))
             data[i] = claims[next++].data;
+    /* A first pass loads code, and the backward one cannot be repeated. */
+    if (!n->has_run[backward])
+        cg_make_headroom(n->device);
     cg_status status;
     CG_TRACE(status, CG_SPAN_LAUNCH, "recurrent", stream, 0,
              n->device->backend->rnn->run(n->plan, stream->handle, backward, data));
     cg_stats.launches += status == CG_OK;
+    n->has_run[backward] = status == CG_OK;
     cg_fuse_unclaim(claims, claimed);
-    return status;
+    return cg_blame_memory(n->device, status);
 }
 
 static PyObject *
@@ -126,7 +134,7 @@ rnn_run(PyObject *self CG_PY_UNUSED, PyObject *const *args, Py_ssize_t nargs)
 
     if (nargs != 1 + CG_RNN_FORWARD_ARRAYS && nargs != 1 + CG_RNN_ARRAYS)
         return PyErr_Format(PyExc_TypeError, "malformed call of a recurrent network");
-    const network *n = find_network(args[0], &stream);
+    network *n = find_network(args[0], &stream);
     return n == NULL ? NULL : cg_py_none(run(n, stream, args + 1, (int)nargs - 1));
 }
 
