@@ -282,3 +282,50 @@ def test_fromiter_leaves_device_items_there():
         doubled = cg.fromiter((2 * item for item in x), float)
     assert moved["bytes_downloaded"] == 0
     assert_same(doubled, np.arange(4) * 2.0)
+
+
+def test_a_file_that_nothing_else_reaches_is_replaced_in_one_step(tmp_path):
+    path = tmp_path / "a.npy"
+    np.save(path, [0])
+    old = path.stat().st_ino
+    cg.save(path, TABLE)
+    assert path.stat().st_ino != old
+
+
+@pytest.mark.parametrize("old_length", [1, 1000])
+def test_saving_is_seen_through_a_hard_link(tmp_path, old_length):
+    path, link = tmp_path / "a.txt", tmp_path / "link.txt"
+    path.write_text("x" * old_length)
+    os.link(path, link)
+    with pytest.raises(ValueError, match="fmt"):
+        cg.savetxt(path, cg.array([1, 2]), "%d %d")
+    assert link.read_text() == "x" * old_length
+    cg.savetxt(path, cg.array([1, 2]), "%d")
+    assert link.read_text() == "1\n2\n"
+
+
+def test_saving_is_seen_through_the_handle_of_any_process(tmp_path):
+    path = tmp_path / "a.npy"
+    with path.open("w+b") as handle:
+        cg.save(path, TABLE)
+        assert_same(cg.load(handle), TABLE)
+        run_python(f"import cgpuarray as cg; cg.save({str(path)!r}, [7])")
+        assert_same(cg.load(io.BytesIO(os.pread(handle.fileno(), 1000, 0))), np.array([7]))
+
+
+def test_saving_keeps_the_owner_and_extended_attributes(tmp_path):
+    changes = [lambda path: os.setxattr(path, "user.origin", b"survey")]
+    if os.geteuid() == 0:
+        changes.append(lambda path: os.chown(path, 65534, 65534))
+
+    def marks(path):
+        return path.stat().st_uid, path.stat().st_gid, os.listxattr(path)
+
+    for index, change in enumerate(changes):
+        path = tmp_path / f"{index}.npy"
+        np.save(path, [0])
+        change(path)
+        before = marks(path)
+        cg.save(path, TABLE)
+        assert marks(path) == before
+        assert_same(cg.load(path), TABLE)
