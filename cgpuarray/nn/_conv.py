@@ -8,7 +8,7 @@ from .._base.arguments import ArrayLike, DTypeLike, Integers, integer_tuple, wor
 from .._core import ndarray
 from . import _library_conv, _native_conv
 from ._geometry import Geometry, Shape, of_conv, of_conv_transpose
-from ._library_conv import UnavailableError, Wishes, without_library
+from ._library_conv import PlanningError, Wishes, has_library
 from ._support import check_result, empty_image, floating, is_channels_last, parameter
 
 __all__ = [
@@ -78,17 +78,17 @@ def _on_library(
     result = tensors[written]
     if backend == "native" or geometry.x[0] == 0:
         return False
-    if backend == "auto" and result.device in without_library:
+    if backend == "auto" and not has_library(result):
         return False
     if tensors[written - 1].itemsize != result.itemsize:
         tensors = [a.astype(result.dtype, copy=False) for a in tensors]
         wishes, call = wishes._replace(widened=True), None
     try:
         done = _library_conv.run(geometry, tensors, written, channels_last, wishes, call)
-    except UnavailableError as error:
+    except PlanningError as error:
         if backend == "cudnn":
             raise RuntimeError(*error.args) from None
-        without_library.add(result.device)
+        error.warn()
         return False
     if backend == "cudnn" and not done:
         raise NotImplementedError(

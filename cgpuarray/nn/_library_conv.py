@@ -38,7 +38,7 @@ _choices: dict[Any, "_Choice"] = {}
 shortcuts: dict[Any, tuple[tuple[object, int, int], Shape, bool]] = {}
 
 # Devices on which cuDNN could not be loaded.
-without_library: set[Any] = set()
+_without_library: set[Any] = set()
 
 
 def get_max_workspace_size() -> int:
@@ -191,8 +191,24 @@ class _Choice:
         return None
 
 
-class UnavailableError(RuntimeError):
-    """cuDNN cannot be had on this device."""
+def has_library(like: ndarray) -> bool:
+    """Whether cuDNN can be loaded for the device of `like`. Only that failure is remembered."""
+    if like.device not in _without_library:
+        try:
+            _core._require_cudnn(like)
+            return True
+        except RuntimeError:
+            _without_library.add(like.device)
+    return False
+
+
+class PlanningError(RuntimeError):
+    """cuDNN failed before it had queued any work."""
+
+    def warn(self) -> None:
+        """Say that our own kernels take this call."""
+        message = f"cuDNN failed, so this call runs on our own kernels: {self}"
+        warnings.warn(message, PerformanceWarning, stacklevel=7)
 
 
 def run(
@@ -216,7 +232,7 @@ def run(
         try:
             choice = _Choice(like, description, wishes, varies)
         except RuntimeError as error:
-            raise UnavailableError(*error.args) from None
+            raise PlanningError(*error.args) from None
         if max(len(_choices), len(shortcuts)) >= _MOST_CACHED:
             _core.synchronize()  # Queued work may still use the plans.
             _choices.clear()

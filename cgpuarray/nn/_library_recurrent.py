@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _core
 from .._core import ndarray
-from ._library_conv import UnavailableError, get_max_workspace_size
+from ._library_conv import PlanningError, get_max_workspace_size
 from ._stack import GATES, Backward, Stack, States
 from ._support import SUFFIXES
 
@@ -57,7 +57,7 @@ class _Plan:
         except NotImplementedError:
             raise
         except RuntimeError as error:
-            raise UnavailableError(*error.args) from None
+            raise PlanningError(*error.args) from None
         agrees = size == stack.size * dtype.itemsize and all(
             _core._rnn_locate(self.handle, *place)
             == tuple(-1 if at is None else at * dtype.itemsize for at in stack.offsets(*place))

@@ -10,7 +10,7 @@ from .._routines.creation.ranges import arange
 from .._routines.manipulation.joining import concatenate
 from . import _library_recurrent, _native_recurrent
 from ._dropout import dropout, dropout_grad
-from ._library_conv import UnavailableError, without_library
+from ._library_conv import PlanningError, has_library
 from ._stack import Backward, Stack, States
 
 Result = tuple[ndarray, States, Backward]
@@ -40,9 +40,7 @@ class Pass:
             self.live = (arange(steps)[:, None] < _core.asarray(lengths))[..., None]
         self.insists = choices.backend == "cudnn" or choices.algorithm != "standard"
         self.tries_library = self.insists or (
-            choices.backend == "auto"
-            and not _core._is_deterministic()
-            and _core.Device() not in without_library
+            choices.backend == "auto" and not _core._is_deterministic()
         )
 
     def _unpadded(self, a: ndarray) -> ndarray:
@@ -52,16 +50,16 @@ class Pass:
     def _on_library(
         self, stack: Stack, weights: ndarray, x: ndarray, states: States
     ) -> Result | None:
-        if not (self.tries_library and x.size):
+        if not (self.tries_library and x.size and (self.insists or has_library(x))):
             return None
         try:
             return _library_recurrent.forward(
                 stack, weights, x, states, self.lengths, self.training, *self.choices[1:]
             )
-        except UnavailableError as error:
+        except PlanningError as error:
             if self.insists:
                 raise RuntimeError(*error.args) from None
-            without_library.add(x.device)
+            error.warn()
         except (NotImplementedError, MemoryError):
             if self.insists:
                 raise

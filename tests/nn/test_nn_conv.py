@@ -289,3 +289,21 @@ def test_an_engine_that_may_round_is_used_only_if_it_does_not(monkeypatch, parts
         y = nn.conv(cg.ones((2, 8, 90), "float16"), cg.ones((4, 8, 3), "float16"), backend="cudnn")
     assert used == [0, 1, chosen]
     assert_same(y, np.full((2, 4, 88), 24, "float16"))
+
+
+def test_a_failure_of_cudnn_is_told_and_does_not_turn_it_off(monkeypatch):
+    calls = []
+
+    def fail(like, description):
+        calls.append(description)
+        raise RuntimeError("CUDNN_STATUS_INTERNAL_ERROR")
+
+    monkeypatch.setattr(_library_conv, "_without_library", set())
+    monkeypatch.setattr(cg._core, "_require_cudnn", lambda like: None)
+    monkeypatch.setattr(cg._core, "_conv_engines", fail)
+    x, w = sample((4, 32, 12, 13)), sample((32, 32, 3, 3), seed=1)
+    for _ in range(2):
+        with pytest.warns(cg.PerformanceWarning, match="INTERNAL_ERROR"):
+            got = nn.conv(cg.array(x), cg.array(w))
+        assert_same(got, reference(x, w).astype("float32"), atol=1e-3)
+    assert len(calls) == 2
