@@ -466,7 +466,15 @@ def _scatter(
 # Runs a routine of csrc/base/numerics.h on copies of matrices that are not empty. Gives the parts
 # a, b, v, values and info, of which some may be None.
 def _factor(
-    routine: str, dtype: _DType, together: bool, vectors: bool, complete: bool, /, *stacks: ndarray
+    routine: str,
+    dtype: _DType,
+    together: bool,
+    vectors: bool,
+    complete: bool,
+    a: ndarray,
+    b: ndarray = ...,
+    triangle: int = ...,
+    /,
 ) -> tuple[ndarray, ndarray, ndarray, ndarray, ndarray]: ...
 
 # See csrc/ops/fft.h.
@@ -628,6 +636,7 @@ def _conv_engines(like: ndarray, conv: bytes, /) -> tuple[object, bytes]: ...
 # The devices, dtypes, layouts and alignments of two arrays, and whether this thread is
 # deterministic. None unless both are device arrays.
 def _conv_fingerprint(a: object, b: object, /) -> bytes | None: ...
+def _require_cudnn(like: ndarray, /) -> None: ...
 def _conv_prepare(problem: object, index: int, /) -> int: ...
 def _conv_run(problem: object, index: int, workspace: int, /, *tensors: ndarray) -> None: ...
 
@@ -835,9 +844,9 @@ class _Hooks:
     array_ufunc: Callable[[Any, str, Any, tuple[Any, ...], dict[str, Any] | None], Any]
     # What the constructor takes in place of its `buffer`.
     buffer: Callable[[Any], Any]
-    # The cpu device's libraries, on NumPy views of its memory: (routine, parts, vectors), and
-    # (kind, source, out).
-    factor: Callable[[str, Any, Any], None]
+    # The cpu device's libraries, on NumPy views of its memory: (routine, parts, vectors,
+    # triangle), and (kind, source, out).
+    factor: Callable[[str, Any, Any, int], None]
     fft: Callable[[int, Any, Any], None]
     # The object that `x.flags` gives.
     flags: Callable[[ndarray], Any]

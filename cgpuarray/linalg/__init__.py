@@ -12,6 +12,7 @@ from ._eigen import *
 from ._eigen import EighResult as EighResult
 from ._eigen import EigResult as EigResult
 from ._norms import *
+from ._precision import *
 from ._products import *
 from ._rank import *
 from ._singular import *

@@ -58,7 +58,9 @@ def _hermitian(a: ArrayLike, triangle: str, vectors: bool) -> list[ndarray]:
     scaled = rescale(tril(a), dtype)
     routine = "eigh_jacobi" if n <= JACOBI_LIMIT else "eigh"
     together = n <= (1024 if count(a) > 1 else 512)
-    parts = factor(routine, dtype, scaled.matrices, together=together, vectors=vectors)
+    parts = factor(
+        routine, scaled.matrices.dtype, scaled.matrices, together=together, vectors=vectors
+    )
     results = [scaled.values(parts.values), *([scaled.vectors(parts.a)] if vectors else [])]
     _core.evaluate(*results)  # While the device is still busy, rather than after the wait.
     # LAPACK has formulas up to 2 by 2, through which a NaN passes; beyond, it iterates in vain.
@@ -124,7 +126,7 @@ def _general(a: ArrayLike, vectors: bool) -> tuple[ndarray, Any]:
     if n <= 32 and count(a) >= max(4, n**3 // 512):
         parts = _in_one_batch(scaled.matrices, vectors)
     else:
-        parts = factor("eig", dtype, scaled.matrices, vectors=vectors)
+        parts = factor("eig", scaled.matrices.dtype, scaled.matrices, vectors=vectors)
     raise_if_any(parts.info != 0, _NO_CONVERGENCE)
     values, v = parts.values, parts.v
     if dtype.kind != "c" and not (_ALWAYS_COMPLEX or any_of(values.imag)):

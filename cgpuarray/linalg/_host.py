@@ -12,10 +12,13 @@ from .. import _core
 
 _Stack: TypeAlias = np.ndarray[Any, Any]
 
+UPPER, UNIT, TRANSPOSED, RIGHT = 1, 2, 4, 8  # The core's cg_triangle.
+
 
 class _Job(NamedTuple):
     routine: str
     vectors: bool
+    triangle: int
     a: _Stack
     b: _Stack
     v: _Stack
@@ -26,9 +29,9 @@ class _Job(NamedTuple):
 def _lu(job: _Job) -> None:
     """Crout's method, since NumPy does not show its own factors."""
     a, every = job.a, np.arange(len(job.a))
-    for k in range(a.shape[-1]):
+    for k in range(min(a.shape[1:])):
         a[:, k:, k] -= (a[:, k:, :k] @ a[:, :k, k, None])[..., 0]
-        row = k + abs(a[:, k:, k]).argmax(1)
+        row = k + (abs(a[:, k:, k].real) + abs(a[:, k:, k].imag)).argmax(1)
         a[every, k], a[every, row] = a[every, row], a[every, k]
         job.values[:, k, 0] = row + 1
         pivot = a[:, k, k, None]
@@ -39,6 +42,27 @@ def _lu(job: _Job) -> None:
 
 def _solve(job: _Job) -> None:
     job.b[...] = np.linalg.solve(job.a, job.b)
+
+
+def _forward(a: _Stack, x: _Stack, unit: bool) -> None:
+    """Forward substitution by halves, so that most of the work is in large products."""
+    half = a.shape[-1] // 2
+    if half:
+        _forward(a[:, :half, :half], x[:, :half], unit)
+        x[:, half:] -= np.ascontiguousarray(a[:, half:, :half]) @ np.ascontiguousarray(x[:, :half])
+        _forward(a[:, half:, half:], x[:, half:], unit)
+    elif not unit:
+        x /= a
+
+
+def _substitute(job: _Job) -> None:
+    a, x, upper = job.a, job.b, bool(job.triangle & UPPER)
+    if bool(job.triangle & TRANSPOSED) != bool(job.triangle & RIGHT):
+        a, upper = a.mT, not upper
+    x = x.mT if job.triangle & RIGHT else x
+    if upper:
+        a, x = a[:, ::-1, ::-1], x[:, ::-1]
+    _forward(a, x, bool(job.triangle & UNIT))
 
 
 def _cholesky(job: _Job) -> None:
@@ -81,6 +105,7 @@ _ROUTINES: dict[str, Callable[[_Job], None]] = {
     "lu": _lu,
     "solve": _solve,
     "cholesky": _cholesky,
+    "substitute": _substitute,
     "qr": _qr,
     "eigh": _eigh,
     "svd": _svd,
@@ -88,9 +113,9 @@ _ROUTINES: dict[str, Callable[[_Job], None]] = {
 }
 
 
-def factor(routine: str, parts: tuple[Any, ...], vectors: bool) -> None:
+def factor(routine: str, parts: tuple[Any, ...], vectors: bool, triangle: int) -> None:
     """Run a routine. NumPy fails for a whole stack, so halving finds the matrices at fault."""
-    job = _Job(routine, vectors, *parts)
+    job = _Job(routine, vectors, triangle, *parts)
     try:
         with np.errstate(all="ignore"):
             return _ROUTINES[routine.partition("_")[0]](job)
@@ -100,7 +125,12 @@ def factor(routine: str, parts: tuple[Any, ...], vectors: bool) -> None:
         job.info[...] = 1
         return
     for half in (slice(middle), slice(middle, None)):
-        factor(routine, tuple(None if part is None else part[half] for part in parts), vectors)
+        factor(
+            routine,
+            tuple(None if part is None else part[half] for part in parts),
+            vectors,
+            triangle,
+        )
 
 
 _core._hooks.factor = factor

@@ -15,6 +15,7 @@ from .._routines.creation.diagonals import diagonal
 from .._routines.creation.ranges import arange
 from .._routines.manipulation.shapes import moveaxis
 from .._routines.math import ufuncs as uf
+from ._precision import factoring_dtype
 from ._stacks import (
     Parts,
     blank,
@@ -46,7 +47,7 @@ def eliminate(dtype: np.dtype[Any], a: ndarray, b: ndarray | None = None) -> Par
     routine, stacks = ("lu", (a,)) if b is None else ("solve", (a, b))
     n = a.shape[-1]
     # A batch gives each matrix a small part of the device, rather than all of it in turn.
-    if n * max(n, stacks[-1].shape[-1]) <= 8192 * count(a):
+    if n == a.shape[-2] and n * max(n, stacks[-1].shape[-1]) <= 8192 * count(a):
         return factor(routine, dtype, *stacks, together=True)
     # cuSOLVER drops a NaN that lies under a pivot, and gives finite results.
     finite = uf.isfinite(a).all((-2, -1))
@@ -90,8 +91,8 @@ def solve(a: ArrayLike, b: ArrayLike) -> ndarray:
     columns = b[:, None] if b.ndim == 1 else b
     if b.ndim == 0 or columns.shape[-2] != a.shape[-1]:
         raise ValueError(f"solve: b of shape {b.shape} does not fit a of shape {a.shape}")
-    x = _solve(a, columns, dtype)
-    return row_major(x[..., 0] if b.ndim == 1 else x)
+    x = _solve(a, columns, factoring_dtype(dtype))
+    return row_major(x[..., 0] if b.ndim == 1 else x, dtype)
 
 
 def inv(a: ArrayLike) -> ndarray:
@@ -104,7 +105,7 @@ def inv(a: ArrayLike) -> ndarray:
     """
     a = square_matrices(a)
     dtype = common_dtype(a)
-    return row_major(_solve(a, identities(a, dtype, *a.shape[-2:]), dtype))
+    return row_major(_solve(a, identities(a, dtype, *a.shape[-2:]), factoring_dtype(dtype)), dtype)
 
 
 def _sign_and_log(a: ndarray, dtype: np.dtype[Any]) -> tuple[ndarray, ndarray]:
@@ -134,15 +135,16 @@ def slogdet(a: ArrayLike) -> SlogdetResult:
     """
     a = square_matrices(a)
     dtype = common_dtype(a)
-    sign, logarithm = _sign_and_log(a, dtype)
-    return SlogdetResult(*map(_core._as_scalar, (sign, asarray(logarithm, real_dtype(dtype)))))
+    sign, logarithm = _sign_and_log(a, factoring_dtype(dtype))
+    results = asarray(sign, dtype), asarray(logarithm, real_dtype(dtype))
+    return SlogdetResult(*map(_core._as_scalar, results))
 
 
 def det(a: ArrayLike) -> ndarray:
     """Compute the determinant of a matrix, or of each of a stack."""
     a = square_matrices(a)
     dtype = common_dtype(a)
-    sign, logarithm = _sign_and_log(a, dtype)
+    sign, logarithm = _sign_and_log(a, factoring_dtype(dtype))
     return _core._as_scalar(asarray(sign * uf.exp(logarithm), dtype))
 
 

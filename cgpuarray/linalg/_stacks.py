@@ -80,9 +80,9 @@ def adjoint(a: ndarray) -> ndarray:
     return a.mT.conj()
 
 
-def row_major(a: ndarray) -> ndarray:
+def row_major(a: ndarray, dtype: DTypeLike = None) -> ndarray:
     """`a` in the order in which NumPy's results come."""
-    return asarray(a, order="C")
+    return asarray(a, dtype, "C")
 
 
 def blank(a: ndarray, dtype: DTypeLike, *shape: int) -> ndarray:

@@ -7,10 +7,12 @@ import numpy as np
 
 from .. import _core
 from .._base.arguments import ArrayLike
-from .._core import ndarray
+from .._core import asarray, ndarray
 from .._routines.creation.diagonals import tril, triu
 from .._routines.creation.ranges import arange
+from ._precision import factoring_dtype
 from ._stacks import (
+    adjoint,
     blank,
     checked,
     common_dtype,
@@ -21,9 +23,12 @@ from ._stacks import (
     row_major,
     square_matrices,
 )
+from ._substitution import substitute
 
 __all__ = ["cholesky", "qr"]
 
+_MOST_PANEL_COLUMNS = 2048
+_MOST_UPDATED = 1 << 28  # Elements at a time, which bounds the temporary.
 _OLD_MODES = {"f": "reduced", "full": "reduced", "e": "economic", "economic": "economic"}
 
 
@@ -54,9 +59,10 @@ def cholesky(a: ArrayLike, /, *, upper: bool = False) -> ndarray:
     if a.size == 0:
         return blank(a, dtype, *a.shape[-2:])
     lower = tril(a.mT if upper else a)
-    parts = factor("cholesky", dtype, lower, together=count(a) > max(1, a.shape[-1] // 512))
+    together = count(a) > max(1, a.shape[-1] // 512)
+    parts = factor("cholesky", factoring_dtype(dtype), lower, together=together)
     lower = checked(parts.a, parts.info, lower, "Matrix is not positive definite")
-    return row_major(triu(lower.mT) if upper else tril(lower))
+    return row_major(triu(lower.mT) if upper else tril(lower), dtype)
 
 
 def _multiply_reflectors(h: ndarray, tau: ndarray, width: int) -> ndarray:
@@ -71,6 +77,40 @@ def _multiply_reflectors(h: ndarray, tau: ndarray, width: int) -> ndarray:
     return q
 
 
+def _reflect(panel: ndarray, tau: ndarray, target: ndarray, backward: bool) -> None:
+    """Multiply `target` by the Q of a panel, or by its adjoint unless `backward`."""
+    width = tau.shape[-1]
+    v = tril(panel, -1) + identities(panel, panel.dtype, *panel.shape[-2:])
+    # Q is I - V T V', and T is the inverse of this triangle, with a unit diagonal, times tau.
+    triangle = tau[..., None] * (adjoint(v) @ v)
+    t = substitute(triangle, identities(v, v.dtype, width, width) * tau[..., None], False, True)
+    step = max(width, _MOST_UPDATED // v.shape[-2])
+    for start in range(0, target.shape[-1], step):
+        columns = target[..., start : start + step]
+        columns -= v @ ((t if backward else adjoint(t)) @ (adjoint(v) @ columns))
+
+
+def _by_panels(
+    a: ndarray, dtype: np.dtype[Any], width: int | None, step: int
+) -> tuple[ndarray, ndarray, Any]:
+    """LAPACK's blocked method, which shows the library only `step` columns at a time."""
+    m, n = a.shape[-2:]
+    h, tau = a.mT.astype(dtype, "C").mT, blank(a, dtype, min(m, n))
+    spans = [(j, min(j + step, m, n)) for j in range(0, min(m, n), step)]
+    for j, end in spans:
+        parts = factor("qr", dtype, h[..., j:, j:end])
+        h[..., j:, j:end], tau[..., j:end] = parts.a, parts.values
+        del parts
+        if end < n:
+            _reflect(h[..., j:, j:end], tau[..., j:end], h[..., j:, end:], False)
+    if width is None:
+        return h, tau, None
+    q = identities(h, dtype, m, width)
+    for j, end in reversed(spans):
+        _reflect(h[..., j:, j:end], tau[..., j:end], q[..., j:, j:], True)
+    return h, tau, q
+
+
 def householder(
     a: ndarray, dtype: np.dtype[Any], width: int | None
 ) -> tuple[ndarray, ndarray, Any]:
@@ -78,6 +118,9 @@ def householder(
     m, n = a.shape[-2:]
     if a.size == 0:
         return a.astype(dtype), blank(a, dtype, min(m, n)), identities(a, dtype, m, width or 0)
+    most = _core._whereabouts(a)[2]  # The library counts elements with 32 bits.
+    if m * max(n, width or 0) >= most:
+        return _by_panels(a, dtype, width, max(1, min(_MOST_PANEL_COLUMNS, most // 8 // m)))
     together = count(a) >= max(4, m // 16, min(m, n) // 2) and min(m, n) <= 256
     parts = factor(
         "qr", dtype, a, together=together, vectors=width is not None, complete=width == m
@@ -108,10 +151,11 @@ def qr(a: ArrayLike, mode: str = "reduced") -> Any:
         raise ValueError(f"Unrecognized mode {mode!r}")
     a = matrices(a)
     width = a.shape[-2] if mode == "complete" else min(a.shape[-2:])
-    h, tau, q = householder(a, common_dtype(a), width if mode in ("reduced", "complete") else None)
+    dtype, with_q = common_dtype(a), mode in ("reduced", "complete")
+    h, tau, q = householder(a, factoring_dtype(dtype), width if with_q else None)
     if mode == "raw":
-        return h.mT, tau
+        return asarray(h.mT, dtype), asarray(tau, dtype)
     if mode == "economic":
-        return h
-    r = row_major(triu(h[..., :width, :]))
-    return r if mode == "r" else QRResult(row_major(q), r)
+        return asarray(h, dtype)
+    r = row_major(triu(h[..., :width, :]), dtype)
+    return r if mode == "r" else QRResult(row_major(q, dtype), r)

@@ -28,6 +28,7 @@ typedef struct cg_allocator {
  *   lu           getrf. `values` are the pivots, counted from 1: int32 if `together`, else int64.
  *   solve        gesv, which overwrites `b`. `a` and `values` are left undefined.
  *   cholesky     potrf of the lower triangle.
+ *   substitute   trsm, which only reads `a`, and overwrites `b`. See cg_triangle.
  *   qr           geqrf, with tau in `values`. `b`, if there is one, gets Q; not if `together`.
  *   eigh         syevd of the lower triangle, with the eigenvalues in `values`.
  *   eigh_jacobi  The same, by a method for stacks with n <= 32.
@@ -46,6 +47,7 @@ typedef struct cg_allocator {
     X(LU, "lu")                   \
     X(SOLVE, "solve")             \
     X(CHOLESKY, "cholesky")       \
+    X(SUBSTITUTE, "substitute")   \
     X(QR, "qr")                   \
     X(EIGH, "eigh")               \
     X(EIGH_JACOBI, "eigh_jacobi") \
@@ -58,6 +60,14 @@ typedef struct cg_allocator {
 
 #define CG_AS_ROUTINE(id, name) CG_ROUTINE_##id,
 typedef enum cg_routine { CG_ROUTINES(CG_AS_ROUTINE) CG_ROUTINE_COUNT } cg_routine;
+
+/* Flags: with none, a triangular system is a x = b, with the lower triangle of `a`. */
+typedef enum cg_triangle {
+    CG_TRIANGLE_UPPER = 1,
+    CG_TRIANGLE_UNIT = 2,       /* The diagonal is taken as ones. */
+    CG_TRIANGLE_TRANSPOSED = 4, /* That triangle's transpose stands for `a`. */
+    CG_TRIANGLE_RIGHT = 8,      /* x a = b */
+} cg_triangle;
 
 /* Column-major matrices, one after another with no gaps. `data` is NULL if they are not wanted. */
 typedef struct cg_stack {
@@ -72,10 +82,11 @@ typedef struct cg_factoring {
      * `batch` is 1. */
     bool together;
     bool vectors; /* Whether eigenvectors or singular vectors are wanted. */
+    int triangle; /* The flags of cg_triangle. */
     int batch;
     cg_stack a, b, v, values;
     cg_stack info; /* An int32 for each matrix, zero beforehand: LAPACK's. */
-    /* For lu, solve, cholesky and qr, if `together`: a table on the device, with the address of
+    /* For the routines up to qr, if `together`: a table on the device, with the address of
      * each matrix of `a`, and then of each of `b` if there is one, or else of `values`. */
     void *addresses;
     cg_allocator *allocator;

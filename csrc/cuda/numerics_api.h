@@ -1,4 +1,4 @@
-/* What cuda/api.h is for the driver, for cuSOLVER, cuFFT and cuBLAS's batched factorizations. */
+/* What cuda/api.h is for the driver, for cuSOLVER, cuFFT and cuBLAS's factorizations and solves. */
 #ifndef CG_CUDA_NUMERICS_API_H
 #define CG_CUDA_NUMERICS_API_H
 
@@ -12,6 +12,8 @@
 
 #define CG_NUMERICS_INTEGERS(X) \
     X(cublasFillMode_t, int)    \
+    X(cublasSideMode_t, int)    \
+    X(cublasDiagType_t, int)    \
     X(cusolverStatus_t, int)    \
     X(cusolverEigMode_t, int)   \
     X(cufftResult, int)         \
@@ -19,6 +21,11 @@
 
 #define CG_NUMERICS_CONSTANTS(X)       \
     X(CUBLAS_FILL_MODE_LOWER, 0)       \
+    X(CUBLAS_FILL_MODE_UPPER, 1)       \
+    X(CUBLAS_SIDE_LEFT, 0)             \
+    X(CUBLAS_SIDE_RIGHT, 1)            \
+    X(CUBLAS_DIAG_NON_UNIT, 0)         \
+    X(CUBLAS_DIAG_UNIT, 1)             \
     X(CUSOLVER_STATUS_SUCCESS, 0)      \
     X(CUSOLVER_STATUS_ALLOC_FAILED, 2) \
     X(CUSOLVER_EIG_MODE_NOVECTOR, 0)   \
@@ -43,6 +50,14 @@
       int)                                                                                         \
     X(cublasStatus_t, cublas##L##getrsBatched, cublasHandle_t, cublasOperation_t, int, int,        \
       const T *const *, int, const int *, T *const *, int, int *, int)                             \
+    X(cublasStatus_t, cublas##L##trsv_v2_64, cublasHandle_t, cublasFillMode_t, cublasOperation_t,  \
+      cublasDiagType_t, int64_t, const T *, int64_t, T *, int64_t)                                 \
+    X(cublasStatus_t, cublas##L##trsm_v2_64, cublasHandle_t, cublasSideMode_t, cublasFillMode_t,   \
+      cublasOperation_t, cublasDiagType_t, int64_t, int64_t, const T *, const T *, int64_t, T *,   \
+      int64_t)                                                                                     \
+    X(cublasStatus_t, cublas##L##trsmBatched, cublasHandle_t, cublasSideMode_t, cublasFillMode_t,  \
+      cublasOperation_t, cublasDiagType_t, int, int, const T *, const T *const *, int, T *const *, \
+      int, int)                                                                                    \
     X(cublasStatus_t, cublas##L##geqrfBatched, cublasHandle_t, int, int, T *const *, int,          \
       T *const *, int *, int)
 

@@ -339,14 +339,44 @@ use_solver(const cg_device *device, void *stream, const cg_factoring *job)
 }
 
 static cg_status
+substitute(cublasHandle_t handle, const cg_factoring *job)
+{
+    /* As complex numbers, of which a real routine reads the first half. */
+    static const float single_one[2] __attribute__((aligned(8))) = {1, 0};
+    static const double double_one[2] __attribute__((aligned(16))) = {1, 0};
+    const void *one =
+        types[job->a.element].epsilon == FLT_EPSILON ? (const void *)single_one : double_one;
+    const int form = job->triangle, m = job->b.rows, n = job->b.columns, order = job->a.rows;
+    const cublasSideMode_t side = form & CG_TRIANGLE_RIGHT ? CUBLAS_SIDE_RIGHT : CUBLAS_SIDE_LEFT;
+    const cublasFillMode_t fill =
+        form & CG_TRIANGLE_UPPER ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER;
+    const cublasOperation_t op = form & CG_TRIANGLE_TRANSPOSED ? CUBLAS_OP_T : CUBLAS_OP_N;
+    const cublasDiagType_t unit = form & CG_TRIANGLE_UNIT ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
+
+    if (job->together) {
+        void *second = (void **)job->addresses + job->batch;
+
+        return BATCHED(trsmBatched, handle, side, fill, op, unit, m, n, one, job->addresses, order,
+                       second, m, job->batch);
+    }
+    if (side == CUBLAS_SIDE_LEFT && n == 1)
+        return BATCHED(trsv_v2_64, handle, fill, op, unit, m, job->a.data, order, job->b.data, 1);
+    return BATCHED(trsm_v2_64, handle, side, fill, op, unit, m, n, one, job->a.data, order,
+                   job->b.data, m);
+}
+
+static cg_status
 use_blas(const cg_device *device, void *stream, const cg_factoring *job)
 {
-    void *first = job->addresses, *second = (void **)job->addresses + job->batch;
     const int m = job->a.rows, n = job->a.columns;
     cublasHandle_t handle;
     int bad_argument; /* The status says so too. */
 
     CG_TRY(cg_cublas_handle(device, stream, &handle));
+    if (job->routine == CG_ROUTINE_SUBSTITUTE)
+        return substitute(handle, job);
+
+    void *first = job->addresses, *second = (void **)job->addresses + job->batch;
     if (job->routine == CG_ROUTINE_QR)
         return BATCHED(geqrfBatched, handle, m, n, first, m, second, &bad_argument, job->batch);
     CG_TRY(
@@ -360,7 +390,8 @@ use_blas(const cg_device *device, void *stream, const cg_factoring *job)
 cg_status
 cg_cusolver_factor(cg_device *device, void *stream, const cg_factoring *job)
 {
-    const bool by_blas = job->addresses != NULL && job->routine != CG_ROUTINE_CHOLESKY;
+    const bool by_blas = job->routine == CG_ROUTINE_SUBSTITUTE ||
+                         (job->addresses != NULL && job->routine != CG_ROUTINE_CHOLESKY);
 
     CG_RETURN_ON(device, (by_blas ? use_blas : use_solver)(device, stream, job));
 }

@@ -10,6 +10,7 @@
 #include "ops/inputs.h"
 #include "ops/plain.h"
 #include "ops/workspace.h"
+#include "runtime/headroom.h"
 #include "runtime/trace.h"
 
 #define AS_NAME(id, name) name,
@@ -52,7 +53,7 @@ matrix_bytes(const cg_stack *stack)
 }
 
 static cg_factoring
-describe(const cg_factor_options *options, int m, int n, int right_sides)
+describe(const cg_factor_options *options, int m, int n, const cg_layout *b)
 {
     const cg_element element = element_of(options->dtype);
     const int least = m < n ? m : n, width = options->complete ? m : least;
@@ -60,13 +61,16 @@ describe(const cg_factor_options *options, int m, int n, int right_sides)
         .routine = options->routine,
         .together = options->together,
         .vectors = options->vectors,
+        .triangle = options->triangle,
         .a = {NULL, element, m, n},
-        .b = {NULL, element, m, right_sides},
+        .b = {NULL, element, m, 0},
         .v = {NULL, element, n, 0},
         .values = {NULL, element_of(cg_real_dtype(options->dtype)), least, 1},
         .info = {NULL, CG_ELEMENT_I32, 1, 1},
     };
 
+    if (b != NULL)
+        job.b = (cg_stack){NULL, element, (int)b->shape[b->ndim - 2], (int)b->shape[b->ndim - 1]};
     switch (job.routine) {
     case CG_ROUTINE_LU:
     case CG_ROUTINE_SOLVE:
@@ -74,6 +78,9 @@ describe(const cg_factor_options *options, int m, int n, int right_sides)
         break;
     case CG_ROUTINE_CHOLESKY:
         job.values.columns = 0;
+        break;
+    case CG_ROUTINE_SUBSTITUTE:
+        job.values.columns = job.info.columns = 0;
         break;
     case CG_ROUTINE_QR:
         job.values.element = element;
@@ -104,7 +111,8 @@ static int64_t
 piece_length(const task *t)
 {
     const cg_factoring *job = &t->job;
-    const int64_t elements = job->a.rows * cg_max(job->a.columns, job->b.columns);
+    const int64_t elements =
+        cg_max((int64_t)job->a.rows * job->a.columns, (int64_t)job->b.rows * job->b.columns);
     const int64_t most = cg_min(MAX_BATCH_ELEMENTS, cg_wide_threshold) / elements;
 
     if (!job->together)
@@ -113,10 +121,20 @@ piece_length(const task *t)
                     t->count);
 }
 
-/* Gives `part` the stack of `like` and then `rank` axes, and a copy of `source` if there is one. */
+static bool
+lies_as(const cg_array *x, const cg_layout *layout)
+{
+    for (int d = 0; d < layout->ndim; d++)
+        if (layout->shape[d] > 1 && x->layout.strides[d] != layout->strides[d])
+            return false;
+    return x->layout.dtype == layout->dtype && cg_array_alignment(x) >= cg_itemsize(layout->dtype);
+}
+
+/* Gives `part` the stack of `like` and then `rank` axes, and a copy of `source` if there is one. A
+ * source that is only read may serve itself. */
 static cg_status
 make_part(const cg_array *like, const cg_stack *stack, int rank, const cg_array *source,
-          cg_array *part)
+          bool writes, cg_array *part)
 {
     const int depth = like->layout.ndim - 2;
     int64_t shape[CG_MAX_DIMS];
@@ -132,6 +150,11 @@ make_part(const cg_array *like, const cg_stack *stack, int rank, const cg_array 
     axes[depth] = depth + (rank == 2);
     axes[depth + 1] = depth;
     CG_TRY(cg_layout_dense(&layout, cg_element_dtypes[stack->element], depth + rank, shape, axes));
+    if (!writes && lies_as(like, &layout)) {
+        cg_borrow(part, like);
+        cg_storage_retain(part->storage);
+        return CG_OK;
+    }
     if (source != NULL)
         return cg_copy(&(cg_operand){.array = source}, &layout, part);
     return cg_empty(like->storage->device, &layout, part);
@@ -168,7 +191,8 @@ run_small_eig(const task *t)
     return cg_kernel_launch(t->kernel, t->stream, grid, &plan, sizeof plan);
 }
 
-/* The backend may release the GIL, which is safe because no other thread knows of the parts. */
+/* The backend may release the GIL, which is safe because no other thread knows of the parts that
+ * are written. */
 static cg_status
 run_piece(task *t, int64_t first)
 {
@@ -184,8 +208,9 @@ run_piece(task *t, int64_t first)
     job->batch = (int)cg_min(t->piece, t->count - first);
     if (job->routine >= CG_ROUTINE_EIG_SMALL)
         return run_small_eig(t);
-    CG_TRY(device->backend->zero(device, t->stream->handle, job->info.data,
-                                 job->batch * sizeof(int32_t)));
+    if (job->info.data != NULL)
+        CG_TRY(device->backend->zero(device, t->stream->handle, job->info.data,
+                                     job->batch * sizeof(int32_t)));
     if (t->kernel != NULL) {
         job->addresses = claim->data;
         CG_TRY(list_addresses(t));
@@ -214,7 +239,7 @@ run(task *t)
     }
     /* Another thread may have waited for the stream before the work was queued. */
     for (int i = 0; i < t->claimed && status == CG_OK; i++)
-        status = cg_buffer_use(t->claims[i].buffer, t->stream, true);
+        status = cg_buffer_use(t->claims[i].buffer, t->stream, t->claims[i].writes);
     cg_stream_unpin(t->stream);
     cg_fuse_unclaim(t->claims, t->claimed);
     return status;
@@ -234,8 +259,10 @@ prepare(task *t, const cg_array *a, const cg_array *b, cg_array *parts, cg_array
         CG_TRY(device->backend->require(device, CG_LIBRARY_SOLVER));
     for (int k = 0; k < CG_PART_COUNT; k++) {
         if (t->stacks[k]->columns > 0) {
-            CG_TRY(make_part(a, t->stacks[k], ranks[k], sources[k], &parts[k]));
-            t->claims[t->claimed++] = (cg_claim){.array = &parts[k], .writes = true};
+            const bool writes = k != CG_PART_A || t->job.routine != CG_ROUTINE_SUBSTITUTE;
+
+            CG_TRY(make_part(a, t->stacks[k], ranks[k], sources[k], writes, &parts[k]));
+            t->claims[t->claimed++] = (cg_claim){.array = &parts[k], .writes = writes};
         }
     }
     if (t->job.together && t->job.routine <= CG_ROUTINE_QR) {
@@ -262,8 +289,8 @@ check_matrices(const cg_layout *layout)
                    cg_shape_text(layout->ndim, layout->shape).text);
 }
 
-cg_status
-cg_factor(const cg_array *a, const cg_array *b, const cg_factor_options *options, cg_array *parts)
+static cg_status
+factor(const cg_array *a, const cg_array *b, const cg_factor_options *options, cg_array *parts)
 {
     const int depth = a->layout.ndim - 2;
     cg_array table = {0};
@@ -275,7 +302,7 @@ cg_factor(const cg_array *a, const cg_array *b, const cg_factor_options *options
     if (b != NULL)
         CG_TRY(check_matrices(&b->layout));
     t.job = describe(options, (int)a->layout.shape[depth], (int)a->layout.shape[depth + 1],
-                     b != NULL ? (int)b->layout.shape[b->layout.ndim - 1] : 0);
+                     b != NULL ? &b->layout : NULL);
     t.count = cg_shape_size(depth, a->layout.shape);
     t.piece = piece_length(&t);
 
@@ -285,5 +312,14 @@ cg_factor(const cg_array *a, const cg_array *b, const cg_factor_options *options
     cg_storage_release(table.storage);
     for (int k = 0; k < CG_PART_COUNT; k++)
         cg_drop_on_failure(status, &parts[k]);
+    return status;
+}
+
+cg_status
+cg_factor(const cg_array *a, const cg_array *b, const cg_factor_options *options, cg_array *parts)
+{
+    cg_status status;
+
+    CG_WITH_HEADROOM(status, a->storage->device, factor(a, b, options, parts));
     return status;
 }

@@ -13,14 +13,15 @@ typedef struct cg_factor_options {
     bool together;
     bool vectors;  /* For qr, whether Q is wanted. */
     bool complete; /* Whether Q or U is square. */
+    int triangle;  /* The flags of cg_triangle. */
 } cg_factor_options;
 
 extern const char *const cg_routine_names[CG_ROUTINE_COUNT];
 extern const cg_dtype cg_element_dtypes[CG_ELEMENT_I64 + 1];
 
-/* Runs a routine on a copy of `a`, which is not empty, and for solve on a copy of `b`, broadcast to
- * the stack of `a`. Fills in CG_PART_COUNT `parts`, each with the axes of that stack and then its
- * own. One that the routine does not have gets no storage. */
+/* Runs a routine on a copy of `a`, which is not empty, and for a system on a copy of `b`, broadcast
+ * to the stack of `a`. Fills in CG_PART_COUNT `parts`, each with the axes of that stack and then
+ * its own. One that the routine does not have gets no storage. */
 cg_status cg_factor(const cg_array *a, const cg_array *b, const cg_factor_options *options,
                     cg_array *parts);
 

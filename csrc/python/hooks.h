@@ -13,8 +13,8 @@
     X(array_ufunc, (PyObject *ufunc, PyObject *method, PyObject *ours, PyObject *inputs,           \
                     PyObject *kwargs), "(OOOOO)", ufunc, method, ours, inputs, kwargs)             \
     X(buffer, (PyObject *object), "(O)", object)                                                   \
-    X(factor, (const char *routine, PyObject *parts, int vectors), "(sNi)",                        \
-      routine, parts, vectors)                                                                     \
+    X(factor, (const char *routine, PyObject *parts, int vectors, int triangle), "(sNii)",         \
+      routine, parts, vectors, triangle)                                                           \
     X(fft, (int kind, PyObject *source, PyObject *out), "(iOO)", kind, source, out)                \
     X(flags, (PyObject *x), "(O)", x)                                                              \
     X(fold, (PyObject *ufunc, PyObject *x, PyObject *axes, PyObject *dtype, PyObject *keepdims,    \

@@ -60,7 +60,8 @@ factor_by_numpy(const cg_factoring *job)
     }
     if (views == NULL)
         return CG_ERR_RAISED;
-    return hook_status(cg_py_hook_factor(cg_routine_names[job->routine], views, job->vectors));
+    return hook_status(
+        cg_py_hook_factor(cg_routine_names[job->routine], views, job->vectors, job->triangle));
 }
 
 /* A NumPy array over the input or the output of transforms, with the batch as its first axis. */
@@ -160,8 +161,9 @@ factor(PyObject *self CG_PY_UNUSED, PyObject *args)
     cg_factor_options options = {.dtype = CG_FLOAT64};
     const char *name;
 
-    if (!PyArg_ParseTuple(args, "sOpppO!|O!:_factor", &name, &dtype, &together, &vectors, &complete,
-                          cg_py_array_type, &a, cg_py_array_type, &b) ||
+    if (!PyArg_ParseTuple(args, "sOpppO!|O!i:_factor", &name, &dtype, &together, &vectors,
+                          &complete, cg_py_array_type, &a, cg_py_array_type, &b,
+                          &options.triangle) ||
         parse_routine(name, &options.routine) < 0 || cg_py_parse_dtype(dtype, &options.dtype) < 0)
         return NULL;
     if (!cg_is_inexact(options.dtype) || cg_is_half(options.dtype))
