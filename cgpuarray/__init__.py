@@ -50,6 +50,7 @@ from ._routines.manipulation.padding import *
 from ._routines.manipulation.rearranging import *
 from ._routines.manipulation.shapes import *
 from ._routines.manipulation.stacking import *
+from ._routines.math import traps as _traps  # noqa: F401
 from ._routines.math.bits import *
 from ._routines.math.convolve_windows import *
 from ._routines.math.cumulative import *

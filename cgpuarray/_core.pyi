@@ -449,7 +449,7 @@ def _getitem(x: ndarray, key: Any, operation: str, inside: bool = False, /) -> n
 def _setitem(x: ndarray, key: Any, value: Any, operation: str, /) -> None: ...
 
 # An array of integers, of either library, as int64 on the device. ValueError unless they lie from 0
-# to length - 1: at once if they are on the host, else at the next wait, and meanwhile they are 0.
+# to length - 1: at once if they are on the host, else when the result is read.
 def _in_range(indices: Any, length: int, axis: int, operation: str, /) -> ndarray: ...
 
 # A 1-d view that spans what the key could select, and the place in it of each selected element,
@@ -789,6 +789,18 @@ def _launch_raw(
 
 # For the profiler and `explain`, whose modules name the fields of the tuples.
 def _set_library_paths(*starts: str) -> None: ...
+
+# Late errors. A write that the user makes is skipped by a fault; one that the package makes spoils
+# its target, unless that was passed to `_guard`. Only the user's own calls heed `errstate`. A
+# module that does little but pass calls on says so with `_act_for_callers(__file__)`.
+def _act_for_callers(path: str, /) -> None: ...
+def _guard(x: object, /) -> None: ...
+
+# A complaint numbers an error of `operation`; with None, it is of a negative exponent.
+def _check(x: ndarray, complaints: ndarray, operation: str | None, /) -> ndarray: ...
+def _check_levels(levels: ndarray, /) -> ndarray: ...
+def _report_unheard() -> None: ...
+def _watch_error_state(variable: Any, /) -> None: ...
 def _warn(message: str, category: type[Warning], /) -> None: ...
 def _flush() -> None: ...
 def _trace_start() -> int: ...
@@ -838,6 +850,8 @@ _CheckedAxes: TypeAlias = tuple[int, ...]  # Sorted, and none is negative.
 # The Python functions that the core calls (csrc/python/hooks.h). Each room assigns its own.
 @final
 class _Hooks:
+    # Whether NumPy's error state, which has just changed, sets any error to "raise".
+    any_error_raises: Callable[[], bool]
     # The value of `x.__array_interface__`.
     array_interface: Callable[[ndarray], dict[str, Any]]
     # (ufunc, method, ours or NotImplemented, inputs, kwargs): an `__array_ufunc__` that is unusual.
@@ -885,6 +899,9 @@ class _Hooks:
     subclass_method: Callable[[ndarray, str], Callable[..., Any]]
     to_repr: Callable[[ndarray], str]
     to_str: Callable[[ndarray], str]
+    # (operation, result, inputs, detail) -> the result with its checks for floating-point errors.
+    # `detail` is the axes of a "reduce", and else `where=` or None.
+    trap: Callable[[str, ndarray, tuple[Any, ...], Any], ndarray]
     # (ufunc, name) -> that method, for operands that have a say.
     ufunc_method: Callable[[ufunc, str], Callable[..., Any]]
     # Called for each subclass of NumPy's array that is uploaded.

@@ -9,7 +9,6 @@
  *   CG_RESULT                  the field of cg_outputs that a reduction combines, or nothing
  *   CG_FIELDS                  the expression's own parameters
  * and after it cg_locate and cg_compute, which are declared below. */
-#include "kernels/errors/fault.h"
 #include "kernels/portable/lanes.cuh"
 #include "templates/plans.h"
 #include "templates/quotient.cuh"
@@ -21,7 +20,6 @@
     } name;
 
 typedef struct cg_expr {
-    cg_fault *fault;
     cg_i64 vectors; /* Whether groups are aligned, and never straddle the end of an axis. */
     CG_FIELDS
 } cg_expr;

@@ -77,6 +77,7 @@ def deliver(result: ndarray, out: ndarray | None, casting: str = "same_kind") ->
     if out is None:
         return _core._as_scalar(result)
     check_out(out, result.shape)
+    _core._guard(out)
     _core.copyto(out, result, casting)
     return out
 

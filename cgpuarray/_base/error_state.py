@@ -1,4 +1,4 @@
-"""The handling of floating-point errors. It is NumPy's state, and governs host arithmetic only."""
+"""The handling of floating-point errors. The state is NumPy's own, so either library sets it."""
 
 from typing import Any
 
@@ -10,10 +10,10 @@ __all__ = ["errstate", "geterr", "seterr"]
 
 def _checked(**modes: Any) -> dict[str, Any]:
     for error, mode in modes.items():
-        if mode in ("raise", "call", "print", "log"):
+        if mode in ("call", "print", "log"):
             raise NotImplementedError(
-                f"{error}={mode!r} cannot be honoured: a device does not report floating-point "
-                "errors; test the results with isfinite"
+                f"{error}={mode!r} cannot be honoured: a device can only 'raise' or 'ignore' "
+                "floating-point errors"
             )
     return modes
 
@@ -25,12 +25,13 @@ def seterr(
     under: str | None = None,
     invalid: str | None = None,
 ) -> Any:
-    """Set whether arithmetic on the host warns of floating-point errors. A device never does.
+    """Set how floating-point errors are handled.
 
     Parameters
     ----------
-    all, divide, over, under, invalid : {'ignore', 'warn'}, optional
-        NumPy's other modes raise NotImplementedError.
+    all, divide, over, under, invalid : {'ignore', 'warn', 'raise'}, optional
+        With 'raise', FloatingPointError comes when the result is read. With 'warn', only arithmetic
+        on the host warns. NumPy's other modes raise NotImplementedError.
 
     Returns
     -------
@@ -54,7 +55,9 @@ class errstate(np.errstate):
         invalid: str | None = None,
     ) -> None:
         if call is not None:
-            raise NotImplementedError("call= cannot be honoured: a device reports no such errors")
+            raise NotImplementedError(
+                "call= cannot be honoured: a device can only 'raise' such errors"
+            )
         super().__init__(
             **_checked(all=all, divide=divide, over=over, under=under, invalid=invalid)
         )

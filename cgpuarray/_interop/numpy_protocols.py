@@ -19,6 +19,8 @@ _PACKAGE = __name__.partition(".")[0]
 _MIRRORED = ("numpy", "numpy.fft", "numpy.linalg", "numpy.lib.scimath", "numpy.lib.stride_tricks")
 _CHANGE_THEIR_FIRST = ("place", "put", "put_along_axis", "putmask")
 
+_core._act_for_callers(__file__)
+
 
 def get_array_module(*args: Any) -> ModuleType:
     """Return `cgpuarray` if any argument is one of its arrays, and else `numpy`."""

@@ -43,6 +43,8 @@ _OPERATORS = {
     )
 }
 
+_core._act_for_callers(__file__)
+
 
 def _numpys(ours: Any) -> Any:
     """The ufunc of the same name that other libraries know, if there is one."""

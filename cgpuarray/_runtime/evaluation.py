@@ -1,5 +1,6 @@
 """Control over when deferred work runs, and the guard against transfers."""
 
+import atexit
 import contextlib
 from collections.abc import Iterator
 
@@ -7,6 +8,8 @@ from .. import _core
 from .._core import evaluate, stats, synchronize
 
 __all__ = ["deterministic", "evaluate", "forbid_transfers", "fusion", "stats", "synchronize"]
+
+atexit.register(_core._report_unheard)
 
 
 @contextlib.contextmanager

@@ -189,6 +189,7 @@ def _run(
         )
     if out is None:
         return result
+    _core._guard(out)
     out[...] = result
     return out
 

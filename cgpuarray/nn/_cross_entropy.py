@@ -124,7 +124,7 @@ def cross_entropy(
         Of shape ``(N, C, *spatial)``, ``(N, C)`` or ``(C,)``, and a floating dtype.
     target : array_like
         Integer labels, of that shape without the classes; or probabilities, of that shape. A label
-        outside ``range(C)`` raises ValueError: at the next wait, if it lives on the device.
+        outside ``range(C)`` raises ValueError: when the result is read, if it lives on the device.
     weight : array_like, optional
         One for each class. With labels, the mean is divided by the sum of their weights.
     axis : int, optional

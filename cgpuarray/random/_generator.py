@@ -112,6 +112,7 @@ class Generator(Continuous, Discrete):
         _width(dtype)
         if out is None:
             return self._standard_gamma(shape, size).astype(dtype, copy=False)
+        _core._guard(out)
         _core.copyto(out, self._standard_gamma(shape, _size_of(out, size, dtype)))
         return out
 

@@ -13,6 +13,9 @@ typedef struct cg_hook_table {
      * code. */
     int (*site)(void);
 
+    /* Writes that line's file and number. Likewise. */
+    void (*describe_site)(int site, char *text, size_t bytes);
+
     /* The hooks below need the GIL and may run any Python code, so other threads may run too. */
 
     /* Runs signal handlers. CG_ERR_RAISED if one raised. */

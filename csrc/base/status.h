@@ -11,6 +11,7 @@ typedef enum cg_status {
     CG_ERR_TYPE,        /* TypeError */
     CG_ERR_INDEX,       /* IndexError */
     CG_ERR_OVERFLOW,    /* OverflowError */
+    CG_ERR_FLOATING,    /* FloatingPointError */
     CG_ERR_MEMORY,      /* MemoryError */
     CG_ERR_UNSUPPORTED, /* NotImplementedError */
     CG_ERR_DEVICE,      /* RuntimeError: a driver, compiler or library failed or is missing */

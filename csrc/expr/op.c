@@ -58,12 +58,6 @@ cg_op_work(cg_op op, const cg_loop *loop)
 }
 
 bool
-cg_op_can_fault(cg_op op, const cg_loop *loop)
-{
-    return op == CG_OP_OFFSET || (op == CG_OP_POWER && cg_dtypes[loop->out].kind == 'i');
-}
-
-bool
 cg_op_identity(cg_op op, cg_scalar *identity)
 {
     switch (starts[op]) {

@@ -9,8 +9,9 @@ enum { CG_MAX_ARITY = 3 };
 
 /* CG_OP_ADD and so on: NumPy's name for the ufunc, in capitals. Those that are not ufuncs:
  * CG_OP_COPY(x), CG_OP_WHERE(condition, x, y), CG_OP_CLIP(x, low, high), CG_OP_REAL(x),
- * CG_OP_IMAG(x), CG_OP_OFFSET(index, check, stride), and two that have no scalar function:
- * CG_OP_GATHER(offset, source) and CG_OP_SCATTER(slot, item), which is only ever a kernel's root.
+ * CG_OP_IMAG(x), CG_OP_PLACE(index, bounds, ticket), CG_OP_CHECK(x, complaint, ticket), and two
+ * that have no scalar function: CG_OP_GATHER(offset, source) and CG_OP_SCATTER(slot, item), which
+ * is only ever a kernel's root.
  */
 #define CG_AS_OP(id, ...) CG_OP_##id,
 typedef enum cg_op { CG_OPS(CG_AS_OP) CG_OP_COUNT } cg_op;
@@ -73,8 +74,12 @@ bool cg_op_loop(cg_op op, int index, cg_loop *loop);
  * and complex numbers. */
 int cg_op_work(cg_op op, const cg_loop *loop);
 
-/* Whether the scalar function can report a fault (kernels/errors/fault.h). */
-bool cg_op_can_fault(cg_op op, const cg_loop *loop);
+/* Whether it reports faults. Its last operand is then a ticket (kernels/errors/fault.h). */
+static inline bool
+cg_op_can_fault(cg_op op)
+{
+    return op == CG_OP_PLACE || op == CG_OP_CHECK;
+}
 
 /* ufunc.identity. False if it is None. */
 bool cg_op_identity(cg_op op, cg_scalar *identity);

@@ -248,8 +248,10 @@
       "Give the real part.")                                                                     \
     X(IMAG, "imag", 1, HIDDEN, ALL, TO_REAL, NONE, SIGN, 1,                                      \
       "Give the imaginary part.")                                                                \
-    X(OFFSET, "offset", 3, HIDDEN, NOTHING, SAME, NONE, OFFSET, 2,                               \
-      "Check an index by the second operand, and multiply it by the third.")                     \
+    X(PLACE, "place", 3, HIDDEN, NOTHING, SAME, NONE, CHECK, 1,                                  \
+      "Count an index from the start of its axis, and report one that is out of bounds.")        \
+    X(CHECK, "check", 3, HIDDEN, NOTHING, SAME, NONE, CHECK, 1,                                  \
+      "Give the first operand, and report it where the second is not zero.")                     \
     X(SCATTER, "scatter", 2, HIDDEN, NOTHING, SAME, NONE, SELECT, 4,                             \
       "Send the second operand to the slot that the first gives.")                               \
     X(GATHER, "gather", 2, HIDDEN, NOTHING, SAME, NONE, SELECT, 4,                               \

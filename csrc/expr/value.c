@@ -68,6 +68,7 @@ value_new(cg_device *device, cg_dtype dtype, int64_t size)
     cg_list_init(&value->readers);
     cg_list_init(&value->link);
     cg_list_init(&value->check);
+    cg_lineage_init(&value->lineage);
     return value;
 }
 
@@ -160,6 +161,7 @@ cg_value_record(const cg_call *call, const cg_reduction *reduction, int ndim, co
     }
     (*value)->node = node;
     (*value)->ops = 1;
+    cg_lineage_record(&(*value)->lineage, call, reduction, ndim, shape, axes);
     node->op = call->op;
     node->reduces = reduction != NULL;
     for (int k = 0; k < call->count; k++) {
@@ -205,6 +207,7 @@ cg_value_release(cg_value *value)
 {
     if (value == NULL || --value->refs > 0)
         return;
+    cg_lineage_drop(&value->lineage);
     if (value->node != NULL) {
         node_free(value->node);
     } else {
@@ -245,7 +248,7 @@ cg_storage_new(cg_value *value, cg_stream *stream, cg_storage **storage)
         cg_value_release(value);
         return cg_fail_host_memory();
     }
-    **storage = (cg_storage){1, value->bytes, value->device, value};
+    **storage = (cg_storage){1, value->bytes, value->device, value, false};
     give_name(value, *storage, stream);
     return CG_OK;
 }

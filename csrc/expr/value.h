@@ -8,6 +8,7 @@
 #define CG_EXPR_VALUE_H
 
 #include "expr/array.h"
+#include "expr/lineage.h"
 #include "expr/reduction.h"
 
 typedef struct cg_value cg_value;
@@ -31,9 +32,9 @@ typedef struct cg_input {
 
 typedef struct cg_call {
     cg_op op;
-    cg_dtype dtype;    /* Of the result. */
-    bool checked;      /* The caller knows that it cannot fault. */
-    cg_device *device; /* Where it runs if it reads no array; NULL for this thread's. */
+    cg_dtype dtype;         /* Of the result. */
+    struct cg_check *check; /* That only this call makes, so it must run even if unused; or NULL. */
+    cg_device *device;      /* Where it runs if it reads no array; NULL for this thread's. */
     int count;
     cg_input inputs[CG_MAX_ARITY];
 } cg_call;
@@ -77,6 +78,7 @@ struct cg_value {
     cg_list readers;   /* Of cg_arg. */
     cg_stream *stream; /* Owned while it is named and pending, and so in that stream's list. */
     cg_list link;      /* In that list, or among the new orphans. */
+    cg_lineage lineage;
 
     /* Kept by csrc/fuse/. */
     cg_list check;      /* In a stream's `unchecked`. */

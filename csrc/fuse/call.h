@@ -11,8 +11,6 @@ extern uint64_t cg_fuse_writes;
  * and begins an operation there. *stream is borrowed. May release the GIL. */
 cg_status cg_call_begin(const cg_call *call, const cg_storage *to, cg_stream **stream);
 
-bool cg_call_can_fault(const cg_call *call);
-
 /* The pending nodes that a value needs, each counted once. */
 int cg_count_ops(cg_value *value);
 

@@ -59,6 +59,20 @@ claimed_bytes(const cg_claim *claims, int count)
     return bytes;
 }
 
+void
+cg_lineage_claim(const cg_claim *claims, int count)
+{
+    for (int out = 0; out < count; out++) {
+        cg_lineage *lineage = &claims[out].array->storage->value->lineage;
+
+        if (!claims[out].writes)
+            continue;
+        lineage->facts = CG_NO_FACTS;
+        for (int in = 0; in < count; in++)
+            cg_lineage_inherit(lineage, &claims[in].array->storage->value->lineage);
+    }
+}
+
 cg_status
 cg_fuse_claim(cg_stream *stream, cg_claim *claims, int count)
 {
@@ -85,6 +99,7 @@ cg_fuse_claim(cg_stream *stream, cg_claim *claims, int count)
         claims[i].buffer = buffer;
         claims[i].data = buffer->data ? buffer->data + claims[i].array->layout.offset : NULL;
     }
+    cg_lineage_claim(claims, count);
     if (CG_TRACING)
         cg_trace_cause(NULL, 0, claimed_bytes(claims, count));
     return CG_OK;

@@ -205,7 +205,7 @@ continue_input(frame *f, cg_input *input)
 static bool
 continue_call(frame *f, cg_call *call, cg_input *result)
 {
-    if (cg_call_can_fault(call))
+    if (cg_op_can_fault(call->op))
         return false;
     for (int k = 0; k < call->count; k++) {
         cg_input *input = &call->inputs[k];

@@ -69,13 +69,13 @@ cg_flattened_allocate(cg_flattened *flat, cg_stream *stream)
         const cg_status status =
             provide(flat, &flat->program.ports[visit->port], visit->value->bytes, stream);
         if (status != CG_OK)
-            return cg_flattened_finish(flat, status);
+            return cg_flattened_finish(flat, stream, status);
     }
     return CG_OK;
 }
 
 cg_status
-cg_flattened_finish(cg_flattened *flat, cg_status status)
+cg_flattened_finish(cg_flattened *flat, cg_stream *stream, cg_status status)
 {
     /* Operands come first, so filling a value frees only values that have had their turn. After a
      * compile they may all be gone, and only the buffers are touched. */
@@ -90,8 +90,10 @@ cg_flattened_finish(cg_flattened *flat, cg_status status)
         if (buffer == NULL && visit->value->name != NULL && visit->value->skips < CG_MOST_OPS)
             visit->value->skips++;
         visit->value->outlived |= visit->outlives;
-        if (visit->complete)
+        if (visit->complete) {
+            cg_lineage_computed(&visit->value->lineage, stream);
             unwatch(visit->value);
+        }
     }
     for (int i = 0; status == CG_OK && i < flat->visit_count; i++)
         if (flat->visits[i].port >= 0)
@@ -149,8 +151,8 @@ try_evaluate(cg_value *value, cg_stream *stream, cg_flatten_options options, voi
     }
     cg_status status = cg_flattened_allocate(&flat, stream);
     if (status == CG_OK)
-        status =
-            cg_flattened_finish(&flat, cg_launch_node(node, stream, &flat.program, buffer, mapped));
+        status = cg_flattened_finish(&flat, stream,
+                                     cg_launch_node(node, stream, &flat.program, buffer, mapped));
     if (status == CG_OK)
         cg_value_fill(value, buffer);
     else

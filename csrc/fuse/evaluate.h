@@ -21,7 +21,7 @@ cg_status cg_flattened_allocate(cg_flattened *flat, cg_stream *stream);
 
 /* After a launch that returned `status`, which is passed on: marks those values stored, or frees
  * their buffers. */
-cg_status cg_flattened_finish(cg_flattened *flat, cg_status status);
+cg_status cg_flattened_finish(cg_flattened *flat, cg_stream *stream, cg_status status);
 
 /* Called as an operation starts. Launches the reduction that was recorded last, and frees memory
  * that only expressions hold. May release the GIL. */

@@ -59,6 +59,10 @@ typedef struct cg_claim {
 cg_status cg_fuse_claim(cg_stream *stream, cg_claim *claims, int count);
 void cg_fuse_unclaim(cg_claim *claims, int count);
 
+/* Gives the arrays that are written the checks and faults of all, and takes their facts away.
+ * cg_fuse_claim calls it. */
+void cg_lineage_claim(const cg_claim *claims, int count);
+
 /* Hands the array's memory to foreign code, for good: the storage keeps this buffer, and
  * operations that read it run at once. *buffer is borrowed from the storage. */
 cg_status cg_fuse_expose(cg_stream *stream, const cg_array *array, cg_buffer **buffer);

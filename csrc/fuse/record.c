@@ -151,19 +151,9 @@ reads_exposed_memory(const cg_node *node)
     return false;
 }
 
-bool
-cg_call_can_fault(const cg_call *call)
-{
-    cg_loop loop = {.out = call->dtype};
-
-    for (int k = 0; k < call->count; k++)
-        loop.in[k] = call->inputs[k].as;
-    return !call->checked && cg_op_can_fault(call->op, &loop);
-}
-
 /* Gives a new value a storage, and evaluates what cannot wait. Steals `value`. */
 static cg_status
-name(cg_value *value, cg_stream *stream, bool faults, cg_storage **result)
+name(cg_value *value, cg_stream *stream, cg_storage **result)
 {
     const bool urgent = !cg_fusion_enabled() || reads_exposed_memory(value->node);
 
@@ -174,7 +164,7 @@ name(cg_value *value, cg_stream *stream, bool faults, cg_storage **result)
         urgent ? cg_evaluate(value, stream,
                              cg_fusion_enabled() ? "reads shared memory" : "fusion is off")
                : bound(value, stream);
-    if (status == CG_OK && faults && value->node != NULL)
+    if (status == CG_OK && value->lineage.check != NULL)
         status = cg_watch(value, stream);
     if (status != CG_OK) {
         cg_storage_release(*result);
@@ -196,14 +186,13 @@ cg_fuse_record(const cg_call *call, cg_array *result)
         return cg_fuse_allocate(stream, 0, &result->storage);
     const int ndim = cg_long_axes(&result->layout, axes);
     CG_TRY(cg_value_record(call, NULL, ndim, result->layout.shape, axes, stream->device, &value));
-    return name(value, stream, cg_call_can_fault(call), &result->storage);
+    return name(value, stream, &result->storage);
 }
 
 cg_status
 cg_fuse_reduce(const cg_call *call, const cg_reduction *reduction, int ndim, const int64_t *shape,
                const int *axes, cg_storage **result)
 {
-    const cg_loop fold = {{reduction->item, reduction->item}, reduction->item};
     cg_stream *stream;
     cg_value *value;
 
@@ -214,5 +203,5 @@ cg_fuse_reduce(const cg_call *call, const cg_reduction *reduction, int ndim, con
     CG_TRY(cg_check_visits(count));
     CG_TRY(cg_call_begin(call, NULL, &stream));
     CG_TRY(cg_value_record(call, reduction, ndim, shape, axes, stream->device, &value));
-    return name(value, stream, cg_op_can_fault(reduction->op, &fold), result);
+    return name(value, stream, result);
 }

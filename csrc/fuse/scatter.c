@@ -24,7 +24,8 @@ try_scatter(cg_stream *stream, cg_value *root, const cg_scattering *how, const c
     if (*first != NULL)
         return CG_OK;
     return cg_flattened_finish(
-        &flat, cg_launch_scatter(stream, &flat.program, how, written->buffer, &target->layout));
+        &flat, stream,
+        cg_launch_scatter(stream, &flat.program, how, written->buffer, &target->layout));
 }
 
 cg_status

@@ -62,7 +62,7 @@ launch_into(const write_plan *plan, cg_flattened *flat, cg_buffer *buffer)
     flat->recycles = true;
     cg_trace_cause("assignment", 0, 0);
     CG_TRY(cg_flattened_allocate(flat, plan->stream));
-    return cg_flattened_finish(flat, cg_launch_map(plan->stream, &flat->program));
+    return cg_flattened_finish(flat, plan->stream, cg_launch_map(plan->stream, &flat->program));
 }
 
 /* Writes a fresh buffer, and leaves the readers on the old one. */

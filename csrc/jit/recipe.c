@@ -182,7 +182,7 @@ static void
 put_compute(writer *w)
 {
     PUT("CG_FN void\ncg_compute(const cg_expr *e, const cg_inputs *in, cg_outputs *out, int lane)\n"
-        "{\n    cg_fault *fault = e->fault;\n");
+        "{\n");
     for (int i = 0; i < w->variant->step_count; i++)
         put_step(w, i);
     for (int i = 0; i < w->variant->port_count; i++)
@@ -199,7 +199,7 @@ put_binary(writer *w, const char *name, cg_op op, cg_dtype out)
     const cg_loop loop = {{w->variant->item, w->variant->item}, out};
 
     PUT("CG_FN cg_%s\n%s(const cg_expr *e, cg_item a, cg_item b)\n"
-        "{\n    cg_fault *fault = e->fault;\n    return ",
+        "{\n    return ",
         suffix(out), name);
     cg_scalar_call(&w->text, &w->needs, op, &loop, (const char *const[]){"a", "b"});
     PUT(";\n}\n");
@@ -289,8 +289,8 @@ put_scatter(writer *w)
         PUT("    return b;\n}\n");
         return;
     }
-    PUT("    cg_fault *fault = e->fault;\n%s    const cg_%s a = ",
-        target == CG_BOOL ? "    element = element != 0;\n" : "", suffix(loop.in[0]));
+    PUT("%s    const cg_%s a = ", target == CG_BOOL ? "    element = element != 0;\n" : "",
+        suffix(loop.in[0]));
     cg_scalar_cast(&w->text, &w->needs, target, loop.in[0], "element");
     PUT(";\n    const cg_%s c = ", suffix(loop.out));
     cg_scalar_call(&w->text, &w->needs, variant->op, &loop, (const char *const[]){"a", "b"});

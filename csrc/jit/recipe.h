@@ -81,8 +81,8 @@ const char *cg_reduction_name(const cg_variant *variant);
 /* Adds the kernel's source, with its includes unexpanded. The caller frees `source` in any case. */
 cg_status cg_recipe_source(cg_recipe *recipe, cg_text *source);
 
-/* The kernel for a recipe. Its parameter is the template's plan, then these words: the stream's
- * fault record; whether vectors can be used; a cg_divisor for each axis but the first of its
+/* The kernel for a recipe. Its parameter is the template's plan, then these words: whether
+ * vectors can be used; a cg_divisor for each axis but the first of its
  * group; each port's address and its `strided` strides; and the program's scalars.
  * If the kernel is not in memory, builds it without the GIL and returns CG_RETRY. */
 cg_status cg_recipe_kernel(cg_device *device, cg_recipe *recipe, const cg_kernel **kernel);

@@ -9,13 +9,14 @@
     X(MIXED_ORDER, "mixed_order", 0)                                   \
     X(RANDOM_BITS, "random_bits", 0)                                   \
     X(RANDOM_COUNTS, "random_count", 0)                                \
+    X(REPORT, "report", 0)                                             \
     X(SELECT, "select", 0)                                             \
     X(LOGIC, "logic", 0)                                               \
     X(ORDER, "order", 0)                                               \
     X(INTEGER, "integer", 0)                                           \
     X(INTEGER_BITS, "integer_bits", 0)                                 \
     X(INTEGER_DIVISION, "integer_division", 0)                         \
-    X(OFFSET, "offset", 0)                                             \
+    X(CHECK, "check", 0)                                               \
     X(HALF, "half", 0)                                                 \
     X(EXACT_ROOT, "exact_root", 0)                                     \
     X(EXACT_POWER, "exact_power", BIT(EXACT_ROOT))                     \
@@ -53,6 +54,8 @@ typedef struct family {
     uint64_t integer, half, real, complex_number;
 } family;
 
+#define CHECKING (BIT(REPORT) | BIT(CHECK))
+
 #define FAMILIES(X)                                                         \
     X(SELECT, BIT(SELECT), BIT(SELECT), BIT(SELECT), BIT(SELECT))           \
     X(ARITHMETIC, BIT(INTEGER), 0, BIT(REAL), BIT(COMPLEX))                 \
@@ -61,7 +64,7 @@ typedef struct family {
     X(ORDER, BIT(ORDER), 0, BIT(ORDER), BIT(COMPLEX_ORDER))                 \
     X(LOGIC, BIT(LOGIC), 0, BIT(LOGIC), BIT(LOGIC))                         \
     X(BITS, BIT(INTEGER_BITS), 0, 0, 0)                                     \
-    X(OFFSET, BIT(OFFSET), 0, 0, 0)                                         \
+    X(CHECK, CHECKING, CHECKING, CHECKING, CHECKING)                        \
     X(ROUNDING, BIT(INTEGER), 0, BIT(REAL_ROUNDING), BIT(COMPLEX))          \
     X(STEP, 0, BIT(HALF), BIT(REAL_ROUNDING), 0)                            \
     X(POWER, BIT(INTEGER_DIVISION), 0, BIT(REAL_POWER), BIT(COMPLEX_POWER)) \
@@ -190,7 +193,7 @@ cg_scalar_call(cg_text *text, cg_scalar_needs *needs, cg_op op, const cg_loop *l
         if (i + 1 < arity)
             cg_text_printf(text, ", ");
     }
-    cg_text_printf(text, "%s)%s", cg_op_can_fault(op, loop) ? ", fault" : "", narrows ? ")" : "");
+    cg_text_printf(text, ")%s", narrows ? ")" : "");
 }
 
 void
@@ -240,8 +243,6 @@ cg_scalar_prelude(cg_text *text, const cg_scalar_needs *needs)
         all |= needs->parts[dtype];
     if (all == 0)
         return;
-    if (all & BIT(INTEGER_DIVISION))
-        cg_text_printf(text, "#include \"kernels/errors/fault.h\"\n");
     include(text, "common");
     include_parts(text, all & included_once);
 

@@ -11,7 +11,7 @@ typedef struct cg_scalar_needs {
 } cg_scalar_needs;
 
 /* Adds the expression op(args), where the arguments are names of variables with the loop's
- * dtypes. If the operation can fault, the expression uses a variable `cg_fault *fault`. */
+ * dtypes. */
 void cg_scalar_call(cg_text *text, cg_scalar_needs *needs, cg_op op, const cg_loop *loop,
                     const char *const *args);
 

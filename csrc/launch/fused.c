@@ -177,7 +177,6 @@ cg_launch_fused(cg_stream *stream, const cg_program *program, const cg_variant *
     cg_recipe recipe;
 
     memcpy(params, plan, plan_bytes);
-    *words++ = (uint64_t)(uintptr_t)stream->fault;
     uint64_t *vectors = words++;
     *vectors = lane_axis == 0 || lane_axis == variant->outer ||
                (program->shape[lane_axis] & (variant->lanes - 1)) == 0;

@@ -12,6 +12,7 @@
 #include "ops/create.h"
 #include "ops/inputs.h"
 #include "ops/plain.h"
+#include "ops/verdicts.h"
 #include "runtime/mapped_slot.h"
 
 enum { UNCOUNTED = -1 };
@@ -135,9 +136,17 @@ run(job *work, const cg_array *mask, const cg_array *values, cg_array *result)
         CG_TRY(cg_plain_kernel(device, "kernels/movement/compact_move.cu", "cg_compact_move",
                                defines_for(values), &work->move));
         CG_TRY(rank(work, mask, &total));
+        CG_TRY(cg_vouch(mask->storage)); /* The result's length would tell of bad data. */
     }
     CG_TRY(vector(device, values ? values->layout.dtype : CG_INT64, total, result));
-    return total > 0 ? move(work, values, result) : CG_OK;
+    if (total == 0)
+        return CG_OK;
+    CG_TRY(move(work, values, result));
+    if (values != NULL)
+        cg_array_note_subset(result, values);
+    else
+        cg_array_note_range(result, 0, work->size - 1);
+    return CG_OK;
 }
 
 cg_status

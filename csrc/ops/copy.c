@@ -1,6 +1,7 @@
 /* Copies, casts and assignment. */
 #include "fuse/record.h"
 #include "ops/inputs.h"
+#include "ops/writing.h"
 
 static cg_status
 copy_input(cg_input *input, const cg_operand *from, cg_dtype as, const cg_layout *to)
@@ -58,7 +59,7 @@ cg_assign(const cg_array *to, const cg_operand *from, const cg_array *where)
                            cg_shape_text(layout->ndim, layout->shape).text);
         cg_input_array(&call.inputs[2], to, layout->dtype, layout->ndim, layout->shape);
     }
-    return reads_itself(source, to) ? CG_OK : cg_fuse_write(&call, to);
+    return reads_itself(source, to) ? CG_OK : cg_write(&call, to);
 }
 
 cg_status

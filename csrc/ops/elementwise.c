@@ -4,7 +4,9 @@
 
 #include "base/text.h"
 #include "fuse/record.h"
+#include "ops/checking.h"
 #include "ops/inputs.h"
+#include "ops/writing.h"
 
 enum { MOST_MULTIPLIED = 16 };
 
@@ -137,8 +139,7 @@ rewrite_power(cg_call *call)
                                                : exponent.re;
 
     if (!inexact && real < 0)
-        return cg_fail(CG_ERR_VALUE, "Integers to negative integer powers are not allowed.");
-    call->checked = true;
+        return cg_fail_negative_power();
     if (exponent.held == 'c' && exponent.im != 0)
         return CG_OK;
     if (real == 0)
@@ -212,33 +213,43 @@ lay_out(const prepared *p, const cg_operand *operands, int count, cg_order order
     return cg_layout_dense(layout, p->call.dtype, p->ndim, p->shape, axes);
 }
 
+/* Makes an integer power read its exponents through a check. *held keeps them, if it has a storage.
+ * Those that `where` leaves out must not raise, so they become 1. */
 static cg_status
-record(const prepared *p, cg_op op, const cg_operand *operands, cg_order order, cg_array *result)
+check_exponents(prepared *p, const cg_operand *operands, const cg_array *where, cg_array *held)
 {
-    result->storage = NULL;
-    CG_TRY(lay_out(p, operands, cg_ops[op].arity, order, &result->layout));
-    return cg_fuse_record(&p->call, result);
+    cg_array chosen;
+
+    held->storage = chosen.storage = NULL;
+    if (!cg_takes_exponent(p->call.op, p->call.dtype) || operands[1].array == NULL ||
+        cg_shape_size(p->ndim, p->shape) == 0)
+        return CG_OK;
+    if (where != NULL)
+        CG_TRY(cg_apply(CG_OP_WHERE,
+                        (cg_operand[]){{.array = where}, operands[1], {.scalar = cg_scalar_int(1)}},
+                        NULL, &chosen));
+    const cg_status status =
+        cg_check_domain(where ? &chosen : operands[1].array, CG_RULE_EXPONENT, held);
+    cg_drop(&chosen);
+    if (status == CG_OK)
+        cg_input_array(&p->call.inputs[1], held, p->call.dtype, p->ndim, p->shape);
+    return status;
 }
 
-/* Elements that `where` leaves out must not raise, so their exponent becomes 1. */
+/* Records every element, whatever options->where says. */
 static cg_status
-record_masked(cg_op op, const cg_operand *operands, const cg_ufunc_options *options,
-              const cg_array *out, cg_array *result)
+record(prepared *p, cg_op op, const cg_operand *operands, const cg_ufunc_options *options,
+       cg_array *result)
 {
-    cg_array exponent = {0};
-    prepared p;
+    cg_array exponents;
 
     result->storage = NULL;
-    CG_TRY(prepare(&p, op, operands, options, out));
-    if (p.call.op == CG_OP_POWER && !p.call.checked && cg_is_integer(p.call.dtype)) {
-        const cg_operand choice[] = {
-            {.array = options->where}, operands[1], {.scalar = cg_scalar_int(1)}};
-
-        CG_TRY(cg_apply(CG_OP_WHERE, choice, NULL, &exponent));
-        cg_input_array(&p.call.inputs[1], &exponent, p.call.dtype, p.ndim, p.shape);
-    }
-    const cg_status status = record(&p, op, operands, options->order, result);
-    cg_storage_release(exponent.storage);
+    CG_TRY(lay_out(p, operands, cg_ops[op].arity, options->order, &result->layout));
+    if (op != CG_OP_POWER)
+        return cg_fuse_record(&p->call, result);
+    CG_TRY(check_exponents(p, operands, options->where, &exponents));
+    const cg_status status = cg_fuse_record(&p->call, result);
+    cg_drop(&exponents);
     return status;
 }
 
@@ -251,12 +262,11 @@ cg_apply(cg_op op, const cg_operand *operands, const cg_ufunc_options *options, 
     result->storage = NULL;
     if (options == NULL)
         options = &defaults;
-    if (options->where == NULL) {
-        CG_TRY(prepare(&p, op, operands, options, NULL));
-        return record(&p, op, operands, options->order, result);
-    }
+    CG_TRY(prepare(&p, op, operands, options, NULL));
+    if (options->where == NULL)
+        return record(&p, op, operands, options, result);
 
-    CG_TRY(record_masked(op, operands, options, NULL, &all));
+    CG_TRY(record(&p, op, operands, options, &all));
     const cg_scalar zero = {.type = {CG_BOOL, false}, .held = 'i'};
     const cg_operand choice[] = {{.array = options->where}, {.array = &all}, {.scalar = zero}};
     cg_ufunc_options unmasked = defaults;
@@ -289,10 +299,14 @@ cg_apply_into(cg_op op, const cg_operand *operands, const cg_ufunc_options *opti
         options = &defaults;
     CG_TRY(prepare(&p, op, operands, options, out));
     CG_TRY(check_output(op, p.call.dtype, out, options->casting));
-    if (options->where == NULL)
-        return cg_fuse_write(&p.call, out);
+    if (options->where == NULL) {
+        CG_TRY(check_exponents(&p, operands, NULL, &all));
+        const cg_status status = cg_write(&p.call, out);
+        cg_drop(&all);
+        return status;
+    }
 
-    CG_TRY(record_masked(op, operands, options, out, &all));
+    CG_TRY(record(&p, op, operands, options, &all));
     const cg_status status = cg_assign(out, &(cg_operand){.array = &all}, options->where);
     cg_storage_release(all.storage);
     return status;

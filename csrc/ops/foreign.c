@@ -3,6 +3,7 @@
 #include "cuda/foreign.h"
 #include "expr/value.h"
 #include "fuse/fuse.h"
+#include "ops/verdicts.h"
 
 /* Kernels judge alignment by an array's offset, so a buffer starts where one of the pool's could.
  * The bytes that this takes in lie in the same page, and no layout reaches them. */
@@ -78,6 +79,7 @@ cg_foreign_export(const cg_array *array, char **data, cg_stream **stream)
     CG_TRY(cg_stream_on(array->storage->device, stream));
     if (cg_layout_size(&array->layout) == 0)
         return CG_OK;
+    CG_TRY(cg_evaluate_and_vouch(array->storage));
     CG_TRY(cg_fuse_expose(*stream, array, &buffer));
     cg_buffer_lend(buffer, *stream);
     *data = buffer->data + array->layout.offset;

@@ -6,6 +6,8 @@
 #include "jit/kernel.h"
 #include "ops/create.h"
 #include "ops/inputs.h"
+#include "ops/verdicts.h"
+#include "ops/writing.h"
 #include "runtime/trace.h"
 #include "runtime/transfer.h"
 
@@ -43,14 +45,19 @@ upload(const cg_array *array, const void *host, bool replaces)
 cg_status
 cg_set_from_host(const cg_array *array, const void *host)
 {
-    return upload(array, host, true);
+    CG_TRY(upload(array, host, true));
+    if (cg_array_is_whole(array))
+        cg_lineage_unspoil(&array->storage->value->lineage);
+    return CG_OK;
 }
 
 cg_status
 cg_from_host(const cg_layout *layout, const void *host, cg_array *result)
 {
     CG_TRY(cg_empty(NULL, layout, result));
-    return cg_drop_on_failure(upload(result, host, false), result);
+    CG_TRY(cg_drop_on_failure(upload(result, host, false), result));
+    cg_array_note_contents(result, host);
+    return CG_OK;
 }
 
 static cg_status
@@ -129,11 +136,13 @@ to_host(const cg_array *array, const cg_layout *layout, void *host, bool waits)
 cg_status
 cg_to_host(const cg_array *array, const cg_layout *layout, void *host)
 {
-    return to_host(array, layout, host, true);
+    CG_TRY(to_host(array, layout, host, true));
+    return bytes_of(layout) > 0 ? cg_vouch(array->storage) : CG_OK;
 }
 
 cg_status
 cg_to_host_later(const cg_array *array, const cg_layout *layout, void *host)
 {
+    CG_TRY(cg_evaluate_and_vouch(array->storage));
     return to_host(array, layout, host, false);
 }

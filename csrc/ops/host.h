@@ -12,10 +12,12 @@ cg_status cg_from_host(const cg_layout *layout, const void *host, cg_array *resu
 cg_status cg_set_from_host(const cg_array *array, const void *host);
 
 /* Fills `host`, which `layout` describes: dense, with the array's shape and dtype. Only the
- * array's own elements are copied, and this returns when they have arrived. */
+ * array's own elements are copied, and this returns when they have arrived. If they have a
+ * fault, it is raised then. */
 cg_status cg_to_host(const cg_array *array, const cg_layout *layout, void *host);
 
-/* The same, but if `host` is pinned this only queues the copy on the thread's stream. */
+/* The same, but if `host` is pinned this only queues the copy on the thread's stream. The
+ * array's open checks are waited for first. */
 cg_status cg_to_host_later(const cg_array *array, const cg_layout *layout, void *host);
 
 /* Chooses whether those copies to the host fail in this thread, and returns the old choice. */

@@ -25,6 +25,16 @@ cg_input_scalar(cg_input *input, const cg_scalar *scalar, cg_dtype as)
     return cg_scalar_pack(scalar, as, &input->bits);
 }
 
+/* Wraps around if `dtype` cannot hold it. */
+static inline void
+cg_input_number(cg_input *input, int64_t number, cg_dtype dtype)
+{
+    cg_scalar scalar = cg_scalar_int(number);
+
+    scalar.type.weak = false;
+    cg_input_scalar(input, &scalar, dtype);
+}
+
 /* The number offset + strides . position, where the strides are zero until the caller sets them. */
 static inline void
 cg_input_index(cg_input *input, cg_dtype dtype, int ndim, int64_t offset)
@@ -43,7 +53,7 @@ cg_call_init(cg_call *call, cg_op op, int count, cg_dtype dtype)
     call->op = op;
     call->count = count;
     call->dtype = dtype;
-    call->checked = false;
+    call->check = NULL;
     call->device = NULL;
 }
 

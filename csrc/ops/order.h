@@ -14,7 +14,7 @@ cg_status cg_search(const cg_array *sorted, const cg_array *wanted, bool right, 
 
 typedef struct cg_quantile_request {
     const char *method;     /* As NumPy names it. */
-    const cg_array *levels; /* Of float64, checked on the device; or NULL for `level` alone. */
+    const cg_array *levels; /* Of float64, from 0 to 1; or NULL for `level` alone. */
     double level;
     bool is_single; /* The levels were float32, so ranks are worked out in that. */
     bool skips_nans;

@@ -133,7 +133,6 @@ bracket(cg_order_job *job, const cg_array *array, const cg_quantile_request *req
     const cg_layout *layout = &array->layout;
     cg_quantile_plan plan = {
         .order = cg_key_order_of(job->dtype, false),
-        .fault = job->stream->fault,
         .level = request->level,
         .rows = cg_shape_size(layout->ndim - 1, layout->shape),
         .length = layout->shape[layout->ndim - 1],

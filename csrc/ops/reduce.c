@@ -5,6 +5,7 @@
 #include "array/space.h"
 #include "base/integers.h"
 #include "fuse/record.h"
+#include "ops/checking.h"
 #include "ops/inputs.h"
 
 static bool
@@ -248,7 +249,9 @@ cg_reduce(const cg_array *array, const cg_reduce_options *options, cg_array *res
         reduction.divisor = options->ddof;
 
     cg_array rounded = {0};
-    if (!spreads)
+    if (cg_takes_exponent(reduction.op, reduction.item) && options->axes != 0)
+        CG_TRY(cg_check_folded_exponents(array, __builtin_ctz(options->axes), &rounded));
+    else if (!spreads)
         CG_TRY(cg_round_for_fold(array, &reduction, &rounded));
 
     cg_call call;

@@ -7,7 +7,7 @@
 
 /* ufunc.reduceat along the non-negative `axis`; the result is in C order. `dtype` is its `dtype=`,
  * or CG_NO_DTYPE. `starts` is an aligned, contiguous vector of int64, and one that is out of bounds
- * raises at the next wait. */
+ * gives a segment of nothing, so the caller checks them. */
 cg_status cg_reduceat(const cg_array *array, cg_op op, int axis, cg_dtype dtype,
                       const cg_array *starts, cg_array *result);
 

@@ -1,6 +1,7 @@
 #include "ops/scan.h"
 
 #include "fuse/record.h"
+#include "ops/checking.h"
 #include "ops/inputs.h"
 #include "ops/reduce.h"
 
@@ -26,7 +27,8 @@ cg_scan(const cg_array *array, cg_op op, int axis, cg_dtype dtype, cg_array *res
             axes[scan.kept++] = order[i];
 
     cg_array rounded;
-    CG_TRY(cg_round_for_fold(array, &scan, &rounded));
+    CG_TRY(cg_takes_exponent(op, scan.item) ? cg_check_folded_exponents(array, axis, &rounded)
+                                            : cg_round_for_fold(array, &scan, &rounded));
 
     cg_call call;
     cg_call_init(&call, CG_OP_COPY, 1, scan.result);

@@ -1,8 +1,9 @@
 #include "ops/scatter.h"
 
 #include "base/deterministic.h"
-#include "fuse/scatter.h"
+#include "ops/checking.h"
 #include "ops/inputs.h"
+#include "ops/writing.h"
 
 /* *safe is `array`, or a deferred copy if it may lie in the target's memory. The caller owns it. */
 static cg_status
@@ -39,7 +40,7 @@ scatter(const cg_scattering *how, cg_dtype item, cg_dtype result, const cg_array
                          cg_shape_text(values.layout.ndim, values.layout.shape).text,
                          cg_shape_text(space->ndim, space->shape).text);
     if (status == CG_OK)
-        status = cg_fuse_scatter(&call, space, how, target);
+        status = cg_write_scattered(&call, space, how, target);
     cg_storage_release(places.storage);
     cg_storage_release(values.storage);
     return status;
@@ -157,6 +158,18 @@ cg_scatter_runs(cg_op op, const cg_array *target, const cg_array *slots, const c
     if (op == CG_OP_COPY)
         return scatter_alike(CG_SCATTER_RUNS, false, target, slots, items);
     CG_TRY(resolve(op, target, &given, &loop));
-    return scatter(&(cg_scattering){CG_SCATTER_RUNS, op, loop.in[0], false}, loop.in[1], loop.out,
-                   target, slots, &given);
+
+    cg_array exponents;
+    exponents.storage = NULL;
+    if (cg_takes_exponent(op, loop.out) && cg_layout_size(&slots->layout) > 0) {
+        if (given.array == NULL && given.scalar.held == 'i' && given.scalar.i < 0)
+            return cg_fail_negative_power();
+        if (given.array != NULL)
+            CG_TRY(cg_check_domain(given.array, CG_RULE_EXPONENT, &exponents));
+    }
+    const cg_status status =
+        scatter(&(cg_scattering){CG_SCATTER_RUNS, op, loop.in[0], false}, loop.in[1], loop.out,
+                target, slots, exponents.storage ? &(cg_operand){.array = &exponents} : &given);
+    cg_drop(&exponents);
+    return status;
 }

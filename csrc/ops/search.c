@@ -1,5 +1,6 @@
 /* Searches sorted vectors. */
 #include "base/integers.h"
+#include "expr/facts.h"
 #include "ops/order.h"
 #include "ops/order_job.h"
 
@@ -40,5 +41,7 @@ cg_search(const cg_array *sorted, const cg_array *wanted, bool right, cg_array *
         return cg_fail(CG_ERR_TYPE, "cannot search %s for %s", cg_dtypes[sorted->layout.dtype].name,
                        cg_dtypes[wanted->layout.dtype].name);
     CG_TRY(cg_job_open(&job, sorted));
-    return cg_job_close(&job, search(&job, sorted, wanted, right, places), &places, 1);
+    CG_TRY(cg_job_close(&job, search(&job, sorted, wanted, right, places), &places, 1));
+    cg_array_note_range(places, 0, sorted->layout.shape[0]);
+    return CG_OK;
 }

@@ -4,6 +4,7 @@
 #include "fuse/fuse.h"
 #include "fuse/record.h"
 #include "launch/launch.h"
+#include "ops/checking.h"
 #include "ops/inputs.h"
 #include "ops/scatter.h"
 
@@ -28,15 +29,6 @@ cg_check_word(cg_indexer indexer, const cg_axis_index *index, int flags)
            index->axis << CG_CHECK_AXIS_SHIFT | indexer;
 }
 
-static void
-input_number(cg_input *input, int64_t number, cg_dtype dtype)
-{
-    cg_scalar scalar = cg_scalar_int(number);
-
-    scalar.type.weak = false;
-    cg_input_scalar(input, &scalar, dtype);
-}
-
 static cg_status
 record_in(const cg_call *call, int ndim, const int64_t *shape, cg_array *result)
 {
@@ -54,32 +46,40 @@ with_number(cg_op op, const cg_array *array, int64_t number, cg_dtype dtype, cg_
 
     cg_call_init(&call, op, 2, dtype);
     cg_input_array(&call.inputs[0], array, dtype, layout->ndim, layout->shape);
-    input_number(&call.inputs[1], number, dtype);
+    cg_input_number(&call.inputs[1], number, dtype);
     return record_in(&call, layout->ndim, layout->shape, result);
 }
 
 cg_status
-cg_checked_offsets(cg_indexer indexer, const cg_axis_index *index, int flags, int64_t stride,
-                   cg_array *offsets)
+cg_checked_places(cg_indexer indexer, const cg_axis_index *index, int flags, cg_array *places)
 {
-    const cg_layout *layout = &index->array.layout;
-    cg_call call;
-
-    offsets->storage = NULL;
+    places->storage = NULL;
     if (index->length > CG_CHECK_MOST_LENGTH)
         return cg_fail(CG_ERR_VALUE, "an axis of size %lld is too long for an index on the device",
                        (long long)index->length);
-    CG_TRY(cg_check_visits(cg_layout_size(layout)));
-    cg_call_init(&call, CG_OP_OFFSET, 3, CG_INT64);
-    cg_input_array(&call.inputs[0], &index->array, layout->dtype, layout->ndim, layout->shape);
-    input_number(&call.inputs[1], cg_check_word(indexer, index, flags), CG_INT64);
-    input_number(&call.inputs[2], stride, CG_INT64);
-    return record_in(&call, layout->ndim, layout->shape, offsets);
+    CG_TRY(cg_check_visits(cg_layout_size(&index->array.layout)));
+    return cg_check_indices(&index->array, cg_check_word(indexer, index, flags), places);
+}
+
+/* index * stride, computed in `dtype`. */
+static cg_status
+offsets_of(cg_indexer indexer, const cg_axis_index *index, int64_t stride, cg_dtype dtype,
+           cg_array *offsets)
+{
+    cg_array places;
+
+    if (index->inside)
+        return with_number(CG_OP_MULTIPLY, &index->array, stride, dtype, offsets);
+    offsets->storage = NULL;
+    CG_TRY(cg_checked_places(indexer, index, 0, &places));
+    const cg_status status = with_number(CG_OP_MULTIPLY, &places, stride, dtype, offsets);
+    cg_drop(&places);
+    return status;
 }
 
 /* The sum of index * stride / unit over the indices, in the shape that they broadcast to. */
 static cg_status
-sum_offsets(const cg_selection *selection, int flags, int64_t unit, cg_dtype dtype, cg_array *sum)
+sum_offsets(const cg_selection *selection, int64_t unit, cg_dtype dtype, cg_array *sum)
 {
     const cg_ufunc_options options = {dtype, CG_CAST_UNSAFE, CG_ORDER_C, NULL};
     cg_status status = CG_OK;
@@ -95,8 +95,7 @@ sum_offsets(const cg_selection *selection, int flags, int64_t unit, cg_dtype dty
         const int64_t stride = index->stride / unit;
         cg_array term, before, *next = k == 0 ? sum : &term;
 
-        status = index->inside ? with_number(CG_OP_MULTIPLY, &index->array, stride, dtype, next)
-                               : cg_checked_offsets(selection->indexer, index, flags, stride, next);
+        status = offsets_of(selection->indexer, index, stride, dtype, next);
         if (k == 0)
             continue;
         cg_borrow(&before, sum);
@@ -192,7 +191,7 @@ cg_gather(const cg_selection *selection, cg_array *result)
 
     result->storage = NULL;
     offsets.layout.ndim = 0;
-    CG_TRY(sum_offsets(selection, 0, 1, dtype, &offsets));
+    CG_TRY(sum_offsets(selection, 1, dtype, &offsets));
     CG_TRY(spread(selection, 1, 0, dtype, &offsets));
     const cg_status status = read_at(&selection->rest, &offsets, result);
     cg_drop(&offsets);
@@ -253,7 +252,7 @@ find_last(const cg_selection *selection, cg_array *last)
     const extent reach = indexed_extent(selection);
     const int64_t entries = entries_of(reach);
     const cg_dtype dtype = dtype_for(cg_shape_size(selection->ndim, selection->shape));
-    enum { SUM, KEYS, POSITIONS, TABLE, SAFE, BYTES, WINNERS, STEPS };
+    enum { SUM, KEYS, POSITIONS, TABLE, BYTES, WINNERS, STEPS };
     cg_array made[STEPS];
     cg_call call;
 
@@ -271,16 +270,14 @@ find_last(const cg_selection *selection, cg_array *last)
     if (status == CG_OK)
         status = record_in(&call, selection->ndim, selection->shape, &made[POSITIONS]);
     if (status == CG_OK)
-        status = sum_offsets(selection, CG_CHECK_POISONS, reach.step, CG_INT64, &made[SUM]);
+        status = sum_offsets(selection, reach.step, CG_INT64, &made[SUM]);
     if (status == CG_OK)
         status = with_number(CG_OP_ADD, &made[SUM], -reach.low / reach.step, CG_INT64, &made[KEYS]);
     if (status == CG_OK)
         status = cg_scatter_claims(&made[TABLE], &made[KEYS], &made[POSITIONS]);
     if (status == CG_OK)
-        status = with_number(CG_OP_MAXIMUM, &made[KEYS], 0, CG_INT64, &made[SAFE]);
-    if (status == CG_OK)
         status =
-            with_number(CG_OP_MULTIPLY, &made[SAFE], cg_itemsize(dtype), CG_INT64, &made[BYTES]);
+            with_number(CG_OP_MULTIPLY, &made[KEYS], cg_itemsize(dtype), CG_INT64, &made[BYTES]);
     if (status == CG_OK)
         status = read_at(&made[TABLE], &made[BYTES], &made[WINNERS]);
     if (status == CG_OK)
@@ -300,7 +297,7 @@ last_offsets(const cg_selection *selection, int64_t unit, cg_array *offsets)
 
     offsets->storage = NULL;
     CG_TRY(find_last(selection, &last));
-    cg_status status = sum_offsets(selection, CG_CHECK_POISONS, unit, CG_INT64, &all);
+    cg_status status = sum_offsets(selection, unit, CG_INT64, &all);
     if (status == CG_OK)
         status =
             cg_apply(CG_OP_WHERE,
@@ -330,6 +327,6 @@ cg_selection_slots(const cg_selection *selection, bool last_only, cg_array *targ
     target->layout.shape[0] = empty ? 0 : (reach.high - reach.low) / unit + 1;
     target->layout.strides[0] = unit;
     CG_TRY(last_only && !empty ? last_offsets(selection, unit, slots)
-                               : sum_offsets(selection, CG_CHECK_POISONS, unit, CG_INT64, slots));
+                               : sum_offsets(selection, unit, CG_INT64, slots));
     return spread(selection, unit, -reach.low / unit, CG_INT64, slots);
 }

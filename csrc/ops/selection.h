@@ -28,12 +28,12 @@ typedef struct cg_selection {
 /* Whether kernels can reach its elements by computed offsets. A selection's array must be so. */
 bool cg_is_addressable(const cg_array *array);
 
-/* The word that checks `index`; `flags` are CG_CHECK_STRICT and CG_CHECK_POISONS. */
+/* The word that checks `index`; `flags` are CG_CHECK_FORWARD and CG_CHECK_OF_VALUE. */
 int64_t cg_check_word(cg_indexer indexer, const cg_axis_index *index, int flags);
 
-/* index * stride as int64, where the index is checked and a negative one counts from the end. */
-cg_status cg_checked_offsets(cg_indexer indexer, const cg_axis_index *index, int flags,
-                             int64_t stride, cg_array *offsets);
+/* The indices as int64, where each is checked and a negative one counts from the end. */
+cg_status cg_checked_places(cg_indexer indexer, const cg_axis_index *index, int flags,
+                            cg_array *places);
 
 /* The dense layout of the selected elements. */
 cg_status cg_selection_layout(const cg_selection *selection, cg_layout *layout);
@@ -42,8 +42,8 @@ cg_status cg_selection_layout(const cg_selection *selection, cg_layout *layout);
 cg_status cg_gather(const cg_selection *selection, cg_array *result);
 
 /* Prepares a scatter. *target is a local view of one dimension that spans all that could be
- * selected, and *slots gives the place there of each selected element, or a negative number where
- * an index is at fault. With `last_only`, so it does where a later index picks the same element. */
+ * selected, and *slots gives the place there of each selected element. With `last_only`, it is
+ * negative where a later index picks the same element. */
 cg_status cg_selection_slots(const cg_selection *selection, bool last_only, cg_array *target,
                              cg_array *slots);
 

@@ -1,5 +1,6 @@
 /* Sorts rows, on chip if they are short and by radix otherwise. */
 #include "base/integers.h"
+#include "expr/facts.h"
 #include "launch/launch.h"
 #include "ops/order.h"
 #include "ops/order_job.h"
@@ -119,6 +120,11 @@ cg_sort(const cg_array *array, bool descending, cg_array *values, cg_array *indi
                        length};
     CG_TRY(cg_job_open(&job, array));
     const bool on_chip = length <= CG_MERGE_TILE || s.rows == 0;
-    return cg_job_close(&job, on_chip ? sort_on_chip(&job, &s) : sort_by_radix(&job, &s), results,
-                        2);
+    CG_TRY(
+        cg_job_close(&job, on_chip ? sort_on_chip(&job, &s) : sort_by_radix(&job, &s), results, 2));
+    if (values != NULL)
+        cg_array_note_subset(values, array);
+    if (indices != NULL)
+        cg_array_note_range(indices, 0, cg_max(length - 1, 0));
+    return CG_OK;
 }

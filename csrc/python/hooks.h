@@ -9,6 +9,7 @@
  * Columns: name, parameters, and then the arguments of Py_BuildValue, where "N" steals. */
 /* clang-format off */
 #define CG_PY_HOOKS(X)                                                                             \
+    X(any_error_raises, (void), "()")                                                              \
     X(array_interface, (PyObject *x), "(O)", x)                                                    \
     X(array_ufunc, (PyObject *ufunc, PyObject *method, PyObject *ours, PyObject *inputs,           \
                     PyObject *kwargs), "(OOOOO)", ufunc, method, ours, inputs, kwargs)             \
@@ -38,6 +39,8 @@
     X(subclass_method, (PyObject *x, const char *method), "(Os)", x, method)                       \
     X(to_repr, (PyObject *x), "(O)", x)                                                            \
     X(to_str, (PyObject *x), "(O)", x)                                                             \
+    X(trap, (const char *operation, PyObject *result, PyObject *inputs, PyObject *detail),         \
+      "(sOOO)", operation, result, inputs, detail)                                                 \
     X(ufunc_method, (PyObject *ufunc, const char *method), "(Os)", ufunc, method)                  \
     X(warn_of_mask, (PyObject *host), "(O)", host)
 /* clang-format on */

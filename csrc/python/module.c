@@ -54,6 +54,8 @@ exception_class(cg_status status)
         return PyExc_IndexError;
     case CG_ERR_OVERFLOW:
         return PyExc_OverflowError;
+    case CG_ERR_FLOATING:
+        return PyExc_FloatingPointError;
     case CG_ERR_MEMORY:
         return PyExc_MemoryError;
     case CG_ERR_UNSUPPORTED:

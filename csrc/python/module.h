@@ -28,9 +28,11 @@
 #define CG_PY_PARTS(X) \
     X(hooks)           \
     X(services)        \
+    X(sites)           \
     X(args)            \
     X(dtype)           \
     X(ndarray)         \
+    X(traps)           \
     X(scalar)          \
     X(attributes)      \
     X(advanced)        \
@@ -42,6 +44,7 @@
     X(stream)          \
     X(current)         \
     X(event)           \
+    X(faults)          \
     X(memory)          \
     X(transfer)        \
     X(placement)       \

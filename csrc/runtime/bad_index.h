@@ -7,6 +7,6 @@
 
 extern const char *const cg_indexer_names[CG_INDEXER_COUNT];
 
-cg_status cg_fail_index(cg_bad_index report);
+cg_status cg_fail_index(long long bad, long long check);
 
 #endif

@@ -365,7 +365,7 @@ cg_staged_upload(cg_stream *stream, void *to, const void *host, size_t bytes)
 cg_status
 cg_staged_download(cg_stream *stream, void *host, const void *from, size_t bytes)
 {
-    /* A fault must be raised before any of `host` is overwritten. */
+    /* Ctrl-C during a long kernel must come before any of `host` is overwritten. */
     if (bytes > LEAST_PIECE_BYTES)
         CG_TRY(cg_stream_wait(stream));
     return stage(stream, false, host, from, bytes);

@@ -9,7 +9,7 @@
 /* Returns when `host` has been read, which may be before the data has landed. */
 cg_status cg_staged_upload(cg_stream *stream, void *to, const void *host, size_t bytes);
 
-/* Returns when `host` is filled. Raises the stream's fault. */
+/* Returns when `host` is filled. */
 cg_status cg_staged_download(cg_stream *stream, void *host, const void *from, size_t bytes);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "runtime/bad_index.h"
 #include "runtime/ring.h"
 #include "runtime/state.h"
 #include "runtime/trace.h"
@@ -10,8 +9,6 @@
 #include "runtime/wait.h"
 
 enum { TICKET_BYTES = CG_STREAM_TICKETS * sizeof(uint32_t) };
-
-_Static_assert(sizeof(cg_fault) <= CG_MAPPED_SLOT_BYTES, "a fault is kept in a mapped slot");
 
 bool cg_streams_ordered = true;
 
@@ -118,8 +115,6 @@ cg_stream_use(cg_stream *stream)
     cg_stream_retain(stream);
     stream->threads++;
     *slot = stream;
-    stream->user = current;
-    (previous != NULL ? previous : cg_stream_null(stream->device))->user = current;
     if (previous != NULL)
         leave(previous);
     unpark();
@@ -145,19 +140,6 @@ cg_stream_resume(cg_stream *previous)
     leave(previous);
 }
 
-/* A fault that nobody has heard of outlives its stream. */
-static void
-bequeath_fault(cg_stream *stream)
-{
-    cg_stream *heir = cg_stream_null(stream->device);
-
-    if (stream->fault == NULL || heir == NULL || stream->device->runtime->lost)
-        return;
-    if (stream->fault->kind != CG_FAULT_NONE && heir->fault->kind == CG_FAULT_NONE)
-        *heir->fault = *stream->fault;
-    stream->fault->kind = CG_FAULT_NONE;
-}
-
 /* For a destroyed stream that nobody has pinned. */
 static void
 free_resources(cg_stream *stream)
@@ -170,7 +152,6 @@ free_resources(cg_stream *stream)
         device->backend->finish(device);
     else
         device->backend->stream_wait(device, stream->handle);
-    bequeath_fault(stream);
     stream->settled = UINT64_MAX;
     cg_arena_close(stream);
     cg_ring_free(stream);
@@ -198,9 +179,6 @@ equip(cg_stream *stream)
     void *memory;
 
     CG_TRY(cg_arena_open(stream));
-    CG_TRY(cg_mapped_slot_take(device, &memory));
-    stream->fault = memory;
-    *stream->fault = (cg_fault){0};
     CG_TRY(device->backend->alloc(device, TICKET_BYTES, &memory));
     stream->tickets = memory;
     return device->backend->zero(device, stream->handle, memory, TICKET_BYTES);
@@ -315,8 +293,6 @@ cg_stream_release(cg_stream *stream)
     if (stream == NULL || --stream->references > 0)
         return;
     close_stream(stream);
-    if (stream->fault != NULL)
-        cg_mapped_slot_return(stream->device, stream->fault, false);
     cg_list_remove(&stream->link);
     free(stream);
 }
@@ -350,79 +326,32 @@ cg_stream_next(const cg_stream *previous)
 }
 
 static cg_status
-raise_fault(cg_stream *stream)
-{
-    volatile cg_fault *fault = stream->fault;
-    const long long kind = fault->kind;
-
-    if (kind == CG_FAULT_NONE)
-        return CG_OK;
-    fault->kind = CG_FAULT_NONE;
-    if (kind == CG_FAULT_NEGATIVE_POWER)
-        return cg_fail(CG_ERR_VALUE, "Integers to negative integer powers are not allowed.");
-    if (kind == CG_FAULT_SEGMENT)
-        return cg_fail(CG_ERR_INDEX, "index %lld is out of bounds in reduceat", fault->value);
-    if (kind == CG_FAULT_LEVEL) {
-        const union {
-            long long bits;
-            double number;
-        } level = {fault->value};
-        return cg_fail(CG_ERR_VALUE,
-                       "Quantiles must be in the range [0, 1], and percentiles in [0, 100], but "
-                       "one is at the level %g",
-                       level.number);
-    }
-    if (kind == CG_FAULT_INDEX)
-        return cg_fail_index(fault->bad_index);
-    return cg_fail(CG_ERR_DEVICE, "a kernel reported the unknown fault %lld", kind);
-}
-
-static cg_status
 settle(cg_stream *stream)
 {
     cg_device *device = stream->device;
 
     CG_TRY(cg_device_check(device));
     if ((device->is_host && !cg_host_is_staged) || stream->settled == UINT64_MAX)
-        return raise_fault(stream);
+        return CG_OK;
 
     const uint64_t epoch = ++stream->epoch;
     cg_stream_pin(stream);
     cg_status status = cg_wait(device, device->backend->stream_done, stream->handle);
-    if (status == CG_OK) {
-        if (stream->settled < epoch)
-            stream->settled = epoch;
-        status = raise_fault(stream);
-    }
+    if (status == CG_OK && stream->settled < epoch)
+        stream->settled = epoch;
     cg_stream_unpin(stream);
     return status;
 }
 
 cg_status
-cg_stream_raise_earlier(cg_device *device)
-{
-    CG_TRY(cg_device_check(device));
-    for (cg_stream *each = cg_stream_next(NULL); each != NULL; each = cg_stream_next(each)) {
-        const bool mine = each->user == current || each->user == NULL;
-
-        /* The wait lets the kernel finish its report. */
-        if (each->device == device && mine &&
-            ((volatile cg_fault *)each->fault)->kind != CG_FAULT_NONE)
-            return settle(each);
-    }
-    return CG_OK;
-}
-
-cg_status
 cg_stream_wait(cg_stream *stream)
 {
-    cg_device *device = stream->device;
     cg_status status;
 
     CG_TRACE(status, CG_SPAN_WAIT, "wait", stream, 0, settle(stream));
     CG_TRY(status);
     cg_buffer_collect();
-    return cg_stream_raise_earlier(device);
+    return CG_OK;
 }
 
 cg_status

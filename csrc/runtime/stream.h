@@ -4,7 +4,6 @@
 
 #include "base/device.h"
 #include "base/list.h"
-#include "kernels/errors/fault.h"
 #include "runtime/device.h"
 
 enum { CG_STREAM_TICKETS = 4096 };
@@ -14,7 +13,6 @@ typedef struct cg_stream {
     void *handle;
     cg_list pending;   /* Values recorded here and not yet evaluated. Kept by csrc/expr/. */
     cg_list unchecked; /* Values whose evaluation could raise. Kept by csrc/fuse/. */
-    cg_fault *fault;   /* Mapped host memory in which kernels report bad data. */
     /* CG_STREAM_TICKETS counters on the device, by which the blocks of a kernel learn which of
      * them finished last. They are zero between kernels. */
     uint32_t *tickets;
@@ -28,8 +26,7 @@ typedef struct cg_stream {
     int pins;    /* How many calls are using `handle` without the GIL. */
     int exports; /* How many exported buffers have given `handle` to another library. */
     bool borrowed, destroyed;
-    bool blocking;    /* The driver itself orders it with the null stream. */
-    const void *user; /* Stands for the thread that had it as its current stream last. */
+    bool blocking; /* The driver itself orders it with the null stream. */
     /* Each wait begins a new epoch. Work queued in an epoch before `settled` is over. */
     uint64_t epoch, settled;
     struct cg_arena *arena;
@@ -98,13 +95,8 @@ void cg_stream_release(cg_stream *stream);
 /* The live stream after `previous` (NULL for the first) on any device, or NULL; borrowed. */
 cg_stream *cg_stream_next(const cg_stream *previous);
 
-/* Waits for the work that is queued, without the GIL and answering Ctrl-C. Then raises the fault
- * that a kernel reported, if one did, or else as cg_stream_raise_earlier. */
+/* Waits for the work that is queued, without the GIL and answering Ctrl-C. */
 cg_status cg_stream_wait(cg_stream *stream);
-
-/* Raises a fault that has been reported on any stream that this thread was the last to use, since
- * what a wait delivers may have been computed there. */
-cg_status cg_stream_raise_earlier(cg_device *device);
 
 /* Whether all that is queued is over. */
 cg_status cg_stream_done(cg_stream *stream, bool *done);

@@ -81,7 +81,7 @@ upload_to_gpu(cg_stream *stream, void *to, const void *host, size_t bytes, bool 
     return (replaces ? stage_and_replace : cg_staged_upload)(stream, to, host, bytes);
 }
 
-/* Waits first, so that a fault or Ctrl-C leaves `host` as it was. */
+/* Waits first, so that Ctrl-C leaves `host` as it was. */
 static cg_status
 download_from_gpu(cg_stream *stream, void *host, const void *from, size_t bytes)
 {

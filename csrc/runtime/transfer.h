@@ -14,7 +14,7 @@ extern bool cg_host_is_staged;
 cg_status cg_upload(cg_stream *stream, cg_buffer *to, size_t offset, const void *host, size_t bytes,
                     bool replaces);
 
-/* Returns when `host` is filled. Raises the stream's fault, as cg_stream_wait does. */
+/* Returns when `host` is filled. */
 cg_status cg_download(cg_stream *stream, void *host, cg_buffer *from, size_t offset, size_t bytes);
 
 /* The same, but if `host` is pinned (runtime/pinned.h) this only queues the copy. */

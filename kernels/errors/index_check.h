@@ -17,6 +17,7 @@
     X(CHOOSE, "choose")                       \
     X(RAVEL_MULTI_INDEX, "ravel_multi_index") \
     X(UNRAVEL_INDEX, "unravel_index")         \
+    X(REDUCEAT, "reduceat")                   \
     X(CROSS_ENTROPY, "cross_entropy")
 
 #define CG_AS_INDEXER(id, name) CG_INDEXER_##id,
@@ -26,20 +27,16 @@ typedef enum cg_indexer { CG_INDEXERS(CG_AS_INDEXER) CG_INDEXER_COUNT } cg_index
 enum {
     CG_CHECK_FIELD = 31,
     CG_CHECK_AXIS_SHIFT = 5,
-    CG_CHECK_STRICT = 1 << 10,   /* A negative index is a fault too, and the error a ValueError. */
-    CG_CHECK_POISONS = 1 << 11,  /* A faulty index gives CG_NOWHERE, where others give 0. */
-    CG_CHECK_UNSIGNED = 1 << 12, /* Set in a report, for an index of an unsigned dtype. */
+    CG_CHECK_FORWARD = 1 << 10,  /* A negative index is a fault too. */
+    CG_CHECK_OF_VALUE = 1 << 11, /* The error is a ValueError. */
+    CG_CHECK_STRICT = CG_CHECK_FORWARD | CG_CHECK_OF_VALUE,
+    CG_CHECK_UNSIGNED = 1 << 12, /* For an error: the index has an unsigned dtype. */
     CG_CHECK_LENGTH_SHIFT = 13,
 };
 
 #define CG_CHECK_MOST_LENGTH ((1LL << (63 - CG_CHECK_LENGTH_SHIFT)) - 1)
 
-/* An offset that stays negative when one for each other axis is added to it. */
+/* A slot that a scatter drops. It stays negative when an offset for each axis is added to it. */
 #define CG_NOWHERE (-(1LL << 56))
-
-/* Written in one store, so that threads that fault together do not mix their reports. */
-typedef struct __attribute__((aligned(16))) cg_bad_index {
-    long long index, check;
-} cg_bad_index;
 
 #endif

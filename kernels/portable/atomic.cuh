@@ -2,6 +2,7 @@
  *
  *   cg_atomic_add_u64, _f32, _f64(at, x)         return the old value
  *   cg_atomic_max_u32, _u64(at, x)               raise *at to x
+ *   cg_atomic_or_u64(at, x)                      returns the old value
  *   cg_atomic_cas_u32, _u64(at, expected, x)     store x if *at is `expected`; return the old value
  *   cg_post_u64(at, x), cg_peek_u64(at)          store or load a word that another block waits on
  *   cg_pause()                                   belongs in the loop that waits
@@ -21,6 +22,7 @@
 #define cg_atomic_add_f64(at, x) atomicAdd((cg_f64 *)(at), (cg_f64)(x))
 #define cg_atomic_max_u32(at, x) atomicMax((cg_u32 *)(at), (cg_u32)(x))
 #define cg_atomic_max_u64(at, x) atomicMax((cg_u64 *)(at), (cg_u64)(x))
+#define cg_atomic_or_u64(at, x) atomicOr((cg_u64 *)(at), (cg_u64)(x))
 #define cg_atomic_cas_u32(at, expected, x) \
     atomicCAS((cg_u32 *)(at), (cg_u32)(expected), (cg_u32)(x))
 #define cg_atomic_cas_u64(at, expected, x) \
@@ -40,6 +42,7 @@
 #else
 
 #define cg_atomic_add_u64(at, x) __atomic_fetch_add((cg_u64 *)(at), (cg_u64)(x), __ATOMIC_SEQ_CST)
+#define cg_atomic_or_u64(at, x) __atomic_fetch_or((cg_u64 *)(at), (cg_u64)(x), __ATOMIC_SEQ_CST)
 #define cg_atomic_cas_u32(at, expected, x) \
     __sync_val_compare_and_swap((cg_u32 *)(at), (cg_u32)(expected), (cg_u32)(x))
 #define cg_atomic_cas_u64(at, expected, x) \

@@ -54,19 +54,8 @@ CG_BINARY(natural_power)
     return (CG_NUM)result;
 }
 
-#if CG_NUM_KIND == 'i'
-CG_FN CG_NUM
-CG_OWN(power)(CG_NUM x, CG_NUM y, cg_fault *fault)
-{
-    if (y >= 0)
-        return CG_OWN(natural_power)(x, y);
-    fault->value = y;
-    fault->kind = CG_FAULT_NEGATIVE_POWER;
-    return 0;
-}
-#else
+/* A negative exponent is for a check before this to report. */
 CG_BINARY(power)
 {
-    return CG_OWN(natural_power)(x, y);
+    return CG_IS_NEGATIVE(y) ? 0 : CG_OWN(natural_power)(x, y);
 }
-#endif

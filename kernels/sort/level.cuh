@@ -16,11 +16,7 @@ cg_level_at(const cg_quantile_plan *p, cg_i64 index)
 {
     const double level = p->levels ? p->levels[index] : p->level;
 
-    if (level >= 0 && level <= 1)
-        return level;
-    cg_copy_bytes(&p->fault->value, &level, sizeof level);
-    p->fault->kind = CG_FAULT_LEVEL;
-    return 0;
+    return level >= 0 && level <= 1 ? level : 0; /* A check before this reports the others. */
 }
 
 /* The rank, with a fraction, before any rounding to a neighbour. */

@@ -4,8 +4,6 @@
 #ifndef CG_KERNELS_SORT_PLANS_H
 #define CG_KERNELS_SORT_PLANS_H
 
-#include "kernels/errors/fault.h"
-
 /* How an element's bits become an unsigned key that compares as NumPy sorts. */
 typedef struct cg_key_order {
     unsigned long long flip;
@@ -105,7 +103,6 @@ typedef struct cg_quantile_plan {
     const double *levels; /* If NULL, there is only `level`. */
     void *low, *high;     /* By level and row, as is `fractions`. `low` alone may be wanted. */
     double *fractions;
-    cg_fault *fault;
     double level, alpha, beta;
     long long rows, length, level_count;
     int method, is_single, skips_nans;

@@ -39,11 +39,8 @@ cg_piece_of(const cg_params *p, cg_index result)
     const cg_i64 start = plan->starts[segment];
     cg_i64 end = segment + 1 < plan->segments.length ? plan->starts[segment + 1] : plan->length;
 
-    if (start < 0 || start >= plan->length) {
-        p->e.fault->value = start;
-        p->e.fault->kind = CG_FAULT_SEGMENT;
+    if (start < 0 || start >= plan->length) /* A check before this reports it. */
         return piece;
-    }
     end = end <= start ? start + 1 : end < plan->length ? end : plan->length;
 
     const cg_index size = (cg_index)(end - start), pieces = (cg_index)plan->pieces.length;

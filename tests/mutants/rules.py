@@ -56,7 +56,7 @@ RULES = [
         ("write-that-reads-exported-memory-runs-at-once", "boxes",
          "&& cg_storage_is_exposed(input->storage)", "&& false"),
         ("write-that-can-fault-runs-at-once", "boxes",
-         "if (cg_call_can_fault(call))", "if (false)"),
+         "if (cg_op_can_fault(call->op))", "if (false)"),
         ("deferred-box-does-not-wrap", "boxes",
          "if (f->start[d] + f->inner[d] > f->outer[d])", "if (false)"),
         ("deferred-box-has-no-gaps", "boxes",

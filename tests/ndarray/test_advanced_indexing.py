@@ -248,7 +248,7 @@ def test_arrays_with_no_elements():
 @pytest.mark.parametrize(
     ("index", "dtype"), [(5, "int8"), (-6, "int64"), (2**40, "int64"), (2**64 - 1, "uint64")]
 )
-def test_a_bad_index_raises_at_the_next_wait_even_if_unused(index, dtype):
+def test_a_bad_index_raises_at_synchronize_even_if_unused(index, dtype):
     x, bad = cg.array(CUBE), np.array([0, index], dtype)
     message = f"index {index} is out of bounds for axis 1 with size 5 .in indexing."
     x[:, cg.array(bad)]
@@ -269,7 +269,7 @@ def test_a_bad_index_writes_nothing(value, repeats):
     x[cg.array([0, 3, 2] * repeats), cg.array([-4, 0, 1] * repeats)] = value
     with pytest.raises(IndexError, match="indexed assignment"):
         cg.synchronize()
-    assert x.tolist() == [[0, 0, 0], [0, 0, 0], [0, 9, 0]]
+    assert not x.any()
 
 
 @pytest.mark.parametrize(

@@ -118,7 +118,9 @@ def test_what_is_set_up_at_first_use_may_fail():
 def test_failures_lose_no_mapped_slot():
     run("""
         _core._watch()
-        mask, before = cg.asarray(np.ones(9, bool)), _core._held()["pinned"]
+        mask = cg.asarray(np.ones(9, bool))
+        cg.flatnonzero(mask)
+        before = _core._held()["pinned"]
         for _ in range(300):
             with pytest.raises(RuntimeError, match="injected"):
                 Failure("launch", None).during(lambda: cg.flatnonzero(mask), 0)

@@ -59,9 +59,8 @@ def nonzero(a: ArrayLike) -> tuple[ndarray, ...]:
         raise ValueError("Calling nonzero on 0d arrays is not allowed; use atleast_1d first")
     rest, indices = flatnonzero(x), []
     for length in x.shape[:0:-1]:
-        quotient = rest // length
-        indices.append(rest - quotient * length)
-        rest = quotient
+        rest, index = divmod(rest, length)
+        indices.append(index)
     return (rest, *reversed(indices))
 
 

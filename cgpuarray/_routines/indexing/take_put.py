@@ -1,7 +1,7 @@
 """Taking and putting elements by their indices, and converting between kinds of index.
 
 An index on the host is checked at its line. One on the device is checked there, and the error comes
-at the next wait.
+when the result is read.
 """
 
 import math
@@ -92,6 +92,7 @@ def check_target(x: object, function: str) -> None:
         )
     if not x.flags.writeable:
         raise ValueError(f"{function}: the array is read-only")
+    _core._guard(x)
 
 
 @contextmanager
@@ -321,6 +322,5 @@ def unravel_index(indices: ArrayLike, shape: Integers, order: str = "C") -> tupl
     rest = _in_range(given, math.prod(lengths), 0, "unravel_index")
     coordinates = {}
     for d in axes[:0:-1]:
-        quotient = rest // lengths[d]
-        coordinates[d], rest = rest - quotient * lengths[d], quotient
+        rest, coordinates[d] = divmod(rest, lengths[d])
     return tuple(deliver(coordinates.get(d, rest), None) for d in sorted(axes))

@@ -12,6 +12,8 @@ from . import ufuncs as uf
 
 __all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum"]
 
+_core._act_for_callers(__file__)
+
 
 def _one_axis(method: str, axis: Any, ndim: int) -> Any:
     """NumPy lets None or a tuple stand for an axis, if they come to just one."""
@@ -85,6 +87,10 @@ def _starts(op: ufunc, indices: ArrayLike, x: ndarray, axis: Any) -> ndarray:
             raise IndexError(
                 f"index {outside[0]} out-of-bounds in {op.__name__}.reduceat [0, {length})"
             )
+    elif x.ndim and x.shape[axis]:
+        starts = _core._in_range(
+            starts.astype("int64", copy=False), x.shape[axis], axis % x.ndim, "reduceat"
+        )
     return dense_vector(starts, "int64")
 
 
@@ -116,7 +122,14 @@ def reduceat(
     x, out = asarray(array), _one_out(out)
     axis = _one_axis("reduceat", axis, x.ndim)
     starts, dtype = _starts(self, indices, x, axis), _dtype_for(self, x, dtype, out)
-    return deliver(_core._reduceat(self, x, axis, dtype, starts), out, "unsafe")
+    result = _core._reduceat(self, x, axis, dtype, starts)
+    if self is uf.power and result.dtype.kind == "i":
+        # The two agree unless a segment has a negative number after its first, which is its base.
+        added, taken = (
+            _core._reduceat(op, x < 0, axis, "int64", starts) for op in (uf.add, uf.subtract)
+        )
+        result = _core._check(result, added != taken, None)
+    return deliver(result, out, "unsafe")
 
 
 def outer(self: ufunc, A: ArrayLike, B: ArrayLike, /, **kwargs: Any) -> Any:

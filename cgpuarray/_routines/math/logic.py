@@ -114,6 +114,7 @@ def _is_infinity(x: ArrayLike, infinity: float, out: ndarray | None) -> ndarray:
     x = asarray(x)
     if x.dtype.kind == "c":
         raise TypeError(f"the sign of an infinity is ambiguous for {x.dtype} values")
+    _core._guard(out)
     return uf.equal(x, infinity, out=out)
 
 
@@ -146,6 +147,7 @@ def angle(z: ArrayLike, deg: bool = False) -> ndarray:
 
 def fix(x: ArrayLike, out: ndarray | None = None) -> ndarray:
     """Round towards zero, as `trunc` does."""
+    _core._guard(out)
     return uf.trunc(x, out=out)
 
 

@@ -41,6 +41,7 @@ def ptp(
     least = x.min(axis, keepdims=keepdims)
     # NumPy finds the greatest in `out` itself, where a failure would leave it.
     scratch = _core.empty_like(out) if isinstance(out, ndarray) else out
+    _core._guard(out)
     return uf.subtract(x.max(axis, scratch, keepdims), least, out=out)
 
 

@@ -79,7 +79,8 @@ def _levels(q: ArrayLike, percent: bool) -> Any:
             wrong = np.ravel(q)[np.argmin(valid)]
             name, most = ("Percentiles", 100) if percent else ("Quantiles", 1)
             raise ValueError(f"{name} must be in the range [0, {most}], but one is {wrong}")
-    return levels
+        return levels
+    return _core._check_levels(levels)
 
 
 def _interpolate(rows: ndarray, levels: Any, method: str, skips_nans: bool) -> ndarray:
@@ -127,8 +128,6 @@ def _weigh(rows: ndarray, weights: ndarray, levels: ndarray, skips_nans: bool) -
     unusable = uf.isnan(shares[..., -1]) & ~(has_nan & skips_nans)
     if (weights < 0).any() | unusable.any():
         raise ValueError("Weights must be non-negative and finite, and not all zero.")
-    # An unweighted quantile has the device check the levels.
-    _core._bracket(_core.zeros(1), asarray(levels, _FLOAT64), "lower", False, False)
 
     if not is_exact(levels.dtype):
         shares = asarray(shares, levels.dtype)
@@ -228,7 +227,7 @@ def quantile(
     a : array_like
         Real numbers.
     q : array_like
-        From 0 to 1. If it is on the device, a level out of range raises at the next wait.
+        From 0 to 1. If it is on the device, a level out of range raises when the result is read.
     axis, out, overwrite_input, keepdims
         As for `median`.
     method : str, optional

@@ -1,6 +1,7 @@
 /* Reading and writing through keys with arrays in them, and the package's primitives for that. */
 #include "python/array/key.h"
 
+#include "ops/checking.h"
 #include "ops/inputs.h"
 #include "ops/scatter.h"
 #include "python/args.h"
@@ -271,7 +272,12 @@ in_range(PyObject *self CG_PY_UNUSED, PyObject *args)
     if (!cg_py_is_array(given) || !cg_is_integer(cg_py_layout(given)->dtype))
         return PyErr_Format(PyExc_TypeError, "indices must be an array of integers");
     cg_py_borrow(given, &index.array);
-    return cg_py_wrap(cg_checked_offsets(indexer, &index, CG_CHECK_STRICT, 1, &checked), &checked);
+    if (indexer != CG_INDEXER_REDUCEAT)
+        return cg_py_wrap(cg_checked_places(indexer, &index, CG_CHECK_STRICT, &checked), &checked);
+    /* Its kernel fuses nothing, so a copy would cost a launch. */
+    if (cg_indices_are_sound(&index.array, cg_check_word(indexer, &index, CG_CHECK_FORWARD)))
+        return Py_NewRef(given);
+    return cg_py_wrap(cg_checked_places(indexer, &index, CG_CHECK_FORWARD, &checked), &checked);
 }
 
 static PyObject *

@@ -65,7 +65,7 @@ cg_py_upload_indices(PyArrayObject *host, cg_indexer indexer, const cg_axis_inde
                      bool *distinct)
 {
     const bool is_unsigned = PyArray_ISUNSIGNED(host);
-    const bool wraps = !is_unsigned && !(flags & CG_CHECK_STRICT);
+    const bool wraps = !is_unsigned && !(flags & CG_CHECK_FORWARD);
     PyObject *copy = PyArray_FROM_OTF(
         (PyObject *)host, NPY_INT64, NPY_ARRAY_CARRAY | NPY_ARRAY_ENSURECOPY | NPY_ARRAY_FORCECAST);
     bool rises = true, falls = true;
@@ -78,8 +78,7 @@ cg_py_upload_indices(PyArrayObject *host, cg_indexer indexer, const cg_axis_inde
 
         if (place < 0 || place >= index->length) {
             flags |= is_unsigned ? CG_CHECK_UNSIGNED : 0;
-            cg_py_raise(
-                cg_fail_index((cg_bad_index){numbers[i], cg_check_word(indexer, index, flags)}));
+            cg_py_raise(cg_fail_index(numbers[i], cg_check_word(indexer, index, flags)));
             Py_DECREF(copy);
             return NULL;
         }

@@ -9,6 +9,7 @@
 #include "python/array/convert.h"
 #include "python/dtype.h"
 #include "python/hooks.h"
+#include "python/sites.h"
 
 PyTypeObject *cg_py_array_type;
 
@@ -182,11 +183,14 @@ cg_py_keep_type(PyObject *array, PyObject *model)
 int
 cg_py_check_writeable(PyObject *object, const char *role)
 {
+    if (cg_py_is_array(object) && ((cg_ndarray *)object)->writeable) {
+        if (!((cg_ndarray *)object)->array.storage->guarded && cg_py_user_is_calling())
+            ((cg_ndarray *)object)->array.storage->guarded = true;
+        return 0;
+    }
     if (!cg_py_is_array(object))
         PyErr_Format(PyExc_TypeError, "%s must be a cgpuarray.ndarray, not %s", role,
                      Py_TYPE(object)->tp_name);
-    else if (((cg_ndarray *)object)->writeable)
-        return 0;
     else if (cg_py_is_scalar(object))
         PyErr_Format(PyExc_TypeError,
                      "%s stands for a scalar, which cannot be changed; asarray() makes an array "

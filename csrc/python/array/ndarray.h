@@ -103,7 +103,8 @@ PyObject *cg_py_keep_type(PyObject *array, PyObject *model);
 /* A scalar-like copy of a 0-d array. */
 PyObject *cg_py_snapshot(const cg_array *element);
 
-/* Raises unless `object` is a device array that may be written. `role` names it, as "output". */
+/* Raises unless `object` is a device array that may be written. `role` names it, as "output".
+ * If the user is calling, its storage becomes `guarded`. */
 int cg_py_check_writeable(PyObject *object, const char *role);
 
 #endif

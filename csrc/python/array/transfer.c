@@ -3,6 +3,7 @@
 
 #include "array/view.h"
 #include "ops/host.h"
+#include "ops/verdicts.h"
 #include "python/args.h"
 #include "python/dtype.h"
 #include "python/interop/exchange.h"
@@ -68,7 +69,8 @@ download_into(PyObject *array, PyObject *out, bool blocking)
     cg_py_borrow(array, &from);
     if (matching_layout(out, "out", &from.layout, &layout) < 0 ||
         PyArray_FailUnlessWriteable(host, "out") < 0 ||
-        cg_py_check(cg_layout_like(&dense, &layout, layout.dtype, CG_ORDER_K)) < 0)
+        cg_py_check(cg_layout_like(&dense, &layout, layout.dtype, CG_ORDER_K)) < 0 ||
+        cg_py_check(cg_evaluate_and_vouch(from.storage)) < 0)
         return -1;
     if (cg_layout_steps_alike(&layout, &dense))
         return cg_py_check(

@@ -1,76 +1,12 @@
-/* What cg.profile() and cg.forbid_transfers() are made of, and the search for the user's line. */
+/* What cg.profile() and cg.forbid_transfers() are made of. */
 #include "python/module.h"
 
 #include "base/hooks.h"
 #include "fuse/fuse.h"
 #include "ops/host.h"
+#include "python/sites.h"
 #include "runtime/trace.h"
 #include "runtime/wait.h"
-
-static PyObject *sites;   /* (file, line) -> its number, from 1 */
-static PyObject *library; /* A tuple of the starts of the paths that are not the user's. */
-
-static bool
-is_library(PyObject *file)
-{
-    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(library); i++)
-        if (PyUnicode_Tailmatch(file, PyTuple_GET_ITEM(library, i), 0, PY_SSIZE_T_MAX, -1) == 1)
-            return true;
-    return false;
-}
-
-/* (file, line) of the innermost frame that is the user's, and how many lie inside it. NULL,
- * perhaps with no exception, if there is none. */
-static PyObject *
-find_user(int *depth)
-{
-    PyFrameObject *frame = (PyFrameObject *)Py_XNewRef(PyEval_GetFrame());
-    PyObject *place = NULL;
-
-    for (*depth = 0; frame != NULL; ++*depth) {
-        PyCodeObject *code = PyFrame_GetCode(frame);
-        const bool found = !is_library(code->co_filename);
-
-        if (found)
-            place = Py_BuildValue("Oi", code->co_filename, PyFrame_GetLineNumber(frame));
-        Py_DECREF(code);
-        Py_SETREF(frame, found ? NULL : PyFrame_GetBack(frame));
-        if (found)
-            break;
-    }
-    return place;
-}
-
-/* Any allocation could start the collector, whose finalizers are Python code. */
-static int
-site(void)
-{
-    const int collects = PyGC_Disable();
-    PyObject *type, *error, *traceback;
-    int depth;
-
-    PyErr_Fetch(&type, &error, &traceback);
-    PyObject *place = find_user(&depth);
-    PyObject *fresh = place ? PyLong_FromSsize_t(PyDict_GET_SIZE(sites) + 1) : NULL;
-    PyObject *known = fresh ? PyDict_SetDefault(sites, place, fresh) : NULL;
-    const int number = known ? (int)PyLong_AsLong(known) : 0;
-
-    Py_XDECREF(fresh);
-    Py_XDECREF(place);
-    PyErr_Restore(type, error, traceback);
-    if (collects)
-        PyGC_Enable();
-    return number;
-}
-
-int
-cg_py_warn(PyObject *category, const char *message)
-{
-    int depth;
-
-    Py_XDECREF(find_user(&depth));
-    return PyErr_Occurred() ? -1 : PyErr_WarnFormat(category, depth + 1, "%s", message);
-}
 
 static cg_status
 warn_of_speed(const char *message)
@@ -95,16 +31,6 @@ warn(PyObject *self CG_PY_UNUSED, PyObject *args)
     if (!PyArg_ParseTuple(args, "sO:_warn", &message, &category) ||
         cg_py_warn(category, message) < 0)
         return NULL;
-    Py_RETURN_NONE;
-}
-
-static PyObject *
-set_library_paths(PyObject *self CG_PY_UNUSED, PyObject *paths)
-{
-    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(paths); i++)
-        if (!PyUnicode_Check(PyTuple_GET_ITEM(paths, i)))
-            return PyErr_Format(PyExc_TypeError, "expected paths, not %R", paths);
-    Py_SETREF(library, Py_NewRef(paths));
     Py_RETURN_NONE;
 }
 
@@ -150,7 +76,7 @@ trace_stop(PyObject *self CG_PY_UNUSED, PyObject *ignored CG_PY_UNUSED)
         Py_XDECREF(item);
     }
     cg_spans_free(spans);
-    return list ? Py_BuildValue("LNN", end, list, PyDict_Keys(sites)) : NULL;
+    return list ? Py_BuildValue("LNN", end, list, cg_py_sites()) : NULL;
 }
 
 static PyObject *
@@ -163,7 +89,6 @@ forbid_downloads(PyObject *self CG_PY_UNUSED, PyObject *object)
 
 static PyMethodDef functions[] = {
     {"_warn", warn, METH_VARARGS, "Issue a warning at the user's line."},
-    {"_set_library_paths", set_library_paths, METH_VARARGS, "Say which files are not the user's."},
     {"_flush", flush, METH_NOARGS, "Launch all that synchronize would, and do not wait."},
     {"_trace_start", trace_start, METH_NOARGS, "Open the log of a profile, and return the time."},
     {"_trace_stop", trace_stop, METH_NOARGS, "Close it, and return the time, spans and sites."},
@@ -175,9 +100,6 @@ static PyMethodDef functions[] = {
 int
 cg_py_init_trace(PyObject *module)
 {
-    cg_hooks.site = site;
     cg_hooks.warn_of_speed = warn_of_speed;
-    if ((sites = PyDict_New()) == NULL || (library = PyTuple_New(0)) == NULL)
-        return -1;
     return PyModule_AddFunctions(module, functions);
 }

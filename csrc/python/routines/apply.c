@@ -2,7 +2,9 @@
 #include "python/routines/ufunc.h"
 
 #include "array/view.h"
+#include "ops/inputs.h"
 #include "python/args.h"
+#include "python/array/traps.h"
 #include "python/dtype.h"
 
 typedef struct operand_list {
@@ -41,8 +43,8 @@ convert_operands(cg_op op, PyObject *const *inputs, operand_list *list)
     return 0;
 }
 
-PyObject *
-cg_py_apply(cg_op op, PyObject *const *inputs, const cg_ufunc_options *options, PyObject *out)
+static inline PyObject *
+apply(cg_op op, PyObject *const *inputs, const cg_ufunc_options *options, PyObject *out)
 {
     operand_list list;
     PyObject *result;
@@ -112,6 +114,39 @@ check_destination(PyObject *result, PyObject *out, cg_casting casting)
     return cg_py_check(cg_view_broadcast(&from.layout, to->ndim, to->shape));
 }
 
+/* The result is checked before it is written. */
+static PyObject *
+apply_trapping(cg_op op, PyObject *const *inputs, const cg_ufunc_options *options, PyObject *out)
+{
+    const cg_array *where = options ? options->where : NULL;
+    PyObject *mask = NULL, *result = NULL;
+    cg_array from, to;
+
+    if (where == NULL || (mask = cg_py_wrap(cg_cast(where, CG_BOOL, CG_ORDER_K, &from), &from)))
+        result = cg_py_trap(apply(op, inputs, options, out ? Py_Ellipsis : NULL), cg_ops[op].name,
+                            inputs, cg_ops[op].arity, mask);
+    Py_XDECREF(mask);
+    if (result == NULL || !is_destination(out))
+        return result;
+
+    const bool failed =
+        check_destination(result, out, options ? options->casting : CG_CAST_SAME_KIND) < 0 ||
+        cg_py_check(cg_assign(cg_py_borrow(out, &to),
+                              &(cg_operand){.array = cg_py_borrow(result, &from)}, where)) < 0;
+    Py_DECREF(result);
+    return failed ? NULL : Py_NewRef(out);
+}
+
+PyObject *
+cg_py_apply(cg_op op, PyObject *const *inputs, const cg_ufunc_options *options, PyObject *out)
+{
+    const int trapping = cg_py_is_trapping();
+
+    if (trapping == 0)
+        return apply(op, inputs, options, out);
+    return trapping < 0 ? NULL : apply_trapping(op, inputs, options, out);
+}
+
 /* Both results are recorded, and both destinations checked, before either is written: an `out` may
  * be an operand too. */
 static PyObject *
@@ -131,6 +166,8 @@ apply_pair(const cg_op *ops, PyObject *const *inputs, cg_ufunc_options options,
         const cg_status status = cg_apply(ops[i], list.operands, &options, &array);
 
         results[i] = outs[i] ? cg_py_wrap(status, &array) : cg_py_wrap_result(status, &array);
+        if (options.where == NULL)
+            results[i] = cg_py_trap(results[i], cg_ops[ops[i]].name, inputs, list.count, NULL);
         if (results[i] == NULL || (is_destination(outs[i]) &&
                                    check_destination(results[i], outs[i], options.casting) < 0))
             goto done;

@@ -4,6 +4,7 @@
 #include "ops/matmul.h"
 #include "ops/rearrange.h"
 #include "python/args.h"
+#include "python/array/traps.h"
 #include "python/dtype.h"
 #include "python/hooks.h"
 
@@ -127,7 +128,8 @@ cg_py_matmul(PyObject *a, PyObject *b, PyObject *out, cg_dtype dtype, cg_casting
     if (cg_py_array_operand_from(a, &left) < 0)
         return NULL;
     if (cg_py_array_operand_from(b, &right) == 0) {
-        result = multiply_matrices(&left.array, &right.array, dtype, casting);
+        result = cg_py_trap(multiply_matrices(&left.array, &right.array, dtype, casting), "matmul",
+                            (PyObject *[]){left.owner, right.owner}, 2, NULL);
         cg_py_operand_release(&right);
     }
     cg_py_operand_release(&left);

@@ -3,6 +3,7 @@
 
 #include "ops/reduce.h"
 #include "python/args.h"
+#include "python/array/traps.h"
 #include "python/dtype.h"
 #include "python/hooks.h"
 #include "python/interop/override.h"
@@ -156,6 +157,19 @@ or_none(PyObject *value)
     return value ? value : Py_None;
 }
 
+static PyObject *
+tuple_of_axes(uint32_t set)
+{
+    int64_t axes[CG_MAX_DIMS];
+    int count = 0;
+
+    for (int d = 0; d < CG_MAX_DIMS; d++) {
+        if (set >> d & 1)
+            axes[count++] = d;
+    }
+    return cg_py_tuple_of(count, axes);
+}
+
 /* Has the package compose a reduction with `where=`, `initial=` or `mean=`. */
 static PyObject *
 compose(const reduction *kind, PyObject *array, const cg_reduce_options *options,
@@ -164,27 +178,37 @@ compose(const reduction *kind, PyObject *array, const cg_reduce_options *options
     PyObject *dtype =
         options->dtype == CG_NO_DTYPE ? Py_None : (PyObject *)cg_py_descr(options->dtype);
     PyObject *keepdims = options->keepdims ? Py_True : Py_False, *result;
-    int64_t axes[CG_MAX_DIMS];
     cg_array local;
-    int count = 0;
 
     if (dtype == NULL)
         return NULL;
-    for (int d = 0; d < CG_MAX_DIMS; d++) {
-        if (options->axes >> d & 1)
-            axes[count++] = d;
-    }
     if (kind->reducer == CG_REDUCE_FOLD)
         result = cg_py_hook_fold(cg_py_ufunc_named(cg_ops[kind->op].name), array,
-                                 cg_py_tuple_of(count, axes), dtype, keepdims,
+                                 tuple_of_axes(options->axes), dtype, keepdims,
                                  or_none(given[INITIAL]), or_none(given[WHERE]));
     else
-        result = cg_py_hook_moment(kind->name, array, cg_py_tuple_of(count, axes), dtype, keepdims,
+        result = cg_py_hook_moment(kind->name, array, tuple_of_axes(options->axes), dtype, keepdims,
                                    options->ddof, or_none(given[WHERE]), or_none(given[MEAN]));
     if (result != NULL && !cg_py_is_array(result))
         Py_SETREF(result, PyErr_Format(PyExc_SystemError, "%s() gave %R", kind->name, result));
     if (result != NULL && cg_py_layout(result)->ndim == 0 && !cg_py_is_scalar(result))
         Py_SETREF(result, cg_py_snapshot(cg_py_borrow(result, &local)));
+    return result;
+}
+
+/* As cg_py_trap, for the reductions that do arithmetic. */
+static PyObject *
+trap(const reduction *kind, PyObject *result, PyObject *array, uint32_t axes)
+{
+    const bool computes = kind->op == CG_OP_ADD || kind->op == CG_OP_MULTIPLY;
+    const int trapping = result != NULL && computes ? cg_py_is_trapping() : 0;
+    PyObject *listed = trapping > 0 ? tuple_of_axes(axes) : NULL;
+
+    if (listed != NULL)
+        result = cg_py_trap(result, "reduce", &array, 1, listed);
+    else if (trapping != 0)
+        Py_CLEAR(result);
+    Py_XDECREF(listed);
     return result;
 }
 
@@ -217,7 +241,8 @@ run(const reduction *kind, PyObject *first, PyObject *const *args, Py_ssize_t na
     if (given[WHERE] != NULL || cg_py_given(given[INITIAL]) || cg_py_given(given[MEAN]))
         result = compose(kind, from.owner, &options, given);
     else
-        result = cg_py_wrap_result(cg_reduce(&from.array, &options, &array), &array);
+        result = trap(kind, cg_py_wrap_result(cg_reduce(&from.array, &options, &array), &array),
+                      from.owner, options.axes);
     if (out != NULL)
         result = cg_py_deliver(result, out, kind->name, CG_CAST_UNSAFE);
     else if (given[OUT] != NULL && result != NULL && cg_py_is_scalar(result))

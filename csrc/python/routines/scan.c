@@ -6,6 +6,7 @@
 #include "ops/reduceat.h"
 #include "ops/scan.h"
 #include "python/args.h"
+#include "python/array/traps.h"
 #include "python/dtype.h"
 
 static int
@@ -65,6 +66,8 @@ accumulate(CG_PY_PARAMETERS)
         parse_fold("accumulate", given, &f) < 0)
         return NULL;
     result = cg_py_wrap(cg_scan(&f.from.array, f.op, f.axis, f.dtype, &array), &array);
+    if (f.op == CG_OP_ADD || f.op == CG_OP_MULTIPLY)
+        result = cg_py_trap(result, "accumulate", &f.from.owner, 1, NULL);
     cg_py_operand_release(&f.from);
     return result;
 }

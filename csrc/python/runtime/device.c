@@ -4,6 +4,7 @@
 #include "base/hooks.h"
 #include "cuda/cuda.h"
 #include "fuse/fuse.h"
+#include "ops/verdicts.h"
 #include "python/array/ndarray.h"
 
 /* There is one for each device, so they compare and hash by identity. */
@@ -86,7 +87,7 @@ device_synchronize(device_object *self, PyObject *ignored CG_PY_UNUSED)
         status = self->device->backend->finish(self->device);
         cg_hooks.acquire_gil(token);
     }
-    return cg_py_none(status);
+    return cg_py_none(status == CG_OK ? cg_raise_unheard(NULL) : status);
 }
 
 static PyObject *

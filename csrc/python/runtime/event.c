@@ -2,6 +2,7 @@
 #include "python/runtime/stream.h"
 
 #include "fuse/fuse.h"
+#include "ops/verdicts.h"
 #include "python/args.h"
 #include "runtime/event.h"
 #include "runtime/trace.h"
@@ -9,6 +10,7 @@
 typedef struct event_object {
     PyObject_HEAD
     cg_event event;
+    const cg_stream *stream; /* Where it was recorded last. Only ever compared. */
 } event_object;
 
 static PyTypeObject *event_type;
@@ -55,6 +57,7 @@ record(PyObject *object, cg_stream *stream)
 
     if (event == NULL || cg_py_check(cg_fuse_flush(stream)) < 0)
         return -1;
+    ((event_object *)object)->stream = stream;
     return cg_py_check(cg_event_record(event, stream));
 }
 
@@ -113,8 +116,8 @@ event_synchronize(event_object *self, PyObject *ignored CG_PY_UNUSED)
     cg_status status;
 
     CG_TRACE(status, CG_SPAN_WAIT, "wait", NULL, 0, cg_event_wait(&self->event));
-    if (status == CG_OK && self->event.device != NULL)
-        status = cg_stream_raise_earlier(self->event.device);
+    if (status == CG_OK && self->stream != NULL)
+        status = cg_raise_unheard(self->stream);
     return cg_py_none(status);
 }
 

@@ -10,6 +10,7 @@
 #include "jit/disk.h"
 #include "jit/sources.h"
 #include "launch/launch.h"
+#include "ops/verdicts.h"
 #include "runtime/device.h"
 
 #define NO_ARGUMENTS PyObject *self CG_PY_UNUSED, PyObject *ignored CG_PY_UNUSED
@@ -39,7 +40,9 @@ evaluate(PyObject *self CG_PY_UNUSED, PyObject *const *args, Py_ssize_t nargs)
 static PyObject *
 synchronize(NO_ARGUMENTS)
 {
-    return cg_py_none(cg_fuse_synchronize());
+    const cg_status status = cg_fuse_synchronize();
+
+    return cg_py_none(status == CG_OK ? cg_raise_unheard(NULL) : status);
 }
 
 static PyObject *

@@ -4,6 +4,7 @@
 #include <structmember.h>
 
 #include "fuse/fuse.h"
+#include "ops/verdicts.h"
 #include "python/args.h"
 #include "python/hooks.h"
 
@@ -242,7 +243,7 @@ stream_destroy(cg_py_stream *self, PyObject *ignored CG_PY_UNUSED)
         self->destroyed = true;
         stream->holders--;
     }
-    return cg_py_none(status);
+    return cg_py_none(status == CG_OK ? cg_raise_unheard(stream) : status);
 }
 
 static PyObject *
@@ -250,7 +251,10 @@ stream_synchronize(PyObject *self, PyObject *ignored CG_PY_UNUSED)
 {
     cg_stream *stream = flushed(self);
 
-    return stream == NULL || cg_py_check(cg_stream_wait(stream)) < 0 ? NULL : Py_NewRef(self);
+    if (stream == NULL || cg_py_check(cg_stream_wait(stream)) < 0 ||
+        cg_py_check(cg_raise_unheard(stream)) < 0)
+        return NULL;
+    return Py_NewRef(self);
 }
 
 static PyObject *

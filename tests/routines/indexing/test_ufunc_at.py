@@ -125,7 +125,7 @@ def test_every_layout(layout):
 def test_indices_and_values_are_computed_in_the_scatter():
     x, values = cg.array(np.zeros(10)), cg.array(sample(5000, "float64"))
     with counting() as moved:
-        cg.add.at(x, (abs(values) * 5).astype(int), values * 2)
+        cg.add.at(x, (abs(values) * 5).astype(int) % 10, values * 2)
     assert (moved["launches"], moved["bytes_downloaded"]) == (1, 0)
 
 
@@ -148,7 +148,7 @@ def test_a_bad_index_changes_nothing(name):
     getattr(cg, name).at(x, cg.array([1, 3]), 2)
     with pytest.raises(IndexError, match="index 3 .* size 3 .in ufunc.at."):
         cg.synchronize()
-    assert x.tolist() == [2, 4, 2]
+    assert x.tolist() == [2, 2, 2]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,78 @@
+"""With errors set to "raise", arithmetic on the device raises where NumPy's does, but late."""
+
+import numpy as np
+import pytest
+
+import cgpuarray as cg
+
+INF, NAN = np.inf, np.nan
+
+
+def outcome(xp, compute, a, b, **modes):
+    with np.errstate(**modes):
+        try:
+            return cg.asnumpy(compute(xp, xp.asarray(a), xp.asarray(b))).tolist()
+        except FloatingPointError as error:
+            return str(error).partition(" encountered")[0]
+
+
+CASES = [
+    (
+        lambda xp, a, b: a / b,
+        [(1.0, 2.0), (1.0, 0.0), (0.0, 0.0), (INF, 0.0), (NAN, 0.0), (1e300, 1e-300)]
+        + [(1e-300, 1e300), (0.0, 1e300), (1.0, INF), (1e-300, 1e10), (2.0**-1030, 2.0)],
+    ),
+    (
+        lambda xp, a, b: a * b,
+        [(1e300, 1e300), (INF, 0.0), (INF, 2.0), (1e-200, 1e-200), (1.0, 0.0)],
+    ),
+    (lambda xp, a, b: np.log(a), [(1.0, 0), (0.0, 0), (-1.0, 0), (INF, 0), (NAN, 0)]),
+    (lambda xp, a, b: xp.exp(a), [(0.0, 0), (1e3, 0), (-1e3, 0), (-INF, 0)]),
+    (lambda xp, a, b: a // b, [(7, 2), (7, 0), (-(2**63), -1)]),
+    (lambda xp, a, b: a.astype(np.int32), [(1.5, 0), (NAN, 0), (1e10, 0)]),
+    (lambda xp, a, b: a.astype(np.float32), [(1.5, 0), (1e300, 0), (INF, 0)]),
+    (lambda xp, a, b: np.sum(a), [(1.0, 0), (1e308, 0), (INF, 0)]),
+    (lambda xp, a, b: a.cumprod(), [(2.0, 0), (1e200, 0)]),
+    (lambda xp, a, b: a @ b, [(2.0, 2.0), (1e200, 1e200)]),
+    (lambda xp, a, b: xp.divide(a, b, out=a, where=b != 0), [(1.0, 0.0), (1e300, 1e-300)]),
+]
+
+
+@pytest.mark.parametrize(("compute", "pairs"), CASES)
+def test_raises_where_numpy_does(compute, pairs):
+    for a, b in pairs:
+        got, want = (outcome(xp, compute, [a, a], [b, b], all="raise") for xp in (cg, np))
+        np.testing.assert_equal(got, want, err_msg=str((a, b)))
+
+
+def test_only_the_chosen_errors_raise():
+    divide = CASES[0][0]
+    assert outcome(cg, divide, [1.0, 2.0], [0.0, 1.0], invalid="raise") == [INF, 2]
+    assert outcome(cg, divide, [1.0, 0.0], [0.0, 0.0], invalid="raise") == "invalid value"
+
+
+def test_the_state_at_the_line_counts_and_the_error_stays_with_the_value():
+    x = cg.asarray([1.0, 0.0])
+    before = x / x
+    with cg.errstate(invalid="raise"):
+        inside = x / x
+        assert np.isnan(before.get()[1])
+    for _ in range(2):
+        with pytest.raises(FloatingPointError, match="invalid value encountered in divide"):
+            inside.get()
+
+
+def test_an_operation_in_place_is_skipped():
+    x = cg.asarray([1.0, 0.0])
+    with cg.errstate(invalid="raise"):
+        x /= x
+    with pytest.raises(FloatingPointError):
+        x.get()
+    assert x.tolist() == [1, 0]
+
+
+def test_what_a_function_computes_on_the_way_does_not_raise():
+    x = cg.asarray([0.0, -1e4])
+    with cg.errstate(all="raise"):
+        assert cg.nn.softmax(x).tolist() == [1, 0]
+        assert cg.sinc(x[:1]).tolist() == [1]
