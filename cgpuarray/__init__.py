@@ -83,6 +83,7 @@ __version__ = "0.1.0"
 
 if _typing.TYPE_CHECKING:
     from . import dask as dask
+    from . import scipy as scipy
     from ._lazy import *
 else:
     __all__ = [name for name in dir() if not name.startswith("_")] + _lazy.__all__

@@ -31,7 +31,8 @@ if TYPE_CHECKING:
     bfloat16: Any
 
 _SUBPACKAGES = "cuda cudnn fft lib linalg nn random special testing".split()
-_MODULES = {name: f".{name}" for name in _SUBPACKAGES} | {"emath": ".lib.scimath", "dask": ".dask"}
+_MODULES = {name: f".{name}" for name in [*_SUBPACKAGES, "dask", "scipy"]}
+_MODULES["emath"] = ".lib.scimath"
 _HOMES = {
     "RawKernel": "._custom.raw_kernel",
     "RawModule": "._custom.raw_kernel",
@@ -39,7 +40,8 @@ _HOMES = {
 }
 
 # The rest are NumPy's descriptions of dtypes that no device holds, which programs name to tell
-# dtypes apart. `dask` is left out, so that walking `dir(cgpuarray)` needs no optional package.
+# dtypes apart. `dask` is left out, so that walking `dir(cgpuarray)` needs no optional package;
+# and `scipy`, so that `import *` does not hide SciPy itself.
 __all__ = [
     "RawKernel",
     "RawModule",
