@@ -118,14 +118,14 @@ cg_indices_are_sound(const cg_array *indices, int64_t bounds)
 }
 
 cg_status
-cg_check_indices(const cg_array *indices, int64_t bounds, cg_array *places)
+cg_check_indices(const cg_array *indices, int64_t bounds, cg_dtype dtype, cg_array *places)
 {
     const cg_layout *layout = &indices->layout;
     cg_call call;
 
     places->storage = NULL;
-    CG_TRY(cg_layout_dense(&places->layout, CG_INT64, layout->ndim, layout->shape, NULL));
-    cg_call_init(&call, CG_OP_PLACE, 3, CG_INT64);
+    CG_TRY(cg_layout_dense(&places->layout, dtype, layout->ndim, layout->shape, NULL));
+    cg_call_init(&call, CG_OP_PLACE, 3, dtype);
     cg_input_array(&call.inputs[0], indices, layout->dtype, layout->ndim, layout->shape);
     cg_input_number(&call.inputs[1], essentials(bounds), CG_INT64);
     return record(&call, inquire_of_indices(indices, bounds), places);

@@ -11,8 +11,10 @@
 /* Whether the indices are known to lie within `bounds`, a word of kernels/errors/index_check.h. */
 bool cg_indices_are_sound(const cg_array *indices, int64_t bounds);
 
-/* The indices as int64 places from the start of the axis, in C order. A bad one gives 0. */
-cg_status cg_check_indices(const cg_array *indices, int64_t bounds, cg_array *places);
+/* The indices as places of int32 or int64 from the start of the axis, in C order. A bad one gives
+ * 0. */
+cg_status cg_check_indices(const cg_array *indices, int64_t bounds, cg_dtype dtype,
+                           cg_array *places);
 
 /* `x` under CG_RULE_EXPONENT or CG_RULE_LEVEL. *checked may be `x` itself, with a new reference. */
 cg_status cg_check_domain(const cg_array *x, cg_rule_kind kind, cg_array *checked);

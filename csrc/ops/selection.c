@@ -50,15 +50,22 @@ with_number(cg_op op, const cg_array *array, int64_t number, cg_dtype dtype, cg_
     return record_in(&call, layout->ndim, layout->shape, result);
 }
 
+static cg_dtype
+dtype_for(int64_t reach)
+{
+    return reach >= cg_wide_threshold ? CG_INT64 : CG_INT32;
+}
+
 cg_status
-cg_checked_places(cg_indexer indexer, const cg_axis_index *index, int flags, cg_array *places)
+cg_checked_places(cg_indexer indexer, const cg_axis_index *index, int flags, cg_dtype dtype,
+                  cg_array *places)
 {
     places->storage = NULL;
     if (index->length > CG_CHECK_MOST_LENGTH)
         return cg_fail(CG_ERR_VALUE, "an axis of size %lld is too long for an index on the device",
                        (long long)index->length);
     CG_TRY(cg_check_visits(cg_layout_size(&index->array.layout)));
-    return cg_check_indices(&index->array, cg_check_word(indexer, index, flags), places);
+    return cg_check_indices(&index->array, cg_check_word(indexer, index, flags), dtype, places);
 }
 
 /* index * stride, computed in `dtype`. */
@@ -71,7 +78,8 @@ offsets_of(cg_indexer indexer, const cg_axis_index *index, int64_t stride, cg_dt
     if (index->inside)
         return with_number(CG_OP_MULTIPLY, &index->array, stride, dtype, offsets);
     offsets->storage = NULL;
-    CG_TRY(cg_checked_places(indexer, index, 0, &places));
+    /* A guarded write stores them, so they are as narrow as can be. */
+    CG_TRY(cg_checked_places(indexer, index, 0, dtype_for(index->length), &places));
     const cg_status status = with_number(CG_OP_MULTIPLY, &places, stride, dtype, offsets);
     cg_drop(&places);
     return status;
@@ -158,12 +166,6 @@ spread(const cg_selection *selection, int64_t unit, int64_t start, cg_dtype dtyp
     const cg_status status = record_in(&call, ndim, shape, offsets);
     cg_storage_release(before);
     return status;
-}
-
-static cg_dtype
-dtype_for(int64_t reach)
-{
-    return reach >= cg_wide_threshold ? CG_INT64 : CG_INT32;
 }
 
 static cg_status

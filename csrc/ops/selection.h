@@ -31,9 +31,9 @@ bool cg_is_addressable(const cg_array *array);
 /* The word that checks `index`; `flags` are CG_CHECK_FORWARD and CG_CHECK_OF_VALUE. */
 int64_t cg_check_word(cg_indexer indexer, const cg_axis_index *index, int flags);
 
-/* The indices as int64, where each is checked and a negative one counts from the end. */
+/* The indices as int32 or int64, where each is checked and a negative one counts from the end. */
 cg_status cg_checked_places(cg_indexer indexer, const cg_axis_index *index, int flags,
-                            cg_array *places);
+                            cg_dtype dtype, cg_array *places);
 
 /* The dense layout of the selected elements. */
 cg_status cg_selection_layout(const cg_selection *selection, cg_layout *layout);

@@ -94,6 +94,8 @@ def _of_integers(operation: str, result: ndarray, operands: list[Any]) -> _Found
         low, high = -(2.0 ** (bits - 1)), 2.0 ** (bits - (result.dtype != np.uint64))
         x = uf.trunc(operands[0].real.astype(np.float64))
         return {"invalid": ~((x >= low) & (x < high))}
+    if operation == "reciprocal":
+        return {"divide": operands[0] == 0}
     if operation not in _DIVISIONS:
         return {}
     a, b = operands

@@ -273,11 +273,13 @@ in_range(PyObject *self CG_PY_UNUSED, PyObject *args)
         return PyErr_Format(PyExc_TypeError, "indices must be an array of integers");
     cg_py_borrow(given, &index.array);
     if (indexer != CG_INDEXER_REDUCEAT)
-        return cg_py_wrap(cg_checked_places(indexer, &index, CG_CHECK_STRICT, &checked), &checked);
+        return cg_py_wrap(cg_checked_places(indexer, &index, CG_CHECK_STRICT, CG_INT64, &checked),
+                          &checked);
     /* Its kernel fuses nothing, so a copy would cost a launch. */
     if (cg_indices_are_sound(&index.array, cg_check_word(indexer, &index, CG_CHECK_FORWARD)))
         return Py_NewRef(given);
-    return cg_py_wrap(cg_checked_places(indexer, &index, CG_CHECK_FORWARD, &checked), &checked);
+    return cg_py_wrap(cg_checked_places(indexer, &index, CG_CHECK_FORWARD, CG_INT64, &checked),
+                      &checked);
 }
 
 static PyObject *
