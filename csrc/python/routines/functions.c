@@ -1,7 +1,7 @@
 /* The primitives that are not ufuncs: where, clip, copyto, matmul, roll and concatenate. */
 #include "python/routines/ufunc.h"
 
-#include "ops/matmul.h"
+#include "ops/linalg/matmul.h"
 #include "ops/rearrange.h"
 #include "python/args.h"
 #include "python/array/traps.h"

@@ -2,8 +2,8 @@
 #include "python/array/ndarray.h"
 
 #include "base/hooks.h"
-#include "ops/factor.h"
 #include "ops/fft.h"
+#include "ops/linalg/factor.h"
 #include "python/args.h"
 #include "python/dtype.h"
 #include "python/hooks.h"

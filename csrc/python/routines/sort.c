@@ -1,7 +1,7 @@
 /* The primitives behind sorting, searching and quantiles. */
 #include "python/array/convert.h"
 
-#include "ops/order.h"
+#include "ops/sort/order.h"
 #include "python/args.h"
 
 static PyObject *

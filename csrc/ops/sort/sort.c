@@ -2,8 +2,8 @@
 #include "base/integers.h"
 #include "expr/facts.h"
 #include "launch/launch.h"
-#include "ops/order.h"
-#include "ops/order_job.h"
+#include "ops/sort/order.h"
+#include "ops/sort/order_job.h"
 
 enum {
     /* A narrow word of a pass's progress holds a count of 30 bits, padding included. */

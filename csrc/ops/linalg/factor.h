@@ -1,6 +1,6 @@
 /* Factorizations of stacks of matrices. Callers hold the GIL, which this may release. */
-#ifndef CG_OPS_FACTOR_H
-#define CG_OPS_FACTOR_H
+#ifndef CG_OPS_LINALG_FACTOR_H
+#define CG_OPS_LINALG_FACTOR_H
 
 #include "expr/array.h"
 

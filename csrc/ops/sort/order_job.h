@@ -1,6 +1,6 @@
 /* What the launches of kernels/sort/ share: keys, kernels, and the memory of one operation. */
-#ifndef CG_OPS_ORDER_JOB_H
-#define CG_OPS_ORDER_JOB_H
+#ifndef CG_OPS_SORT_ORDER_JOB_H
+#define CG_OPS_SORT_ORDER_JOB_H
 
 #include "fuse/fuse.h"
 #include "jit/kernel.h"

@@ -1,4 +1,4 @@
-#include "ops/matmul.h"
+#include "ops/linalg/matmul.h"
 
 #include "array/space.h"
 #include "base/integers.h"

@@ -1,8 +1,8 @@
 /* Searches sorted vectors. */
 #include "base/integers.h"
 #include "expr/facts.h"
-#include "ops/order.h"
-#include "ops/order_job.h"
+#include "ops/sort/order.h"
+#include "ops/sort/order_job.h"
 
 static cg_status
 search(cg_order_job *job, const cg_array *sorted, const cg_array *wanted, bool right,

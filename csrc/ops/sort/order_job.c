@@ -1,4 +1,4 @@
-#include "ops/order_job.h"
+#include "ops/sort/order_job.h"
 
 #include <stdio.h>
 #include <string.h>

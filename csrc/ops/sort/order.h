@@ -1,7 +1,7 @@
 /* Sorting, searching and selection, in NumPy's order: NaNs come last, and -0.0 equals 0.0.
  * Callers hold the GIL, which these may release. Operands are borrowed. */
-#ifndef CG_OPS_ORDER_H
-#define CG_OPS_ORDER_H
+#ifndef CG_OPS_SORT_ORDER_H
+#define CG_OPS_SORT_ORDER_H
 
 #include "expr/array.h"
 

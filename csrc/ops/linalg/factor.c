@@ -1,4 +1,4 @@
-#include "ops/factor.h"
+#include "ops/linalg/factor.h"
 
 #include "base/hooks.h"
 #include "base/integers.h"

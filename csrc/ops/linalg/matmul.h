@@ -1,6 +1,6 @@
 /* Matrix products. Callers hold the GIL, which this may release. */
-#ifndef CG_OPS_MATMUL_H
-#define CG_OPS_MATMUL_H
+#ifndef CG_OPS_LINALG_MATMUL_H
+#define CG_OPS_LINALG_MATMUL_H
 
 #include "expr/array.h"
 

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/integers.h"
-#include "ops/order.h"
-#include "ops/order_job.h"
+#include "ops/sort/order.h"
+#include "ops/sort/order_job.h"
 
 enum {
     MOST_SELECTED_LEVELS = 4 * CG_SELECT_LEVELS,
