@@ -340,7 +340,7 @@ cg_arena_vacate(cg_stream *stream, void (*vacate)(cg_block *first))
 void
 cg_arena_close(cg_stream *stream)
 {
-    cg_stream *heir = cg_stream_null(stream->device);
+    cg_stream *heir = stream->device->runtime->null_stream;
     cg_arena *arena = stream->arena;
 
     if (arena == NULL)

@@ -16,6 +16,13 @@ typedef struct cg_device_runtime {
     struct cg_staging *stagings; /* Those that no transfer is using. */
 } cg_device_runtime;
 
+/* Marks a stream as destroyed, and frees its resources once nobody has it pinned. */
+void cg_stream_close(cg_stream *stream);
+
+/* Lets go of the streams that this thread left during callbacks. It is for what the program itself
+ * calls: outside a callback, no operation is then under way. */
+void cg_streams_unpark(void);
+
 /* The error for a device that is lost. */
 cg_status cg_fail_lost(void);
 

@@ -1,143 +1,21 @@
+/* A stream's resources and references, and the order between streams. */
 #include "runtime/stream.h"
 
 #include <stdlib.h>
 
 #include "runtime/ring.h"
 #include "runtime/state.h"
-#include "runtime/trace.h"
-#include "runtime/transfer.h"
-#include "runtime/wait.h"
 
 enum { TICKET_BYTES = CG_STREAM_TICKETS * sizeof(uint32_t) };
 
 bool cg_streams_ordered = true;
 
 static cg_list streams = {&streams, &streams};
-static _Thread_local cg_stream *current[CG_MAX_DEVICES]; /* NULL for the null stream. */
-
-/* A stream that this thread left during a callback. */
-typedef struct parked_stream {
-    cg_stream *stream; /* Owned, and counted in its `threads`. */
-    struct parked_stream *next;
-} parked_stream;
-
-static _Thread_local parked_stream *parked;
-static _Thread_local int callback_depth;
-
-static void
-leave(cg_stream *stream)
-{
-    stream->threads--;
-    cg_stream_release(stream);
-}
-
-void
-cg_callback_begin(cg_callback_scope *callback)
-{
-    callback_depth++;
-    for (int i = 0; i < CG_MAX_DEVICES; i++) {
-        if ((callback->streams[i] = current[i]) != NULL) {
-            cg_stream_retain(current[i]);
-            current[i]->threads++;
-        }
-    }
-}
-
-void
-cg_callback_end(const cg_callback_scope *callback)
-{
-    for (int i = 0; i < CG_MAX_DEVICES; i++) {
-        cg_stream *stream = callback->streams[i];
-        parked_stream *entry;
-
-        if (stream == NULL)
-            continue;
-        if (stream == current[i]) {
-            leave(stream);
-        } else if ((entry = malloc(sizeof *entry)) != NULL) { /* Or else it stays open for good. */
-            *entry = (parked_stream){stream, parked};
-            parked = entry;
-        }
-    }
-    callback_depth--;
-}
-
-/* For what the program itself calls: outside a callback, no operation is then under way. */
-static void
-unpark(void)
-{
-    while (callback_depth == 0 && parked != NULL) {
-        parked_stream *entry = parked;
-
-        parked = entry->next;
-        leave(entry->stream);
-        free(entry);
-    }
-}
 
 cg_stream *
 cg_stream_null(cg_device *device)
 {
     return device->runtime->null_stream;
-}
-
-cg_status
-cg_stream_on(cg_device *device, cg_stream **stream)
-{
-    cg_stream *chosen = current[device->runtime->index];
-
-    *stream = chosen != NULL ? chosen : cg_stream_null(device);
-    return cg_device_check(device);
-}
-
-cg_status
-cg_stream_current(cg_stream **stream)
-{
-    cg_device *device;
-
-    CG_TRY(cg_device_current(&device));
-    return cg_stream_on(device, stream);
-}
-
-cg_status
-cg_stream_check(const cg_stream *stream)
-{
-    return stream->destroyed ? cg_fail(CG_ERR_VALUE, "this stream was destroyed") : CG_OK;
-}
-
-cg_status
-cg_stream_use(cg_stream *stream)
-{
-    cg_stream **slot = &current[stream->device->runtime->index];
-    cg_stream *previous = *slot;
-
-    CG_TRY(cg_stream_check(stream));
-    cg_stream_retain(stream);
-    stream->threads++;
-    *slot = stream;
-    if (previous != NULL)
-        leave(previous);
-    unpark();
-    return CG_OK;
-}
-
-cg_stream *
-cg_stream_divert(cg_stream *stream)
-{
-    cg_stream *previous;
-
-    cg_stream_on(stream->device, &previous);
-    cg_stream_retain(previous);
-    previous->threads++;
-    cg_stream_use(stream);
-    return previous;
-}
-
-void
-cg_stream_resume(cg_stream *previous)
-{
-    cg_stream_use(previous);
-    leave(previous);
 }
 
 /* For a destroyed stream that nobody has pinned. */
@@ -162,8 +40,8 @@ free_resources(cg_stream *stream)
         device->backend->stream_free(device, stream->handle);
 }
 
-static void
-close_stream(cg_stream *stream)
+void
+cg_stream_close(cg_stream *stream)
 {
     if (stream->destroyed)
         return;
@@ -205,82 +83,6 @@ cg_stream_borrow(cg_device *device, void *handle, cg_stream **out)
     return status;
 }
 
-cg_status
-cg_stream_new(cg_device *device, bool non_blocking, int priority, cg_stream **stream)
-{
-    void *handle;
-
-    *stream = NULL;
-    cg_streams_collect(false);
-    CG_TRY(device->backend->stream_new(device, non_blocking, priority, &handle));
-    const cg_status status = cg_stream_borrow(device, handle, stream);
-    if (status != CG_OK) {
-        device->backend->stream_free(device, handle);
-        return status;
-    }
-    (*stream)->borrowed = false;
-    (*stream)->blocking = !non_blocking;
-    return CG_OK;
-}
-
-cg_status
-cg_stream_check_unused(const cg_stream *stream)
-{
-    unpark();
-    if (stream->threads == 0)
-        return CG_OK;
-    return cg_fail(CG_ERR_DEVICE, "a stream cannot be destroyed while it is current in a thread");
-}
-
-static bool
-has_deferred_work(const cg_stream *stream)
-{
-    return !cg_list_empty(&stream->pending) || !cg_list_empty(&stream->unchecked);
-}
-
-cg_status
-cg_stream_destroy(cg_stream *stream)
-{
-    if (stream->destroyed || stream == cg_stream_null(stream->device))
-        return CG_OK;
-    CG_TRY(cg_stream_check_unused(stream));
-    CG_TRY(cg_stream_wait(stream));
-    CG_TRY(cg_stream_check_unused(stream)); /* Other threads ran during the wait. */
-    if (has_deferred_work(stream))
-        return CG_RETRY;
-    close_stream(stream);
-    return CG_OK;
-}
-
-static void
-close_if_abandoned(cg_stream *stream, bool wait)
-{
-    bool done = wait;
-
-    if (stream->holders > 0 || stream->threads > 0 || has_deferred_work(stream) ||
-        stream == cg_stream_null(stream->device))
-        return;
-    /* Another library may still wait on the handle. A borrowed one is its lender's to keep. */
-    if (stream->exports > 0 && !stream->borrowed)
-        return;
-    if (done || (cg_stream_done(stream, &done) == CG_OK && done))
-        close_stream(stream);
-}
-
-void
-cg_stream_abandon(cg_stream *stream)
-{
-    close_if_abandoned(stream, stream->borrowed);
-}
-
-void
-cg_streams_collect(bool wait)
-{
-    unpark();
-    for (cg_stream *each = cg_stream_next(NULL); each != NULL; each = cg_stream_next(each))
-        close_if_abandoned(each, wait);
-}
-
 void
 cg_stream_retain(cg_stream *stream)
 {
@@ -292,7 +94,7 @@ cg_stream_release(cg_stream *stream)
 {
     if (stream == NULL || --stream->references > 0)
         return;
-    close_stream(stream);
+    cg_stream_close(stream);
     cg_list_remove(&stream->link);
     free(stream);
 }
@@ -323,35 +125,6 @@ cg_stream_next(const cg_stream *previous)
             return stream;
     }
     return NULL;
-}
-
-static cg_status
-settle(cg_stream *stream)
-{
-    cg_device *device = stream->device;
-
-    CG_TRY(cg_device_check(device));
-    if ((device->is_host && !cg_host_is_staged) || stream->settled == UINT64_MAX)
-        return CG_OK;
-
-    const uint64_t epoch = ++stream->epoch;
-    cg_stream_pin(stream);
-    cg_status status = cg_wait(device, device->backend->stream_done, stream->handle);
-    if (status == CG_OK && stream->settled < epoch)
-        stream->settled = epoch;
-    cg_stream_unpin(stream);
-    return status;
-}
-
-cg_status
-cg_stream_wait(cg_stream *stream)
-{
-    cg_status status;
-
-    CG_TRACE(status, CG_SPAN_WAIT, "wait", stream, 0, settle(stream));
-    CG_TRY(status);
-    cg_buffer_collect();
-    return CG_OK;
 }
 
 cg_status

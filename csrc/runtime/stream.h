@@ -86,7 +86,11 @@ void cg_stream_abandon(cg_stream *stream);
 void cg_streams_collect(bool wait);
 
 /* CG_ERR_VALUE if the stream was destroyed. */
-cg_status cg_stream_check(const cg_stream *stream);
+static inline cg_status
+cg_stream_check(const cg_stream *stream)
+{
+    return stream->destroyed ? cg_fail(CG_ERR_VALUE, "this stream was destroyed") : CG_OK;
+}
 
 /* Buffers hold references too. Dropping the last one destroys the stream, keeping the GIL. */
 void cg_stream_retain(cg_stream *stream);

@@ -217,6 +217,9 @@ RULES = [
          "(leader->handle == NULL && stream->blocking)", "leader->handle == NULL"),
         ("null-follows-only-blocking-streams", STREAMS,
          "(stream->handle == NULL && leader->blocking)", "stream->handle == NULL"),
+    ),
+    *_rules(
+        "runtime/stream_wait.c",
         ("work-after-a-wait-is-not-over", STREAMS,
          "const uint64_t epoch = ++stream->epoch;", "const uint64_t epoch = stream->epoch + 1;"),
     ),

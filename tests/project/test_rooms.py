@@ -140,3 +140,17 @@ def test_every_hook_is_set():
     names = [name for name in vars(_core._Hooks) if not name.startswith("_")]
     assert names
     assert [name for name in names if not callable(getattr(_core._hooks, name, None))] == []
+
+
+@pytest.mark.parametrize("room", ["runtime", "python"])
+def test_the_files_of_a_room_call_each_other_one_way(room):
+    code = {
+        path: re.sub(r"/\*.*?\*/", "", path.read_text(encoding="utf-8"), flags=re.DOTALL)
+        for path in (ROOT / "csrc" / room).rglob("*.c")
+    }
+    homes = {name: path for path in code for name in re.findall(r"^(cg_\w+)\(", code[path], re.M)}
+    graph = {
+        path: {homes[name] for name in re.findall(r"\bcg_\w+", text) if name in homes} - {path}
+        for path, text in code.items()
+    }
+    assert set(graphlib.TopologicalSorter(graph).static_order()) == set(code)

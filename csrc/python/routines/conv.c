@@ -2,38 +2,19 @@
  * that the arrays are as it described them. */
 #include "python/array/ndarray.h"
 
-#include "base/conv.h"
 #include "base/deterministic.h"
-#include "base/stats.h"
-#include "fuse/fuse.h"
-#include "ops/workspace.h"
-#include "runtime/headroom.h"
-#include "runtime/trace.h"
+#include "ops/nn/conv.h"
 
 static const char capsule_name[] = "cgpuarray.conv";
-
-typedef struct problem {
-    cg_device *device;
-    cg_conv_engines *engines;
-    int count, written;
-} problem;
 
 static void
 close_problem(PyObject *capsule)
 {
-    problem *p = PyCapsule_GetPointer(capsule, capsule_name);
+    cg_conv_problem *p = PyCapsule_GetPointer(capsule, capsule_name);
 
     if (p->engines != NULL)
         p->device->backend->conv->close(p->engines);
     PyMem_Free(p);
-}
-
-static cg_status
-require_library(cg_device *device)
-{
-    if (device->backend->conv == NULL)
-        return cg_fail(CG_ERR_DEVICE, "cuDNN needs a GPU, but the arrays are on %s", device->label);
-    return device->backend->require(device, CG_LIBRARY_DNN);
 }
 
 static PyObject *
@@ -41,21 +22,7 @@ require_cudnn(PyObject *self CG_PY_UNUSED, PyObject *like)
 {
     if (!cg_py_is_array(like))
         return PyErr_Format(PyExc_TypeError, "expected a device array");
-    return cg_py_none(require_library(cg_py_device_of(like)));
-}
-
-static cg_status
-open_problem(problem *p, const cg_conv *conv)
-{
-    cg_stream *stream;
-
-    p->written = (int)conv->written;
-    CG_TRY(require_library(p->device));
-    CG_TRY(cg_stream_on(p->device, &stream));
-    /* An engine that cannot load its code is passed over with no error. */
-    cg_make_headroom(p->device);
-    return cg_blame_memory(p->device, p->device->backend->conv->open(p->device, stream->handle,
-                                                                     conv, &p->engines, &p->count));
+    return cg_py_none(cg_conv_require(cg_py_device_of(like)));
 }
 
 static PyObject *
@@ -72,7 +39,7 @@ conv_engines(PyObject *self CG_PY_UNUSED, PyObject *args)
         return PyErr_Format(PyExc_ValueError, "malformed convolution");
     memcpy(&conv, packed, sizeof conv);
 
-    problem *p = PyMem_Calloc(1, sizeof *p);
+    cg_conv_problem *p = PyMem_Calloc(1, sizeof *p);
     PyObject *capsule = p ? PyCapsule_New(p, capsule_name, close_problem) : PyErr_NoMemory();
     if (capsule == NULL) {
         PyMem_Free(p);
@@ -80,19 +47,19 @@ conv_engines(PyObject *self CG_PY_UNUSED, PyObject *args)
     }
     p->device = cg_py_device_of(like);
     PyObject *traits =
-        cg_py_check(open_problem(p, &conv)) < 0 ? NULL : PyBytes_FromStringAndSize(NULL, p->count);
+        cg_py_check(cg_conv_open(p, &conv)) < 0 ? NULL : PyBytes_FromStringAndSize(NULL, p->count);
     for (int i = 0; traits != NULL && i < p->count; i++)
         PyBytes_AS_STRING(traits)[i] = (char)p->device->backend->conv->traits(p->engines, i);
     return Py_BuildValue("(NN)", capsule, traits);
 }
 
-static problem *
+static cg_conv_problem *
 find_problem(PyObject *capsule, int index, cg_stream **stream)
 {
-    problem *p = PyCapsule_GetPointer(capsule, capsule_name);
+    cg_conv_problem *p = PyCapsule_GetPointer(capsule, capsule_name);
 
     if (p != NULL && (index < 0 || index >= p->count))
-        return (problem *)PyErr_Format(PyExc_IndexError, "there is no engine %d", index);
+        return (cg_conv_problem *)PyErr_Format(PyExc_IndexError, "there is no engine %d", index);
     return p == NULL || cg_py_check(cg_stream_on(p->device, stream)) < 0 ? NULL : p;
 }
 
@@ -102,7 +69,7 @@ conv_prepare(PyObject *self CG_PY_UNUSED, PyObject *args)
     PyObject *capsule;
     cg_stream *stream = NULL;
     int64_t workspace;
-    problem *p;
+    cg_conv_problem *p;
     int index;
 
     if (!PyArg_ParseTuple(args, "Oi", &capsule, &index) ||
@@ -113,46 +80,13 @@ conv_prepare(PyObject *self CG_PY_UNUSED, PyObject *args)
     return PyLong_FromLongLong(workspace);
 }
 
-static cg_status
-queue(const problem *p, cg_stream *stream, int index, void *const *data)
-{
-    cg_status status;
-
-    CG_TRACE(status, CG_SPAN_LAUNCH, "convolution", stream, 0,
-             p->device->backend->conv->run(p->engines, stream->handle, index, data));
-    return status;
-}
-
-static cg_status
-run(const problem *p, cg_stream *stream, int index, size_t workspace, PyObject *const *tensors)
-{
-    cg_array arrays[CG_CONV_TENSORS];
-    cg_claim claims[CG_CONV_TENSORS];
-    void *data[CG_CONV_TENSORS + 1];
-    cg_workspace scratch = cg_workspace_open(stream);
-
-    for (int t = 0; t < CG_CONV_TENSORS; t++)
-        claims[t] =
-            (cg_claim){.array = cg_py_borrow(tensors[t], &arrays[t]), .writes = t == p->written};
-    CG_TRY(cg_fuse_claim(stream, claims, CG_CONV_TENSORS));
-    for (int t = 0; t < CG_CONV_TENSORS; t++)
-        data[t] = claims[t].data;
-    cg_status status = cg_workspace_allocate(&scratch.allocator, workspace, &data[CG_CONV_TENSORS]);
-    if (status == CG_OK)
-        CG_WITH_HEADROOM(status, p->device, queue(p, stream, index, data));
-    cg_stats.launches += status == CG_OK;
-    cg_workspace_release(&scratch);
-    cg_fuse_unclaim(claims, CG_CONV_TENSORS);
-    return status;
-}
-
 static PyObject *
 conv_run(PyObject *self CG_PY_UNUSED, PyObject *args)
 {
     PyObject *capsule, *tensors[CG_CONV_TENSORS];
     Py_ssize_t workspace;
     cg_stream *stream = NULL;
-    problem *p;
+    cg_conv_problem *p;
     int index;
 
     if (!PyArg_ParseTuple(args, "OinO!O!O!", &capsule, &index, &workspace, cg_py_array_type,
@@ -160,7 +94,10 @@ conv_run(PyObject *self CG_PY_UNUSED, PyObject *args)
                           &tensors[2]) ||
         (p = find_problem(capsule, index, &stream)) == NULL)
         return NULL;
-    return cg_py_none(run(p, stream, index, (size_t)workspace, tensors));
+    cg_array arrays[CG_CONV_TENSORS];
+    for (int t = 0; t < CG_CONV_TENSORS; t++)
+        cg_py_borrow(tensors[t], &arrays[t]);
+    return cg_py_none(cg_conv_run(p, stream, index, (size_t)workspace, arrays));
 }
 
 static PyObject *

@@ -2,43 +2,18 @@
  * are as it described them. */
 #include "python/array/ndarray.h"
 
-#include "base/rnn.h"
-#include "base/stats.h"
-#include "fuse/fuse.h"
-#include "runtime/headroom.h"
-#include "runtime/trace.h"
+#include "ops/nn/rnn.h"
 
 static const char capsule_name[] = "cgpuarray.rnn";
-
-typedef struct network {
-    cg_device *device;
-    cg_rnn_plan *plan;
-    bool has_run[2]; /* Forward, and backward. */
-} network;
 
 static void
 close_network(PyObject *capsule)
 {
-    network *n = PyCapsule_GetPointer(capsule, capsule_name);
+    cg_rnn_network *n = PyCapsule_GetPointer(capsule, capsule_name);
 
     if (n->plan != NULL)
         n->device->backend->rnn->close(n->plan);
     PyMem_Free(n);
-}
-
-static cg_status
-open_network(network *n, const cg_rnn *rnn, const int32_t *lengths, cg_rnn_sizes *sizes)
-{
-    cg_stream *stream;
-
-    if (n->device->backend->rnn == NULL)
-        return cg_fail(CG_ERR_DEVICE, "cuDNN needs a GPU, but the weights are on %s",
-                       n->device->label);
-    CG_TRY(n->device->backend->require(n->device, CG_LIBRARY_DNN));
-    CG_TRY(cg_stream_on(n->device, &stream));
-    cg_make_headroom(n->device);
-    return cg_blame_memory(n->device, n->device->backend->rnn->open(n->device, stream->handle, rnn,
-                                                                    lengths, &n->plan, sizes));
 }
 
 static PyObject *
@@ -58,14 +33,14 @@ rnn_open(PyObject *self CG_PY_UNUSED, PyObject *args)
     if (bytes != sizeof rnn || length_bytes != rnn.batch * (Py_ssize_t)sizeof(int32_t))
         return PyErr_Format(PyExc_ValueError, "malformed recurrent network");
 
-    network *n = PyMem_Calloc(1, sizeof *n);
+    cg_rnn_network *n = PyMem_Calloc(1, sizeof *n);
     PyObject *capsule = n ? PyCapsule_New(n, capsule_name, close_network) : PyErr_NoMemory();
     if (capsule == NULL) {
         PyMem_Free(n);
         return NULL;
     }
     n->device = cg_py_device_of(like);
-    if (cg_py_check(open_network(n, &rnn, (const int32_t *)lengths, &sizes)) < 0) {
+    if (cg_py_check(cg_rnn_open(n, &rnn, (const int32_t *)lengths, &sizes)) < 0) {
         Py_DECREF(capsule);
         return NULL;
     }
@@ -73,10 +48,10 @@ rnn_open(PyObject *self CG_PY_UNUSED, PyObject *args)
                          (Py_ssize_t)sizes.reserve);
 }
 
-static network *
+static cg_rnn_network *
 find_network(PyObject *capsule, cg_stream **stream)
 {
-    network *n = PyCapsule_GetPointer(capsule, capsule_name);
+    cg_rnn_network *n = PyCapsule_GetPointer(capsule, capsule_name);
 
     return n == NULL || cg_py_check(cg_stream_on(n->device, stream)) < 0 ? NULL : n;
 }
@@ -88,43 +63,13 @@ rnn_locate(PyObject *self CG_PY_UNUSED, PyObject *args)
     cg_stream *stream;
     int64_t at[2];
     int unit, part;
-    network *n;
+    cg_rnn_network *n;
 
     if (!PyArg_ParseTuple(args, "Oii", &capsule, &unit, &part) ||
         (n = find_network(capsule, &stream)) == NULL ||
         cg_py_check(n->device->backend->rnn->locate(n->plan, stream->handle, unit, part, at)) < 0)
         return NULL;
     return Py_BuildValue("(LL)", (long long)at[0], (long long)at[1]);
-}
-
-static cg_status
-run(network *n, cg_stream *stream, PyObject *const *given, int count)
-{
-    const bool backward = count == CG_RNN_ARRAYS;
-    const int first_written = backward ? CG_RNN_RESERVE : CG_RNN_Y;
-    cg_array arrays[CG_RNN_ARRAYS];
-    cg_claim claims[CG_RNN_ARRAYS];
-    void *data[CG_RNN_ARRAYS] = {0};
-    int claimed = 0;
-
-    for (int i = 0; i < count; i++)
-        if (cg_py_is_array(given[i]))
-            claims[claimed++] = (cg_claim){.array = cg_py_borrow(given[i], &arrays[i]),
-                                           .writes = i >= first_written && i != CG_RNN_DY};
-    CG_TRY(cg_fuse_claim(stream, claims, claimed));
-    for (int i = 0, next = 0; i < count; i++)
-        if (cg_py_is_array(given[i]))
-            data[i] = claims[next++].data;
-    /* A first pass loads code, and the backward one cannot be repeated. */
-    if (!n->has_run[backward])
-        cg_make_headroom(n->device);
-    cg_status status;
-    CG_TRACE(status, CG_SPAN_LAUNCH, "recurrent", stream, 0,
-             n->device->backend->rnn->run(n->plan, stream->handle, backward, data));
-    cg_stats.launches += status == CG_OK;
-    n->has_run[backward] = status == CG_OK;
-    cg_fuse_unclaim(claims, claimed);
-    return cg_blame_memory(n->device, status);
 }
 
 static PyObject *
@@ -134,8 +79,14 @@ rnn_run(PyObject *self CG_PY_UNUSED, PyObject *const *args, Py_ssize_t nargs)
 
     if (nargs != 1 + CG_RNN_FORWARD_ARRAYS && nargs != 1 + CG_RNN_ARRAYS)
         return PyErr_Format(PyExc_TypeError, "malformed call of a recurrent network");
-    network *n = find_network(args[0], &stream);
-    return n == NULL ? NULL : cg_py_none(run(n, stream, args + 1, (int)nargs - 1));
+    cg_rnn_network *n = find_network(args[0], &stream);
+    if (n == NULL)
+        return NULL;
+    cg_array views[CG_RNN_ARRAYS];
+    const cg_array *arrays[CG_RNN_ARRAYS];
+    for (Py_ssize_t i = 0; i < nargs - 1; i++)
+        arrays[i] = cg_py_is_array(args[i + 1]) ? cg_py_borrow(args[i + 1], &views[i]) : NULL;
+    return cg_py_none(cg_rnn_run(n, stream, arrays, (int)nargs - 1));
 }
 
 static PyMethodDef functions[] = {
