@@ -29,6 +29,17 @@ MACROS = [
 WRAPPED = "malloc calloc realloc strdup posix_memalign free PyMem_Malloc PyMem_Calloc".split()
 
 
+def pcg64_jumps() -> bytes:
+    """Return the header with the table that kernels/scalar/random_pcg64.cuh describes."""
+    multiplier = 0x2360ED051FC65DA44385DF649FCCF645
+    rows = []
+    for place in range(5):
+        for digit in range(256):
+            high, low = divmod(pow(multiplier, digit << 8 * place, 2**130) // 4, 2**64)
+            rows.append(f"{{{low:#x}u,{high:#x}u}},\n")
+    return "".join(rows).encode()
+
+
 def embedded_sources() -> str:
     """Return the C table of device sources that csrc/jit/sources.h declares."""
     paths = sorted(
@@ -38,9 +49,11 @@ def embedded_sources() -> str:
         if path.suffix in {".cu", ".cuh", ".h"}
     )
     lines = ['#include "jit/sources.h"', "const cg_source_file cg_source_files[] = {"]
-    for path in paths:
-        lines.append(f'{{"{path.as_posix()}", ""')
-        for line in path.read_bytes().splitlines(keepends=True):
+    sources = {path.as_posix(): path.read_bytes() for path in paths}
+    sources["kernels/random/pcg64_jumps.h"] = pcg64_jumps()
+    for name, text in sources.items():
+        lines.append(f'{{"{name}", ""')
+        for line in text.splitlines(keepends=True):
             escaped = re.sub(rb'[^ -~]|["\\?]', lambda found: b"\\%03o" % found[0][0], line)
             lines.append(f'"{escaped.decode()}"')
         lines.append("},")

@@ -49,7 +49,11 @@ def _source(case: Case, slot: int) -> Source:
 
 def _function(case: Case, xp: Any, expression: str | None = None) -> Callable[..., Any]:
     names = ", ".join("abcdefgh"[: len(case.shapes)])
-    return eval(f"lambda {names}: {expression or case.expression}", {"xp": xp})
+    scope, expression = {"xp": xp}, expression or case.expression
+    for name, seed in (("seeded", 0), ("unseeded", None)):
+        if expression.startswith(f"{name}."):
+            scope[name] = xp.random.default_rng(seed)
+    return eval(f"lambda {names}: {expression}", scope)
 
 
 def _random(source: Source, count: int) -> np.ndarray:

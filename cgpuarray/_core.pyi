@@ -387,6 +387,9 @@ class _RandomSource:
 
 _POSITION_BITS: int
 
+def _pcg64_uniform(generator: bytes, first: int, narrow: bool, size: Any, /) -> ndarray: ...
+def _wait_for_launches() -> None: ...
+
 # The int64 numbers 0 to count - 1, deferred.
 def _iota(count: SupportsIndex, /) -> ndarray: ...
 

@@ -10,7 +10,7 @@ from .._core import ndarray
 from .._runtime import evaluation
 from ..nn import get_max_workspace_size, set_max_workspace_size
 from ..nn._support import check_grad, parameter
-from ..random import default_rng
+from ..random import Generator, Philox4x32
 
 CUDNN_TENSOR_NCHW, CUDNN_TENSOR_NHWC = range(2)
 CUDNN_SOFTMAX_FAST, CUDNN_SOFTMAX_ACCURATE, CUDNN_SOFTMAX_LOG = range(3)
@@ -276,7 +276,7 @@ class DropoutStates:
     """A seeded stream of dropout masks. `handle` may be None, here and in the methods."""
 
     def __init__(self, handle: object, seed: int) -> None:
-        self._generator = default_rng(seed)
+        self._generator = Generator(Philox4x32(seed))
 
     def forward(self, handle: object, x: ndarray, ratio: float) -> tuple[ndarray, ndarray]:
         """Drop a share `ratio` of `x`. Return what `backward` needs, and then the result."""

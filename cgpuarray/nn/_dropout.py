@@ -38,12 +38,11 @@ def dropout(x: ArrayLike, p: float = 0.5, *, seed: Any = None) -> tuple[ndarray,
     y, mask : ndarray
         Both are deferred. `mask` is true where an element was kept, and is for `dropout_grad`.
     """
-    from .. import random  # Only here, because loading it takes longer than all the rest.
+    from ..random._sources import source_for  # Only here, because it is slow to load.
 
     (x,), scale = floating("dropout", x=x), _scale(p)
-    generator = random.default_rng(random.get_bit_generator() if seed is None else seed)
     with x.device:
-        mask = generator.random(x.shape, "float32") >= float(p)
+        mask = source_for(seed).draw("uniform32", x.shape) >= float(p)
     return _masked(x, mask, scale), mask
 
 

@@ -137,13 +137,13 @@ class _Choice:
 
     def _agree(self, engines: list[tuple[int, int]], tensors: list[ndarray], written: int) -> bool:
         """Whether two engines give the same results on seeded operands of the same layout."""
-        from .. import random  # Only here, because loading it takes longer than all the rest.
+        from ..random._sources import source_for  # Only here, because it is slow to load.
 
-        generator, results = random.default_rng(0), []
+        source, results = source_for(0), []
         with tensors[0].device, forbid_transfers(False):
             trial = [_core.empty_like(tensor) for tensor in tensors]
             for tensor in trial:
-                tensor[...] = generator.random(tensor.shape, "float32") - 0.5
+                tensor[...] = source.draw("uniform32", tensor.shape) - 0.5
             for engine in engines:
                 results.append(trial[written].copy("K"))
                 _core._conv_run(

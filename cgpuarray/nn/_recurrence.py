@@ -106,9 +106,9 @@ class Pass:
             weights, x, states = weights.copy(), x.copy(), [state.copy() for state in states]
         given = stack, weights, self._unpadded(x), states
         if p and stack.layers > 1:
-            from .. import random  # Only here, because it is slow to load.
+            from ..random._sources import source_for  # Only here, because it is slow to load.
 
-            generator = None if seed is None else random.default_rng(seed)
+            generator = source_for(seed)
             y, last, back = self._by_layer(*given, p, generator)
         else:
             y, last, back = self._on_library(*given) or self._by_layer(*given, 0, None)

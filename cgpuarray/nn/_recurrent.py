@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypedDict, Unpack
 import numpy as np
 
 from .. import _core
-from .._base.arguments import ArrayLike, DTypeLike, on_host, working_dtype
+from .._base.arguments import ArrayLike, DTypeLike, on_host
 from .._core import ndarray
 from ._library_recurrent import ALGORITHMS
 from ._recurrence import Choices, Pass
@@ -95,7 +95,7 @@ class _Network:
         algorithm: str = "standard",
         tf32: bool = False,
     ) -> None:
-        from .. import random  # Only here, because it is slow to load.
+        from ..random._sources import source_for  # Only here, because it is slow to load.
 
         inputs, hidden, layers = sizes = tuple(
             map(operator.index, (input_size, hidden_size, num_layers))
@@ -122,8 +122,8 @@ class _Network:
         )
         self._choices = Choices(backend, algorithm, bool(tf32))
         self._batch_first, self._dropout = bool(batch_first), float(dropout)
-        generator = random.default_rng(random.get_bit_generator() if seed is None else seed)
-        uniform = generator.random(self._stack.size, working_dtype(stored))
+        sampler = "uniform64" if stored == "float64" else "uniform32"
+        uniform = source_for(seed).draw(sampler, self._stack.size)
         self._weights = ((2 * uniform - 1) * hidden**-0.5).astype(stored)
 
     def __getstate__(self) -> dict[str, Any]:

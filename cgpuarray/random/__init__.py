@@ -1,8 +1,8 @@
 """Random numbers, as in `numpy.random`.
 
-A draw is a function of a key and of its position in that key's stream, so it is deferred like any
-other elementwise operation, and computed inside the kernel that uses it. The streams are not
-NumPy's.
+A seed gives NumPy's numbers and NumPy's states, and large draws run on the device. With no seed,
+`default_rng` uses `Philox4x32`, whose draws from every distribution are computed inside the kernel
+that uses them.
 
 >>> import cgpuarray as cg
 >>> rng = cg.random.default_rng(0)

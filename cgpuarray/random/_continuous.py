@@ -7,7 +7,7 @@ from .._base.arguments import ArrayLike, deliver
 from .._core import ndarray
 from .._routines.math import ufuncs as uf
 from ._drawer import Drawer
-from ._parameters import NON_NEGATIVE, POSITIVE, Parameter, Size, real, refuse, size_for
+from ._parameters import NON_NEGATIVE, POSITIVE, Parameter, Size, corners, real, refuse, size_for
 
 
 class Continuous(Drawer):
@@ -21,10 +21,6 @@ class Continuous(Drawer):
         if ordered:
             refuse(width < 0, "high - low < 0", low, high)
         return low + width * self._source.draw("uniform64", size_for(size, width))
-
-    def _standard_gamma(self, shape: ArrayLike, size: Size) -> ndarray:
-        shape = real(shape, "shape", NON_NEGATIVE)
-        return self._source.draw("gamma", size_for(size, shape), shape)
 
     def _chisquare(self, df: Parameter, size: Size) -> ndarray:
         return 2 * self._source.draw("gamma", size, df / 2)
@@ -132,10 +128,7 @@ class Continuous(Drawer):
         self, left: ArrayLike, mode: ArrayLike, right: ArrayLike, size: Size = None
     ) -> ndarray:
         """Draw from [left, right], with a density that rises in straight lines to `mode`."""
-        left, mode, right = real(left, "left"), real(mode, "mode"), real(right, "right")
-        refuse(left > mode, "left > mode", left, mode)
-        refuse(mode > right, "mode > right", mode, right)
-        refuse(left == right, "left == right", left, right)
+        left, mode, right = corners(left, mode, right)
         u = self._source.draw("uniform64", size_for(size, left, mode, right))
         width = right - left
         rising = left + uf.sqrt(u * (width * (mode - left)))

@@ -2,7 +2,6 @@
 
 import builtins
 import contextlib
-import functools
 import operator
 from typing import Any
 
@@ -26,6 +25,7 @@ from ._parameters import (
     as_array,
     as_shape,
     count,
+    integer_limits,
     placed,
     real,
     refuse,
@@ -33,15 +33,6 @@ from ._parameters import (
 )
 
 MOST_IN_URN = 10**9 - 1  # NumPy's limit for a `Generator`.
-
-
-@functools.cache
-def _limits(dtype: np.dtype[Any]) -> tuple[int, int]:
-    if dtype.kind not in "biu":
-        raise TypeError(f"Unsupported dtype {dtype!r} for integers")
-    if not dtype.isnative:
-        raise ValueError(f"dtype {dtype!r} does not have the native byte order")
-    return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
 
 
 def _bound(value: ArrayLike) -> Any:
@@ -92,7 +83,7 @@ class Discrete(Drawer):
         self, low: ArrayLike, high: ArrayLike, size: Size, dtype: DTypeLike, closed: bool
     ) -> ndarray:
         dtype = np.dtype(dtype)
-        least, most = _limits(dtype)
+        least, most = integer_limits(dtype)
         if size is not None and (size == 0 if type(size) is int else 0 in as_shape(size)):
             return _core.empty(size, dtype)
         low, high = (0, _bound(low)) if high is None else (_bound(low), _bound(high))
@@ -170,7 +161,7 @@ class Discrete(Drawer):
     def poisson(self, lam: ArrayLike = 1.0, size: Size = None) -> ndarray:
         """Draw from Poisson's distribution with the mean `lam`."""
         lam = real(lam, "lam", POISSON_MEAN)
-        return self._source.draw("poisson", size_for(size, lam), lam).astype(np.int64)
+        return self._source.draw("poisson", size_for(size, lam), lam).astype(np.int64, copy=False)
 
     def zipf(self, a: ArrayLike, size: Size = None) -> ndarray:
         """Draw k >= 1 from the range of int64, with a probability proportional to ``k**-a``."""

@@ -1,20 +1,28 @@
 """`Generator`, and the usual way to make one."""
 
-from typing import Any, Self
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from .. import _core
 from .._base.arguments import ArrayLike, DTypeLike, check_out
 from .._core import ndarray
+from .._routines.math import ufuncs as uf
 from . import _multivariate, _sampling
-from ._bit_generators import PCG64, BitGenerator, adopted
+from ._bit_generators import PCG64, BitGenerator, Philox4x32, adopted
 from ._continuous import Continuous
 from ._discrete import MOST_IN_URN, Discrete
-from ._legacy import RandomState
-from ._parameters import Size, as_shape
+from ._drawer import routed
+from ._parameters import NON_NEGATIVE, Size, as_shape, real, size_for
 
 __all__ = ["Generator", "default_rng"]
+
+# Other libraries check for NumPy's class. Its types are not ours, so type checkers do not see it.
+if TYPE_CHECKING:
+    _NumpysGenerator = object
+else:
+    _NumpysGenerator = np.random.Generator
 
 _WIDTHS = {np.dtype(np.float32): "32", np.dtype(np.float64): "64"}
 
@@ -27,7 +35,7 @@ def _width(dtype: DTypeLike) -> str:
     return width
 
 
-def _size_of(out: ndarray, size: Size, dtype: DTypeLike) -> Size:
+def _shape_of(out: ndarray, size: Size, dtype: DTypeLike) -> tuple[int, ...]:
     """Check a destination as NumPy does, and give its shape."""
     check_out(out, getattr(out, "shape", ()) if size is None else as_shape(size))
     if not (out.flags.writeable and (out.flags.c_contiguous or out.flags.f_contiguous)):
@@ -39,19 +47,21 @@ def _size_of(out: ndarray, size: Size, dtype: DTypeLike) -> Size:
     return out.shape
 
 
-class Generator(Continuous, Discrete):
+@routed
+class Generator(Continuous, Discrete, _NumpysGenerator):
     """Draws arrays on the device from NumPy's distributions. `default_rng` makes one.
 
     Parameters
     ----------
     bit_generator : BitGenerator
-        Holds the state. One of NumPy's only gives a seed.
+        Holds the state. It may be one of NumPy's, whose state is then shared.
 
     Notes
     -----
     A distribution's parameters are numbers or arrays, which broadcast to `size`. With no `size`
     the result has their shape. Parameters on the device are checked at once, which waits for them.
 
+    SciPy, scikit-learn and pandas take it for NumPy's, and get NumPy's arrays from it.
     Threads may share a generator, and never get the same draws.
     """
 
@@ -59,23 +69,33 @@ class Generator(Continuous, Discrete):
         own = adopted(bit_generator)
         if own is None:
             raise TypeError(f"expected an instance of BitGenerator, not {bit_generator!r}")
-        self._attach(own)
+        np.random.Generator.__init__(self, own._host)  # type: ignore[arg-type]
+        self._attach(own, np.random.Generator(own._host))
 
     @property
     def bit_generator(self) -> BitGenerator:
         """The holder of the state."""
-        return self._bit_generator
+        return self._bits
 
     def spawn(self, n_children: int) -> list[Self]:
         """Make `n_children` generators that are independent of this one and of each other."""
-        return [type(self)(child) for child in self._bit_generator.spawn(n_children)]
+        return [type(self)(child) for child in self._bits.spawn(n_children)]
+
+    def _into(
+        self, out: ndarray, size: Size, dtype: DTypeLike, draw: Callable[[Size], ndarray]
+    ) -> ndarray:
+        shape = _shape_of(out, size, dtype)
+        if self._bits._counter or out.flags.c_contiguous:
+            _core.copyto(out, draw(shape))
+        else:  # NumPy fills memory in order.
+            _core.copyto(out.T, draw(shape[::-1]))
+        return out
 
     def _standard(self, sampler: str, size: Size, dtype: DTypeLike, out: ndarray | None) -> ndarray:
         sampler += "64" if dtype is np.float64 else _width(dtype)
         if out is None:
             return self._source.draw(sampler, size)
-        _core.copyto(out, self._source.draw(sampler, _size_of(out, size, dtype)))
-        return out
+        return self._into(out, size, dtype, lambda size: self._source.draw(sampler, size))
 
     def random(
         self, size: Size = None, dtype: DTypeLike = np.float64, out: ndarray | None = None
@@ -96,10 +116,17 @@ class Generator(Continuous, Discrete):
         method: str = "zig",
         out: ndarray | None = None,
     ) -> ndarray:
-        """Draw from the exponential distribution of mean 1. "zig" and "inv" give the same."""
+        """Draw from the exponential distribution of mean 1, by a ziggurat or by inversion."""
         if method not in ("zig", "inv"):
             raise ValueError(f"method must be 'zig' or 'inv', not {method!r}")
-        return self._standard("exponential", size, dtype, out)
+        if method == "zig" or self._bits._counter:
+            return self._standard("exponential", size, dtype, out)
+
+        def inverted(size: Size) -> ndarray:
+            u = self._standard("uniform", size, dtype, None).astype(np.float64, copy=False)
+            return (-uf.log1p(-u)).astype(dtype, copy=False)
+
+        return inverted(size) if out is None else self._into(out, size, dtype, inverted)
 
     def standard_gamma(
         self,
@@ -109,12 +136,19 @@ class Generator(Continuous, Discrete):
         out: ndarray | None = None,
     ) -> ndarray:
         """Draw float32 or float64 values from the gamma distribution whose mean is `shape`."""
-        _width(dtype)
-        if out is None:
-            return self._standard_gamma(shape, size).astype(dtype, copy=False)
-        _core._guard(out)
-        _core.copyto(out, self._standard_gamma(shape, _size_of(out, size, dtype)))
-        return out
+        sampler = "gamma32" if _width(dtype) == "32" and not self._bits._counter else "gamma"
+        shape = real(shape, "shape", NON_NEGATIVE)
+        if out is not None:
+            size = _shape_of(out, size, dtype)
+            _core._guard(out)
+            if np.ndim(shape) and not out.flags.c_contiguous and not self._bits._counter:
+                raise ValueError("Supplied output array must be C-contiguous and writable.")
+        size = size_for(size, shape)
+
+        def draw(size: Size) -> ndarray:
+            return self._source.draw(sampler, size, shape).astype(dtype, copy=False)
+
+        return draw(size) if out is None else self._into(out, size, dtype, draw)
 
     def uniform(self, low: ArrayLike = 0.0, high: ArrayLike = 1.0, size: Size = None) -> ndarray:
         """Draw uniformly from [low, high)."""
@@ -170,7 +204,7 @@ class Generator(Continuous, Discrete):
     ) -> ndarray:
         """Count the items of each color among `nsample` that are taken without replacement.
 
-        `colors` holds the number of items of each. "marginals" and "count" give the same draws.
+        `colors` holds the number of items of each. `method` is "marginals" or "count".
         """
         return _multivariate.multivariate_hypergeometric(
             self._source, colors, nsample, size, method
@@ -225,7 +259,7 @@ class Generator(Continuous, Discrete):
             The probability of each slice. By default they are equally likely.
         axis : int
         shuffle : bool
-            False allows a sample in any order. It comes in random order all the same.
+            False allows a sample in any order.
         """
         return _sampling.choice(self._source, a, size, replace, p, axis)
 
@@ -240,10 +274,7 @@ class Generator(Continuous, Discrete):
         return _sampling.permuted(self._source, x, axis, out)
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
-        """Put the slices of `x` along `axis` in random order, in place.
-
-        For a list or a NumPy array, the order is drawn on the device and brought to the host.
-        """
+        """Put the slices of `x` along `axis` in random order, in place."""
         _sampling.shuffle(self._source, x, axis)
 
 
@@ -253,9 +284,9 @@ def default_rng(seed: Any = None) -> Generator:
     Parameters
     ----------
     seed : None, int, sequence of ints, SeedSequence, BitGenerator, Generator or RandomState
-        None takes entropy from the operating system. A `Generator` is returned as it is, and the
-        state of a `BitGenerator` or a `RandomState` is shared. From one of NumPy's generators a
-        seed is drawn.
+        A seed gives NumPy's numbers, from `PCG64`. None gives a `Philox4x32`, which is faster,
+        with entropy from the operating system. A `Generator` is returned as it is, and the state
+        of a `BitGenerator`, of a `RandomState` or of one of NumPy's generators is shared.
 
     Returns
     -------
@@ -263,6 +294,4 @@ def default_rng(seed: Any = None) -> Generator:
     """
     if isinstance(seed, Generator):
         return seed
-    if isinstance(seed, RandomState):
-        return Generator(seed._bit_generator)
-    return Generator(adopted(seed) or PCG64(seed))
+    return Generator(Philox4x32() if seed is None else adopted(seed) or PCG64(seed))

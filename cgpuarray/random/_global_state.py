@@ -2,9 +2,9 @@
 
 from ._bit_generators import BitGenerator
 from ._generator import Generator
-from ._legacy import RandomState
+from ._legacy import GlobalState as _GlobalState
 
-_state = RandomState()
+_state = _GlobalState()
 
 beta = _state.beta
 binomial = _state.binomial
@@ -59,9 +59,9 @@ ranf = sample = random_sample
 
 def get_bit_generator() -> BitGenerator:
     """Give the bit generator behind the module-level functions."""
-    return _state._bit_generator
+    return _state._follow()
 
 
 def set_bit_generator(bitgen: BitGenerator) -> None:
-    """Make the module-level functions draw from `bitgen`."""
-    _state._attach(Generator(bitgen).bit_generator)
+    """Make the module-level functions draw from `bitgen`, NumPy's too."""
+    _state._replace(Generator(bitgen).bit_generator)

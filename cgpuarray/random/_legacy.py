@@ -1,32 +1,34 @@
 """`RandomState`: NumPy's older interface to the same distributions."""
 
-import warnings
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._base.arguments import ArrayLike, DTypeLike
+from .._base.warnings import warn
 from .._core import ndarray
 from . import _multivariate, _sampling
-from ._bit_generators import MT19937, adopted, host_seed
+from ._bit_generators import BitGenerator, adopted, counter_for, host_seed, is_counter_state
 from ._continuous import Continuous
 from ._discrete import Discrete
-from ._parameters import Size, as_array
+from ._drawer import routed
+from ._parameters import NON_NEGATIVE, Size, as_array, real, size_for
 
 __all__ = ["RandomState"]
 
 _MOST_IN_URN = 2**52 - 1  # The sampler counts in float64.
+_KEY_WORD = 2  # Of the seed sequence that `seed` gives a `Philox4x32`.
+NUMPYS_STATE: Any = np.random.mtrand._rand
+
+if TYPE_CHECKING:  # As for `Generator`.
+    _NumpysRandomState = object
+else:
+    _NumpysRandomState = np.random.RandomState
 
 
-def _entropy(seed: Any) -> Any:
-    """Let NumPy judge an old-style seed, and hash it with a stream that NumPy has frozen."""
-    if seed is None:
-        return None
-    return np.random.RandomState(host_seed(seed)).randint(2**32, size=4, dtype=np.uint32)
-
-
-class RandomState(Continuous, Discrete):
-    """NumPy's older interface, which draws as `Generator` does, and not NumPy's streams.
+@routed
+class RandomState(Continuous, Discrete, _NumpysRandomState):
+    """NumPy's older interface, with the streams that NumPy has frozen.
 
     Parameters
     ----------
@@ -35,27 +37,52 @@ class RandomState(Continuous, Discrete):
     """
 
     def __init__(self, seed: Any = None) -> None:
-        self._attach(adopted(seed) or MT19937(_entropy(seed)))
+        bits = adopted(seed)
+        host = np.random.RandomState(host_seed(seed) if bits is None else bits._host)
+        self._share(host, bits)
+
+    def _share(self, host: Any, bits: Any = None) -> None:
+        np.random.RandomState.__init__(self, host._bit_generator)  # type: ignore[arg-type]
+        self._attach(bits or adopted(host), host)  # type: ignore[arg-type]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._follow(),), self.get_state(legacy=False)
+
+    def __getstate__(self) -> Any:
+        return self.get_state(legacy=False)
+
+    def __setstate__(self, state: Any) -> None:
+        self.set_state(state)
 
     def seed(self, seed: Any = None) -> None:
-        """Start again from `seed`."""
-        self._bit_generator._reseed(_entropy(seed))
+        """Start again from `seed`. The bit generator must be `MT19937` or `Philox4x32`."""
+        if self._bits._counter is None:
+            self._stream.host.seed(host_seed(seed))
+            return
+        if seed is not None:  # NumPy judges it, and hashes it with a frozen stream.
+            seed = np.random.RandomState(host_seed(seed)).randint(2**32, size=4, dtype=np.uint32)
+        self._bits._use_counter(counter_for(seed, _KEY_WORD))
 
     def get_state(self, legacy: bool = True) -> Any:
-        """Give the state for `set_state`: a tuple of five items like NumPy's, or else a dict."""
-        state = self._bit_generator.state
+        """Give the state for `set_state`: a tuple of five items, or else a dict."""
+        bits = self._follow()
+        if bits._counter is None:
+            return self._stream.host.get_state(legacy)
         if not legacy:
-            return state | {"has_gauss": 0, "gauss": 0.0}
-        key, counter = state["state"]["key"], state["state"]["counter"]
-        return state["bit_generator"], np.array([key], np.uint64), counter, 0, 0.0
+            return bits.state | {"has_gauss": 0, "gauss": 0.0}
+        key, counter = bits._counter.tell()
+        return "Philox4x32", np.array([key], np.uint64), counter, 0, 0.0
 
     def set_state(self, state: Any) -> None:
-        """Go back to a state from `get_state`."""
-        if isinstance(state, tuple | list):
-            if len(state) < 3 or np.shape(state[1]) != (1,):
-                raise ValueError("state must come from get_state; NumPy's own cannot be used")
-            state = {"bit_generator": state[0], "state": {"key": state[1][0], "counter": state[2]}}
-        self._bit_generator.state = state
+        """Go back to a state from `get_state`, ours or NumPy's."""
+        bits = self._follow()
+        if isinstance(state, tuple | list) and len(state) > 2 and np.shape(state[1]) == (1,):
+            state = {"state": {"key": state[1][0], "counter": state[2]}}
+        if is_counter_state(state):
+            bits.state = state
+        else:
+            self._stream.host.set_state(state)
+            bits._use_counter(None)
 
     def random_sample(self, size: Size = None) -> ndarray:
         """Draw uniformly from [0, 1)."""
@@ -83,7 +110,8 @@ class RandomState(Continuous, Discrete):
 
     def standard_gamma(self, shape: ArrayLike, size: Size = None) -> ndarray:
         """Draw from the gamma distribution whose mean is `shape`."""
-        return self._standard_gamma(shape, size)
+        shape = real(shape, "shape", NON_NEGATIVE)
+        return self._source.draw("gamma", size_for(size, shape), shape)
 
     def uniform(self, low: ArrayLike = 0.0, high: ArrayLike = 1.0, size: Size = None) -> ndarray:
         """Draw uniformly between `low` and `high`, which may come in either order."""
@@ -98,10 +126,9 @@ class RandomState(Continuous, Discrete):
     def random_integers(self, low: ArrayLike, high: ArrayLike = None, size: Size = None) -> ndarray:
         """Draw integers from [low, high], or from [1, low]. Deprecated, as in NumPy."""
         low, high = (1, low) if high is None else (low, high)
-        warnings.warn(
+        warn(
             f"This function is deprecated. Please call randint({low}, {high} + 1) instead",
             DeprecationWarning,
-            stacklevel=2,
         )
         return self._integers(low, high, size, int, closed=True)
 
@@ -152,3 +179,31 @@ class RandomState(Continuous, Discrete):
     def shuffle(self, x: Any) -> None:
         """Put the rows of `x` in random order, in place; see `Generator.shuffle`."""
         _sampling.shuffle(self._source, x, 0)
+
+
+class GlobalState(RandomState):
+    """Shares the state behind NumPy's module-level functions."""
+
+    def __init__(self) -> None:
+        self._share(NUMPYS_STATE)
+
+    def _follow(self) -> BitGenerator:
+        if self._bits._host is not NUMPYS_STATE._bit_generator:
+            self._share(NUMPYS_STATE)
+        return self._bits
+
+    def _replace(self, bits: BitGenerator) -> None:
+        np.random.mtrand.set_bit_generator(bits._host)
+        self._share(NUMPYS_STATE, bits)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RandomState, *super().__reduce__()[1:]
+
+    def __str__(self) -> str:
+        return f"RandomState({type(self._follow()).__name__})"
+
+    def seed(self, seed: Any = None) -> None:
+        """Start again from `seed`, for the functions of `numpy.random` too."""
+        np.random.seed(host_seed(seed))
+        if self._follow()._counter is not None:
+            super().seed(seed)

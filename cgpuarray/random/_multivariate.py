@@ -1,13 +1,13 @@
 """Distributions of vectors."""
 
 import math
-import warnings
 from collections.abc import Callable
 
 import numpy as np
 
 from .. import _core, linalg
 from .._base.arguments import ArrayLike
+from .._base.warnings import warn
 from .._core import _RandomSource, asarray, ndarray
 from .._routines.manipulation.joining import concatenate, stack
 from .._routines.math import ufuncs as uf
@@ -133,7 +133,7 @@ def _covariance_root(cov: ndarray, check_valid: str, tol: float, method: str) ->
         complaint = "covariance is not symmetric positive-semidefinite."
         if check_valid == "raise":
             raise ValueError(complaint)
-        warnings.warn(complaint, RuntimeWarning, stacklevel=4)
+        warn(complaint, RuntimeWarning)
     return (rows.T * uf.sqrt(abs(values))) @ rows
 
 

@@ -4,6 +4,7 @@ A parameter becomes a Python number or a device array. Checking one that is on t
 for it.
 """
 
+import functools
 import math
 import operator
 from collections.abc import Callable
@@ -105,11 +106,34 @@ def count(value: ArrayLike, name: str) -> Parameter:
     return placed(array)
 
 
+def corners(left: ArrayLike, mode: ArrayLike, right: ArrayLike) -> tuple[Any, Any, Any]:
+    """The parameters of a triangular distribution."""
+    left, mode, right = real(left, "left"), real(mode, "mode"), real(right, "right")
+    refuse(left > mode, "left > mode", left, mode)
+    refuse(mode > right, "mode > right", mode, right)
+    refuse(left == right, "left == right", left, right)
+    return left, mode, right
+
+
+@functools.cache
+def integer_limits(dtype: np.dtype[Any]) -> tuple[int, int]:
+    """The least and the greatest value that can be drawn as `dtype`."""
+    if dtype.kind not in "biu":
+        raise TypeError(f"Unsupported dtype {dtype!r} for integers")
+    if not dtype.isnative:
+        raise ValueError(f"dtype {dtype!r} does not have the native byte order")
+    return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+
+
 def as_shape(size: Size) -> Shape:
     """The shape that `size` stands for."""
     if size is None:
         return ()
-    shape = tuple(map(operator.index, size if np.iterable(size) else (size,)))  # type: ignore
+    if type(size) is int and size >= 0:
+        return (size,)
+    shape = tuple(
+        map(operator.index, size if type(size) is tuple or np.iterable(size) else (size,))
+    )  # type: ignore
     if any(length < 0 for length in shape):
         raise ValueError(f"negative dimensions are not allowed: got size {shape}")
     if len(shape) > _MOST_DIMENSIONS:

@@ -2,7 +2,6 @@
 
 import math
 import operator
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from .. import _core
 from .._base.arguments import ArrayLike, check_out, deliver
 from .._base.dtypes import finfo
+from .._base.warnings import warn
 from .._core import _RandomSource, asarray, asnumpy, ndarray
 from .._routines.indexing.take_put import take, take_along_axis
 from .._routines.math import ufuncs as uf
@@ -19,6 +19,7 @@ from .._routines.math.cumulative import cumsum
 from .._routines.sorting.sets import unique
 from .._routines.sorting.sort_search import argsort, searchsorted, sort
 from ._parameters import Size, as_array, as_shape, converted, refuse
+from ._seeded.host import can_upload
 
 _FULLY_SORTED = 1 << 16  # Up to this population, a whole permutation costs next to nothing.
 
@@ -31,6 +32,9 @@ def _order(source: _RandomSource, shape: Size, axis: int = -1) -> ndarray:
 def permutation(source: _RandomSource, x: ArrayLike, axis: int) -> ndarray:
     """See `Generator.permutation`."""
     if not isinstance(x, int | np.integer):
+        x = as_array(x)
+        if x.ndim and not can_upload(x.dtype):
+            return x.take(asnumpy(_order(source, x.shape[axis])), axis)
         x = asarray(x)
         if x.ndim or x.dtype.kind not in "iu":
             axis = normalize_axis_index(axis, x.ndim)
@@ -67,11 +71,7 @@ def shuffle(source: _RandomSource, x: Any, axis: int) -> None:
     if axis != 0:
         raise NotImplementedError("Axis argument is only supported on ndarray objects")
     if not isinstance(x, Sequence):
-        warnings.warn(
-            f"shuffling a {type(x).__name__!r}, which is not a Sequence, may duplicate its items",
-            UserWarning,
-            stacklevel=3,
-        )
+        warn(f"shuffling a {type(x).__name__!r}, which is not a Sequence, may duplicate its items")
     for place, item in enumerate([x[i] for i in _order(source, length).tolist()]):
         x[place] = item
 
@@ -141,6 +141,8 @@ def choice(
 ) -> ndarray:
     """See `Generator.choice`."""
     a = as_array(a)
+    if a.ndim > 0 and not can_upload(a.dtype):
+        return a.take(asnumpy(_chosen(source, a.shape[axis], size, replace, p)), axis)
     if a.ndim > 0:
         a, axis = asarray(a), normalize_axis_index(axis, a.ndim)
         return take(a, _chosen(source, a.shape[axis], size, replace, p), axis)

@@ -216,6 +216,8 @@
       "Give the bits at a position of a key's stream, which cost about what a load does.")       \
     X(RANDOM_BOUNDED, "random_bounded", 3, HIDDEN, NOTHING, SAME, NONE, RANDOM_BITS, 2,          \
       "Give an integer from 0 to a bound, at a position of a key's stream.")                     \
+    X(RANDOM_PCG64, "random_pcg64", 3, HIDDEN, NOTHING, SAME, NONE, RANDOM_PCG64, 1,             \
+      "Give the bits at a position of NumPy's PCG64 stream.")                                    \
     X(RANDOM_UNIFORM, "random_uniform", 1, HIDDEN, NOTHING, SAME, NONE, RANDOM_REAL, 1,          \
       "Turn random bits into a float in [0, 1).")                                                \
     X(RANDOM_EXPONENTIAL, "random_exponential", 1, HIDDEN, NOTHING, SAME, NONE, RANDOM_REAL, 20, \

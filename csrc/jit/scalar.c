@@ -10,6 +10,7 @@
     X(RANDOM_BITS, "random_bits", 0)                                   \
     X(RANDOM_COUNTS, "random_count", 0)                                \
     X(REPORT, "report", 0)                                             \
+    X(RANDOM_PCG64, "random_pcg64", 0)                                 \
     X(SELECT, "select", 0)                                             \
     X(LOGIC, "logic", 0)                                               \
     X(ORDER, "order", 0)                                               \
@@ -70,6 +71,7 @@ typedef struct family {
     X(POWER, BIT(INTEGER_DIVISION), 0, BIT(REAL_POWER), BIT(COMPLEX_POWER)) \
     X(TRIG, 0, 0, BIT(REAL_TRIG), BIT(COMPLEX_TRIG))                        \
     X(RANDOM_BITS, BIT(RANDOM_BITS), 0, 0, 0)                               \
+    X(RANDOM_PCG64, BIT(RANDOM_PCG64), 0, 0, 0)                             \
     X(RANDOM_REAL, 0, 0, BIT(RANDOM_REAL), 0)                               \
     X(RANDOM_SHAPED, 0, 0, BIT(RANDOM_SHAPED), 0)                           \
     X(RANDOM_COUNTS, BIT(RANDOM_COUNTS), 0, BIT(RANDOM_COUNTS), 0)          \

@@ -63,6 +63,27 @@ set_parameter(cg_call *call, cg_input *input, const cg_operand *parameter, cg_dt
                    cg_shape_text(result->ndim, result->shape).text);
 }
 
+/* Each element's position in the stream, counted in C order from `first`. */
+static void
+set_positions(cg_input *input, const cg_layout *layout, int64_t first)
+{
+    cg_input_index(input, CG_UINT64, layout->ndim, first);
+    for (int d = 0; d < layout->ndim; d++)
+        input->strides[d] = layout->strides[d] / cg_itemsize(layout->dtype);
+}
+
+/* Records `call` with `bits` as its first operand, and releases those. */
+static cg_status
+record_on(cg_array *bits, cg_call *call, cg_array *result)
+{
+    const cg_layout *layout = &bits->layout;
+
+    cg_input_array(&call->inputs[0], bits, layout->dtype, layout->ndim, layout->shape);
+    const cg_status status = cg_fuse_record(call, result);
+    cg_storage_release(bits->storage);
+    return status;
+}
+
 /* Gives the call its first two operands, each element's position and the key, and records it. */
 static cg_status
 record_from(cg_random_source *source, cg_call *call, cg_array *result)
@@ -70,9 +91,7 @@ record_from(cg_random_source *source, cg_call *call, cg_array *result)
     const cg_layout *layout = &result->layout;
     const cg_scalar key = {.type = {CG_UINT64, false}, .held = 'u', .u = source->key};
 
-    cg_input_index(&call->inputs[0], CG_UINT64, layout->ndim, (int64_t)source->position);
-    for (int d = 0; d < layout->ndim; d++)
-        call->inputs[0].strides[d] = layout->strides[d] / cg_itemsize(layout->dtype);
+    set_positions(&call->inputs[0], layout, (int64_t)source->position);
     CG_TRY(cg_input_scalar(&call->inputs[1], &key, CG_UINT64));
     cg_random_skip(source, (uint64_t)cg_layout_size(layout));
     return cg_fuse_record(call, result);
@@ -99,8 +118,32 @@ cg_draw(cg_random_source *source, const cg_sampler *sampler, const cg_operand *p
     cg_call_init(&bits_call, CG_OP_RANDOM_BITS, 2, sampler->bits);
     bits_call.device = call.device;
     CG_TRY(record_from(source, &bits_call, &bits));
-    cg_input_array(&call.inputs[0], &bits, sampler->bits, ndim, shape);
-    const cg_status status = cg_fuse_record(&call, result);
-    cg_storage_release(bits.storage);
-    return status;
+    return record_on(&bits, &call, result);
+}
+
+cg_status
+cg_pcg64_uniform(const char *generator, int64_t first, bool narrow, int ndim, const int64_t *shape,
+                 cg_array *result)
+{
+    const cg_dtype word = narrow ? CG_UINT32 : CG_UINT64, real = narrow ? CG_FLOAT32 : CG_FLOAT64;
+    cg_call call;
+    cg_array bits;
+
+    result->storage = NULL;
+    CG_TRY(cg_layout_dense(&result->layout, real, ndim, shape, NULL));
+    CG_TRY(cg_layout_dense(&bits.layout, word, ndim, shape, NULL));
+    if (cg_layout_size(&bits.layout) > CG_PCG64_REACH - first)
+        return cg_fail(CG_ERR_VALUE, "%lld values are too many for one draw from PCG64",
+                       (long long)cg_layout_size(&bits.layout));
+    cg_call_init(&call, CG_OP_RANDOM_PCG64, 3, word);
+    set_positions(&call.inputs[0], &bits.layout, first);
+    for (int k = 1; k < 3; k++, generator += CG_PCG64_BYTES / 2) {
+        /* A complex number is the only operand of 128 bits. Nothing computes on it as one. */
+        call.inputs[k].kind = CG_ARG_SCALAR;
+        call.inputs[k].dtype = call.inputs[k].as = CG_COMPLEX128;
+        memcpy(&call.inputs[k].bits, generator, CG_PCG64_BYTES / 2);
+    }
+    CG_TRY(cg_fuse_record(&call, &bits));
+    cg_call_init(&call, CG_OP_RANDOM_UNIFORM, 1, real);
+    return record_on(&bits, &call, result);
 }

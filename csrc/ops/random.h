@@ -32,4 +32,12 @@ void cg_random_skip(cg_random_source *source, uint64_t count);
 cg_status cg_draw(cg_random_source *source, const cg_sampler *sampler, const cg_operand *parameters,
                   int ndim, const int64_t *shape, cg_array *result);
 
+enum { CG_PCG64_BYTES = 32 };
+#define CG_PCG64_REACH (INT64_C(1) << 40) /* The positions that the table of jumps covers. */
+
+/* NumPy's uniform floats from a cg_pcg (kernels/scalar/random_pcg64.cuh), in C order from the
+ * position `first`. They are float32 if `narrow`, and positions then count half words. */
+cg_status cg_pcg64_uniform(const char *generator, int64_t first, bool narrow, int ndim,
+                           const int64_t *shape, cg_array *result);
+
 #endif

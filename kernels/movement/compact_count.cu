@@ -2,37 +2,14 @@
 #include "kernels/movement/compact.h"
 #include "kernels/portable/atomic.cuh"
 
+#define CG_SUM_THREADS CG_COMPACT_THREADS
+#include "kernels/portable/block_sum.cuh"
+
 enum { CG_TILES_PER_THREAD = 8 };
 
 typedef struct CG_ALIGNED(16) cg_mask_bytes {
     cg_u32 quads[8];
 } cg_mask_bytes;
-
-/* The sum over the threads before this one, and in *all over the block. Every thread calls it. */
-CG_FN cg_u32
-cg_sum_before(cg_u32 own, cg_u32 *all)
-{
-    CG_SHARED cg_u32 warps[CG_COMPACT_THREADS / CG_WARP];
-    const cg_u32 lane = cg_thread() % CG_WARP, warp = cg_thread() / CG_WARP;
-    cg_u32 sum = own;
-
-    CG_UNROLL
-    for (cg_u32 by = 1; by < CG_WARP; by *= 2) {
-        const cg_u32 other = cg_shuffle_up(sum, by);
-
-        sum += lane >= by ? other : 0;
-    }
-    if (lane == CG_WARP - 1)
-        warps[warp] = sum;
-    cg_barrier();
-    *all = 0;
-    CG_UNROLL
-    for (cg_u32 other = 0; other < CG_COMPACT_THREADS / CG_WARP; other++) {
-        sum += other < warp ? warps[other] : 0;
-        *all += warps[other];
-    }
-    return sum - own;
-}
 
 CG_FN cg_u32
 cg_pack_mask(const cg_u8 *mask, cg_i64 left)

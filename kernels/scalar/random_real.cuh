@@ -24,7 +24,7 @@ CG_OWN(random_exponential)(CG_WORD bits)
 
 /* The highest power comes first. On the host, fma would be a call for each term. */
 CG_FN CG_NUM
-CG_OWN(polynomial)(const CG_NUM *terms, int count, CG_NUM x)
+CG_OWN(normal_series)(const CG_NUM *terms, int count, CG_NUM x)
 {
     CG_NUM sum = terms[0];
 
@@ -49,7 +49,7 @@ CG_OWN(normal_centre)(CG_NUM w)
                               -7.03206336e-06f, 3.08792663e-04f, -1.77162265e-03f, -5.90772566e-03f,
                               3.48802028e-01f,  2.12331348e+00f};
 
-    return CG_OWN(polynomial)(up_to_5, 10, w - 2.5f);
+    return CG_OWN(normal_series)(up_to_5, 10, w - 2.5f);
 }
 
 CG_COLD_FN CG_NUM
@@ -60,7 +60,7 @@ CG_OWN(normal_tail)(CG_NUM w)
                                1.54686259e-03f,  -2.93054377e-03f, 4.63415765e-03f,
                                1.42463565e+00f,  4.71708914e+00f};
 
-    return CG_OWN(polynomial)(up_to_22, 11, CG_LIBM(sqrt)(w) - 3.5f);
+    return CG_OWN(normal_series)(up_to_22, 11, CG_LIBM(sqrt)(w) - 3.5f);
 }
 #else
 CG_FN CG_NUM
@@ -76,7 +76,7 @@ CG_OWN(normal_centre)(CG_NUM w)
         0.00026408204954264024,  -0.0010475115695030076,  -0.00853289917726757,
         0.33963495870114085,     2.338620710026593};
 
-    return CG_OWN(polynomial)(up_to_6_25, 23, w - 3.125);
+    return CG_OWN(normal_series)(up_to_6_25, 23, w - 3.125);
 }
 
 CG_COLD_FN CG_NUM
@@ -101,8 +101,8 @@ CG_OWN(normal_tail)(CG_NUM w)
     const CG_NUM root = CG_LIBM(sqrt)(w);
 
     if (w < 16)
-        return CG_OWN(polynomial)(up_to_16, 19, root - 3.25);
-    return CG_OWN(polynomial)(up_to_43_8, 19, root - 5.3125);
+        return CG_OWN(normal_series)(up_to_16, 19, root - 3.25);
+    return CG_OWN(normal_series)(up_to_43_8, 19, root - 5.3125);
 }
 #endif
 

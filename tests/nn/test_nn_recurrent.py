@@ -164,7 +164,7 @@ def test_dropout_has_the_masks_of_its_seed(backend):
     plain = problem.reference(problem.x, problem.state, host(problem.net.weights))[0]
     inferred = problem.net(problem.x, problem.state, lengths=problem.lengths)[0]
     assert_same(inferred, plain, atol=1e-12)
-    generator, ones = cg.random.default_rng(7), np.ones(plain.shape)
+    generator, ones = cg.random.Generator(cg.random.Philox4x32(7)), np.ones(plain.shape)
     problem.scales[1:] = [host(nn.dropout(ones, 0.25, seed=generator)[0]) for _ in range(2)]
     problem.check(seed=7)
     one, other = (host(problem.net.forward(problem.x)[0]) for _ in range(2))

@@ -93,8 +93,17 @@ def test_pickled_arrays_open(stored):
 
 
 def test_pickled_generators_go_on_where_they_were(stored):
-    fresh = objects()  # Their streams are pinned in test_random_streams.py.
-    for name in [*BIT_GENERATORS, "RandomState"]:
+    fresh = objects()
+    if "Philox4x32" not in stored:  # In format 1 every name stood for it, with a key of its own.
+        keys = np.random.SeedSequence(7).generate_state(5, np.uint64).tolist()
+        for name, key in zip(
+            ["PCG64", "PCG64DXSM", "MT19937", "SFC64", "Philox"], keys, strict=True
+        ):
+            fresh[name].bit_generator.state = {"state": {"key": key, "counter": 3}}
+        fresh["RandomState"] = cg.random.RandomState(cg.random.Philox4x32())
+        fresh["RandomState"].seed(7)
+        fresh["RandomState"].random(3)
+    for name in stored.keys() & {*BIT_GENERATORS, "RandomState"}:
         assert str(stored[name]) == str(fresh[name])
         assert_same(stored[name].random(4), fresh[name].random(4).get())
     children = [each["PCG64"].spawn(1)[0].random(4) for each in (stored, fresh)]
@@ -131,7 +140,7 @@ def test_other_pickled_objects_work(stored):
 
 def test_a_pickled_object_lacks_no_attribute_of_a_new_one(stored):
     for name, fresh in objects().items():
-        if hasattr(fresh, "__dict__") and not inspect.isroutine(fresh):
+        if name in stored and hasattr(fresh, "__dict__") and not inspect.isroutine(fresh):
             assert vars(fresh).keys() <= vars(stored[name]).keys(), name
 
 

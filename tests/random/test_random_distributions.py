@@ -1,10 +1,10 @@
-"""Each distribution against SciPy's, and its shapes, dtypes and errors against NumPy's."""
+"""Philox4x32: each distribution against SciPy's, and shapes, dtypes and errors against NumPy's."""
 
 import math
 
 import numpy as np
 import pytest
-from helpers import assert_same, compare_errors
+from helpers import assert_same, compare_errors, counter_based
 from scipy import stats
 
 import cgpuarray as cg
@@ -77,7 +77,7 @@ def each_case(table):
 
 
 def draw(name, *parameters, size=DRAWS, **options):
-    return getattr(cg.random.default_rng(2024), name)(*parameters, size=size, **options).get()
+    return getattr(counter_based(2024), name)(*parameters, size=size, **options).get()
 
 
 def assert_counts_fit(values, oracle):
@@ -127,7 +127,7 @@ def test_float32_fits_and_fills_out(name, case, oracle):
     assert values.dtype == np.float32
     assert stats.kstest(values, oracle.cdf).pvalue > UNLIKELY
     out = cg.empty((DRAWS // 10, 10), "float32")
-    assert getattr(cg.random.default_rng(2024), name)(*case, dtype="f4", out=out) is out
+    assert getattr(counter_based(2024), name)(*case, dtype="f4", out=out) is out
     assert_same(out, values.reshape(out.shape))
 
 
@@ -135,27 +135,28 @@ def test_float32_fits_and_fills_out(name, case, oracle):
 def test_normal_is_the_quantile_of_its_bits(bits):
     count, dtype = 1_000_000, f"float{bits}"
     if bits == 64:
-        words = cg.random.default_rng(2024).bit_generator.random_raw(count).get()
+        words = counter_based(2024).bit_generator.random_raw(count).get()
     else:
-        words = np.frombuffer(cg.random.default_rng(2024).bytes(4 * count), "<u4")
+        words = np.frombuffer(counter_based(2024).bytes(4 * count), "<u4")
     tail = (~(words << 1) | 1) / 2.0 ** (bits + 1)
     want = stats.norm.isf(tail) * np.where(words >> (bits - 1), -1, 1)
     eps = np.finfo(dtype).eps
     np.testing.assert_allclose(draw("standard_normal", size=count, dtype=dtype), want, 8 * eps, eps)
 
 
-@pytest.mark.parametrize("make", ["default_rng", "RandomState"])
+@pytest.mark.parametrize("make", ["Generator", "RandomState"])
 @pytest.mark.parametrize("name", sorted(set(FIRST_PARAMETERS) - {"integers"}))
 def test_shapes_and_dtypes_are_numpys(make, name):
     case = FIRST_PARAMETERS[name]
-    ours, theirs = (getattr(getattr(xp.random, make)(0), name) for xp in (cg, np))
+    ours, theirs = (getattr(counter_based(0, xp, make), name) for xp in (cg, np))
     calls = [(case, size) for size in (None, (), 0, 3, (2, 0), [2, 3])]
     for k in range(len(case)):
         widened = (*case[:k], np.full((2, 1), case[k]), *case[k + 1 :])
         calls += [(widened, None), (widened, (4, 2, 3))]
     for parameters, size in calls:
         got, want = ours(*parameters, size=size), np.asarray(theirs(*parameters, size=size))
-        assert (type(got), got.shape, got.dtype) == (cg.ndarray, want.shape, want.dtype)
+        assert isinstance(got, cg.ndarray)
+        assert (got.shape, got.dtype) == (want.shape, want.dtype)
     assert cg._core._is_scalar(ours(*case))
     for size in ((3, 1), (3,), -1, 2.5) if case else (-1, 2.5):
         with pytest.raises(TypeError if size == 2.5 else ValueError):
@@ -166,7 +167,7 @@ def test_shapes_and_dtypes_are_numpys(make, name):
 def test_arrays_of_parameters_draw_as_numbers_do(name):
     case = FIRST_PARAMETERS[name]
     on_device = [cg.asarray(np.full(50, value)) for value in case]
-    got = getattr(cg.random.default_rng(2024), name)(*on_device)
+    got = getattr(counter_based(2024), name)(*on_device)
     assert_same(got, draw(name, *case, size=50), rtol=1e-13)
 
 
@@ -181,11 +182,11 @@ def test_each_element_has_its_own_parameters():
 ODD_VALUES = [-1, -0.0, 0, 1, 1.5, 1e300, INF, -INF, NAN]
 
 
-@pytest.mark.parametrize("make", ["default_rng", "RandomState"])
+@pytest.mark.parametrize("make", ["Generator", "RandomState"])
 @pytest.mark.parametrize("name", sorted(set(FIRST_PARAMETERS) - {"integers"}))
 def test_odd_parameters_are_refused_as_by_numpy_or_finish(make, name):
     case = FIRST_PARAMETERS[name]
-    ours, theirs = (getattr(getattr(xp.random, make)(0), name) for xp in (cg, np))
+    ours, theirs = (getattr(counter_based(0, xp, make), name) for xp in (cg, np))
     if name == "negative_binomial":  # NumPy's RandomState lets counts overflow.
         theirs = np.random.default_rng(0).negative_binomial
     # NumPy's samplers may never return, so it is asked to draw nothing.
@@ -287,11 +288,11 @@ def test_vonmises_wraps_around():
     ],
 )
 def test_errors_are_numpys(scenario):
-    compare_errors(lambda xp: scenario(xp, xp.random.default_rng(0)))
+    compare_errors(lambda xp: scenario(xp, counter_based(0, xp)))
 
 
 def test_error_names_the_value_and_draws_nothing():
-    rng = cg.random.default_rng(0)
+    rng = counter_based(0)
     before = rng.bit_generator.state
     for scale in (-2.5, [1, -2.5], cg.asarray([[1, 2], [-2.5, -7]])):
         with pytest.raises(ValueError, match=r"scale < 0: got -2\.5"):

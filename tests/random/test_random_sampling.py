@@ -1,11 +1,11 @@
-"""Permutations, samples, and the distributions of vectors."""
+"""Philox4x32: permutations, samples, and the distributions of vectors."""
 
 import collections
 import itertools
 
 import numpy as np
 import pytest
-from helpers import LAYOUTS, assert_same, compare_errors, counting, sample
+from helpers import LAYOUTS, assert_same, compare_errors, counter_based, counting, sample
 from scipy import stats
 
 import cgpuarray as cg
@@ -16,7 +16,7 @@ UNLIKELY = 1e-4  # The seeds are fixed, so a test never fails by chance.
 
 @pytest.fixture
 def rng():
-    return cg.random.default_rng(11)
+    return counter_based(11)
 
 
 def assert_rows_fit(rows, probabilities):
@@ -43,21 +43,23 @@ def test_every_order_is_equally_likely(rng):
 @pytest.mark.parametrize("axis", [0, -1])
 def test_slices_move_whole_and_in_one_order(layout, axis):
     host = sample((30, 20))
-    want = host.take(cg.random.default_rng(0).permutation(host.shape[axis]).get(), axis)
+    want = host.take(counter_based(0).permutation(host.shape[axis]).get(), axis)
     x = LAYOUTS[layout](cg, host)
-    assert_same(cg.random.default_rng(0).permutation(x, axis), want)
+    assert_same(counter_based(0).permutation(x, axis), want)
     assert_same(x, host)
     view = x[...]
-    assert cg.random.default_rng(0).shuffle(x, axis) is None
+    assert counter_based(0).shuffle(x, axis) is None
     assert_same(view, want)
-    cg.random.default_rng(0).shuffle(host, axis)
+    counter_based(0).shuffle(host, axis)
     np.testing.assert_array_equal(host, want)
 
 
 def test_a_list_of_anything_is_shuffled_in_place():
     items, letters = list("abcdefgh"), "abcdefgh"
-    cg.random.RandomState(0).shuffle(items)
-    assert items == [letters[i] for i in cg.random.RandomState(0).permutation(8).tolist()]
+    counter_based(0, cg, "RandomState").shuffle(items)
+    assert items == [
+        letters[i] for i in counter_based(0, cg, "RandomState").permutation(8).tolist()
+    ]
 
 
 def test_permuted_keeps_the_elements(rng):
@@ -102,7 +104,8 @@ def test_permuted_keeps_the_elements(rng):
 )
 def test_shapes_and_dtypes_are_numpys(scenario, rng):
     got, want = scenario(rng), np.asarray(scenario(np.random.default_rng(0)))
-    assert (type(got), got.get().shape, got.dtype) == (cg.ndarray, want.shape, want.dtype)
+    assert isinstance(got, cg.ndarray)
+    assert (got.get().shape, got.dtype) == (want.shape, want.dtype)
 
 
 def test_choice_with_replacement(rng):
@@ -196,8 +199,8 @@ def test_singular_and_indefinite_covariances(method, rng):
     ],
 )
 def test_random_state_draws_as_a_generator_does(scenario):
-    legacy = cg.random.RandomState(cg.random.PCG64(1))
-    assert_same(scenario(legacy), scenario(cg.random.default_rng(1)).get())
+    legacy = cg.random.RandomState(cg.random.Philox4x32(1))
+    assert_same(scenario(legacy), scenario(counter_based(1)).get())
 
 
 @pytest.mark.parametrize(
@@ -246,4 +249,4 @@ def test_random_state_draws_as_a_generator_does(scenario):
     ],
 )
 def test_errors_are_numpys(scenario):
-    compare_errors(lambda xp: scenario(xp, xp.random.default_rng(0)))
+    compare_errors(lambda xp: scenario(xp, counter_based(0, xp)))

@@ -80,7 +80,7 @@ def x():
         lambda x: cg.fft.fft(x, HUGE),
         lambda x: cg.fft.irfft(x, HUGE),
         lambda x: rng().random((HUGE, 4)),
-        lambda x: rng().multinomial(5, [0.5, 0.5], HUGE),
+        lambda x: cg.random.default_rng().multinomial(5, [0.5, 0.5], HUGE),
         lambda x: cg.nn.conv(image(x), image(x), padding=2**31),
         lambda x: cg.nn.conv_transpose(image(x), image(x), stride=2**31),
         lambda x: cg.nn.avg_pool_grad(image(x), (1, 1, 2**32, 2**32), 2**30),

@@ -119,6 +119,12 @@ def counting():
     moved.update({name: value - before[name] for name, value in cg.stats().items()})
 
 
+def counter_based(seed, xp=cg, interface="Generator"):
+    """A generator on `Philox4x32`, or NumPy's on its default."""
+    bits = cg.random.Philox4x32 if xp is cg else np.random.PCG64
+    return getattr(xp.random, interface)(bits(seed))
+
+
 def run_python(source, check=True, timeout=300, **environment):
     """Run `source` in a new interpreter that imports this cgpuarray. None unsets a variable."""
     root = os.path.dirname(os.path.dirname(cg.__file__))

@@ -119,13 +119,17 @@ def ordering():
 
 
 def draws():
-    rng = cg.random.default_rng(0)
+    rng = cg.random.Generator(cg.random.Philox4x32(0))
     for dtype in ("float32", "float64"):
         cg.evaluate(rng.standard_normal(64, dtype) + rng.standard_exponential(64, dtype))
     cg.evaluate((rng.random(64) * rng.integers(9, size=64)).sum())
     cg.evaluate(rng.beta(1, 2, 64) + rng.gamma(1, 2, 64) + rng.vonmises(1, 2, 64))
     counts = rng.binomial(9, 0.5, 64) + rng.hypergeometric(5, 6, 7, 64)
     cg.evaluate(counts + rng.poisson(3, 64) + rng.zipf(2, 64))
+    rng, legacy, count = cg.random.default_rng(0), cg.random.RandomState(0), 2**17
+    cg.evaluate(rng.random(count) + rng.random(count, "float32"), rng.standard_gamma(2, count))
+    cg.evaluate(rng.binomial(90, 0.5, count), rng.integers(9, size=count, dtype="int8"))
+    cg.evaluate(legacy.rand(count), legacy.randn(count))
 
 
 def users_code():

@@ -15,7 +15,7 @@ import cgpuarray as cg
 
 DATA = Path(__file__).parents[1] / "data"
 PROTOCOLS = range(2, 6)
-BIT_GENERATORS = ["MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64"]
+BIT_GENERATORS = ["MT19937", "PCG64", "PCG64DXSM", "Philox", "Philox4x32", "SFC64"]
 FILL = 'extern "C" __global__ void fill(int *x) { x[threadIdx.x] = VALUE; }'
 
 

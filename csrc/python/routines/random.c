@@ -4,6 +4,7 @@
 
 #include "ops/random.h"
 #include "python/args.h"
+#include "runtime/stream.h"
 
 typedef struct source_object {
     PyObject_HEAD
@@ -109,6 +110,44 @@ static PyType_Slot slots[] = {
 static PyType_Spec spec = {"cgpuarray._core._RandomSource", sizeof(source_object), 0,
                            Py_TPFLAGS_DEFAULT, slots};
 
+static PyObject *
+pcg64_uniform(PyObject *self CG_PY_UNUSED, PyObject *args)
+{
+    const char *generator;
+    Py_ssize_t bytes;
+    unsigned char first;
+    int narrow;
+    PyObject *size;
+    cg_py_shape shape;
+    cg_array array;
+
+    if (!PyArg_ParseTuple(args, "y#bpO", &generator, &bytes, &first, &narrow, &size) ||
+        cg_py_parse_shape(size, &shape) < 0)
+        return NULL;
+    if (bytes != CG_PCG64_BYTES)
+        return PyErr_Format(PyExc_ValueError, "a generator has %d bytes", CG_PCG64_BYTES);
+    return cg_py_wrap(cg_pcg64_uniform(generator, first, narrow, shape.ndim, shape.lengths, &array),
+                      &array);
+}
+
+static PyObject *
+wait_for_launches(PyObject *self CG_PY_UNUSED, PyObject *unused CG_PY_UNUSED)
+{
+    cg_stream *stream;
+    cg_status status = cg_stream_current(&stream);
+
+    if (status == CG_OK)
+        status = cg_stream_wait(stream);
+    return cg_py_none(status);
+}
+
+static PyMethodDef functions[] = {
+    {"_pcg64_uniform", pcg64_uniform, METH_VARARGS, "Give NumPy's uniform floats, deferred."},
+    {"_wait_for_launches", wait_for_launches, METH_NOARGS,
+     "Wait for what the current stream has queued, and leave pending values pending."},
+    {0},
+};
+
 int
 cg_py_init_random(PyObject *module)
 {
@@ -116,5 +155,7 @@ cg_py_init_random(PyObject *module)
     const int result = type ? PyModule_AddType(module, (PyTypeObject *)type) : -1;
 
     Py_XDECREF(type);
-    return result < 0 ? -1 : PyModule_AddIntConstant(module, "_POSITION_BITS", CG_POSITION_BITS);
+    if (result < 0 || PyModule_AddFunctions(module, functions) < 0)
+        return -1;
+    return PyModule_AddIntConstant(module, "_POSITION_BITS", CG_POSITION_BITS);
 }

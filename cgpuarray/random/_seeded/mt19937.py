@@ -1,0 +1,126 @@
+"""The stream of a NumPy `MT19937`, on the device: see kernels/random/mt19937.cuh."""
+
+import ctypes
+import functools
+import struct
+from typing import Any
+
+import numpy as np
+
+from ... import _core
+from ..._core import ndarray
+from .._parameters import Shape
+from .workspace import MT_WORDS, Workspace, workspace
+
+_DEGREE = 19937
+_SLICES, _JUMP_THREADS, _RUN_THREADS = 32, 256, 576
+_MOST_FLOATS = 1 << 27  # For one launch, whose words are counted in 31 bits.
+_RUN = struct.Struct("QQiiii")  # A cg_run_plan, after its arrays.
+
+# A jump costs about eight twists in a row, and the first ones cost far more.
+_TWISTS_PER_JUMP = 8
+most_serial_twists = 512
+
+
+@functools.cache
+def _lower_terms() -> list[int]:
+    """The powers in the characteristic polynomial, but the highest, by its authors' formula."""
+    polynomial = 1
+    for bit in range(32):
+        shift = 1 if bit < 31 else 0
+        polynomial = polynomial << MT_WORDS - shift ^ polynomial << 397 - shift
+        polynomial ^= 0x9908B0DF >> bit & 1
+    return [power for power in range(_DEGREE) if polynomial >> power & 1]
+
+
+@functools.cache
+def _jump_polynomial(doublings: int) -> int:
+    """``t ** (624 << doublings)`` modulo the characteristic polynomial, with a bit for a term."""
+    if doublings == 0:
+        return 1 << MT_WORDS
+    square = int(f"{_jump_polynomial(doublings - 1):b}", 4)
+    while excess := square >> _DEGREE:
+        square ^= excess << _DEGREE
+        for power in _lower_terms():
+            square ^= excess << power
+    return square
+
+
+@functools.cache
+def _jump_terms(device: str, doublings: int) -> ndarray:
+    terms = _jump_polynomial(doublings).to_bytes(_SLICES * MT_WORDS // 8, "little")
+    return _core.asarray(np.frombuffer(terms, np.uint16))
+
+
+def _jumped(key: Any, blocks: int, doublings: int) -> ndarray:
+    """States that are ``2**doublings`` twists apart. Each launch doubles their number."""
+    states = _core.zeros((blocks, MT_WORDS), np.uint32)
+    _core.evaluate(states)
+    states[0].set(key)
+    for level in range((blocks - 1).bit_length()):
+        known = 1 << level
+        grid = min(known, blocks - known) * _SLICES, _JUMP_THREADS
+        plan = "kernels/random/mt19937_jump.cu", "cg_mt19937_jump", "", *grid
+        terms = _jump_terms(_core._device_label(), doublings + level)
+        _core._launch((*plan, struct.pack("q", known)), (terms,), (states,))
+    return states
+
+
+class Mt19937:
+    """Callers hold the bit generator's lock."""
+
+    defines = "#define CG_PCG64 0\n"
+
+    def __init__(self, bits: np.random.MT19937) -> None:
+        # `bits.state` copies word by word in Python, which takes longer than a draw.
+        self._bits = bits
+        words = (ctypes.c_uint32 * (MT_WORDS + 1)).from_address(bits.ctypes.state_address)
+        self._state, self._key = words, np.frombuffer(words, np.uint32, MT_WORDS)
+
+    def position(self) -> Any:
+        """A value that changes with each word drawn."""
+        return bytes(self._state)
+
+    def is_sound(self) -> bool:
+        """Whether the kernels can take the state. NumPy lets any position be set."""
+        return bool(self._state[MT_WORDS] <= MT_WORDS)
+
+    def _run(self, out: ndarray, last: int, floats: int, space: Workspace) -> None:
+        """Fill `out` with that many `floats`, or if none, with the states up to `last`."""
+        states, blocks, stretch = None, 1, last
+        if last > most_serial_twists:
+            doublings = ((_TWISTS_PER_JUMP * last).bit_length() + 1) // 2
+            stretch = 1 << doublings
+            blocks = -(-last // stretch)
+            states = _jumped(self._key, blocks, doublings)
+        else:
+            space.initial[:] = self._key
+        first = self._state[MT_WORDS]
+        words = _RUN.pack(space.initial_at, space.final_at, stretch, last, first, floats)
+        defines = "#define CG_UNIFORM 1" if floats else "#define CG_UNIFORM 0"
+        plan = "kernels/random/mt19937_run.cu", "cg_mt19937_run", defines, blocks, _RUN_THREADS
+        _core._launch((*plan, words), (states,), (out,))
+
+    def open(self, halves: int, narrow: bool, space: Workspace) -> tuple[ndarray, int, int, bytes]:
+        """The `raw`, `first`, `spare` and `generator` of a cg_attempts_plan that reads `halves`."""
+        first = self._state[MT_WORDS]
+        last = (first + halves) // MT_WORDS
+        raw = _core.empty((last + 1) * MT_WORDS, np.uint32)
+        self._run(raw, last, 0, space)
+        return raw, first, 0, b""
+
+    def close(self, end: int, narrow: bool, space: Workspace) -> None:
+        """Move on to the raw word `end`. A kernel has reported the state that holds it."""
+        self._key[:] = space.final
+        self._state[MT_WORDS] = (end - 1) % MT_WORDS + 1
+
+    def uniform(self, shape: Shape, count: int, narrow: bool) -> ndarray:
+        """Values in [0, 1), of float64."""
+        out, space = _core.empty(shape), workspace()
+        for start in range(0, count, _MOST_FLOATS):
+            part = out if count <= _MOST_FLOATS else out.reshape(-1)[start : start + _MOST_FLOATS]
+            end = self._state[MT_WORDS] + 2 * part.size
+            self._run(part, (end - 1) // MT_WORDS, part.size, space)
+            _core._wait_for_launches()
+            self.close(end, False, space)
+        return out

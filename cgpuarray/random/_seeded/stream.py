@@ -1,0 +1,159 @@
+"""Draws standard values from a NumPy generator's stream, on the device if there are many."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ... import _core
+from ..._core import ndarray
+from ..._routines.math import ufuncs as uf
+from .._parameters import Shape, Size, as_shape
+from . import attempts, samplers
+from .host import downloaded, scalar, warn_if_large
+from .mt19937 import Mt19937
+from .pcg64 import Pcg64
+from .samplers import Sampler
+
+# Below this NumPy is sooner done than a GPU, and than the compiler of the cpu device.
+least_on_gpu, least_on_cpu = 4096, 1 << 17
+
+_MOST_BITS = 1 << 32  # Of the stream, for one launch. MT19937 has to store them.
+_LEAST_POSITIONS = 1 << 16
+_WORDS: dict[type, Any] = {np.random.PCG64: Pcg64, np.random.MT19937: Mt19937}
+_METHODS = {
+    "uniform": "random",
+    "normal": "standard_normal",
+    "exponential": "standard_exponential",
+    "gamma": "standard_gamma",
+}
+
+
+def is_large(count: int) -> bool:
+    """Whether the device should make a draw of `count` values."""
+    return count >= least_on_gpu and (count >= least_on_cpu or _core._device_label() != "cpu")
+
+
+class Stream:
+    """The stream of `host`, which is a NumPy `Generator` or `RandomState`."""
+
+    def __init__(self, host: Any) -> None:
+        self.host, self.legacy = host, isinstance(host, np.random.RandomState)
+        self._bits = host._bit_generator
+        self._words: Pcg64 | Mt19937 | None = None
+
+    def reaches_device(self) -> bool:
+        """Whether the device can draw from this bit generator."""
+        if self._words is None and type(self._bits) in _WORDS:
+            self._words = _WORDS[type(self._bits)](self._bits)
+        return self._words is not None and self._words.is_sound()
+
+    def draw(self, sampler: str, size: Any, /, *parameters: Any) -> ndarray:
+        """As `_core._RandomSource.draw`, for the samplers that NumPy has as methods."""
+        shape = as_shape(size)
+        count = math.prod(shape)
+        if parameters:
+            parameters = tuple(map(downloaded, parameters))
+        if is_large(count) and self.reaches_device():
+            drawn = self._on_device(sampler, shape, count, parameters)
+            if drawn is not None:
+                return drawn
+        warn_if_large(self._method(sampler), count)
+        drawn = self._on_host(sampler, shape, parameters)
+        return scalar(drawn) if size is None else _core.asarray(drawn)
+
+    def _method(self, sampler: str) -> str:
+        name = sampler.rstrip("2346")
+        return _METHODS.get(name, name)
+
+    def _on_host(self, sampler: str, size: Size, parameters: tuple[Any, ...]) -> Any:
+        method = getattr(self.host, self._method(sampler))
+        return method(*parameters, size, *(["f"] if sampler.endswith("32") else []))
+
+    def _on_device(
+        self, sampler: str, shape: Shape, count: int, parameters: tuple[Any, ...]
+    ) -> ndarray | None:
+        if sampler == "uniform32" and isinstance(self._words, Mt19937):
+            top = self.integers(0, 2**32 - 1, shape, np.dtype(np.uint32)) >> 8
+            return top.astype(np.float32) * 2.0**-24
+        if sampler.startswith("uniform"):
+            with self._bits.lock:
+                return self._words.uniform(shape, count, sampler == "uniform32")  # type: ignore[union-attr]
+        if any(np.ndim(each) for each in parameters):
+            return None
+        if sampler == "gamma" and parameters[0] == 1:
+            sampler, parameters = "exponential64", ()
+        if self.legacy and sampler == "exponential64":
+            return -uf.log(1.0 - self.draw("uniform64", shape))
+        if self.legacy and sampler == "normal64":
+            return self._polar(shape)
+
+        dtype: type = np.int64
+        if sampler == "poisson":
+            described = samplers.poisson(float(parameters[0]))
+        elif sampler == "binomial":
+            described = samplers.binomial(int(parameters[0]), float(parameters[1]), self.legacy)
+        elif sampler == "gamma":
+            # A `RandomState` carries a spare normal value from one attempt to the next.
+            described, dtype = None if self.legacy else samplers.gamma(float(parameters[0])), float
+        else:
+            described = samplers.ZIGGURATS.get(sampler)
+            dtype = np.float32 if sampler.endswith("32") else float
+        if described is None:
+            return None
+        out = _core.empty(shape, dtype)
+        self._fill(described, out, 0, count, lambda: self._on_host(sampler, None, parameters))
+        return out
+
+    def _fill(
+        self,
+        sampler: Sampler,
+        out: ndarray,
+        start: int,
+        stop: int,
+        draw_one: Callable[[], Any] | None = None,
+    ) -> None:
+        """Fill these flat positions of `out`. `draw_one` takes over where the device has doubts."""
+        words: Any = self._words
+        each = 2 if sampler is samplers.POLAR else 1
+        reach = most = _MOST_BITS // (sampler.stride * max(sampler.unit_bits, 64))
+        while start < stop:
+            wanted = min((stop - start) // each, most)
+            positions = min(int((wanted + 4 * math.sqrt(wanted)) * sampler.positions), reach)
+            with self._bits.lock:
+                made, end, stuck = attempts.run(words, sampler, positions, wanted, out, start)
+            start += made * each
+            if stuck and draw_one is not None:
+                out.reshape(-1)[start] = draw_one()
+                start += 1
+            # What lies beyond a doubt is wasted, so reach about as far as the last one came.
+            reach = min(max(4 * end, _LEAST_POSITIONS), most)
+
+    def _polar(self, shape: Shape) -> ndarray:
+        """Values come in pairs, and only the host's own draws can use or leave a spare one."""
+        words: Any = self._words
+        out = _core.empty(shape)
+        flat, before = out.reshape(-1), words.position()
+        head = [self.host.standard_normal()]
+        if words.position() != before:
+            head.append(self.host.standard_normal())
+        stop = flat.size - (flat.size - len(head)) % 2
+        self._fill(samplers.POLAR, out, len(head), stop)
+        flat[: len(head)].set(np.array(head))
+        if stop < flat.size:
+            flat[stop:].set(self.host.standard_normal(1))
+        return out
+
+    def integers(self, low: int, most: int, shape: Shape, dtype: np.dtype[Any]) -> ndarray:
+        """From `low` to ``low + most``, which fit `dtype`. The stream must reach the device."""
+        count = math.prod(shape)
+        if most == 0:
+            return _core.full(shape, low, dtype)
+        if dtype.kind == "b":
+            words = self.integers(0, 2**32 - 1, (-(-count // 32), 1), np.dtype(np.uint32))
+            bits = (words >> _core._iota(32).astype(np.uint32) & 1).astype(bool)
+            return bits.reshape(-1)[:count].reshape(shape).copy()
+        out = _core.empty(shape, dtype)
+        self._fill(samplers.bounded(low, most, dtype.itemsize, self.legacy), out, 0, count)
+        return out

@@ -1,0 +1,490 @@
+"""A seed gives NumPy's draws and NumPy's states, whether the host or the device makes them."""
+
+import copy
+import pickle
+import random
+import threading
+
+import numpy as np
+import pytest
+from helpers import assert_same, compare_errors, counting
+from scipy import stats
+
+import cgpuarray as cg
+from cgpuarray.random._seeded import mt19937, samplers, stream
+
+BIT_GENERATORS = ["PCG64", "MT19937", "PCG64DXSM", "SFC64", "Philox"]
+ON_GPU = cg._core._device_label() != "cpu"
+LARGE = 100
+
+
+@pytest.fixture(autouse=True)
+def _small_draws_count_as_large(monkeypatch):
+    monkeypatch.setattr(stream, "least_on_gpu", LARGE)
+    monkeypatch.setattr(stream, "least_on_cpu", LARGE)
+
+
+def pair(interface="Generator", bits="PCG64", seed=42):
+    return [getattr(xp.random, interface)(getattr(xp.random, bits)(seed)) for xp in (cg, np)]
+
+
+def state_of(rng):
+    return rng.get_state(legacy=False) if hasattr(rng, "get_state") else rng.bit_generator.state
+
+
+def assert_same_draw(ours, numpys, draw, exact=False):
+    got, want = draw(ours), np.asarray(draw(numpys))
+    assert isinstance(got, cg.ndarray)
+    if exact or want.dtype.kind != "f":
+        np.testing.assert_array_equal(got.get(), want, strict=True)
+    else:
+        rtol = 3e-7 if want.dtype == "float32" else 1e-13
+        np.testing.assert_allclose(got.get(), want, rtol, 1e-14, strict=True)
+    np.testing.assert_equal(state_of(ours), state_of(numpys))
+
+
+def call(name, *args, **kwargs):
+    def draw(rng, size):
+        return getattr(rng, name)(*args, size=size, **kwargs)
+
+    draw.__name__ = f"{name}{args}{kwargs or ''}".replace(" ", "")
+    return draw
+
+
+# Each of these has kernels of its own for large draws.
+SHARED = [
+    call("random"),
+    call("standard_normal"),
+    call("standard_exponential"),
+    call("poisson", 3.5),
+    call("poisson", 30),
+    call("binomial", 20, 0.7),
+    call("binomial", 100, 0.4),
+    call("binomial", 5000, 0.6),
+    call("choice", 1000),
+]
+MODERN = [
+    call("random", dtype="float32"),
+    call("standard_normal", dtype="float32"),
+    call("standard_exponential", dtype="float32"),
+    call("standard_gamma", 0.3),
+    call("standard_gamma", 2.5),
+    call("integers", 3_000_000_000),
+    call("integers", -5, 2**32 - 6, endpoint=True),
+    call("integers", -(2**62), 2**62 + 2**61),
+    call("integers", 2**64, dtype="uint64"),
+    call("integers", -7, 2**31, dtype="int32"),
+    call("integers", -100, 70, dtype="int8"),
+    call("integers", 40_000, dtype="uint16"),
+]
+LEGACY = [
+    call("randint", 600),
+    call("randint", -3, 2**40),
+    call("randint", 130, dtype="uint8"),
+]
+# These are composed from the above, or are NumPy's at any size.
+COMPOSED = [
+    call("uniform", -2, 5),
+    call("normal", 1, 3),
+    call("exponential", 2),
+    call("lognormal", 0, 0.5),
+    call("gamma", 1, 2),
+    call("chisquare", 5),
+    call("rayleigh", 2),
+    call("choice", [5, 7, 9], p=[0.2, 0.5, 0.3]),
+    call("gumbel", 1, 2),
+    call("laplace", 1, 2),
+    call("logistic", 1, 2),
+    call("pareto", 3),
+    call("power", 3),
+    call("weibull", 1.5),
+    call("standard_cauchy"),
+    call("triangular", -1, 0, 4),
+    call("multivariate_normal", [1, 2], [[2, 0.5], [0.5, 1]]),
+]
+ON_THE_HOST = [
+    call("beta", 2, 3),
+    call("binomial", 0, 0.5),
+    call("choice", 10**6, replace=False),
+    call("dirichlet", [1, 2]),
+    call("f", 3, 4),
+    call("gamma", 0),
+    call("geometric", 0.1),
+    call("hypergeometric", 30, 40, 20),
+    call("logseries", 0.5),
+    call("multinomial", 9, [0.2, 0.8]),
+    call("negative_binomial", 3, 0.5),
+    call("noncentral_chisquare", 3, 2),
+    call("noncentral_f", 3, 4, 2),
+    call("poisson", 0),
+    call("poisson", 1e12),
+    call("standard_t", 4),
+    call("vonmises", 0, 2),
+    call("wald", 1, 2),
+    call("weibull", 0),
+    call("zipf", 2),
+]
+
+
+def draws_for(interface, bits):
+    """Every combination on a GPU. Elsewhere each new one costs two runs of the compiler."""
+    own = MODERN if interface == "Generator" else LEGACY
+    is_usual = bits == ("PCG64" if interface == "Generator" else "MT19937")
+    return [*SHARED, *own] if is_usual or ON_GPU else [*SHARED[:2], own[0]]
+
+
+ON_THE_DEVICE = [
+    pytest.param(interface, bits, draw, id=f"{interface}-{bits}-{draw.__name__}")
+    for interface in ("Generator", "RandomState")
+    for bits in ("PCG64", "MT19937")
+    for draw in draws_for(interface, bits)
+]
+
+
+@pytest.mark.parametrize(("interface", "bits", "draw"), ON_THE_DEVICE)
+def test_large_draws_are_numpys_and_are_not_uploaded(interface, bits, draw):
+    """Odd counts leave half a word or a spare normal value for the next draw."""
+    ours, numpys = pair(interface, bits)
+    exact = draw.__name__.startswith("random")
+    for size in (1, 101, 2048, (3, 683), 7):
+        assert_same_draw(ours, numpys, lambda rng, size=size: draw(rng, size), exact)
+    size = 3_000_001 if ON_GPU else 40_001
+    with counting() as moved:
+        assert_same_draw(ours, numpys, lambda rng: draw(rng, size), exact)
+    assert moved["bytes_uploaded"] < size
+
+
+@pytest.mark.parametrize("interface", ["Generator", "RandomState"])
+@pytest.mark.parametrize("bits", BIT_GENERATORS)
+def test_any_mixture_of_calls(interface, bits):
+    chooser = random.Random(interface + bits)
+    draws = [*draws_for(interface, bits), *COMPOSED, *ON_THE_HOST]
+    ours, numpys = pair(interface, bits, 7)
+    for draw in chooser.sample(draws * 2, 2 * len(draws)):
+        size = chooser.choice([0, (), 1, 3, (2, 5), chooser.randrange(LARGE, 5000), 311, 312])
+        assert_same_draw(ours, numpys, lambda rng, draw=draw, size=size: draw(rng, size))
+
+
+@pytest.mark.parametrize("interface", ["Generator", "RandomState"])
+def test_composed_draws_are_not_uploaded(interface):
+    ours, numpys = pair(interface, "PCG64" if interface == "Generator" else "MT19937")
+    ours.standard_normal(LARGE)  # Uploads the tables.
+    numpys.standard_normal(LARGE)
+    for draw in COMPOSED:
+        with counting() as moved:
+            assert_same_draw(ours, numpys, lambda rng, draw=draw: draw(rng, 3000))
+        if interface == "Generator" or not draw.__name__.startswith("chisquare"):
+            assert moved["bytes_uploaded"] < 3000, draw.__name__
+
+
+def test_other_forms_of_calls():
+    ours, numpys = pair()
+    for draw in [
+        lambda rng: rng.integers(0, 2, (7, 43), bool),
+        lambda rng: rng.integers(5, 6, 300),
+        lambda rng: rng.integers(np.int8(3), 9.5, 300),
+        lambda rng: rng.integers([1, 2, 3], 1000, (100, 3)),
+        lambda rng: rng.standard_exponential(300, method="inv"),
+        lambda rng: rng.standard_gamma(2.5, 300, "float32"),
+        lambda rng: rng.choice(np.arange(12).reshape(3, 4), 200, axis=1),
+        lambda rng: rng.multivariate_normal([0, 1], [[2, 1], [1, 3]], 300, method="eigh"),
+        lambda rng: rng.multivariate_normal([0, 1], [[2, 1], [1, 3]], 300, method="cholesky"),
+        lambda rng: rng.multivariate_hypergeometric([5, 6, 7], 8, 200),
+        lambda rng: rng.permutation(300),
+        lambda rng: rng.normal(),
+        lambda rng: rng.integers(9, dtype="uint8"),
+    ]:
+        assert_same_draw(ours, numpys, draw)
+    assert ours.bytes(301) == numpys.bytes(301)
+    assert (
+        ours.choice(["a", "b", "c"], 200).tolist() == numpys.choice(["a", "b", "c"], 200).tolist()
+    )
+    assert cg.random.default_rng().choice(["a", "b"]) in ("a", "b")
+    assert sorted(cg.random.default_rng().permutation(["a", "b"])) == ["a", "b"]
+    assert cg.isscalar(ours.random())
+    assert ours.random(dtype="float32").dtype == "float32"
+
+
+@pytest.mark.parametrize("count", [5, 300])
+@pytest.mark.parametrize("interface", ["Generator", "RandomState"])
+def test_arrays_on_the_device_as_arguments(interface, count):
+    ours, numpys = pair(interface, "PCG64")
+    host = np.linspace(1, 2, 2 * count).reshape(count, 2)
+
+    def shuffled(rng, x):
+        x = x.copy()
+        rng.shuffle(x)
+        return x
+
+    def filled(rng, out):
+        assert rng.random(out=out) is out
+        return out
+
+    draws = [
+        lambda rng, x: rng.normal(x, scale=x),
+        lambda rng, x: rng.poisson(x),
+        lambda rng, x: rng.poisson(x.max(), count),
+        lambda rng, x: rng.beta(x, b=2),
+        lambda rng, x: rng.choice(x[:, 0], count, p=x[:, 1] / x[:, 1].sum()),
+        lambda rng, x: rng.choice(x[:, 0], 3, replace=False),
+        lambda rng, x: rng.choice(x[:, 0]),
+        lambda rng, x: rng.permutation(x),
+        shuffled,
+    ]
+    if interface == "Generator":
+        draws += [
+            lambda rng, x: rng.permutation(x.T, axis=1),
+            lambda rng, x: rng.permuted(x),
+            lambda rng, x: rng.permuted(x.T),
+            lambda rng, x: rng.permuted(x, axis=0),
+            lambda rng, x: filled(rng, x.copy()),
+            lambda rng, x: filled(rng, x.copy().T),
+        ]
+    for draw in draws:
+        assert_same_draw(
+            ours,
+            numpys,
+            lambda rng, draw=draw: draw(rng, cg.asarray(host) if rng is ours else host),
+        )
+
+
+def test_a_spare_half_outlasts_whole_words():
+    ours, numpys = pair()
+    for dtype in ["float32", "float64", "float32", "float32", "float32"]:
+        assert_same_draw(ours, numpys, lambda rng, dtype=dtype: rng.random((3, 67), dtype), True)
+    for draw in [lambda rng: rng.normal(size=200), lambda rng: rng.integers(9, size=200)]:
+        assert_same_draw(ours, numpys, draw)
+
+
+def test_uniform_draws_reach_every_part_of_the_table_of_jumps():
+    ours = cg.random.default_rng(3)
+    everything = ours.random(2**40 - 1)
+    for start in [2**16 - 3, 2**24 - 3, 0x12345678, 2**32 - 3, 0xFEDCBA9876, 2**40 - 7]:
+        numpys = np.random.Generator(np.random.PCG64(3).advance(start))
+        assert_same(everything[start : start + 6] + 0, numpys.random(6))
+    assert ours.bit_generator.state == numpys.bit_generator.state
+    with pytest.raises(ValueError, match="too many"):
+        ours.random(2**40)
+    assert ours.bit_generator.state == numpys.bit_generator.state
+
+
+def test_mersenne_twister_jumps_and_batches(monkeypatch):
+    monkeypatch.setattr(mt19937, "most_serial_twists", 8)
+    monkeypatch.setattr(mt19937, "_MOST_FLOATS", 70_000)
+    ours, numpys = pair("RandomState", "MT19937")
+    for draw in [
+        lambda rng: rng.rand(100_000),
+        lambda rng: rng.randint(2**32, size=1),
+        lambda rng: rng.rand(2, 20_000),
+        lambda rng: rng.randn(20_001),
+    ]:
+        assert_same_draw(ours, numpys, draw)
+
+
+@pytest.mark.parametrize("bits", ["PCG64", "MT19937"])
+def test_long_draws_go_in_batches(monkeypatch, bits):
+    monkeypatch.setattr(stream, "_MOST_BITS", 2**18)
+    ours, numpys = pair("Generator", bits)
+    assert_same_draw(ours, numpys, lambda rng: rng.standard_normal(15_000))
+    ours, numpys = pair("RandomState", bits)
+    assert_same_draw(ours, numpys, lambda rng: rng.randn(15_001))
+    assert_same_draw(ours, numpys, lambda rng: rng.randint(600, size=15_001))
+    if bits == "MT19937":
+        assert_same_draw(ours, numpys, lambda rng: rng.randint(130, size=15_001, dtype="uint8"))
+
+
+def test_the_host_makes_doubtful_attempts(monkeypatch):
+    """A wide margin and a wrong probability, so that the device would often decide wrongly."""
+    exact = samplers.binomial(20, 0.3, False)
+    parameters = np.frombuffer(exact.parameters).copy()
+    parameters[3] *= 1.0002
+    parameters[5] = 0.0002
+    rough = exact._replace(parameters=parameters.tobytes())
+    monkeypatch.setattr(samplers, "binomial", lambda *_: rough)
+    with counting() as moved:
+        assert_same_draw(*pair(), lambda rng: rng.binomial(20, 0.3, 5000))
+    assert moved["launches"] > 20
+
+
+def test_a_tile_that_misses_the_chain_is_drawn_again(monkeypatch):
+    usual = samplers.poisson(9.5)
+    hasty = usual._replace(warm_up=8, defines=usual.defines.replace("UP 768", "UP 8"))
+    monkeypatch.setattr(samplers, "poisson", lambda _: hasty)
+    with counting() as moved:
+        assert_same_draw(*pair(), lambda rng: rng.poisson(9.5, 3000))
+    assert moved["launches"] > 6
+
+
+@pytest.mark.skipif(not ON_GPU, reason="it takes a GPU")
+def test_a_billion_normal_values_end_in_numpys_state():
+    ours, numpys = pair()
+    last = ours.standard_normal(10**9)[-(10**6) :].get()
+    part = np.empty(10**6)
+    for _ in range(1000):
+        numpys.standard_normal(out=part)
+    np.testing.assert_allclose(last, part, 1e-15)
+    assert ours.bit_generator.state == numpys.bit_generator.state
+
+
+def test_small_and_uniform_draws_never_wait_and_others_wait_once():
+    rng, legacy = cg.random.default_rng(0), cg.random.RandomState(0)
+    with cg.profile() as profile:
+        drawn = [rng.normal(size=9), rng.integers(9), legacy.randn(3), rng.random(5000)]
+    assert profile.total.waits == 0
+    with cg.profile() as profile:
+        pending = drawn[0] + 1
+        rng.integers(9, size=5000)
+        assert cg._core._is_pending(pending)
+    assert profile.total.waits == 1
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda r: r.default_rng(0).permutation(500_000),
+        lambda r: r.default_rng(0).geometric(0.9, 500_000),
+        lambda r: r.Generator(r.SFC64(0)).random(500_000),
+    ],
+)
+def test_a_large_draw_on_the_host_warns_once_at_its_line(draw):
+    with pytest.warns(cg.PerformanceWarning, match="Philox4x32") as caught:
+        got = draw(cg.random)
+    assert [(each.filename, each.lineno) for each in caught] == [
+        (__file__, draw.__code__.co_firstlineno)
+    ]
+    assert_same(got, draw(np.random))
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.normal(0, -1, 200),
+        lambda rng: rng.normal(size=(-20, -20)),
+        lambda rng: rng.normal(size=200.0),
+        lambda rng: rng.normal([1, 2], size=(200, 3)),
+        lambda rng: rng.integers(5, 5, 200),
+        lambda rng: rng.integers(300, size=200, dtype="uint8"),
+        lambda rng: rng.integers(3, size=200, dtype="float32"),
+        lambda rng: rng.integers(3, size=200, unknown=1),
+        lambda rng: rng.choice(3, 200, p=[0.5, 0.5, 0.5]),
+        lambda rng: rng.choice(0, 200),
+        lambda rng: rng.choice(3, 200, replace=False),
+        lambda rng: rng.poisson(-1, 200),
+        lambda rng: rng.multivariate_normal([0, 0], [[1]], 200),
+        lambda rng: rng.multivariate_normal([0, 0], [[1, 2], [2, 1]], 200, "raise"),
+    ],
+)
+def test_a_refused_draw_leaves_the_state(draw):
+    ours, numpys = pair()
+    before = state_of(ours)
+    compare_errors(lambda xp: draw(ours if xp is cg else numpys))
+    assert state_of(ours) == before
+
+
+@pytest.mark.parametrize("bits", BIT_GENERATORS)
+def test_states_copies_and_relatives_are_numpys(bits):
+    ours, numpys = pair(bits=bits)
+    numpys.integers(9, size=3)
+    ours.bit_generator.state = numpys.bit_generator.state
+    assert_same(ours.bit_generator.random_raw(3), numpys.bit_generator.random_raw(3))
+    numpys.bit_generator.state = ours.bit_generator.state
+    relatives = [copy.deepcopy, lambda rng: pickle.loads(pickle.dumps(rng)).spawn(2)[1]]
+    if bits != "SFC64":
+        relatives.append(lambda rng: type(rng)(rng.bit_generator.jumped(2)))
+    if "P" in bits:
+        relatives.append(lambda rng: type(rng)(rng.bit_generator.advance(2**70)))
+    for relative in relatives:
+        assert_same_draw(relative(ours), relative(numpys), lambda rng: rng.random(3))
+    assert repr(ours).startswith(f"Generator({bits}) at 0x")
+
+
+def test_bit_generators_without_jumps():
+    assert_same(cg.random.SFC64(1).advance(5).random_raw(2), np.random.SFC64(1).random_raw(7)[5:])
+    with pytest.raises(ValueError, match="advance"):
+        cg.random.MT19937(1).advance(-1)
+    with pytest.raises(NotImplementedError, match="spawn"):
+        cg.random.SFC64(1).jumped()
+
+
+def test_a_random_state_keeps_its_spare_normal_value():
+    ours, numpys = cg.random.RandomState([1, 2]), np.random.RandomState([1, 2])
+    assert_same_draw(ours, numpys, lambda rng: rng.randn(201))
+    np.testing.assert_equal(ours.get_state(), numpys.get_state())
+    restored = cg.random.RandomState()
+    restored.set_state(numpys.get_state())
+    for each in (restored, copy.deepcopy(ours), pickle.loads(pickle.dumps(ours))):
+        assert_same_draw(each, copy.deepcopy(numpys), lambda rng: rng.randn(200))
+
+
+def test_a_generator_with_no_seed_takes_either_kind_of_state():
+    ours, numpys = cg.random.default_rng(), np.random.default_rng(5)
+    bits, own = ours.bit_generator, ours.bit_generator.state
+    assert type(bits) is cg.random.Philox4x32
+    want = ours.random(3).get()
+    with pytest.raises(ValueError, match="PCG64"):
+        bits.state = np.random.SFC64().state
+    assert type(bits) is cg.random.Philox4x32
+    bits.state = numpys.bit_generator.state
+    assert type(bits) is cg.random.PCG64
+    assert_same_draw(ours, numpys, lambda rng: rng.normal(size=300))
+    seeded = cg.random.default_rng(0)
+    seeded.bit_generator.state = own
+    assert_same(seeded.random(3), want)
+
+
+def test_numpys_objects_share_their_state():
+    numpys, want = np.random.default_rng(1), np.random.default_rng(1).random(202)
+    assert_same(cg.random.default_rng(numpys).random(200), want[:200])
+    assert numpys.random() == want[200]
+    assert cg.random.Generator(numpys.bit_generator).random() == want[201]
+
+
+def test_there_is_one_global_state():
+    def run(first, second):
+        first.random.seed(3)
+        drawn = [second.random.randn(201), first.random.randn(2), stats.norm.rvs(size=3)]
+        before = first.random.get_bit_generator()
+        first.random.set_bit_generator(first.random.PCG64(1))
+        try:
+            drawn.append(second.random.rand(200))
+            second.random.seed(4)
+            drawn.append(first.random.rand(2))
+        finally:
+            first.random.set_bit_generator(before)
+        return np.concatenate([cg.asnumpy(each) for each in (*drawn, second.random.rand(2))])
+
+    for modules in [(cg, np), (np, cg), (cg, cg)]:
+        np.testing.assert_allclose(run(*modules), run(np, np), 1e-15)
+
+
+def test_scipy_gets_numpys_arrays():
+    def run(rng):
+        sobol = copy.deepcopy(stats.qmc.Sobol(2, seed=rng))
+        return [stats.truncnorm.rvs(-1, 2, size=200, random_state=rng), sobol.random(4)]
+
+    for ours, numpys in (pair(), pair("RandomState", "MT19937")):
+        for got, want in zip(run(ours), run(numpys), strict=True):
+            assert type(got) is np.ndarray
+            np.testing.assert_array_equal(got, want)
+    rng = cg.random.default_rng()
+    state = rng.bit_generator.state
+    first, second = (stats.norm.rvs(size=5, random_state=rng) for _ in range(2))
+    rng.bit_generator.state = state
+    assert type(first) is np.ndarray
+    assert stats.norm.rvs(size=5, random_state=rng).tolist() == first.tolist() != second.tolist()
+
+
+def test_threads_share_out_one_stream():
+    (ours, numpys), results = pair(), []
+
+    def work():
+        for size in [3, 300] * 10:
+            results.append(ours.standard_normal(size).get())
+
+    threads = [threading.Thread(target=work) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    want = np.sort(numpys.standard_normal(40 * 303))
+    np.testing.assert_allclose(np.sort(np.concatenate(results)), want, 1e-15)
