@@ -163,6 +163,7 @@ prepare(prepared *p, cg_op op, const cg_operand *operands, const cg_ufunc_option
     cg_loop loop;
 
     for (int k = 0; k < count; k++)
+        /* NOLINTNEXTLINE(clang-analyzer-*): there are as many as the arity. */
         types[k] = operands[k].array ? (cg_typing){operands[k].array->layout.dtype, false}
                                      : operands[k].scalar.type;
     CG_TRY(cg_op_resolve(op, types, options->dtype, options->casting, &loop));
@@ -198,6 +199,7 @@ lay_out(const prepared *p, const cg_operand *operands, int count, cg_order order
     if (p->ndim < 2 || order == CG_ORDER_C)
         return cg_layout_dense(layout, p->call.dtype, p->ndim, p->shape, NULL);
     for (int k = 0; k < count; k++) {
+        /* NOLINTNEXTLINE(clang-analyzer-*): there are as many as the arity. */
         if (operands[k].array == NULL)
             continue;
         cg_broadcast_strides(&operands[k].array->layout, p->ndim, p->shape, strides[arrays]);

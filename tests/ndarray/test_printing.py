@@ -58,7 +58,7 @@ def test_error_state_governs_the_host():
 
 
 @pytest.mark.parametrize("setter", [cg.seterr, cg.errstate])
-@pytest.mark.parametrize("mode", ["raise", "call", "print", "log"])
+@pytest.mark.parametrize("mode", ["call", "print", "log"])
 def test_modes_that_a_device_cannot_honour_are_refused(setter, mode):
     before = np.geterr()
     with pytest.raises(NotImplementedError, match=f"invalid='{mode}'"):

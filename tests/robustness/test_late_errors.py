@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from busy import Busy, need_gpu
 
 import cgpuarray as cg
 from cgpuarray import _core
@@ -255,14 +256,30 @@ def test_only_the_bad_turns_of_a_loop_are_skipped():
 
 
 def test_a_write_waits_for_a_check_on_another_stream():
-    x = table()
-    with Stream(non_blocking=True):
-        y = spoiled()
-    with Stream(non_blocking=True):
-        x[:2] = y
-    with pytest.raises(IndexError):
+    x, busy, first, second = table(), Busy(), Stream(non_blocking=True), Stream(non_blocking=True)
+    for _ in range(2):  # The second time, no compile lets the first stream catch up.
+        with first:
+            y = spoiled()
+            busy()
+        with second:
+            x[:2] = y
+        with pytest.raises(IndexError):
+            cg.synchronize()
+        assert x.tolist() == TABLE
+
+
+def test_sound_writes_are_queued_behind_running_work():
+    need_gpu()
+    x, total, busy = table(), cg.zeros(2), Busy()
+    for _ in range(2):
+        indices = [opaque(0, 1) for _ in range(12)]
         cg.synchronize()
-    assert x.tolist() == TABLE
+        busy()
+        for i in indices:
+            total += x[i]
+        was_running = not cg.cuda.get_current_stream().done
+    assert was_running
+    assert total.tolist() == [10 * 24, 11 * 24]
 
 
 @pytest.mark.parametrize("fill", [lambda y: y.fill(1), lambda y: y.set(np.ones(2))])
