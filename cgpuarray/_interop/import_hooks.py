@@ -43,6 +43,11 @@ class _Alias:
         sys.modules[module.__name__] = importlib.import_module(module.__spec__.origin)
 
 
+def alias(name: str, true: str) -> ModuleSpec:
+    """The spec by which importing `name` gives the module `true` itself."""
+    return ModuleSpec(name, _Alias(), origin=true)  # type: ignore[arg-type]
+
+
 def _true_name(name: str) -> str:
     """The name of one of our modules that is being imported from a package under an alias."""
     package, _, module = name.rpartition(".")
@@ -55,8 +60,7 @@ class _Finder:
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         if (true := _true_name(name)) != name:
-            found = importlib.util.find_spec(true)
-            return found and ModuleSpec(name, _Alias(), origin=true)  # type: ignore[arg-type]
+            return alias(name, true) if importlib.util.find_spec(true) else None
         if name not in _ADAPTERS:
             return None
         # Up to Python 3.11, a finder may have `find_module` alone.

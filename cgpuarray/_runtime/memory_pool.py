@@ -11,6 +11,20 @@ from .._base.arguments import DTypeLike, Integers
 __all__ = ["empty_pinned", "get_default_memory_pool", "zeros_pinned"]
 
 
+def limit_of(size: SupportsIndex | None, fraction: float | None) -> int:
+    """The bytes that the arguments of `set_limit` stand for."""
+    if fraction is not None:
+        if size is not None:
+            raise ValueError("give either size or fraction, not both")
+        if not 0 <= fraction <= 1:
+            raise ValueError(f"fraction must be from 0 to 1, not {fraction}")
+        size = int(fraction * _core.Device().mem_info[1])
+    limit = 0 if size is None else operator.index(size)
+    if limit < 0:
+        raise ValueError(f"a memory limit cannot be negative, as {limit} is")
+    return limit
+
+
 class MemoryPool:
     """The memory that cgpuarray holds on a device. Every method acts on the current device.
 
@@ -53,16 +67,7 @@ class MemoryPool:
         fraction : float, optional
             The limit as a share of the device's memory, from 0 to 1.
         """
-        if fraction is not None:
-            if size is not None:
-                raise ValueError("give either size or fraction, not both")
-            if not 0 <= fraction <= 1:
-                raise ValueError(f"fraction must be from 0 to 1, not {fraction}")
-            size = int(fraction * _core.Device().mem_info[1])
-        limit = 0 if size is None else operator.index(size)
-        if limit < 0:
-            raise ValueError(f"a memory limit cannot be negative, as {limit} is")
-        _core._set_pool_limit(limit)
+        _core._set_pool_limit(limit_of(size, fraction))
 
     def get_limit(self) -> int:
         """Return the limit in bytes, or 0 for none. ``CGPUARRAY_MEMORY_LIMIT`` sets it at first."""

@@ -61,6 +61,8 @@ typedef struct cg_backend {
     /* Device memory, aligned to 256 bytes. A refusal is CG_ERR_MEMORY. Freeing waits for work
      * that may still use the memory. */
     cg_status (*alloc)(cg_device *device, size_t bytes, void **memory);
+    /* The same, paged between the host and the device. NULL where they share their memory. */
+    cg_status (*alloc_managed)(cg_device *device, size_t bytes, void **memory);
     void (*free)(cg_device *device, void *memory);
     cg_status (*memory_info)(cg_device *device, size_t *available, size_t *total);
 

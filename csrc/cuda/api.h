@@ -49,6 +49,7 @@
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)     \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)     \
     X(CU_GET_PROC_ADDRESS_LEGACY_STREAM, 1)                 \
+    X(CU_MEM_ATTACH_GLOBAL, 1)                              \
     X(CU_MEMHOSTALLOC_PORTABLE, 1)                          \
     X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                         \
     X(CU_STREAM_NON_BLOCKING, 1)                            \
@@ -94,6 +95,7 @@
     X(CUresult, cuCtxSetCurrent, CUcontext)                                                    \
     X(CUresult, cuCtxSynchronize, void)                                                        \
     X(CUresult, cuMemAlloc, CUdeviceptr *, size_t)                                             \
+    X(CUresult, cuMemAllocManaged, CUdeviceptr *, size_t, unsigned)                            \
     X(CUresult, cuMemFree, CUdeviceptr)                                                        \
     X(CUresult, cuMemGetInfo, size_t *, size_t *)                                              \
     X(CUresult, cuMemHostAlloc, void **, size_t, unsigned)                                     \

@@ -40,11 +40,12 @@ require(cg_device *device, cg_library library)
 }
 
 static cg_status
-allocate(size_t bytes, void **memory)
+allocate(size_t bytes, bool managed, void **memory)
 {
     CUdeviceptr address;
 
-    CG_TRY(CG_DRIVER(cuMemAlloc, &address, bytes));
+    CG_TRY(managed ? CG_DRIVER(cuMemAllocManaged, &address, bytes, CU_MEM_ATTACH_GLOBAL)
+                   : CG_DRIVER(cuMemAlloc, &address, bytes));
     *memory = (void *)(uintptr_t)address;
     return CG_OK;
 }
@@ -52,7 +53,13 @@ allocate(size_t bytes, void **memory)
 static cg_status
 device_alloc(cg_device *device, size_t bytes, void **memory)
 {
-    CG_RETURN_ON(device, allocate(bytes, memory));
+    CG_RETURN_ON(device, allocate(bytes, false, memory));
+}
+
+static cg_status
+managed_alloc(cg_device *device, size_t bytes, void **memory)
+{
+    CG_RETURN_ON(device, allocate(bytes, true, memory));
 }
 
 static void
@@ -222,6 +229,7 @@ launch(cg_device *device, void *stream, void *function, cg_grid grid, const void
 static const cg_backend backend = {
     .require = require,
     .alloc = device_alloc,
+    .alloc_managed = managed_alloc,
     .free = device_free,
     .memory_info = memory_info,
     .finish = finish,

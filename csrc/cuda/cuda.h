@@ -19,6 +19,10 @@ cg_status cg_cuda_describe(int ordinal, cg_device *device);
 /* Fills in `device`, all but its `runtime`. */
 cg_status cg_cuda_open(int ordinal, cg_device *device);
 
+/* The plans of cuFFT that are kept, for all GPUs together. */
+int cg_cuda_count_fft_plans(void);
+cg_status cg_cuda_limit_fft_plans(int most);
+
 /* Compiles `source` for sm_`capability`, as a device would. Needs NVRTC but no GPU. Called with
  * the GIL, which it releases. */
 cg_status cg_cuda_cross_compile(const char *source, int capability, cg_text *image);

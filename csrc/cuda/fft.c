@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "cuda/cuda.h"
 #include "cuda/driver.h"
 #include "cuda/numerics_api.h"
 
@@ -22,7 +23,7 @@ typedef struct plan {
 enum { MAX_PLANS = 64 };
 
 static plan plans[MAX_PLANS]; /* The one last used comes first. */
-static int plan_count;
+static int plan_count, most_plans = MAX_PLANS;
 
 static cg_status
 check(cufftResult result, const char *name)
@@ -130,7 +131,7 @@ choose_plan(const cg_device *device, const cg_fft_shape *shape)
     if (at == plan_count) {
         plan fresh = {.shape = *shape, .device = device};
 
-        if (plan_count == MAX_PLANS)
+        if (plan_count > 0 && plan_count >= most_plans)
             CG_TRY(drop_oldest());
         const cg_status status = create(&fresh);
         /* This makes room for the caller's next attempt. */
@@ -168,5 +169,26 @@ transform(const cg_device *device, void *stream, const cg_fft *fft)
 cg_status
 cg_cufft_transform(cg_device *device, void *stream, const cg_fft *fft)
 {
-    CG_RETURN_ON(device, transform(device, stream, fft));
+    CUcontext displaced;
+
+    CG_TRY(cg_driver_enter(device, &displaced));
+    CG_TRY(cg_driver_leave(displaced, transform(device, stream, fft)));
+    return cg_cuda_limit_fft_plans(most_plans); /* Which may be 0. */
+}
+
+int
+cg_cuda_count_fft_plans(void)
+{
+    return plan_count;
+}
+
+cg_status
+cg_cuda_limit_fft_plans(int most)
+{
+    if (most < 0 || most > MAX_PLANS)
+        return cg_fail(CG_ERR_VALUE, "from 0 to %d plans can be kept, not %d", MAX_PLANS, most);
+    most_plans = most;
+    while (plan_count > most_plans)
+        CG_TRY(drop_oldest());
+    return CG_OK;
 }

@@ -160,7 +160,8 @@ void
 cg_buffer_defragment(cg_device *device)
 {
     cg_buffer_free_cached(device, NULL);
-    if (cg_pool_of(device)->bypass || device->backend->finish(device) != CG_OK)
+    if (cg_pool_of(device)->bypass || !cg_pool_mode.keeps ||
+        device->backend->finish(device) != CG_OK)
         return;
     for (cg_stream *each = cg_stream_next(NULL); each != NULL; each = cg_stream_next(each)) {
         if (each->device == device)
@@ -172,12 +173,12 @@ static cg_status
 fail_for_memory(cg_device *device, size_t bytes)
 {
     const cg_pool *pool = cg_pool_of(device);
-    const bool limited = pool->limit != 0 && pool->limit < device->total_bytes;
+    const bool limited = pool->limit != 0 && pool->limit < cg_pool_capacity(device);
 
     return cg_fail(CG_ERR_MEMORY,
                    "out of memory on %s: asked for %zu bytes, with %zu bytes in use and %s of %zu",
                    device->label, bytes, pool->used, limited ? "a limit" : "a capacity",
-                   limited ? pool->limit : device->total_bytes);
+                   limited ? pool->limit : cg_pool_capacity(device));
 }
 
 static cg_block *
@@ -192,7 +193,7 @@ take_block(cg_stream *stream, size_t bytes, cg_block **block)
 {
     cg_device *device = stream->device;
 
-    if (bytes > device->total_bytes)
+    if (bytes > cg_pool_capacity(device))
         return fail_for_memory(device, bytes);
     if ((*block = cg_block_reuse(stream, bytes, false)) != NULL ||
         (*block = reuse_drained(stream, bytes, false)) != NULL)

@@ -43,6 +43,12 @@ trim(size_t blocks, size_t bytes)
     }
 }
 
+size_t
+cg_pinned_cached_blocks(void)
+{
+    return cached_blocks;
+}
+
 void
 cg_pinned_free_cached(void)
 {

@@ -25,6 +25,8 @@ cg_pinned *cg_pinned_find(const cg_device *device, const void *data, size_t byte
 /* Call before queueing a copy that may outlive the block. */
 cg_status cg_pinned_use(cg_pinned *block, cg_stream *stream);
 
+size_t cg_pinned_cached_blocks(void);
+
 /* Gives the driver the blocks that are kept for reuse. */
 void cg_pinned_free_cached(void);
 

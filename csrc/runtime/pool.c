@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "runtime/state.h"
 
@@ -28,7 +29,7 @@ typedef struct shelf {
 } shelf;
 
 typedef struct cg_arena {
-    shelf shelves[2]; /* Small, then large. */
+    shelf shelves[2][2]; /* By whether they are managed, and then large. */
     cg_list segments;
 } cg_arena;
 
@@ -36,9 +37,25 @@ typedef struct cg_segment {
     cg_stream *home;
     cg_block *first;
     size_t bytes;
-    bool large;
+    bool large, managed;
     cg_list link;
 } cg_segment;
+
+struct cg_pool_mode cg_pool_mode = {.keeps = true};
+
+static bool
+takes_managed(const cg_device *device)
+{
+    return cg_pool_mode.managed && device->backend->alloc_managed != NULL;
+}
+
+size_t
+cg_pool_capacity(const cg_device *device)
+{
+    if (!takes_managed(device))
+        return device->total_bytes;
+    return device->total_bytes + (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+}
 
 static size_t
 round_up(size_t bytes, size_t unit)
@@ -57,7 +74,9 @@ bin_of(size_t bytes)
 static shelf *
 shelf_of(const cg_block *block)
 {
-    return &block->segment->home->arena->shelves[block->segment->large];
+    const cg_segment *segment = block->segment;
+
+    return &segment->home->arena->shelves[segment->managed][segment->large];
 }
 
 static bool
@@ -170,21 +189,23 @@ new_segment(cg_stream *stream, size_t bytes, bool large, cg_block **out)
     void *data;
 
     /* The host's allocator promises more memory than there is, and a later write would be fatal. */
-    if (pool->total + bytes > device->total_bytes ||
+    if (pool->total + bytes > cg_pool_capacity(device) ||
         (pool->limit != 0 && pool->total + bytes > pool->limit))
         return cg_fail(CG_ERR_MEMORY, "no room for %zu bytes on %s", bytes, device->label);
 
     cg_segment *segment = malloc(sizeof *segment);
     cg_block *block = malloc(sizeof *block);
-    const cg_status status = segment != NULL && block != NULL
-                                 ? device->backend->alloc(device, bytes, &data)
-                                 : cg_fail_host_memory();
+    const bool managed = takes_managed(device);
+    const cg_status status = segment == NULL || block == NULL ? cg_fail_host_memory()
+                             : managed ? device->backend->alloc_managed(device, bytes, &data)
+                                       : device->backend->alloc(device, bytes, &data);
     if (status != CG_OK) {
         free(segment);
         free(block);
         return status;
     }
-    *segment = (cg_segment){.home = stream, .first = block, .bytes = bytes, .large = large};
+    *segment = (cg_segment){
+        .home = stream, .first = block, .bytes = bytes, .large = large, .managed = managed};
     *block = (cg_block){.data = data, .bytes = bytes, .segment = segment};
     cg_list_init(&block->link);
     cg_list_append(&stream->arena->segments, &segment->link);
@@ -208,7 +229,8 @@ cg_block *
 cg_block_reuse(cg_stream *stream, size_t bytes, bool may_pin)
 {
     const size_t needed = round_up(bytes, ALIGNMENT);
-    cg_block *block = find_fit(&stream->arena->shelves[needed >= LARGE_BYTES], needed);
+    shelf *shelves = stream->arena->shelves[takes_managed(stream->device)];
+    cg_block *block = find_fit(&shelves[needed >= LARGE_BYTES], needed);
 
     if (block == NULL || (!may_pin && would_pin(block->segment, needed)))
         return NULL;
@@ -271,7 +293,10 @@ cg_block_free(cg_block *block)
         unshelve(block);
         absorb_next(block);
     }
-    shelve(block);
+    if (!cg_pool_mode.keeps && block->before == NULL && block->after == NULL)
+        free_segment(block->segment);
+    else
+        shelve(block);
 }
 
 cg_status
@@ -281,10 +306,9 @@ cg_arena_open(cg_stream *stream)
 
     if (arena == NULL)
         return cg_fail_host_memory();
-    for (int bin = 0; bin < BINS; bin++) {
-        cg_list_init(&arena->shelves[0].bins[bin]);
-        cg_list_init(&arena->shelves[1].bins[bin]);
-    }
+    for (int i = 0; i < 4; i++)
+        for (int bin = 0; bin < BINS; bin++)
+            cg_list_init(&arena->shelves[i / 2][i % 2].bins[bin]);
     cg_list_init(&arena->segments);
     stream->arena = arena;
     return CG_OK;
@@ -297,6 +321,20 @@ free_if_idle(cg_segment *segment)
         unshelve(segment->first);
         free_segment(segment);
     }
+}
+
+size_t
+cg_arena_free_blocks(const cg_stream *stream)
+{
+    size_t count = 0;
+
+    CG_LIST_EACH(link, &stream->arena->segments) {
+        const cg_segment *segment = CG_LIST_ITEM(link, cg_segment, link);
+
+        for (const cg_block *block = segment->first; block != NULL; block = block->after)
+            count += is_free(block);
+    }
+    return count;
 }
 
 void

@@ -15,6 +15,15 @@ typedef struct cg_pool {
     bool bypass;  /* Each block is an allocation of its own, so that sanitizers see its bounds. */
 } cg_pool;
 
+/* What the pools of all devices do from now on. May be set at any time. */
+extern struct cg_pool_mode {
+    bool managed; /* Take memory that the driver pages, which may outgrow a GPU. */
+    bool keeps;   /* Keep a segment that is wholly free. */
+} cg_pool_mode;
+
+/* The most bytes that the device's pool could hold, its limit aside. */
+size_t cg_pool_capacity(const cg_device *device);
+
 typedef struct cg_block {
     char *data;
     size_t bytes;
@@ -34,6 +43,9 @@ cg_status cg_arena_open(cg_stream *stream);
 
 /* For a stream that is idle for good. Segments that are still in use pass to the null stream. */
 void cg_arena_close(cg_stream *stream);
+
+/* The blocks that are kept for reuse. */
+size_t cg_arena_free_blocks(const cg_stream *stream);
 
 /* Gives the driver the segments that are wholly free. */
 void cg_arena_trim(cg_stream *stream);

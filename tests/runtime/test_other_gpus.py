@@ -94,6 +94,42 @@ def test_a_dask_cluster_leaves_its_gpus_to_the_workers(run):
     assert run("90,90,90,90", program).splitlines() == ["['cuda:2', 'cuda:3']", "[]", "[2]"]
 
 
+def test_managed_memory_lets_an_array_outgrow_the_card(run):
+    program = """
+        import pytest
+        from cgpuarray._interop.cupy import install
+        install()
+        import cupy
+
+        size = 2 * cupy.cuda.Device().mem_info[1]
+        with pytest.raises(MemoryError):
+            cupy.empty(size, "uint8").data.ptr
+        small = cupy.asarray([1.0])
+        with cupy.cuda.using_allocator(cupy.cuda.MemoryPool(cupy.cuda.malloc_managed).malloc):
+            assert driver.mock_managed_bytes() == 0
+            small = cupy.asarray([1.0])
+            before = driver.mock_managed_bytes()
+            cupy.empty(size, "uint8").data.ptr
+        print(before > 0, driver.mock_managed_bytes() - before == size)
+    """
+    assert run("90", program) == "True True\n"
+
+
+def test_cupys_runtime_describes_each_gpu_and_opens_none(run):
+    program = """
+        from cgpuarray._interop.cupy import install
+        install()
+        from cupy.cuda import runtime
+
+        card = runtime.getDeviceProperties(2)
+        print(runtime.getDeviceCount(), card["name"], card["major"], card["minor"])
+        print(runtime.deviceCanAccessPeer(0, 1), runtime.deviceCanAccessPeer(0, 2), opened())
+        runtime.setDevice(1)
+        print(runtime.getDevice(), opened())
+    """
+    assert run("90,90,86", program).splitlines() == ["3 b'Mock sm_86' 8 6", "1 0 []", "1 [1]"]
+
+
 def test_doctor_finds_out_a_gpu_that_computes_nothing(run, nvrtc):
     output = run("90,90", "from cgpuarray._tools import doctor; print(doctor.main(), opened())")
     assert "cuda:1: Mock sm_90" in output

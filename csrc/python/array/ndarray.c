@@ -237,16 +237,23 @@ view_of_bytes(PyTypeObject *type, PyObject *memory, cg_layout *layout, Py_ssize_
 static PyObject *
 array_construct(PyTypeObject *type, PyObject *args, PyObject *kwargs)
 {
-    static char *names[] = {"shape", "dtype", "buffer", "offset", "strides", "order", NULL};
+    static char *names[] = {"shape",   "dtype", "buffer", "offset",
+                            "strides", "order", "memptr", NULL};
     PyObject *shape, *dtype = NULL, *buffer = NULL, *strides = NULL, *order = NULL, *result;
+    PyObject *pointer = NULL;
     Py_ssize_t offset = 0;
     cg_layout layout;
     cg_array array;
 
-    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O|OOnOO:ndarray", names, &shape, &dtype,
-                                     &buffer, &offset, &strides, &order) ||
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O|OOnOO$O:ndarray", names, &shape, &dtype,
+                                     &buffer, &offset, &strides, &order, &pointer) ||
         cg_py_parse_layout(shape, dtype, order, CG_FLOAT64, &layout) < 0)
         return NULL;
+    if (cg_py_given(pointer)) {
+        if (cg_py_given(buffer))
+            return PyErr_Format(PyExc_TypeError, "give either buffer or memptr, not both");
+        buffer = pointer;
+    }
     if (cg_py_given(buffer)) {
         if ((result = cg_py_hook_buffer(buffer)) != NULL)
             Py_SETREF(result, view_of_bytes(type, result, &layout, offset, strides));
@@ -298,11 +305,11 @@ static PyMemberDef members[] = {
 };
 
 static const PyType_Slot own_slots[] = {
-    {Py_tp_doc,
-     "ndarray(shape, dtype=None, buffer=None, offset=0, strides=None, order=None)\n--\n\n"
-     "An array in the memory of a device, which behaves as NumPy's does.\n\n"
-     "Calling the type allocates uninitialized memory, as `empty` does; or it views "
-     "the bytes of `buffer`, a device array."},
+    {Py_tp_doc, "ndarray(shape, dtype=None, buffer=None, offset=0, strides=None, order=None, *, "
+                "memptr=None)\n--\n\n"
+                "An array in the memory of a device, which behaves as NumPy's does.\n\n"
+                "Calling the type allocates uninitialized memory, as `empty` does; or it views "
+                "the bytes of `buffer`, a device array or a pointer, which CuPy calls `memptr`."},
     {Py_tp_new, array_construct},
     {Py_tp_dealloc, cg_py_array_dealloc},
     {Py_tp_repr, array_repr},

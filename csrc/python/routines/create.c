@@ -10,6 +10,7 @@
 #include "python/args.h"
 #include "python/dtype.h"
 #include "python/runtime/placement.h"
+#include "runtime/pool.h"
 
 /* A deferred array allocates late, but one that can never fit is refused at its own line. */
 static cg_status
@@ -19,13 +20,13 @@ check_fits(const cg_layout *layout)
     cg_device *device;
 
     CG_TRY(cg_device_current(&device));
-    if ((size_t)bytes <= device->total_bytes)
+    if ((size_t)bytes <= cg_pool_capacity(device))
         return CG_OK;
     return cg_fail(CG_ERR_MEMORY,
                    "cannot allocate %" PRId64 " bytes for shape %s and dtype %s: %s has %zu bytes, "
                    "with %" PRId64 " in use",
                    bytes, cg_shape_text(layout->ndim, layout->shape).text,
-                   cg_dtypes[layout->dtype].name, device->label, device->total_bytes,
+                   cg_dtypes[layout->dtype].name, device->label, cg_pool_capacity(device),
                    cg_stats.bytes_in_use);
 }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/integers.h"
+#include "cuda/cuda.h"
 #include "python/array/convert.h"
 #include "python/dtype.h"
 #include "python/runtime/stream.h"
@@ -204,6 +205,60 @@ free_cached(PyObject *module CG_PY_UNUSED, PyObject *object)
 }
 
 static PyObject *
+free_cached_pinned(PyObject *module CG_PY_UNUSED, PyObject *ignored CG_PY_UNUSED)
+{
+    cg_buffer_collect();
+    cg_pinned_free_cached();
+    Py_RETURN_NONE;
+}
+
+static PyObject *
+free_blocks(PyObject *module CG_PY_UNUSED, PyObject *ignored CG_PY_UNUSED)
+{
+    cg_device *device;
+    size_t count = 0;
+
+    if (cg_py_check(cg_device_current(&device)) < 0)
+        return NULL;
+    cg_buffer_collect();
+    for (cg_stream *each = cg_stream_next(NULL); each != NULL; each = cg_stream_next(each))
+        count += each->device == device ? cg_arena_free_blocks(each) : 0;
+    return Py_BuildValue("nn", (Py_ssize_t)count, (Py_ssize_t)cg_pinned_cached_blocks());
+}
+
+static PyObject *
+pool_mode(PyObject *module CG_PY_UNUSED, PyObject *ignored CG_PY_UNUSED)
+{
+    return Py_BuildValue("NN", PyBool_FromLong(cg_pool_mode.managed),
+                         PyBool_FromLong(cg_pool_mode.keeps));
+}
+
+static PyObject *
+set_pool_mode(PyObject *module CG_PY_UNUSED, PyObject *args)
+{
+    int managed, keeps;
+
+    if (!PyArg_ParseTuple(args, "pp:_set_pool_mode", &managed, &keeps))
+        return NULL;
+    cg_pool_mode = (struct cg_pool_mode){managed, keeps};
+    Py_RETURN_NONE;
+}
+
+static PyObject *
+count_fft_plans(PyObject *module CG_PY_UNUSED, PyObject *ignored CG_PY_UNUSED)
+{
+    return PyLong_FromLong(cg_cuda_count_fft_plans());
+}
+
+static PyObject *
+limit_fft_plans(PyObject *module CG_PY_UNUSED, PyObject *object)
+{
+    int most;
+
+    return PyArg_Parse(object, "i", &most) ? cg_py_none(cg_cuda_limit_fft_plans(most)) : NULL;
+}
+
+static PyObject *
 set_streams_ordered(PyObject *module CG_PY_UNUSED, PyObject *object)
 {
     cg_streams_ordered = object != Py_False;
@@ -222,6 +277,12 @@ static PyMethodDef functions[] = {
     {"_pool_counts", pool_counts, METH_NOARGS, "Return the pool's used and total bytes and limit."},
     {"_set_pool_limit", set_pool_limit, METH_O, "Limit the pool's total bytes; 0 is no limit."},
     {"_free_cached", free_cached, METH_O, "Free the cached memory of a stream, or all for None."},
+    {"_free_cached_pinned", free_cached_pinned, METH_NOARGS, "Free the cached pinned memory."},
+    {"_free_blocks", free_blocks, METH_NOARGS, "Count the cached blocks: the pool's, and pinned."},
+    {"_pool_mode", pool_mode, METH_NOARGS, "Tell whether new memory is managed, and is kept."},
+    {"_set_pool_mode", set_pool_mode, METH_VARARGS, "Say whether it is managed, and is kept."},
+    {"_count_fft_plans", count_fft_plans, METH_NOARGS, "Count the plans of cuFFT that are kept."},
+    {"_limit_fft_plans", limit_fft_plans, METH_O, "Keep no more than so many of them."},
     {"_set_streams_ordered", set_streams_ordered, METH_O, "With False, let streams race."},
     {"_set_host_staged", set_host_staged, METH_O, "With True, the cpu device copies as GPUs do."},
     {0},
