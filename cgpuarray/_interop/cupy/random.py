@@ -36,7 +36,7 @@ __all__ = [
 __all__ += _WITH_DTYPE + _OTHERS
 
 
-class Philox4x3210(cg.random.Philox):
+class Philox4x3210(cg.random.Philox4x32):
     """The counter-based generator. `size` is ignored, as it keeps no state for each thread."""
 
     def __init__(self, seed: Any = None, *, size: int = -1) -> None:
@@ -59,7 +59,7 @@ class RandomState(cg.random.RandomState):
         if isinstance(seed, cg.random.BitGenerator):
             super().__init__(seed)
         else:
-            super().__init__(cg.random.Philox())
+            super().__init__(cg.random.Philox4x32())
             self.seed(seed)
 
     def seed(self, seed: Any = None) -> None:
