@@ -22,6 +22,7 @@ LARGE = 100
 def _small_draws_count_as_large(monkeypatch):
     monkeypatch.setattr(stream, "least_on_gpu", LARGE)
     monkeypatch.setattr(stream, "least_on_cpu", LARGE)
+    monkeypatch.setattr(stream, "has_kernels_on_cpu", True)
 
 
 def pair(interface="Generator", bits="PCG64", seed=42):
@@ -175,6 +176,14 @@ def test_composed_draws_are_not_uploaded(interface):
             assert_same_draw(ours, numpys, lambda rng, draw=draw: draw(rng, 3000))
         if interface == "Generator" or not draw.__name__.startswith("chisquare"):
             assert moved["bytes_uploaded"] < 3000, draw.__name__
+
+
+@pytest.mark.parametrize("interface", ["Generator", "RandomState"])
+def test_draws_that_the_cpu_device_leaves_to_numpy(monkeypatch, interface):
+    monkeypatch.setattr(stream, "has_kernels_on_cpu", False)
+    ours, numpys = pair(interface, "MT19937")
+    for draw in [*SHARED, *(MODERN if interface == "Generator" else LEGACY)]:
+        assert_same_draw(ours, numpys, lambda rng, draw=draw: draw(rng, 301))
 
 
 def test_other_forms_of_calls():

@@ -126,6 +126,7 @@ def draws():
     cg.evaluate(rng.beta(1, 2, 64) + rng.gamma(1, 2, 64) + rng.vonmises(1, 2, 64))
     counts = rng.binomial(9, 0.5, 64) + rng.hypergeometric(5, 6, 7, 64)
     cg.evaluate(counts + rng.poisson(3, 64) + rng.zipf(2, 64))
+    cg.random._seeded.stream.has_kernels_on_cpu = True
     rng, legacy, count = cg.random.default_rng(0), cg.random.RandomState(0), 2**17
     cg.evaluate(rng.random(count) + rng.random(count, "float32"), rng.standard_gamma(2, count))
     cg.evaluate(rng.binomial(90, 0.5, count), rng.integers(9, size=count, dtype="int8"))

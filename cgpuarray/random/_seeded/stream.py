@@ -18,6 +18,8 @@ from .samplers import Sampler
 
 # Below this NumPy is sooner done than a GPU, and than the compiler of the cpu device.
 least_on_gpu, least_on_cpu = 4096, 1 << 17
+# The cpu device runs kernels with barriers ten times slower than NumPy draws. Tests set this.
+has_kernels_on_cpu = False
 
 _MOST_BITS = 1 << 32  # Of the stream, for one launch. MT19937 has to store them.
 _LEAST_POSITIONS = 1 << 16
@@ -33,6 +35,10 @@ _METHODS = {
 def is_large(count: int) -> bool:
     """Whether the device should make a draw of `count` values."""
     return count >= least_on_gpu and (count >= least_on_cpu or _core._device_label() != "cpu")
+
+
+def _is_left_to_numpy() -> bool:
+    return _core._device_label() == "cpu" and not has_kernels_on_cpu
 
 
 class Stream:
@@ -74,7 +80,10 @@ class Stream:
     def _on_device(
         self, sampler: str, shape: Shape, count: int, parameters: tuple[Any, ...]
     ) -> ndarray | None:
-        if sampler == "uniform32" and isinstance(self._words, Mt19937):
+        fuses = sampler.startswith("uniform") and isinstance(self._words, Pcg64)
+        if not fuses and _is_left_to_numpy():
+            return _core.asarray(self._on_host(sampler, shape, parameters))
+        if sampler == "uniform32" and not fuses:
             top = self.integers(0, 2**32 - 1, shape, np.dtype(np.uint32)) >> 8
             return top.astype(np.float32) * 2.0**-24
         if sampler.startswith("uniform"):
@@ -148,6 +157,9 @@ class Stream:
     def integers(self, low: int, most: int, shape: Shape, dtype: np.dtype[Any]) -> ndarray:
         """From `low` to ``low + most``, which fit `dtype`. The stream must reach the device."""
         count = math.prod(shape)
+        if _is_left_to_numpy():
+            draw = self.host.randint if self.legacy else self.host.integers
+            return _core.asarray(draw(low, low + most + 1, shape, dtype))
         if most == 0:
             return _core.full(shape, low, dtype)
         if dtype.kind == "b":

@@ -3,11 +3,13 @@
 import functools
 import io
 import pickle
+from unittest import mock
 
 import numpy as np
 from helpers import sample
 
 import cgpuarray as cg
+from cgpuarray.random._seeded import stream as seeded
 
 N = 24
 
@@ -37,6 +39,13 @@ HOSTS = {
 
 TWICE = cg.ElementwiseKernel("T x", "T y", "y = x + x;")
 
+
+def by_kernels(draw):
+    """Make a small seeded draw as a large one is made on a GPU."""
+    with mock.patch.multiple(seeded, least_on_gpu=1, least_on_cpu=1, has_kernels_on_cpu=True):
+        return draw(N)
+
+
 # `a` always has a pending reader. The value that a statement gives to `r` is checked too.
 GROUPS = {
     "fusion": [
@@ -49,8 +58,8 @@ GROUPS = {
         "r = functools.reduce(cg.add, [b] * 100)",
         "r = cg.concatenate([a, b, a * 2])",
         "r = cg.random.Generator(cg.random.Philox4x32(1)).normal(v, 2)",
-        "r = cg.random.default_rng(1).random(2**17)[-N:] + v",
-        "r = cg.random.default_rng(1).integers(9, size=2**17, dtype='int8')",
+        "r = by_kernels(cg.random.default_rng(1).random) + v",
+        "r = by_kernels(cg.random.RandomState(1).randn)",
         "r = cg.stack([v, w * 2], axis=1)",
         "t = b.copy(); cg.evaluate(t); t = t * 2; r = t + 1",
         "r = TWICE(a)",
