@@ -5,11 +5,11 @@
 
 enum { CG_SLICES = 32, CG_GROUPS = CG_MT_WORDS / 16, CG_THIRD = CG_MT_WORDS / 3, CG_THREADS = 256 };
 
-typedef struct cg_jump_plan {
+typedef struct cg_params {
     const cg_u16 *terms; /* The bits of g. */
     cg_u32 *states;      /* The first `known` are read, and the others start as zeros. */
     cg_i64 known;
-} cg_jump_plan;
+} cg_params;
 
 #ifdef __CUDACC__
 #define cg_atomic_xor(at, x) atomicXor(at, x)
@@ -17,7 +17,7 @@ typedef struct cg_jump_plan {
 #define cg_atomic_xor(at, x) __atomic_fetch_xor(at, x, __ATOMIC_RELAXED)
 #endif
 
-CG_KERNEL(cg_mt19937_jump, cg_jump_plan, CG_THREADS)
+CG_KERNEL(cg_mt19937_jump, cg_params, CG_THREADS)
 {
     CG_SHARED cg_u32 words[2 * CG_MT_WORDS], terms[CG_GROUPS];
     const int thread = (int)cg_thread(), slice = (int)(cg_block() % CG_SLICES);

@@ -1,12 +1,16 @@
 """A plan that is made in Python is checked against the struct in its kernel's source."""
 
 import ctypes
+import re
 import struct
+import subprocess
 
 import pytest
 
 import cgpuarray as cg
+from cgpuarray import _core
 from cgpuarray._runtime.planned_kernel import Plan, pack, params_in
+from cgpuarray.random._seeded import attempts, mt19937
 
 SOURCE = """
 typedef struct cg_span { cg_i64 first, steps[2]; } cg_span;
@@ -57,3 +61,32 @@ def test_arrays_are_matched_by_name():
     plan = Plan("kernels/nn/rows.cu", "cg_rows", {}, 1, 1, rows=0, length=0, ahead=0, eps=0)
     with pytest.raises(TypeError, match="weight"):
         plan.launch(x=cg.empty(1))
+
+
+@pytest.mark.parametrize(
+    ("file", "name", "arrays", "packer"),
+    [
+        ("kernels/random/attempts.cuh", "cg_attempts_plan", 4, attempts._PLAN),
+        ("kernels/random/mt19937_run.cu", "cg_run_plan", 2, mt19937._RUN),
+    ],
+)
+def test_a_plan_that_is_packed_at_every_call_has_its_structs_layout(file, name, arrays, packer):
+    """These are too hot for a `Plan`, so the compiler checks where each of their fields lies."""
+    source = re.sub(r"/\*.*?\*/", "", _core._device_source(file), flags=re.S)
+    body = re.search(rf"typedef struct {name} \{{(.*)\}} {name};", source, re.S)[1]
+    body = re.sub(r"\w+ \*", "void *", body)
+    fields = re.findall(r"(\w+)(?:\[\d+\])?[,;]", re.sub(r"\{.*?\}", "", body, flags=re.S))
+    lines = [
+        "typedef int cg_i32; typedef unsigned cg_u32;",
+        "typedef long long cg_i64; typedef unsigned long long cg_u64;",
+        f"struct s {{ {body} }};",
+        f'_Static_assert(sizeof(struct s) == {8 * arrays + packer.size}, "size");',
+    ]
+    packed = "P" * arrays
+    for field, code in zip(fields[arrays:], re.findall(r"\d*\D", packer.format), strict=True):
+        packed += code
+        offset = struct.calcsize(packed) - struct.calcsize(code)
+        lines.append(f'_Static_assert(__builtin_offsetof(struct s, {field}) == {offset}, "");')
+    command = ["cc", "-std=c11", "-fsyntax-only", "-xc", "-"]
+    done = subprocess.run(command, input="\n".join(lines), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

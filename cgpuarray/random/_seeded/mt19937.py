@@ -9,6 +9,7 @@ import numpy as np
 
 from ... import _core
 from ..._core import ndarray
+from ..._runtime.planned_kernel import Plan
 from .._parameters import Shape
 from .workspace import MT_WORDS, Workspace, workspace
 
@@ -60,9 +61,9 @@ def _jumped(key: Any, blocks: int, doublings: int) -> ndarray:
     for level in range((blocks - 1).bit_length()):
         known = 1 << level
         grid = min(known, blocks - known) * _SLICES, _JUMP_THREADS
-        plan = "kernels/random/mt19937_jump.cu", "cg_mt19937_jump", "", *grid
+        plan = Plan("kernels/random/mt19937_jump.cu", "cg_mt19937_jump", {}, *grid, known=known)
         terms = _jump_terms(_core._device_label(), doublings + level)
-        _core._launch((*plan, struct.pack("q", known)), (terms,), (states,))
+        plan.launch(terms=terms, states=states)
     return states
 
 
