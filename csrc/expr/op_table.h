@@ -242,6 +242,8 @@
       "Give each element unchanged.")                                                            \
     X(WHERE, "where", 3, HIDDEN, ALL, CHOOSE, NONE, SELECT, 1,                                   \
       "Give the second operand where the first is true, else the third.")                        \
+    X(ADD_WEIGHTED, "add_weighted", 3, HIDDEN, FLOATS, SAME, NONE, ARITHMETIC, 3,                \
+      "Add the product of the other two to the first, unless the third is negligible.")          \
     X(WHOLE_POWER, "whole_power", 2, HIDDEN, FLOATS, SAME, NONE, POWER, 10,                      \
       "Raise to a small whole power, other than 0.")                                             \
     X(HALF_POWER, "half_power", 2, HIDDEN, FLOATS, SAME, NONE, POWER, 30,                        \

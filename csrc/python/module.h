@@ -58,6 +58,7 @@
     X(reduce)          \
     X(scan)            \
     X(launch)          \
+    X(neighbours)      \
     X(conv)            \
     X(rnn)             \
     X(functions)       \

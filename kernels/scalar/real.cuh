@@ -15,6 +15,13 @@ CG_BINARY(multiply)
     return x * y;
 }
 
+/* As in SciPy's filters, a weight of about zero is no part of the sum, whatever `x` is. */
+CG_FN CG_NUM
+CG_OWN(add_weighted)(CG_NUM total, CG_NUM x, CG_NUM weight)
+{
+    return CG_LIBM(fabs)(weight) > (CG_NUM)0x1p-52 ? total + x * weight : total;
+}
+
 CG_BINARY(divide)
 {
     return x / y;

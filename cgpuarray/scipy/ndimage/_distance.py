@@ -1,0 +1,132 @@
+"""The Euclidean distance transform, by the plan for kernels/filters/distance.cu."""
+
+import functools
+import math
+import struct
+from typing import Any
+
+import numpy as np
+
+from ... import _core
+from ..._base.arguments import ArrayLike
+from ..._core import asarray, ndarray, where
+from ..._routines.creation.ranges import arange
+from ..._routines.indexing.take_put import take_along_axis
+from ..._routines.manipulation.joining import stack
+from ..._routines.math import ufuncs as uf
+from . import _plans
+from ._arguments import BOOL, FLOAT64, DType, PerAxis, finish, per_axis, result_dtype
+from ._plans import BLOCK, Launch, ceil_div
+
+__all__ = ["distance_transform_edt"]
+
+_FAN_BITS = 3
+
+
+@functools.lru_cache(maxsize=128)
+def _plan(shape: tuple[int, ...], axis: int, spacing: float, index: DType) -> list[Launch]:
+    n, inner = shape[axis], math.prod(shape[axis + 1 :])
+    defines, launches, known = {"cg_index": f"cg_{_plans.suffix(index)}"}, [], 0
+    for bits in reversed(range(0, max(1, (n - 1).bit_length()), _FAN_BITS)):
+        places = ceil_div(n, 1 << bits)
+        threads = math.prod(shape) // n * places
+        words = _plans.integers(threads, n, 1 << bits, known) + _plans.divisors(inner, places)
+        words += struct.pack("d", spacing)
+        blocks, known = ceil_div(threads, BLOCK), 1 << bits
+        launches.append(
+            _plans.launch_of("filters/distance.cu", "cg_distance", defines, blocks, words)
+        )
+    return launches
+
+
+def _positions(x: ndarray, axis: int, dtype: Any) -> ndarray:
+    along = arange(x.shape[axis], dtype=dtype, device=x.device)
+    return along.reshape((-1,) + (1,) * (x.ndim - 1 - axis))
+
+
+def _along_first_axis(inside: ndarray, spacing: float, index: DType) -> tuple[ndarray, ndarray]:
+    """The nearest zero along the first axis, and its squared distance: infinite if there is none."""
+    n, own = len(inside), _positions(inside, 0, index)
+    before = uf.maximum.accumulate(where(inside, -1, own), dtype=index)
+    after = uf.minimum.accumulate(where(inside, n, own)[::-1], dtype=index)[::-1]
+    nearest = where((before >= 0) & ((own - before <= after - own) | (after == n)), before, after)
+    apart = (nearest - own) * spacing
+    return nearest, where(nearest == n, math.inf, apart * apart)
+
+
+def _transform(
+    inside: ndarray, spacings: list[float], with_indices: bool
+) -> tuple[ndarray, list[ndarray]]:
+    index = _plans.index_dtype(inside.size, _plans.narrow_limit(inside))
+    nearest, costs = _along_first_axis(inside, spacings[0], index)
+    features = [nearest] if with_indices else []
+    for axis in range(1, inside.ndim):
+        reads = (_plans.dense(costs),)
+        nearest, costs = _plans.fresh(inside, index), _plans.fresh(inside, FLOAT64)
+        for launch in _plan(inside.shape, axis, spacings[axis], index):
+            _core._launch(launch, reads, (nearest, costs))
+        if with_indices:
+            features = [*(take_along_axis(part, nearest, axis) for part in features), nearest]
+    # With no zero at all, SciPy measures from just before the first element.
+    corner = [-1] + [0] * (inside.ndim - 1)
+    offsets = [(_positions(inside, d, FLOAT64) - at) * spacings[d] for d, at in enumerate(corner)]
+    none = costs == math.inf
+    costs = where(none, functools.reduce(uf.add, (offset * offset for offset in offsets)), costs)
+    return uf.sqrt(costs), [
+        where(none, at, part) for at, part in zip(corner, features, strict=False)
+    ]
+
+
+def _check_destination(
+    given: Any, name: str, wanted: bool, dtype: Any, shape: tuple[int, ...]
+) -> None:
+    if given is not None and not wanted:
+        raise RuntimeError(f"return_{name} must be True if {name} is supplied")
+    if given is not None and result_dtype(given, dtype, shape) != dtype:
+        raise RuntimeError(f"{name} array must be {np.dtype(dtype)}, not {given.dtype}")
+
+
+def distance_transform_edt(
+    input: ArrayLike,
+    sampling: PerAxis = None,
+    return_distances: bool = True,
+    return_indices: bool = False,
+    distances: ndarray | None = None,
+    indices: ndarray | None = None,
+) -> Any:
+    """Find the exact distance from each element to the nearest one that is zero.
+
+    Parameters
+    ----------
+    input : array_like
+    sampling : float, or one for each axis, optional
+        The spacing of the elements.
+    return_distances, return_indices : bool
+        Whether to find the distances, and the positions of those nearest zeros.
+    distances, indices : ndarray, optional
+        Where to write them, in place of returning them.
+
+    Returns
+    -------
+    distances : ndarray of float64
+    indices : ndarray of int32
+        With one more axis, in front.
+    """
+    if not return_distances and not return_indices:
+        raise RuntimeError("at least one of return_distances/return_indices must be True")
+    inside = asarray(input, BOOL, "C")
+    inside = inside if inside.ndim else inside.reshape(1)
+    spacings = [float(s) for s in per_axis(1 if sampling is None else sampling, inside.ndim)]
+    if not all(map(math.isfinite, spacings)):
+        raise ValueError(f"sampling must be finite, not {sampling}")
+    _check_destination(distances, "distances", return_distances, FLOAT64, inside.shape)
+    _check_destination(indices, "indices", return_indices, np.int32, (inside.ndim, *inside.shape))
+    if inside.size:
+        lengths, features = _transform(inside, spacings, return_indices)
+    else:
+        lengths, features = inside.astype(FLOAT64), [inside] * inside.ndim
+    results = [finish(lengths, distances)] if return_distances else []
+    if return_indices:
+        results.append(finish(stack(features, dtype=np.int32), indices))
+    results = [result for result in results if result is not distances and result is not indices]
+    return tuple(results) if len(results) > 1 else results[0] if results else None

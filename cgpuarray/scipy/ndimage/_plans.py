@@ -1,0 +1,159 @@
+"""What the plans of the kernels under kernels/filters/ share."""
+
+import functools
+import struct
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ... import _core
+from ..._core import ndarray
+from ._arguments import FLOAT32, FLOAT64, DType
+
+Launch: TypeAlias = tuple[str, str, str, int, int, bytes]
+
+BLOCK = 256
+_MOST_KEPT_BYTES = 1 << 14
+
+
+class Table(NamedTuple):
+    """Small host data for a kernel, in a form that can be hashed."""
+
+    data: bytes
+    dtype: DType
+
+    @classmethod
+    def of(cls, values: Any, dtype: Any) -> "Table":
+        """Pack `values` in C order."""
+        return cls(np.asarray(values, dtype).tobytes(), np.dtype(dtype))
+
+    def values(self) -> np.ndarray[Any, Any]:
+        """The data as a read-only vector."""
+        return np.frombuffer(self.data, self.dtype)
+
+    def beside(self, x: ndarray) -> ndarray:
+        """The data on the device of `x`, not to be written. A loop uploads it only once."""
+        upload = _upload if len(self.data) <= _MOST_KEPT_BYTES else _upload.__wrapped__
+        return upload(self, x.device)
+
+
+@functools.lru_cache(maxsize=128)
+def _upload(table: Table, device: Any) -> ndarray:
+    return _core.asarray(table.values(), device=device)
+
+
+def storable(dtype: DType) -> DType:
+    """The dtype in which the kernels take or give `dtype`: float32 for halves."""
+    return FLOAT32 if dtype.char in "eE" else dtype
+
+
+def dense(x: ndarray, dtype: DType | None = None) -> ndarray:
+    """`x` as the kernels read it: in C order, aligned, and in no half precision."""
+    x = _core.asarray(x, dtype or storable(x.dtype), "C")
+    return x if _core._flags(x)[-1] else x.copy()
+
+
+def fresh(like: ndarray, dtype: Any, shape: tuple[int, ...] | None = None) -> ndarray:
+    """An array for a kernel to fill, on the device of `like`."""
+    return _core.empty_like(like, dtype, "C", False, shape)
+
+
+def suffix(dtype: DType) -> str:
+    """The name of a real dtype in device code."""
+    return f"{dtype.kind}{8 * dtype.itemsize}"
+
+
+def index_dtype(reach: int, limit: int) -> DType:
+    """The dtype of positions up to `reach`, given the device's limit for 32 bits."""
+    return np.dtype(np.int64 if reach >= limit else np.int32)
+
+
+def narrow_limit(x: ndarray) -> int:
+    """The size from which positions need 64 bits."""
+    return _core._whereabouts(x)[2]
+
+
+def comparing_dtype(dtype: DType, cval: float) -> DType:
+    """A dtype of at least 32 bits that holds every value of `dtype`, and `cval` too."""
+    wide = np.dtype(np.int32) if dtype.itemsize < 4 else dtype
+    if wide.kind == "f":
+        return wide if cval != cval or float(cast_number(cval, wide)) == cval else FLOAT64
+    return wide if holds(wide, cval) else FLOAT64
+
+
+def holds(dtype: DType, value: float) -> bool:
+    """Whether `value` is one of those of `dtype`."""
+    return value == 0 or cast_number(value, dtype).item() == value
+
+
+def cast_number(value: Any, dtype: DType) -> Any:
+    """`value` as a NumPy scalar, truncated or wrapped if need be."""
+    with np.errstate(all="ignore"):
+        return np.asarray(value).astype(dtype)[()]
+
+
+def word(value: Any, dtype: DType) -> bytes:
+    """A cg_work_word."""
+    return cast_number(value, dtype).tobytes().ljust(8, b"\0")
+
+
+def integers(*values: int) -> bytes:
+    """Parameters of the type cg_i64."""
+    return struct.pack(f"{len(values)}q", *values)
+
+
+def divisors(*lengths: int) -> bytes:
+    """Parameters of the type cg_divisor."""
+    return b"".join(struct.pack("qQ", n, -(-(2**63) // n)) for n in lengths)
+
+
+def extension(mode: str, n: int) -> tuple[int, int, int, int]:
+    """The slope, below, above and period of a cg_border."""
+    if mode == "constant":
+        return 0, -1, -1, 0
+    if mode == "nearest" or n == 1:
+        return 0, 0, n - 1, 0
+    if mode == "wrap":
+        return 1, n, -n, n
+    return (-1, -1, 2 * n - 1, 2 * n) if mode == "reflect" else (-1, 0, 2 * n - 2, 2 * n - 2)
+
+
+def border(mode: str, n: int) -> bytes:
+    """A parameter of the type cg_border."""
+    return integers(n, *extension(mode, n))
+
+
+def is_far(mode: str, n: int, reach: int) -> bool:
+    """Whether positions up to `reach` beyond the ends of an axis need CG_FAR."""
+    return reach >= n and extension(mode, n)[-1] != 0
+
+
+def launch_of(file: str, entry: str, defines: dict[str, Any], blocks: int, words: bytes) -> Launch:
+    """What `_core._launch` takes. A bool is defined as 0 or 1."""
+    if blocks >= 2**31:
+        raise ValueError(f"{blocks * BLOCK} elements are too many for one operation")
+    lines = (
+        f"#define {name} {int(v) if isinstance(v, bool) else v}" for name, v in defines.items()
+    )
+    return f"kernels/{file}", entry, "\n".join(lines), blocks, BLOCK, words
+
+
+def element_defines(source: DType, result: DType, work: DType, index: DType) -> dict[str, Any]:
+    """What kernels/filters/element.cuh needs."""
+    return {
+        "CG_IN": suffix(source),
+        "CG_OUT": suffix(result),
+        "CG_WORK": suffix(work),
+        "cg_index": f"cg_{suffix(index)}",
+    }
+
+
+def ceil_div(a: int, b: int) -> int:
+    """``a / b``, rounded up."""
+    return -(-a // b)
+
+
+def tap_table(shifts: np.ndarray[Any, Any], shape: tuple[int, ...], index: DType) -> Table:
+    """The offset in a dense array of `shape` for each row of `shifts`, and then those rows."""
+    strides = np.cumprod((1, *shape[:0:-1]))[::-1]
+    return Table.of(np.concatenate([shifts @ strides, shifts.ravel()]).astype(index), index)

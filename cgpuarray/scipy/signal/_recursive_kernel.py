@@ -1,0 +1,162 @@
+"""Plans kernels/signal/recursive.cu and feedback.cu, which run recursive filters."""
+
+import decimal
+import functools
+from typing import Any
+
+import numpy as np
+
+from ... import _core
+from ..._core import ndarray
+from ..ndimage import _plans
+from ..ndimage._arguments import FLOAT64, DType, join_parts, part_dtype
+from ..ndimage._plans import BLOCK, Launch, Table, ceil_div
+
+MOST_STATES = 16  # Real numbers, for one launch.
+
+_ONLY, _FIRST, _SECOND = range(3)
+_BLOCK_BITS = 8
+_THREADS = 1 << 17  # Enough to fill a GPU. More would only lengthen the scan.
+_MOST_GROWTH = 1e100
+
+
+def _transition(sections: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    """The matrix of Decimals by which one sample of silence changes the state's real numbers."""
+    parts, (count, _, taps) = 1 + (sections.dtype.kind == "c"), sections.shape
+    size = count * (taps - 1) * parts
+
+    def times(factor: Any, forms: Any) -> Any:
+        product = forms * decimal.Decimal(float(factor.real))
+        if parts == 2:
+            product += np.array([-forms[1], forms[0]]) * decimal.Decimal(float(factor.imag))
+        return product
+
+    # Each number is a row of its coefficients for the old state.
+    delays = (np.eye(size, dtype=int).astype(object) * decimal.Decimal(1)).reshape(
+        count, -1, parts, size
+    )
+    x, rows = delays[0, 0] * 0, []
+    for (b, minus_a), own in zip(sections, delays, strict=True):
+        y = own[0] + times(b[0], x)
+        rows += [
+            (own[k] if k < taps - 1 else 0) + times(b[k], x) + times(minus_a[k], y)
+            for k in range(1, taps)
+        ]
+        x = y
+    return np.concatenate(rows)
+
+
+@functools.lru_cache(maxsize=128)
+def _powers(sections: Table, taps: int, levels: int) -> Table | None:
+    """The transition matrix to the powers 1, 2, 4, ..., with each entry as two doubles.
+
+    None for a filter so unstable that they would overflow.
+    """
+    values, found = sections.values().reshape(-1, 2, taps), []
+    if not np.isfinite(values).all():
+        return None
+    # Squaring cancels as many digits as the filter's transients grow by, twice over.
+    with decimal.localcontext(decimal.Context(prec=80)):
+        matrix = _transition(values)
+        for _ in range(levels):
+            high = matrix.astype(FLOAT64)
+            if abs(high).max() > _MOST_GROWTH:
+                return None
+            low = matrix - np.frompyfunc(decimal.Decimal, 1, 1)(high)
+            found.append(np.stack([high, low.astype(FLOAT64)], axis=-1))
+            matrix = matrix @ matrix if high.any() else matrix
+    return Table.of(found, FLOAT64)
+
+
+@functools.lru_cache(maxsize=256)
+def _plan(
+    sections: Table, taps: int, dtype: DType, shape: tuple[int, ...], strides: tuple[int, ...]
+) -> tuple[list[Launch], Table | None]:
+    (count, length), parts = shape, 1 + (dtype.kind == "c")
+    stages = len(sections.values()) // (2 * taps)
+    states = stages * (taps - 1) * parts
+    # A chunk must be long enough to be worth its share of the scan.
+    chunk = max(32, 16 * states, ceil_div(length, min(BLOCK**2, max(1, _THREADS // count))))
+    if length <= 128 * BLOCK:
+        chunk = max(chunk, ceil_div(length, BLOCK))
+    chunk_bits, levels = (chunk - 1).bit_length(), (length - 1).bit_length()
+    powers = _powers(sections, taps, levels) if levels > chunk_bits else None
+    if powers is None:
+        chunk_bits = max(levels, 5)
+    team_bits = min(max(levels - chunk_bits, 0), _BLOCK_BITS)
+    each = ceil_div(length, BLOCK << chunk_bits)
+    defines = {
+        "cg_real": f"cg_{_plans.suffix(part_dtype(dtype))}",
+        "CG_PARTS": parts,
+        "CG_SECTIONS": stages,
+        "CG_ORDER": taps - 1,
+    }
+    words = _plans.integers(
+        count, length, *(s // dtype.itemsize for s in strides), chunk_bits, team_bits, each
+    )
+    blocks = ceil_div(count, BLOCK >> team_bits) * each
+    launches = [
+        _plans.launch_of(
+            "signal/recursive.cu",
+            "cg_filter_recursively",
+            defines,
+            blocks,
+            _plans.integers(stage) + words + sections.data,
+        )
+        for stage in ((_ONLY,) if each == 1 else (_FIRST, _SECOND))
+    ]
+    return launches, powers
+
+
+def cascade(
+    sections: np.ndarray[Any, Any], x: ndarray, initial: ndarray | None
+) -> tuple[ndarray, ndarray | None]:
+    """Filter the rows of a floating matrix that is not empty, in double precision.
+
+    `sections` holds b and -a for each, with a[0] == 1, and is complex only if `x` is. `initial` is
+    None, or has a row of delays for each row of `x`, and then the final delays are returned too.
+    """
+    if x.dtype.kind == "c" and sections.dtype.kind != "c":
+        real, real_end = cascade(sections, x.real, None if initial is None else initial.real)
+        imag, imag_end = cascade(sections, x.imag, None if initial is None else initial.imag)
+        if real_end is None or imag_end is None:
+            return join_parts(real, imag, x.dtype), None
+        return join_parts(real, imag, x.dtype), join_parts(real_end, imag_end, np.dtype(complex))
+    if (
+        abs(x.strides[1]) > 2 * x.itemsize
+        or _core._whereabouts(x)[0] < x.itemsize
+        or x.strides[0] % x.itemsize
+        or x.strides[1] % x.itemsize
+    ):
+        x = x.copy()
+    table = Table.of(sections, complex if x.dtype.kind == "c" else FLOAT64)
+    launches, powers = _plan(table, sections.shape[-1], x.dtype, x.shape, x.strides)
+    out, final, ends = _plans.fresh(x, x.dtype), None, None
+    if initial is not None:
+        initial = _plans.dense(initial, table.dtype)
+        final = _plans.fresh(initial, table.dtype)
+    if len(launches) > 1:
+        ends = _plans.fresh(
+            x, table.dtype, (launches[0][3] * BLOCK, len(sections), sections.shape[-1] - 1)
+        )
+    reads = (x, powers.beside(x) if powers else None, initial)
+    for launch in launches:
+        _core._launch(launch, reads, (out, final, ends))
+    return out, final
+
+
+def feed_back(a: np.ndarray[Any, Any], x: ndarray) -> ndarray:
+    """Filter the rows of a matrix by 1 / a, from rest, for an `a` of any length with a[0] == 1."""
+    lags, wide = np.flatnonzero(a[1:]) + 1, _core.promote_types(x.dtype, FLOAT64)
+    y = x.astype(wide, "C")
+    if lags.size:
+        defines = {"CG_PARTS": 1 + (wide.kind == "c")}
+        words = _plans.integers(x.shape[1], lags.size)
+        *source, _, words = _plans.launch_of(
+            "signal/feedback.cu", "cg_feed_back", defines, len(x), words
+        )
+        launch: Any = (*source, min(BLOCK, int(lags[0])), words)
+        _core._launch(
+            launch, (Table.of(lags, np.int64).beside(x), Table.of(-a[lags], wide).beside(x)), (y,)
+        )
+    return y.astype(x.dtype, copy=False)

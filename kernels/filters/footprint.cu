@@ -1,0 +1,256 @@
+/* A filter over any list of taps, on a dense array of CG_RANK dimensions. A thread makes CG_RUN
+ * results that follow each other along the axis CG_ALONG, and so share their loads in the cache.
+ *
+ * The plan is made in cgpuarray/scipy/ndimage/_footprint_kernel.py, which also defines:
+ *   CG_JOB          one of the jobs below
+ *   cg_weight       the type of the weights
+ *   CG_NETWORK(X)   for CG_SORT, the pairs X(a, b) to put in order, among CG_TAPS
+ *   CG_CHOSEN       for CG_SORT, the rank
+ *   CG_RAISED       for extremes, 1 if the weights are added to the elements */
+#include "kernels/filters/axis.cuh"
+#include "kernels/filters/element.cuh"
+
+#define CG_WEIGH 0     /* Leaves out the weights that are negligible. */
+#define CG_WEIGH_ALL 1 /* Leaves out none. */
+#define CG_LEAST 2
+#define CG_GREATEST 3
+#define CG_SORT 4   /* A rank, by a sorting network in registers. */
+#define CG_BISECT 5 /* A rank among any number of taps, by counting. */
+
+#define CG_BLOCK 256
+
+typedef struct cg_params {
+    const cg_in *in;
+    const cg_index *table; /* Each tap's offset, and then each tap's shifts. */
+    const cg_weight *weights;
+    cg_out *out;
+    cg_i64 threads, taps, rank;
+    cg_work_word constant;
+    cg_i64 in_step, out_step, results; /* Along CG_ALONG. */
+    struct {
+        cg_divisor threads;
+        cg_border border;
+        cg_i64 low, high; /* Runs that start from low to below high have all their taps inside. */
+    } axes[CG_RANK];
+} cg_params;
+
+typedef struct cg_reader {
+    const cg_params *p;
+    const cg_in *own; /* The element at `position`, if no tap lies outside. */
+    cg_index position[CG_RANK];
+} cg_reader;
+
+/* Loads one tap for each result of the run. */
+CG_FN void
+cg_get(const cg_reader *r, bool at_border, int tap, cg_work *x)
+{
+    const cg_params *p = r->p;
+
+    if (!at_border) {
+        const cg_in *first = r->own + p->table[tap];
+        CG_EACH(i, CG_RUN)
+            x[i] = cg_widen(first[i * (cg_index)p->in_step]);
+        return;
+    }
+
+    const cg_index *shifts = p->table + p->taps + (cg_index)tap * CG_RANK;
+    cg_index offset = 0;
+    bool outside = false;
+    CG_EACH(d, CG_RANK) {
+        const cg_border *border = &p->axes[d].border;
+        const cg_index i = d == CG_ALONG ? 0 : cg_inside(r->position[d] + shifts[d], border);
+
+        outside |= i < 0;
+        offset = offset * (cg_index)border->length + (i < 0 ? 0 : i);
+    }
+    CG_EACH(k, CG_RUN) {
+        const cg_index i =
+            cg_inside(r->position[CG_ALONG] + k + shifts[CG_ALONG], &p->axes[CG_ALONG].border);
+        const cg_work found = cg_widen(p->in[offset + (i < 0 ? 0 : i) * (cg_index)p->in_step]);
+
+        x[k] = outside || i < 0 ? p->constant.value : found;
+    }
+}
+
+#if CG_JOB <= CG_WEIGH_ALL
+
+CG_FN void
+cg_make_run(const cg_reader *r, bool at_border, cg_work *results)
+{
+    CG_EACH(i, CG_RUN)
+        results[i] = 0;
+    CG_UNROLL_BY(16 / CG_RUN)
+    for (int tap = 0; tap < (int)r->p->taps; tap++) {
+        const cg_work weight = (cg_work)r->p->weights[tap];
+        const bool counts = CG_JOB == CG_WEIGH_ALL || CG_BUILTIN(fabs)((cg_f64)weight) > 0x1p-52;
+        cg_work x[CG_RUN];
+
+        cg_get(r, at_border, tap, x);
+        CG_EACH(i, CG_RUN)
+            if (counts)
+                results[i] += x[i] * weight;
+    }
+}
+
+#elif CG_JOB <= CG_GREATEST
+
+/* SciPy raises the first tap in float64, and the others in the input's own type. */
+CG_FN cg_work
+cg_raised(cg_work x, cg_work height)
+{
+#if CG_IS_FLOAT(CG_IN)
+    return (cg_in)x + (cg_in)height;
+#else
+    return (cg_in)((cg_u64)cg_i64_from_f64(x) + (cg_u64)cg_i64_from_f64(height));
+#endif
+}
+
+CG_FN void
+cg_make_run(const cg_reader *r, bool at_border, cg_work *results)
+{
+    cg_get(r, at_border, 0, results);
+    if (CG_RAISED)
+        CG_EACH(i, CG_RUN)
+            results[i] += r->p->weights[0];
+    CG_UNROLL_BY(16 / CG_RUN)
+    for (int tap = 1; tap < (int)r->p->taps; tap++) {
+        cg_work x[CG_RUN];
+
+        cg_get(r, at_border, tap, x);
+        CG_EACH(i, CG_RUN) {
+            const cg_work y = CG_RAISED ? cg_raised(x[i], r->p->weights[tap]) : x[i];
+            results[i] = CG_JOB == CG_LEAST ? cg_least(results[i], y) : cg_greatest(results[i], y);
+        }
+    }
+}
+
+#else
+
+/* Ranks are found among unsigned keys in the order of their elements, with NaN last. The host
+ * defines cg_key, as wide as cg_work. */
+#define CG_SIGN ((cg_key)1 << (8 * sizeof(cg_key) - 1))
+
+typedef union cg_bits {
+    cg_work value;
+    cg_key key;
+} cg_bits;
+
+CG_FN cg_key
+cg_key_at(const cg_reader *r, bool at_border, int tap)
+{
+    cg_bits x;
+
+    cg_get(r, at_border, tap, &x.value);
+#if CG_IS_FLOAT(CG_WORK)
+    return x.value != x.value ? ~(cg_key)0 : x.key & CG_SIGN ? ~x.key : x.key | CG_SIGN;
+#else
+    return (cg_work)-1 < 1 ? x.key ^ CG_SIGN : x.key;
+#endif
+}
+
+CG_FN cg_work
+cg_value_of(cg_key key)
+{
+    cg_bits x;
+
+#if CG_IS_FLOAT(CG_WORK)
+    x.key = key & CG_SIGN ? key ^ CG_SIGN : ~key;
+#else
+    x.key = (cg_work)-1 < 1 ? key ^ CG_SIGN : key;
+#endif
+    return x.value;
+}
+
+#if CG_JOB == CG_SORT
+
+CG_FN cg_work
+cg_sort(const cg_reader *r, bool at_border)
+{
+    cg_key keys[CG_TAPS];
+
+    if (at_border) {
+        CG_EACH(tap, CG_TAPS)
+            keys[tap] = cg_key_at(r, true, tap);
+    } else {
+        CG_EACH(tap, CG_TAPS)
+            keys[tap] = cg_key_at(r, false, tap);
+    }
+#define CG_ORDER(i, j)                         \
+    {                                          \
+        const cg_key a = keys[i], b = keys[j]; \
+        keys[i] = a < b ? a : b;               \
+        keys[j] = a < b ? b : a;               \
+    }
+    CG_NETWORK(CG_ORDER)
+    return cg_value_of(keys[CG_CHOSEN]);
+}
+
+#else
+
+/* Each pass counts the keys up to the middle of the range, and narrows it to keys that occur. */
+CG_FN void
+cg_make_run(const cg_reader *r, bool at_border, cg_work *result)
+{
+    cg_key low = 0, high = ~(cg_key)0;
+
+    CG_NO_UNROLL
+    while (low < high) {
+        const cg_key middle = low + (high - low) / 2;
+        cg_key below = low, above = high;
+        int count = 0;
+
+        CG_UNROLL_BY(8)
+        for (int tap = 0; tap < (int)r->p->taps; tap++) {
+            const cg_key key = cg_key_at(r, at_border, tap);
+
+            count += key <= middle;
+            below = key <= middle && key > below ? key : below;
+            above = key > middle && key < above ? key : above;
+        }
+        if (count > (int)r->p->rank)
+            high = below;
+        else
+            low = above;
+    }
+    *result = cg_value_of(low);
+}
+
+#endif
+#endif
+
+CG_KERNEL(cg_filter_footprint, cg_params, CG_BLOCK)
+{
+    cg_index rest = (cg_index)cg_block() * CG_BLOCK + (cg_index)cg_thread();
+    cg_index from = 0, to = 0;
+    cg_work results[CG_RUN];
+    cg_reader reader;
+    bool at_border = false;
+
+    if (rest >= (cg_index)p->threads)
+        return;
+    CG_EACH(k, CG_RANK) {
+        const int d = CG_RANK - 1 - k;
+        reader.position[d] = d > 0 ? cg_split(&rest, &p->axes[d].threads) : rest;
+    }
+    reader.position[CG_ALONG] *= CG_RUN;
+    CG_EACH(d, CG_RANK) {
+        const cg_index i = reader.position[d];
+
+        at_border |= i < (cg_index)p->axes[d].low || i >= (cg_index)p->axes[d].high;
+        from = (cg_index)((cg_u64)from * (cg_u64)p->axes[d].border.length + (cg_u64)i);
+        to = to * (cg_index)(d == CG_ALONG ? p->results : p->axes[d].threads.length) + i;
+    }
+    reader.p = p;
+    reader.own = p->in + from;
+#if CG_JOB == CG_SORT
+    results[0] = cg_sort(&reader, at_border);
+#else
+    if (at_border)
+        cg_make_run(&reader, true, results);
+    else
+        cg_make_run(&reader, false, results);
+#endif
+    CG_EACH(i, CG_RUN)
+        if (reader.position[CG_ALONG] + i < (cg_index)p->results)
+            p->out[to + i * (cg_index)p->out_step] = cg_narrow(results[i]);
+}

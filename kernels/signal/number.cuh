@@ -1,0 +1,28 @@
+/* A real or a complex float64, which has CG_PARTS parts. */
+#include "kernels/portable/portable.cuh"
+
+#include "kernels/portable/lanes.cuh"
+#include "kernels/scalar/common.cuh"
+
+typedef struct cg_number {
+    cg_f64 part[CG_PARTS];
+} cg_number;
+
+/* The host may have no such instruction, and its library call is slow. */
+#ifdef __CUDACC__
+#define CG_MULTIPLY_ADD(a, b, c) fma(a, b, c)
+#else
+#define CG_MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
+#endif
+
+CG_FN cg_number
+cg_add_product(cg_number sum, cg_number a, cg_number b)
+{
+    CG_EACH(k, CG_PARTS)
+        sum.part[k] = CG_MULTIPLY_ADD(a.part[0], b.part[k], sum.part[k]);
+#if CG_PARTS == 2
+    sum.part[0] = CG_MULTIPLY_ADD(-a.part[1], b.part[1], sum.part[0]);
+    sum.part[1] = CG_MULTIPLY_ADD(a.part[1], b.part[0], sum.part[1]);
+#endif
+    return sum;
+}
