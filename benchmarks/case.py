@@ -14,7 +14,7 @@ Shape = tuple[int, ...]
 class Case:
     """One expression in `xp` and the arrays a, b, c, ..., which have the given shapes.
 
-    Floats are uniform in [-1, 1), and integers in [0, 100).
+    Floats are uniform in [-1, 1), integers in [0, 100), and bools are true half the time.
     """
 
     expression: str

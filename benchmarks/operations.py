@@ -1,8 +1,10 @@
 """Checks and times single operations."""
 
 import functools
+import importlib
 import math
 import os
+import re
 import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -21,6 +23,7 @@ MAX_BATCHES = 5
 COPY_BYTES = 2**30
 HOST_CHECK_SIZE = 2**16
 TOLERANCES = {2: 4e-3, 4: 1e-4, 8: 1e-9}  # By item size, relative to the largest element.
+SCIPY = {"numpy": "scipy", "cupy": "cupyx.scipy", "cgpuarray": "cgpuarray.scipy"}
 
 Source = tuple[int, str, int]  # Which operand, its dtype, and the bound of an integer one.
 
@@ -53,12 +56,17 @@ def _function(case: Case, xp: Any, expression: str | None = None) -> Callable[..
     for name, seed in (("seeded", 0), ("unseeded", None)):
         if expression.startswith(f"{name}."):
             scope[name] = xp.random.default_rng(seed)
+    for module in re.findall(r"\bscipy\.((?:\w+\.)+)", expression):
+        scope["scipy"] = importlib.import_module(SCIPY[xp.__name__])
+        importlib.import_module(f"{SCIPY[xp.__name__]}.{module[:-1]}")
     return eval(f"lambda {names}: {expression}", scope)
 
 
 def _random(source: Source, count: int) -> np.ndarray:
     slot, dtype, bound = source
     rng = np.random.default_rng(slot)
+    if dtype == "bool":
+        return rng.random(count) < 0.5
     if np.dtype(dtype).kind in "iu":
         return rng.integers(0, bound, count, dtype=dtype)
     values = rng.random(count, dtype="float64" if dtype == "float64" else "float32")

@@ -11,7 +11,7 @@ typedef struct cg_params {
     const cg_f64 *heights;
     const cg_i64 *chosen; /* Which peaks to look at. */
     cg_u8 *states;
-    cg_i64 count, chosen_count, distance;
+    cg_i64 count, chosen_count, distance, workers;
 } cg_params;
 
 CG_FN bool
@@ -42,10 +42,9 @@ cg_decide(const cg_params *p, cg_i64 i)
 
 CG_KERNEL(cg_space_peaks, cg_params, 256)
 {
-    const cg_i64 threads = (cg_i64)cg_blocks() * cg_threads();
+    const cg_i64 own = (cg_i64)cg_block() * cg_threads() + cg_thread();
 
-    for (cg_i64 k = (cg_i64)cg_block() * cg_threads() + cg_thread(); k < p->chosen_count;
-         k += threads)
+    for (cg_i64 k = own; own < p->workers && k < p->chosen_count; k += p->workers)
         if (p->states[p->chosen[k]] == CG_OPEN)
             cg_decide(p, p->chosen[k]);
 }

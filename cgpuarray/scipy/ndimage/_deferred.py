@@ -40,7 +40,7 @@ def _plan(
 
 
 def _read(x: ndarray, footprint: Footprint, modes: tuple[str, ...]) -> tuple[list[ndarray], Any]:
-    """`x` at each tap, and their shifts. Where the constant belongs there is the nearest element."""
+    """`x` at each tap, and their shifts. The nearest element stands in for a constant."""
     extensions, packed, shifts, own = _plan(footprint, modes, x.shape)
     # It must be stored to be read at several places, and its steps should not count as ours.
     if _core._is_pending(x):

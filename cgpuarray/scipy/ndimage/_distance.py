@@ -45,7 +45,7 @@ def _positions(x: ndarray, axis: int, dtype: Any) -> ndarray:
 
 
 def _along_first_axis(inside: ndarray, spacing: float, index: DType) -> tuple[ndarray, ndarray]:
-    """The nearest zero along the first axis, and its squared distance: infinite if there is none."""
+    """The nearest zero along the first axis, and its squared distance, or else infinity."""
     n, own = len(inside), _positions(inside, 0, index)
     before = uf.maximum.accumulate(where(inside, -1, own), dtype=index)
     after = uf.minimum.accumulate(where(inside, n, own)[::-1], dtype=index)[::-1]

@@ -1,4 +1,4 @@
-"""Filters that multiply a spectrum. If it is that of real data, `n` is their length along `axis`."""
+"""Filters that multiply a spectrum. For that of real data, `n` is their length along `axis`."""
 
 import math
 from collections.abc import Callable

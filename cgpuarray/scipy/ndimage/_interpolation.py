@@ -151,7 +151,7 @@ def affine_transform(
         numbers, offset = numbers[:, :-1], numbers[:, -1]
     if numbers.shape != (rank, len(shape)) and (numbers.shape != (rank,) or len(shape) != rank):
         raise RuntimeError(
-            f"an affine matrix from {len(shape)} to {rank} dimensions cannot have shape {numbers.shape}"
+            f"an affine matrix from {len(shape)} axes to {rank} cannot have shape {numbers.shape}"
         )
     pairs = list(zip(map(float, per_axis(offset, rank)), numbers.tolist(), strict=True))
     if numbers.ndim == 2:

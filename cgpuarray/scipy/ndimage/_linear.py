@@ -205,7 +205,7 @@ def _gaussian(
     if order:
         # A derivative of the bell is the bell times a Hermite polynomial.
         powers = np.arange(order + 1)
-        terms = hermite_e.herme2poly(powers == order) * (1 / (sigma * sigma)) ** (
+        terms = hermite_e.herme2poly([0] * order + [1]) * (1 / (sigma * sigma)) ** (
             (order + powers) // 2
         )
         weights *= offsets[:, None].astype(FLOAT64) ** powers @ terms
@@ -435,8 +435,10 @@ def _gaussian_derivatives(
     options: dict[str, Any],
 ) -> ndarray:
     def term(x: ndarray, axis: int, dtype: DType, mode: str) -> ndarray:
-        orders = [order * (d == axis) for d in chosen_axes(axes, x.ndim)]
-        return gaussian_filter(x, sigma, orders, dtype, mode, cval, axes=axes, **options)
+        # SciPy's gradient smooths along every axis, and its Laplacian only along `axes`.
+        smoothed = axes if order == 2 else None
+        orders = [order * (d == axis) for d in chosen_axes(smoothed, x.ndim)]
+        return gaussian_filter(x, sigma, orders, dtype, mode, cval, axes=smoothed, **options)
 
     return _sum_over_axes(input, term, output, mode, axes, order == 1)
 

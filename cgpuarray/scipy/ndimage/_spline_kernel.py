@@ -126,7 +126,7 @@ def _coefficients(
 def evaluate(
     x: ndarray, points: Points, order: int, mode: str, cval: float, filters: bool, dtype: DType
 ) -> ndarray:
-    """Evaluate the spline through a real array; or if not `filters`, the one it is coefficients of."""
+    """Evaluate the spline through a real array, which unless it `filters` is its coefficients."""
     if x.size == 0 or 0 in points.shape:
         return _core.full_like(x, _plans.cast_number(cval, dtype), dtype, "C", False, points.shape)
     margin = 0

@@ -1,8 +1,9 @@
 """Convolution, filtering, resampling, spectra and peaks, as in `scipy.signal`.
 
 Signals stay on the device. The coefficients of a recursive filter are read on the host. Windows and
-filters are designed there by SciPy, whose functions for that are offered here as they are: `butter`,
-`firwin`, `get_window`, `windows` and the like. They give NumPy arrays, which every function takes.
+filters are designed there by SciPy, whose functions for that are offered here as they are:
+`butter`, `firwin`, `get_window`, `windows` and the like. They give NumPy arrays, which every
+function takes.
 """
 
 # ruff: noqa: F403

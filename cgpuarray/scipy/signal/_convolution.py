@@ -285,7 +285,7 @@ def _in_plane(
         )
     if boundary not in _BOUNDARIES:
         raise ValueError(
-            f"Acceptable boundary flags are 'fill', 'circular' (or 'wrap'), and 'symmetric' (or 'symm'), not {boundary!r}"
+            f"Acceptable boundary flags are {', '.join(_BOUNDARIES)}, not {boundary!r}"
         )
     part, dtype = _part(x.shape, kernel.shape, mode), _core.promote_types(x.dtype, kernel.dtype)
     fill = np.asarray(on_host(fillvalue) if _BOUNDARIES[boundary] == "constant" else 0)

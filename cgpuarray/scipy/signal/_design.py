@@ -10,8 +10,8 @@ NAMES = frozenset(
     bessel bilinear bilinear_zpk butter buttord cheb1ord cheb2ord cheby1 cheby2 check_COLA
     check_NOLA dlti ellip ellipord firls firwin firwin2 freqs freqz freqz_sos freqz_zpk gammatone
     get_window group_delay iircomb iirdesign iirfilter iirnotch iirpeak kaiser_atten kaiser_beta
-    kaiserord lfiltic minimum_phase remez savgol_coeffs sos2tf sos2zpk sosfreqz tf2sos tf2zpk windows
-    zpk2sos zpk2tf
+    kaiserord lfiltic minimum_phase remez savgol_coeffs sos2tf sos2zpk sosfreqz tf2sos tf2zpk
+    windows zpk2sos zpk2tf
     """.split()
 )
 

@@ -202,7 +202,7 @@ def peak_widths(
 
 
 def _plateaus(x: ndarray) -> tuple[ndarray, ndarray]:
-    """The first and the last sample of each run of equal ones that the signal rises to and falls from."""
+    """The ends of each run of equal samples that the signal rises to and falls from."""
     changes = flatnonzero(x[1:] != x[:-1])
     before, after = (_core._getitem(side, changes, "take", True) for side in (x, x[1:]))
     tops = (before < after)[:-1] & (before > after)[1:]
@@ -213,23 +213,20 @@ def _spaced(peaks: ndarray, heights: ndarray, distance: int) -> ndarray:
     """Which peaks remain, when each from the highest down drops those within `distance`."""
     states = _core.zeros_like(peaks, np.uint8)
 
-    def decide(chosen: ndarray, in_order: bool) -> None:
-        words, blocks = (
-            _plans.integers(peaks.size, chosen.size, distance),
-            _plans.ceil_div(chosen.size, _plans.BLOCK),
-        )
+    def decide(chosen: ndarray, workers: int) -> None:
+        words = _plans.integers(peaks.size, chosen.size, distance, workers)
+        blocks = _plans.ceil_div(workers, _plans.BLOCK)
         launch = _plans.launch_of("signal/spacing.cu", "cg_space_peaks", {}, blocks, words)
-        reads = tuple(map(_plans.dense, (peaks, heights, chosen)))
-        _core._launch((*launch[:3], 1, 1, words) if in_order else launch, reads, (states,))
+        _core._launch(launch, tuple(map(_plans.dense, (peaks, heights, chosen))), (states,))
 
     undecided = arange(peaks.size, device=peaks.device)
     while undecided.size:
         for _ in range(_ROUNDS_PER_WAIT):
-            decide(undecided, False)
+            decide(undecided, undecided.size)
         before, undecided = undecided.size, flatnonzero(states == _OPEN)
         # Along a long slope each peak waits for the next, so one thread may as well do the rest.
         if undecided.size > 0.9 * before:
-            decide(undecided[argsort(heights[undecided], kind="stable")[::-1]], True)
+            decide(undecided[argsort(heights[undecided], kind="stable")[::-1]], 1)
             break
     return states == _KEPT
 

@@ -155,7 +155,7 @@ def feed_back(a: np.ndarray[Any, Any], x: ndarray) -> ndarray:
         *source, _, words = _plans.launch_of(
             "signal/feedback.cu", "cg_feed_back", defines, len(x), words
         )
-        launch: Any = (*source, min(BLOCK, int(lags[0])), words)
+        launch: Any = (*source, min(BLOCK, 32 * ceil_div(int(lags[0]), 32)), words)
         _core._launch(
             launch, (Table.of(lags, np.int64).beside(x), Table.of(-a[lags], wide).beside(x)), (y,)
         )

@@ -250,7 +250,7 @@ def resample(
     """Resample a periodic signal to `num` samples, by cropping or padding its spectrum.
 
     `window` weighs the spectrum: a name, an array, or a function of the frequencies. With the
-    `domain` "freq", `x` is that spectrum. If the times `t` are given, the new ones are returned too.
+    `domain` "freq", `x` is that spectrum. With the times `t`, the new ones are returned too.
     """
     if domain not in ("time", "freq"):
         raise ValueError(f"Parameter domain={domain!r} not in ('time', 'freq')")
