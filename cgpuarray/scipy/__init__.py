@@ -4,19 +4,10 @@ Each is loaded at its first use.
 """
 
 import importlib as _importlib
+import pkgutil as _pkgutil
 import typing as _typing
 
-__all__ = [
-    "fft",
-    "integrate",
-    "interpolate",
-    "linalg",
-    "ndimage",
-    "signal",
-    "sparse",
-    "spatial",
-    "special",
-]
+__all__ = [found.name for found in _pkgutil.iter_modules(__path__) if found.name[0] != "_"]
 
 
 def __getattr__(name: str) -> _typing.Any:
