@@ -105,7 +105,7 @@ for _name, _member in (_METHODS | scalars.ATTRIBUTES).items():
 for _name in ("accumulate", "outer", "reduceat"):
     setattr(_core.ufunc, _name, getattr(cumulative, _name))
 _core.ufunc.at = ufunc_at.at  # type: ignore[attr-defined]
-for _ufunc in (_core._ufuncs | _core._special).values():
+for _ufunc in (*_core._ufuncs.values(), *_core._special.values()):
     _ufunc.__signature__ = ufunc_signatures.parameters(_ufunc.nin, _ufunc.nout)
 
 _core._hooks.buffer = memory_pointer.buffer

@@ -121,7 +121,7 @@ def elu_grad(grad: ArrayLike, x: ArrayLike, alpha: float = 1.0) -> ndarray:
 
 def sigmoid(x: ArrayLike) -> ndarray:
     """Return ``1 / (1 + exp(-x))``, without overflow."""
-    return special.expit(floating("sigmoid", x=x)[0])
+    return _apply("sigmoid", special.expit, x)
 
 
 def sigmoid_grad(grad: ArrayLike, x: ArrayLike) -> ndarray:

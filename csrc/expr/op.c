@@ -37,13 +37,22 @@ static const start starts[CG_OP_COUNT] = {CG_OPS(AS_START)};
 static const uint8_t works[CG_OP_COUNT] = {CG_OPS(AS_WORK)};
 
 const cg_op_pair cg_op_pairs[CG_OP_PAIR_COUNT] = {
-    {"divmod", {CG_OP_FLOOR_DIVIDE, CG_OP_REMAINDER}, "Give the floor quotient and the remainder."},
+    {"divmod",
+     false,
+     {CG_OP_FLOOR_DIVIDE, CG_OP_REMAINDER},
+     "Give the floor quotient and the remainder."},
     {"frexp",
+     false,
      {CG_OP_FREXP_MANTISSA, CG_OP_FREXP_EXPONENT},
      "Split into a mantissa and an exponent of two."},
     {"modf",
+     false,
      {CG_OP_MODF_FRACTION, CG_OP_MODF_WHOLE},
      "Split into a fractional and an integral part."},
+    {"sici",
+     true,
+     {CG_OP_SINE_INTEGRAL, CG_OP_COSINE_INTEGRAL},
+     "Give the sine and the cosine integral."},
 };
 
 int

@@ -46,14 +46,15 @@ cg_op_folds_scaled(cg_op op, cg_dtype dtype)
     return op == CG_OP_MULTIPLY && cg_is_inexact(dtype);
 }
 
-/* A ufunc with two results (divmod, frexp, modf) is two operations on the same operands. */
+/* A ufunc with two results (divmod, frexp, modf, sici) is two operations on the same operands. */
 typedef struct cg_op_pair {
     const char *name;
+    bool special;
     cg_op results[2];
     const char *summary;
 } cg_op_pair;
 
-enum { CG_OP_PAIR_COUNT = 3 };
+enum { CG_OP_PAIR_COUNT = 4 };
 extern const cg_op_pair cg_op_pairs[CG_OP_PAIR_COUNT];
 
 /* The dtypes that an operation's scalar function takes and returns. */

@@ -8,7 +8,8 @@ enum {
     LOOPS_FLOATS = CG_DTYPE_BIT(CG_FLOAT64 + 1) - CG_DTYPE_BIT(CG_FLOAT16),
     LOOPS_DOUBLES = CG_DTYPE_BIT(CG_FLOAT64) | CG_DTYPE_BIT(CG_COMPLEX128),
     LOOPS_EXACT = CG_DTYPE_BIT(CG_BOOL) | LOOPS_INTEGERS,
-    LOOPS_INEXACT = LOOPS_FLOATS | CG_DTYPE_BIT(CG_COMPLEX64) | CG_DTYPE_BIT(CG_COMPLEX128),
+    LOOPS_COMPLEXES = CG_DTYPE_BIT(CG_COMPLEX64) | CG_DTYPE_BIT(CG_COMPLEX128),
+    LOOPS_INEXACT = LOOPS_FLOATS | LOOPS_COMPLEXES,
     LOOPS_REALS = LOOPS_INTEGERS | LOOPS_FLOATS,
     LOOPS_ORDERED = LOOPS_EXACT | LOOPS_FLOATS,
     LOOPS_NUMBERS = LOOPS_INTEGERS | LOOPS_INEXACT,
@@ -17,17 +18,19 @@ enum {
 
 /* With T for the dtype that a loop computes in. */
 typedef enum rule {
-    RULE_SAME,     /* T, ... -> T */
-    RULE_NO_BOOL,  /* The same, but bools alone are refused instead of becoming int8. */
-    RULE_WIDEN,    /* The same, but integers alone become float64. */
-    RULE_TO_REAL,  /* T -> its real part */
-    RULE_TO_BOOL,  /* T -> bool */
-    RULE_TO_UINT8, /* T -> uint8 */
-    RULE_TO_INT32, /* T -> int32 */
-    RULE_COMPARE,  /* T, T -> bool, and int64 with uint64 either way round */
-    RULE_LOGICAL,  /* T, T -> bool; operands that differ become bools, whatever the casting */
-    RULE_SCALE,    /* T, int32 or int64 -> T */
-    RULE_CHOOSE,   /* bool, T, T -> T */
+    RULE_SAME,        /* T, ... -> T */
+    RULE_NO_BOOL,     /* The same, but bools alone are refused instead of becoming int8. */
+    RULE_WIDEN,       /* The same, but integers alone become float64. */
+    RULE_SCIPY,       /* The same as SAME, but float16 only if it is asked for. */
+    RULE_SCIPY_WHOLE, /* Likewise, but float64 if the first operand is an integer. */
+    RULE_TO_REAL,     /* T -> its real part */
+    RULE_TO_BOOL,     /* T -> bool */
+    RULE_TO_UINT8,    /* T -> uint8 */
+    RULE_TO_INT32,    /* T -> int32 */
+    RULE_COMPARE,     /* T, T -> bool, and int64 with uint64 either way round */
+    RULE_LOGICAL,     /* T, T -> bool; operands that differ become bools, whatever the casting */
+    RULE_SCALE,       /* T, int32 or int64 -> T */
+    RULE_CHOOSE,      /* bool, T, T -> T */
 } rule;
 
 #define AS_ROW(id, name, arity, home, loops, rule, ...) {LOOPS_##loops, RULE_##rule},
@@ -93,6 +96,10 @@ choose(cg_op op, const cg_typing *operands, int count, cg_dtype wanted)
         return CG_NO_DTYPE;
     if (how == RULE_WIDEN && (safe & LOOPS_EXACT))
         return CG_FLOAT64;
+    if (how == RULE_SCIPY_WHOLE && !cg_is_inexact(operands[0].dtype))
+        return cg_smallest_dtype(safe & rows[op].loops & LOOPS_DOUBLES);
+    if ((how == RULE_SCIPY || how == RULE_SCIPY_WHOLE) && (safe & CG_DTYPE_BIT(CG_FLOAT16)))
+        return cg_smallest_dtype(cg_safe_casts[CG_FLOAT32] & rows[op].loops);
     return cg_smallest_dtype(safe & rows[op].loops);
 }
 
@@ -197,6 +204,7 @@ cg_op_resolve(cg_op op, const cg_typing *operands, cg_dtype wanted, cg_casting c
     /* Nearly every call has one dtype, with a loop of its own, and Python numbers that fit it. */
     bool plain =
         wanted == CG_NO_DTYPE && how < RULE_SCALE && (rows[op].loops & CG_DTYPE_BIT(dtype));
+    plain &= how != RULE_SCIPY_WHOLE && (how != RULE_SCIPY || dtype != CG_FLOAT16);
     for (int i = 0; i < arity; i++) {
         plain &= operands[i].weak
                      ? how != RULE_LOGICAL && cg_category(operands[i].dtype) <= cg_category(dtype)

@@ -3,6 +3,8 @@
 #ifndef CG_EXPR_OP_TABLE_H
 #define CG_EXPR_OP_TABLE_H
 
+#include "expr/op_table_special.h"
+
 /* Columns:
  *   id, name, arity
  *   home     UFUNC (the main namespace), SPECIAL (cg.special) or HIDDEN
@@ -13,7 +15,8 @@
  *   work     the cost for each 32-bit element
  *   summary */
 /* clang-format off */
-#define CG_OPS(X)                                                                                \
+#define CG_OPS(X) CG_CORE_OPS(X) CG_SPECIAL_OPS(X)
+#define CG_CORE_OPS(X)                                                                           \
     X(ADD, "add", 2, UFUNC, ALL, SAME, ZERO, ARITHMETIC, 1,                                      \
       "Add the operands.")                                                                       \
     X(SUBTRACT, "subtract", 2, UFUNC, NUMBERS, NO_BOOL, NONE, ARITHMETIC, 1,                     \
@@ -188,26 +191,6 @@
       "Convert radians to degrees.")                                                             \
     X(DEGREES, "degrees", 1, UFUNC, FLOATS, SAME, NONE, TRIG, 1,                                 \
       "Convert radians to degrees.")                                                             \
-    X(ERF, "erf", 1, SPECIAL, FLOATS, WIDEN, NONE, STATISTICS, 20,                               \
-      "Give the error function.")                                                                \
-    X(ERFC, "erfc", 1, SPECIAL, FLOATS, WIDEN, NONE, STATISTICS, 30,                             \
-      "Give 1 - erf(x), accurately for large x.")                                                \
-    X(ERFINV, "erfinv", 1, SPECIAL, FLOATS, WIDEN, NONE, STATISTICS, 30,                         \
-      "Give the inverse of the error function.")                                                 \
-    X(GAMMA, "gamma", 1, SPECIAL, FLOATS, WIDEN, NONE, GAMMA, 60,                                \
-      "Give the gamma function.")                                                                \
-    X(GAMMALN, "gammaln", 1, SPECIAL, FLOATS, WIDEN, NONE, GAMMA, 60,                            \
-      "Give the logarithm of the magnitude of the gamma function.")                              \
-    X(I0, "i0", 1, SPECIAL, FLOATS, WIDEN, NONE, GAMMA, 60,                                      \
-      "Give the modified Bessel function of the first kind, of order 0.")                        \
-    X(EXPIT, "expit", 1, SPECIAL, FLOATS, WIDEN, NONE, STATISTICS, 30,                           \
-      "Give the logistic function, 1 / (1 + exp(-x)).")                                          \
-    X(LOGIT, "logit", 1, SPECIAL, FLOATS, WIDEN, NONE, STATISTICS, 40,                           \
-      "Give log(p / (1 - p)), the inverse of expit.")                                            \
-    X(NDTR, "ndtr", 1, SPECIAL, FLOATS, WIDEN, NONE, STATISTICS, 30,                             \
-      "Give the area under the standard normal density up to x.")                                \
-    X(XLOGY, "xlogy", 2, SPECIAL, FLOATS, WIDEN, NONE, STATISTICS, 20,                           \
-      "Give x1 * log(x2), or 0 where x1 is 0 and x2 is not NaN.")                                \
     X(GELU, "gelu", 1, SPECIAL, FLOATS, WIDEN, NONE, STATISTICS, 30,                             \
       "Give the Gaussian error linear unit, x * ndtr(x).")                                       \
     X(GELU_TANH, "gelu_tanh", 1, SPECIAL, FLOATS, WIDEN, NONE, STATISTICS, 30,                   \

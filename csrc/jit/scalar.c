@@ -1,45 +1,67 @@
 #include "jit/scalar.h"
 
-/* The files in kernels/scalar/, each after those that it uses. Columns: id, name, and the parts
- * that it needs for the same dtype. Those before SELECT are included once, the others for each
- * dtype that needs them, between open.cuh and close.cuh. */
-#define PARTS(X)                                                       \
-    X(CONVERT_HALF, "convert_half", 0)                                 \
-    X(CONVERT_INTEGER, "convert_integer", 0)                           \
-    X(MIXED_ORDER, "mixed_order", 0)                                   \
-    X(RANDOM_BITS, "random_bits", 0)                                   \
-    X(RANDOM_COUNTS, "random_count", 0)                                \
-    X(REPORT, "report", 0)                                             \
-    X(RANDOM_PCG64, "random_pcg64", 0)                                 \
-    X(SELECT, "select", 0)                                             \
-    X(LOGIC, "logic", 0)                                               \
-    X(ORDER, "order", 0)                                               \
-    X(INTEGER, "integer", 0)                                           \
-    X(INTEGER_BITS, "integer_bits", 0)                                 \
-    X(INTEGER_DIVISION, "integer_division", 0)                         \
-    X(CHECK, "check", 0)                                               \
-    X(HALF, "half", 0)                                                 \
-    X(EXACT_ROOT, "exact_root", 0)                                     \
-    X(EXACT_POWER, "exact_power", BIT(EXACT_ROOT))                     \
-    X(REAL, "real", 0)                                                 \
-    X(REAL_ROUNDING, "real_rounding", 0)                               \
-    X(REAL_DIVISION, "real_division", 0)                               \
-    X(REAL_POWER, "real_power", BIT(EXACT_POWER))                      \
-    X(REAL_TRIG, "real_trig", 0)                                       \
-    X(STATISTICS, "statistics", 0)                                     \
-    X(GAMMA, "gamma", 0)                                               \
-    X(RANDOM_REAL, "random_real", 0)                                   \
-    X(RANDOM_SHAPED, "random_shaped", BIT(RANDOM_REAL))                \
-    X(COMPLEX, "complex", BIT(EXACT_ROOT))                             \
-    X(COMPLEX_ORDER, "complex_order", 0)                               \
-    X(COMPLEX_POWER, "complex_power", BIT(COMPLEX) | BIT(EXACT_POWER)) \
-    X(COMPLEX_TRIG, "complex_trig", BIT(COMPLEX_POWER))                \
-    X(SCALED, "scaled", 0)
+/* The files in kernels/scalar/, and from SPECIAL on in kernels/special/, each after those that it
+ * uses. Columns: id, name, and the parts that it needs for the same dtype. Those before SELECT are
+ * included once, the others for each dtype that needs them, between open.cuh and close.cuh. */
+#define PARTS(X)                                                             \
+    X(CONVERT_HALF, "convert_half", 0)                                       \
+    X(CONVERT_INTEGER, "convert_integer", 0)                                 \
+    X(MIXED_ORDER, "mixed_order", 0)                                         \
+    X(RANDOM_BITS, "random_bits", 0)                                         \
+    X(RANDOM_COUNTS, "random_count", 0)                                      \
+    X(REPORT, "report", 0)                                                   \
+    X(RANDOM_PCG64, "random_pcg64", 0)                                       \
+    X(SELECT, "select", 0)                                                   \
+    X(LOGIC, "logic", 0)                                                     \
+    X(ORDER, "order", 0)                                                     \
+    X(INTEGER, "integer", 0)                                                 \
+    X(INTEGER_BITS, "integer_bits", 0)                                       \
+    X(INTEGER_DIVISION, "integer_division", 0)                               \
+    X(CHECK, "check", 0)                                                     \
+    X(HALF, "half", 0)                                                       \
+    X(EXACT_ROOT, "exact_root", 0)                                           \
+    X(EXACT_POWER, "exact_power", BIT(EXACT_ROOT))                           \
+    X(REAL, "real", 0)                                                       \
+    X(REAL_ROUNDING, "real_rounding", 0)                                     \
+    X(REAL_DIVISION, "real_division", 0)                                     \
+    X(REAL_POWER, "real_power", BIT(EXACT_POWER))                            \
+    X(REAL_TRIG, "real_trig", 0)                                             \
+    X(STATISTICS, "statistics", 0)                                           \
+    X(RANDOM_REAL, "random_real", 0)                                         \
+    X(RANDOM_SHAPED, "random_shaped", BIT(RANDOM_REAL))                      \
+    X(COMPLEX, "complex", BIT(EXACT_ROOT))                                   \
+    X(COMPLEX_ORDER, "complex_order", 0)                                     \
+    X(COMPLEX_POWER, "complex_power", BIT(COMPLEX) | BIT(EXACT_POWER))       \
+    X(COMPLEX_TRIG, "complex_trig", BIT(COMPLEX_POWER))                      \
+    X(SCALED, "scaled", 0)                                                   \
+    X(SPECIAL, "common", 0)                                                  \
+    X(ELEMENTARY, "elementary", BIT(SPECIAL) | BIT(EXACT_POWER))             \
+    X(NORMAL, "normal", BIT(SPECIAL) | BIT(STATISTICS))                      \
+    X(GAMMA, "gamma", BIT(SPECIAL))                                          \
+    X(BESSEL, "bessel", BIT(SPECIAL))                                        \
+    X(MODIFIED_BESSEL, "modified_bessel", BIT(SPECIAL))                      \
+    X(BERNOULLI, "fits/bernoulli", BIT(SPECIAL))                             \
+    X(BETA, "beta", BIT(GAMMA) | BIT(BERNOULLI))                             \
+    X(BESSEL_ORDER, "bessel_order", BIT(BESSEL) | BIT(BETA))                 \
+    X(TAILS, "tails", BIT(BETA))                                             \
+    X(INCOMPLETE_GAMMA, "incomplete_gamma", BIT(TAILS))                      \
+    X(INCOMPLETE_BETA, "incomplete_beta", BIT(TAILS))                        \
+    X(INTEGRAL, "exponential_integral", BIT(SPECIAL))                        \
+    X(ELLIPTIC, "elliptic", BIT(SPECIAL))                                    \
+    X(ZETA, "zeta", BIT(BERNOULLI) | BIT(EXACT_POWER))                       \
+    X(LEGENDRE, "legendre", BIT(SPECIAL))                                    \
+    X(SPECIAL_COMPLEX, "complex", BIT(SPECIAL) | BIT(COMPLEX_POWER))         \
+    X(LAMBERT, "lambert", BIT(SPECIAL_COMPLEX))                              \
+    X(COMPLEX_ERROR, "complex_error", BIT(SPECIAL_COMPLEX))                  \
+    X(COMPLEX_GAMMA, "complex_gamma", BIT(SPECIAL_COMPLEX) | BIT(BERNOULLI)) \
+    X(COMPLEX_BESSEL, "complex_bessel", BIT(SPECIAL_COMPLEX))                \
+    X(COMPLEX_INTEGRAL, "complex_integral", BIT(SPECIAL_COMPLEX))
 
 #define BIT(id) (UINT64_C(1) << PART_##id)
 
 #define AS_PART(id, ...) PART_##id,
 enum { PARTS(AS_PART) PART_COUNT };
+_Static_assert(PART_COUNT <= 64, "a set of parts is one word");
 
 #define AS_FILE(id, name, needs) {name, needs},
 static const struct {
@@ -53,6 +75,7 @@ static const uint64_t included_once = BIT(SELECT) - 1;
  * compute in float32. */
 typedef struct family {
     uint64_t integer, half, real, complex_number;
+    bool real_in_double, complex_in_double; /* Whatever the width of the operands. */
 } family;
 
 #define CHECKING (BIT(REPORT) | BIT(CHECK))
@@ -74,15 +97,35 @@ typedef struct family {
     X(RANDOM_PCG64, BIT(RANDOM_PCG64), 0, 0, 0)                             \
     X(RANDOM_REAL, 0, 0, BIT(RANDOM_REAL), 0)                               \
     X(RANDOM_SHAPED, 0, 0, BIT(RANDOM_SHAPED), 0)                           \
-    X(RANDOM_COUNTS, BIT(RANDOM_COUNTS), 0, BIT(RANDOM_COUNTS), 0)          \
-    X(STATISTICS, 0, 0, BIT(STATISTICS), 0)                                 \
-    X(GAMMA, 0, 0, BIT(GAMMA), 0)
+    X(RANDOM_COUNTS, BIT(RANDOM_COUNTS), 0, BIT(RANDOM_COUNTS), 0)
+
+/* Columns: id, the real and the complex part, and whether real operands are widened to float64, as
+ * complex ones always are. */
+#define SPECIAL_FAMILIES(X)                                       \
+    X(STATISTICS, BIT(STATISTICS), BIT(COMPLEX_ERROR), false)     \
+    X(NORMAL, BIT(NORMAL), BIT(COMPLEX_ERROR), false)             \
+    X(ELEMENTARY, BIT(ELEMENTARY), BIT(SPECIAL_COMPLEX), false)   \
+    X(CANCELLING, BIT(ELEMENTARY), 0, true)                       \
+    X(GAMMA, BIT(GAMMA), BIT(COMPLEX_GAMMA), false)               \
+    X(BESSEL, BIT(BESSEL), 0, false)                              \
+    X(MODIFIED_BESSEL, BIT(MODIFIED_BESSEL), 0, false)            \
+    X(BESSEL_ORDER, BIT(BESSEL_ORDER), BIT(COMPLEX_BESSEL), true) \
+    X(BETA, BIT(BETA), 0, true)                                   \
+    X(INCOMPLETE_GAMMA, BIT(INCOMPLETE_GAMMA), 0, true)           \
+    X(INCOMPLETE_BETA, BIT(INCOMPLETE_BETA), 0, true)             \
+    X(INTEGRAL, BIT(INTEGRAL), BIT(COMPLEX_INTEGRAL), true)       \
+    X(ELLIPTIC, BIT(ELLIPTIC), 0, true)                           \
+    X(ZETA, BIT(ZETA), BIT(COMPLEX_GAMMA), true)                  \
+    X(LEGENDRE, BIT(LEGENDRE), 0, true)                           \
+    X(LAMBERT, 0, BIT(LAMBERT), true)
 
 #define AS_FAMILY_ID(id, ...) FAMILY_##id,
-enum { FAMILIES(AS_FAMILY_ID) FAMILY_COUNT };
+enum { FAMILIES(AS_FAMILY_ID) SPECIAL_FAMILIES(AS_FAMILY_ID) FAMILY_COUNT };
 
-#define AS_FAMILY(id, ...) {__VA_ARGS__},
-static const family families[FAMILY_COUNT] = {FAMILIES(AS_FAMILY)};
+#define AS_FAMILY(id, ...) {__VA_ARGS__, false, false},
+#define AS_SPECIAL_FAMILY(id, ...) {0, 0, __VA_ARGS__, true},
+static const family families[FAMILY_COUNT] = {FAMILIES(AS_FAMILY)
+                                                  SPECIAL_FAMILIES(AS_SPECIAL_FAMILY)};
 
 #define AS_OP_FAMILY(id, name, arity, home, loops, rule, start, family, ...) FAMILY_##family,
 static const uint8_t op_families[CG_OP_COUNT] = {CG_OPS(AS_OP_FAMILY)};
@@ -97,6 +140,19 @@ part_of(cg_op op, cg_dtype dtype)
     if (cg_is_half(dtype))
         return parts->half;
     return cg_is_inexact(dtype) ? parts->real : parts->integer;
+}
+
+/* The dtype whose function an operation on `given` calls. */
+static cg_dtype
+working_dtype(cg_op op, cg_dtype given)
+{
+    const family *const parts = &families[op_families[op]];
+
+    if (cg_is_complex(given))
+        return parts->complex_in_double ? CG_COMPLEX128 : given;
+    if (parts->real_in_double)
+        return CG_FLOAT64;
+    return cg_is_half(given) && !parts->half ? CG_FLOAT32 : given;
 }
 
 static const char *
@@ -176,7 +232,7 @@ cg_scalar_call(cg_text *text, cg_scalar_needs *needs, cg_op op, const cg_loop *l
 {
     const int arity = cg_ops[op].arity;
     const cg_dtype given = op == CG_OP_WHERE ? loop->out : loop->in[0];
-    const cg_dtype dtype = cg_is_half(given) && !part_of(op, given) ? CG_FLOAT32 : given;
+    const cg_dtype dtype = working_dtype(op, given);
     const bool narrows = dtype != given && loop->out == given;
     const bool mixed = arity == 2 && loop->in[1] != given;
 
@@ -184,9 +240,14 @@ cg_scalar_call(cg_text *text, cg_scalar_needs *needs, cg_op op, const cg_loop *l
         needs->parts[dtype] |= BIT(MIXED_ORDER);
     else
         needs->parts[dtype] |= part_of(op, dtype);
+    /* On the real axis, these call the real functions. */
+    if (part_of(op, dtype) == BIT(COMPLEX_GAMMA))
+        needs->parts[CG_FLOAT64] |= BIT(GAMMA) | BIT(ZETA);
+    if (part_of(op, dtype) == BIT(COMPLEX_BESSEL))
+        needs->parts[CG_FLOAT64] |= BIT(BESSEL_ORDER);
 
     if (narrows)
-        cg_text_printf(text, "cg_%s_from_f32(", suffix(given));
+        cg_text_printf(text, "cg_%s_from_%s(", suffix(given), suffix(dtype));
     cg_text_printf(text, "cg_%s_%s%s%s(", cg_ops[op].name, suffix(dtype), mixed ? "_" : "",
                    mixed ? suffix(loop->in[1]) : "");
     for (int i = 0; i < arity; i++) {
@@ -232,7 +293,8 @@ include_parts(cg_text *text, uint64_t parts)
         parts |= parts >> part & 1 ? files[part].needs : 0;
     for (int part = 0; part < PART_COUNT; part++) {
         if (parts >> part & 1)
-            include(text, files[part].name);
+            cg_text_printf(text, "#include \"kernels/%s/%s.cuh\"\n",
+                           part < PART_SPECIAL ? "scalar" : "special", files[part].name);
     }
 }
 

@@ -3,33 +3,6 @@
 CG_FROM_LIBM(erf, erf)
 CG_FROM_LIBM(erfc, erfc)
 
-#ifdef __CUDACC__
-CG_FROM_LIBM(erfinv, erfinv)
-#else
-/* The C library has none. The first guess is within 1%: two terms of the series near zero, and
- * Winitzki's formula elsewhere. Each step of Halley's method then triples the digits. */
-CG_COLD_FN CG_NUM
-CG_OWN(erfinv)(CG_NUM x)
-{
-    const double half_root_pi = 0.88622692545275801365, size = __builtin_fabs(x);
-
-    if (!(size < 1))
-        return size == 1 ? x * CG_INFINITY : CG_NAN;
-
-    const double tail = __builtin_log((1 - size) * (1 + size)), shift = 4.3307 + tail / 2;
-    double root = size < 0.5 ? half_root_pi * size * (1 + 0.2618 * size * size)
-                             : __builtin_sqrt(__builtin_sqrt(shift * shift - tail / 0.147) - shift);
-
-    for (int i = 0; i < 3; i++) {
-        const double miss =
-            size < 0.5 ? __builtin_erf(root) - size : (1 - size) - __builtin_erfc(root);
-        const double step = miss * half_root_pi * __builtin_exp(root * root);
-        root -= step / (1 + root * step);
-    }
-    return (CG_NUM)__builtin_copysign(root, x);
-}
-#endif
-
 CG_UNARY(ndtr)
 {
     /* sqrt(1/2) in two parts. In the tail erfc magnifies the rounding of its argument by 2 t^2,

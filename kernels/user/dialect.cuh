@@ -190,6 +190,8 @@ CG_FN double cg_user_c128_abs(double _Complex x) { return hypot(__real__ x, __im
     })
 /* clang-format on */
 
+#include "kernels/user/host_math.cuh"
+
 /* Otherwise the C library's names would win over a preamble's, and an inline function would have no
  * body to call. */
 #define CG_USER_BEFORE_PREAMBLE _Pragma("GCC visibility push(hidden)")

@@ -202,3 +202,28 @@ def test_the_loop_tells_its_shape_and_each_elements_place():
     places = cg.ElementwiseKernel("T x, T y", "int64 z", code, reduce_dims=False)
     want = [[2300, 2301, 2302], [2310, 2311, 2312]]
     assert places(cg.empty((2, 1)), cg.empty(3)).tolist() == want
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_cudas_own_functions_exist_on_both_devices(dtype):
+    special = pytest.importorskip("scipy.special")
+    x = np.linspace(0.03, 0.97, 40).astype(dtype)
+    wanted = {
+        "erfinv(x)": special.erfinv(x),
+        "erfcinv(x)": special.erfcinv(x),
+        "erfcx(x * 50)": special.erfcx(x * 50),
+        "normcdf(-x)": special.ndtr(-x),
+        "normcdfinv(x)": special.ndtri(x),
+        "j0(x) + y1(x) + jn(3, x)": special.j0(x) + special.y1(x) + special.jv(3, x),
+        "cyl_bessel_i0(x * 32)": special.i0(x * 32),
+        "cyl_bessel_i1(x * -32)": special.i1(x * -32),
+        "sinpi(x) * cospi(x) * exp10(x)": np.sin(2 * np.pi * x) / 2 * 10**x,
+        "rcbrt(x) + rhypot(x, x) + norm3d(x, x, x)": x ** (-1 / 3) + 0.5**0.5 / x + 3**0.5 * x,
+        "(sincos(x, &y0, &j1), y0 / j1)": np.tan(x),
+        "modf(x * 8, &y0) + lround(x)": x * 8 % 1 + (x > 0.5),
+        "__popc(i) + __clz(i) + __saturatef(7)": [n.bit_count() + 33 - n.bit_length() for n in range(40)],
+        "sizeof(erfcinv(x)) + sizeof(normcdff(x))": np.full(40, x.itemsize + 4),
+    }
+    code = "".join(f"{{ T {'y0, j1' if '&' in text else 'unused'}; r{k} = {text}; }}" for k, text in enumerate(wanted))
+    got = Kernel("T x", ", ".join(f"T r{k}" for k in range(len(wanted))), code)(x)
+    assert_same(got, tuple(np.asarray(v, dtype) for v in wanted.values()), tolerance(dtype))

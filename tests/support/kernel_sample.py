@@ -22,24 +22,23 @@ def stored(shape, dtype="float32"):
     return cg.asarray(np.random.default_rng(0).integers(9, size=shape).astype(dtype))
 
 
-def ufuncs():
+def ufuncs(module):
     found = {
         function.__name__: function
-        for module in (cg, cg.special)
         for function in vars(module).values()
         if isinstance(function, cg.ufunc) and function.signature is None
     }
     return [found[name] for name in sorted(found)]
 
 
-def every_ufunc(dtype):
+def every_ufunc(dtype, module=cg):
     """Fuse every ufunc that takes this dtype into a few chains."""
     x = stored(64, dtype)
     results = []
-    for function in ufuncs():
+    for function in ufuncs(module):
         second = stored(64, "int32") if function.__name__ == "ldexp" else x
         try:
-            result = function(*(x, second)[: function.nin])
+            result = function(*(x, second, x)[: function.nin])
         except TypeError:
             continue
         results += result if isinstance(result, tuple) else [result]
@@ -202,6 +201,10 @@ PARTS = {
     for part in (reductions, scans, ordering, indexing, convolution, rows, pooling, layouts)
     + (conversions, draws, users_code, around_libraries, eigenvalues, wide_indices)
 } | {f"ufuncs_{name}": functools.partial(every_ufunc, name) for name in UFUNC_DTYPES}
+PARTS |= {
+    f"special_{name}": functools.partial(every_ufunc, name, cg.special)
+    for name in ("float32", "complex64")
+}
 
 
 def files_left_out(dump):

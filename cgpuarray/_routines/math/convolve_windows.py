@@ -147,7 +147,7 @@ def i0(x: ArrayLike) -> ndarray:
     ndarray
     """
     x = asarray(x)
-    return _core._special["i0"](asarray(x, "float64") if is_exact(x.dtype) else x)
+    return _core._special["i0"](x, dtype="float64" if is_exact(x.dtype) else x.dtype)
 
 
 def sinc(x: ArrayLike) -> ndarray:

@@ -17,20 +17,14 @@ is_plain_function(const char *name)
     return false;
 }
 
-/* Whether `ufunc` is ours, NumPy's or SciPy's: anybody can make one that is called "add". */
+/* Whether `ufunc` belongs to that module: anybody can make one that is called "add". */
 static bool
-is_known(PyObject *ufunc, PyObject *name)
+comes_from(const char *module, PyObject *ufunc, PyObject *name)
 {
-    static const char *const homes[] = {"numpy._core._multiarray_umath", "scipy.special._ufuncs"};
+    PyObject *home = PyDict_GetItemString(PyImport_GetModuleDict(), module);
 
-    for (size_t i = 0; i < Py_ARRAY_LENGTH(homes); i++) {
-        PyObject *home = PyDict_GetItemString(PyImport_GetModuleDict(), homes[i]);
-
-        if (home != NULL && PyModule_Check(home) &&
-            PyDict_GetItem(PyModule_GetDict(home), name) == ufunc)
-            return true;
-    }
-    return Py_IS_TYPE(ufunc, cg_py_ufunc_type);
+    return home != NULL && PyModule_Check(home) &&
+           PyDict_GetItem(PyModule_GetDict(home), name) == ufunc;
 }
 
 /* Our function for `ufunc.method`, or NotImplemented. */
@@ -41,17 +35,22 @@ counterpart(PyObject *ufunc, PyObject *method)
     PyObject *text = PyObject_GetAttrString(ufunc, "__name__"), *found;
     const char *name = text ? PyUnicode_AsUTF8(text) : NULL;
 
-    if (name == NULL)
-        found = NULL;
-    else if (!is_known(ufunc, text))
-        found = Py_NewRef(Py_NotImplemented);
-    else if (is_call && is_plain_function(name))
+    if (name == NULL) {
+        Py_XDECREF(text);
+        return NULL;
+    }
+    const bool is_numpys = comes_from("numpy._core._multiarray_umath", ufunc, text);
+    PyObject *ours = is_numpys                                          ? cg_py_ufunc_named(name)
+                     : comes_from("scipy.special._ufuncs", ufunc, text) ? cg_py_special_named(name)
+                     : Py_IS_TYPE(ufunc, cg_py_ufunc_type)              ? ufunc
+                                                                        : NULL;
+
+    if (is_numpys && is_call && is_plain_function(name))
         found = cg_py_import("cgpuarray", name);
-    else if ((found = cg_py_ufunc_named(name)) == NULL ||
-             (!is_call && !PyObject_HasAttr(found, method)))
+    else if (ours == NULL || (!is_call && !PyObject_HasAttr(ours, method)))
         found = Py_NewRef(Py_NotImplemented);
     else
-        found = is_call ? Py_NewRef(found) : PyObject_GetAttr(found, method);
+        found = is_call ? Py_NewRef(ours) : PyObject_GetAttr(ours, method);
     Py_XDECREF(text);
     return found;
 }

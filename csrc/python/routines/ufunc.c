@@ -12,11 +12,17 @@ PyTypeObject *cg_py_ufunc_type;
 static PyObject *main_ufuncs, *special_ufuncs; /* name -> ufunc */
 
 PyObject *
+cg_py_special_named(const char *name)
+{
+    return PyDict_GetItemString(special_ufuncs, name);
+}
+
+PyObject *
 cg_py_ufunc_named(const char *name)
 {
     PyObject *found = PyDict_GetItemString(main_ufuncs, name);
 
-    found = found ? found : PyDict_GetItemString(special_ufuncs, name);
+    found = found ? found : cg_py_special_named(name);
     return found && Py_IS_TYPE(found, cg_py_ufunc_type) ? found : NULL;
 }
 
@@ -268,7 +274,8 @@ cg_py_init_ufunc(PyObject *module)
             return -1;
     }
     for (const cg_op_pair *pair = cg_op_pairs; pair < cg_op_pairs + CG_OP_PAIR_COUNT; pair++) {
-        if (add_ufunc(main_ufuncs, pair->name, pair->summary, pair->results, 2) < 0)
+        if (add_ufunc(pair->special ? special_ufuncs : main_ufuncs, pair->name, pair->summary,
+                      pair->results, 2) < 0)
             return -1;
     }
     if (PyModule_AddType(module, cg_py_ufunc_type) < 0 ||

@@ -18,6 +18,9 @@ extern PyTypeObject *cg_py_ufunc_type;
 /* In the main namespace or in cg.special. Borrowed; NULL, with no exception, if there is none. */
 PyObject *cg_py_ufunc_named(const char *name);
 
+/* Likewise, among the special functions alone, a few of which have the names of others. */
+PyObject *cg_py_special_named(const char *name);
+
 /* op(*inputs), or with a non-NULL `out`, op(*inputs, out=out). `options` may be NULL. */
 PyObject *cg_py_apply(cg_op op, PyObject *const *inputs, const cg_ufunc_options *options,
                       PyObject *out);
