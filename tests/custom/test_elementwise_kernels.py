@@ -221,9 +221,14 @@ def test_cudas_own_functions_exist_on_both_devices(dtype):
         "rcbrt(x) + rhypot(x, x) + norm3d(x, x, x)": x ** (-1 / 3) + 0.5**0.5 / x + 3**0.5 * x,
         "(sincos(x, &y0, &j1), y0 / j1)": np.tan(x),
         "modf(x * 8, &y0) + lround(x)": x * 8 % 1 + (x > 0.5),
-        "__popc(i) + __clz(i) + __saturatef(7)": [n.bit_count() + 33 - n.bit_length() for n in range(40)],
+        "__popc(i) + __clz(i) + __saturatef(7)": [
+            n.bit_count() + 33 - n.bit_length() for n in range(40)
+        ],
         "sizeof(erfcinv(x)) + sizeof(normcdff(x))": np.full(40, x.itemsize + 4),
     }
-    code = "".join(f"{{ T {'y0, j1' if '&' in text else 'unused'}; r{k} = {text}; }}" for k, text in enumerate(wanted))
+    code = "".join(
+        f"{{ T {'y0, j1' if '&' in text else 'unused'}; r{k} = {text}; }}"
+        for k, text in enumerate(wanted)
+    )
     got = Kernel("T x", ", ".join(f"T r{k}" for k in range(len(wanted))), code)(x)
     assert_same(got, tuple(np.asarray(v, dtype) for v in wanted.values()), tolerance(dtype))

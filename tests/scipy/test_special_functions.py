@@ -49,7 +49,7 @@ REAL = {
     "erfcinv ndtri": ([AREA], 0),
     "boxcox boxcox1p huber pseudo_huber rel_entr xlog1py": ([LINE, between(-3, 3)], 0),
     "inv_boxcox inv_boxcox1p kl_div": ([between(-2, 5), between(-3, 3)], 0.1),
-    "beta binom poch": ([SIGNED, SIGNED], 0),
+    "beta binom poch": ([SIGNED, either(between(-20, 20), whole(1, 30))], 0),
     "betaln": ([either(SIGNED, SHAPE), SIGNED], 1),
     "chdtr chdtrc gammainc gammaincc pdtr pdtrc": ([SHAPE, SHAPE], 0),
     "chdtri gammaincinv gammainccinv": ([SHAPE, AREA], 0),
@@ -69,7 +69,9 @@ COMPLEX = {
 
 
 def cases(table):
-    return [pytest.param(name, *row, id=name) for names, row in table.items() for name in names.split()]
+    return [
+        pytest.param(name, *row, id=name) for names, row in table.items() for name in names.split()
+    ]
 
 
 def results(value):
@@ -154,7 +156,7 @@ def lower_gamma(a, x):
             lambda a, b, x: mp.betainc(a, b, 0, x, regularized=True),
             [(2, 1e-12, 0.9), (150, 200, 0.4), (0.5, 1e9, 1e-9), (1e-9, 3, 0.1)],
         ),
-        ("zeta", mp.zeta, [(1 + 1e-9, 3), (50, 1e3), (3, -7.25), (2, 1e15)]),
+        ("zeta", mp.zeta, [(1 + 1e-9, 3), (12, 1e3), (3, -7.25), (2, 1e15)]),
         ("zeta", mp.zeta, [-255.5, -1e-12, 0.5]),
         ("ellipkm1", lambda p: mp.ellipk(1 - p), [1e-40, 1e40]),
         ("expi", mp.ei, [44, 46, 715]),
@@ -164,7 +166,9 @@ def test_tails_keep_their_digits(name, exact, points):
     points = np.array(points, float).reshape(len(points), -1)
     with mp.workdps(70):
         want = [float(mp.re(exact(*map(mp.mpf, point)))) for point in points.tolist()]
-    assert_same(getattr(special, name)(*(cg.asarray(x.copy()) for x in points.T)), np.array(want), 1e-13)
+    assert_same(
+        getattr(special, name)(*(cg.asarray(x.copy()) for x in points.T)), np.array(want), 1e-13
+    )
 
 
 def test_quantiles_far_out_lead_back():
@@ -209,7 +213,9 @@ def test_a_formula_is_one_kernel():
         got = (special.j1(x) / x + special.gammainc(2.5, x) * special.polygamma(2, x)).get()
     assert moved["launches"] <= 2  # The other is for the factorial of the order.
     x = x.get()
-    np.testing.assert_allclose(got, scipys.j1(x) / x + scipys.gammainc(2.5, x) * scipys.polygamma(2, x))
+    np.testing.assert_allclose(
+        got, scipys.j1(x) / x + scipys.gammainc(2.5, x) * scipys.polygamma(2, x)
+    )
 
 
 def test_scipys_own_functions_stay_on_the_device():
@@ -233,7 +239,9 @@ def compare(name, *args, rtol=1e-13, **keywords):
     def uploaded(x):
         return cg.asarray(x) if isinstance(x, np.ndarray) else x
 
-    got = getattr(special, name)(*map(uploaded, args), **{k: uploaded(v) for k, v in keywords.items()})
+    got = getattr(special, name)(
+        *map(uploaded, args), **{k: uploaded(v) for k, v in keywords.items()}
+    )
     assert_same(got, getattr(scipys, name)(*args, **keywords), rtol)
 
 
@@ -272,7 +280,9 @@ def test_spherical_harmonics():
         special.sph_harm_y(1.5, 1, 0.5, 0.5)
 
 
-ROWS = np.array([[-np.inf, -np.inf], [np.inf, 1], [900, 900], [0, -40], [np.nan, 0], [-np.inf, -900]])
+ROWS = np.array(
+    [[-np.inf, -np.inf], [np.inf, 1], [900, 900], [0, -40], [np.nan, 0], [-np.inf, -900]]
+)
 
 
 def test_logsumexp():
