@@ -290,7 +290,7 @@ def test_logsumexp():
     compare("logsumexp", ROWS[2:4], keepdims=True)
     compare("logsumexp", np.array([1, 2, 3]))
     compare("logsumexp", np.zeros((2, 0)), axis=1)
-    weights = np.array([[1.0, 1], [0, 2], [1, -1], [-1, 3], [0, 1], [2, -2]])
+    weights = np.array([[1.0, 1], [0, 2], [3, -1], [-1, 3], [0, 1], [-2, 2]])
     compare("logsumexp", ROWS, axis=1, b=weights)
     compare("logsumexp", ROWS, axis=1, b=weights, return_sign=True)
     compare("logsumexp", np.array([1 + 3j, 2 - 1j, 800 + 4j]))
