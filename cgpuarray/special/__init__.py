@@ -3,12 +3,10 @@
 from .. import _core
 from .._base import homes as _homes
 from .._routines.math.convolve_windows import sinc as sinc
-from . import _composed, _softmax
-from ._composed import *
-from ._softmax import *
+from ._composed import *  # noqa: F403
+from ._softmax import *  # noqa: F403
 
 globals().update(_core._special, digamma=_core._special["psi"])
-__all__ = [name for name in _core._special if not name.startswith("_")]
-__all__ += ["digamma", "sinc", *_composed.__all__, *_softmax.__all__]
+__all__ = [name for name in dir() if not name.startswith("_")]
 
 _homes.publish(__name__)

@@ -2,8 +2,15 @@
 
 from .._core import ufunc
 from .._routines.math.convolve_windows import sinc as sinc
-from ._composed import *
-from ._softmax import *
+from ._composed import factorial as factorial
+from ._composed import lambertw as lambertw
+from ._composed import multigammaln as multigammaln
+from ._composed import polygamma as polygamma
+from ._composed import sph_harm_y as sph_harm_y
+from ._composed import zeta as zeta
+from ._softmax import log_softmax as log_softmax
+from ._softmax import logsumexp as logsumexp
+from ._softmax import softmax as softmax
 
 beta: ufunc
 betainc: ufunc

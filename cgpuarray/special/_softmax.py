@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._base.arguments import ArrayLike, Integers, is_exact, working_dtype
+from .._base.arguments import ArrayLike, is_exact, working_dtype
 from .._core import asarray, ndarray, where
 from .._routines.math import ufuncs as uf
 
 __all__ = ["log_softmax", "logsumexp", "softmax"]
+
+_Axes = int | tuple[int, ...] | None
 
 
 def _widened(given: ArrayLike) -> tuple[ndarray, np.dtype[Any]]:
@@ -20,7 +22,7 @@ def _widened(given: ArrayLike) -> tuple[ndarray, np.dtype[Any]]:
     return x.astype(working_dtype(dtype), copy=False), dtype
 
 
-def softmax(x: ArrayLike, axis: Integers | None = None) -> ndarray:
+def softmax(x: ArrayLike, axis: _Axes = None) -> ndarray:
     """Return ``exp(x) / exp(x).sum(axis)``, without overflow. By default `axis` is all of them."""
     x, dtype = _widened(x)
     most = x.max(axis, keepdims=True)
@@ -28,7 +30,7 @@ def softmax(x: ArrayLike, axis: Integers | None = None) -> ndarray:
     return (uf.exp(x - most) / total).astype(dtype, copy=False)
 
 
-def log_softmax(x: ArrayLike, axis: Integers | None = None) -> ndarray:
+def log_softmax(x: ArrayLike, axis: _Axes = None) -> ndarray:
     """Return the logarithm of ``softmax(x, axis)``, without its underflow."""
     x, dtype = _widened(x)
     most = x.max(axis, keepdims=True)
@@ -40,7 +42,7 @@ def log_softmax(x: ArrayLike, axis: Integers | None = None) -> ndarray:
 
 def logsumexp(
     a: ArrayLike,
-    axis: Integers | None = None,
+    axis: _Axes = None,
     b: ArrayLike = None,
     keepdims: bool = False,
     return_sign: bool = False,
@@ -50,7 +52,7 @@ def logsumexp(
     Parameters
     ----------
     a : array_like
-    axis : int or sequence of int, optional
+    axis : int or tuple of int, optional
         By default all of them.
     b : array_like, optional
         Weights, which may be negative. An element of no weight is left out, whatever it holds.

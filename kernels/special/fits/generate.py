@@ -30,7 +30,7 @@ def table(name: str, values: Iterable[Any]) -> str:
 def fit(
     name: str, function: Function, low: float, high: float, widths: Iterable[int] = (64,)
 ) -> str:
-    """Approximate `function` between `low` and `high`, in powers of the distance from the middle."""
+    """Approximate `function` between `low` and `high`, in powers of x less their middle."""
     middle, half = mp.mpf(low + high) / 2, mp.mpf(high - low) / 2
     angles = [mp.pi * (2 * j + 1) / (2 * NODES) for j in range(NODES)]
     values = [function(middle + half * mp.cos(angle)) for angle in angles]
