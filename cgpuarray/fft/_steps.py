@@ -37,7 +37,8 @@ def _power(norm: str | None, inverse: bool) -> float:
     return -1.0 if (norm == "forward") != inverse else 0.0
 
 
-def _resize(shape: tuple[int, ...], x: ndarray) -> ndarray:
+def resize(shape: tuple[int, ...], x: ndarray) -> ndarray:
+    """`x` cropped, or padded with zeros, at the end of each axis."""
     common = tuple(slice(min(pair)) for pair in zip(shape, x.shape, strict=True))
     x = x[common]
     if x.shape == shape:
@@ -115,7 +116,7 @@ def plan(
         half = (*full[:last], full[last] // 2 + 1, *full[last + 1 :])
         wanted = half if this == Kind.TO_REAL else full
         if wanted != shape:
-            steps.append(functools.partial(_resize, wanted))
+            steps.append(functools.partial(resize, wanted))
         steps.append(_one_pass(this, lengths_by_axis, dtype, power))
         shape = half if this == Kind.FROM_REAL else full
         given, dtype = dtype, pair

@@ -39,16 +39,21 @@ class SlogdetResult(NamedTuple):
     logabsdet: ndarray
 
 
-def eliminate(dtype: np.dtype[Any], a: ndarray, b: ndarray | None = None) -> Parts:
+def eliminate(
+    dtype: np.dtype[Any], a: ndarray, b: ndarray | None = None, checks: bool = True
+) -> Parts:
     """Factor `a`, and solve for the columns of `b` if there is one, broadcast to the stack of `a`.
 
-    `info` is positive for a singular matrix, and negative where the result must be NaN.
+    `info` is positive for a singular matrix, and with `checks` negative where the result must be
+    NaN.
     """
     routine, stacks = ("lu", (a,)) if b is None else ("solve", (a, b))
     n = a.shape[-1]
     # A batch gives each matrix a small part of the device, rather than all of it in turn.
     if n == a.shape[-2] and n * max(n, stacks[-1].shape[-1]) <= 8192 * count(a):
         return factor(routine, dtype, *stacks, together=True)
+    if not checks:
+        return factor(routine, dtype, *stacks)
     # cuSOLVER drops a NaN that lies under a pivot, and gives finite results.
     finite = uf.isfinite(a).all((-2, -1))
     parts = factor(routine, dtype, *stacks)

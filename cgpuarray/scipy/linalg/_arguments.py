@@ -1,0 +1,64 @@
+"""SciPy's rules for the matrices and right sides that its routines take."""
+
+import functools
+import operator
+import warnings
+from typing import Any
+
+import numpy as np
+
+from ... import _core
+from ..._base.arguments import ArrayLike
+from ..._core import asarray, ndarray
+from ..._routines.manipulation.rearranging import with_rank
+from ..._routines.math import ufuncs as uf
+
+
+def lapack_dtype(*arrays: ndarray) -> np.dtype[Any]:
+    """The least of LAPACK's four dtypes that holds the values of all the arrays."""
+    return functools.reduce(_core.promote_types, (a.dtype for a in arrays), np.dtype("float32"))
+
+
+def stack(a: ArrayLike, square: bool = False) -> ndarray:
+    """`a` as a stack of matrices. A number is a matrix of one element."""
+    a = asarray(a)
+    a = a.reshape(1, 1) if a.ndim < 2 and a.size == 1 else a
+    if a.ndim < 2:
+        raise np.linalg.LinAlgError(f"expected a matrix, but the shape is {a.shape}")
+    if square and a.shape[-1] != a.shape[-2]:
+        raise np.linalg.LinAlgError(f"expected a square matrix, but the shape is {a.shape}")
+    return a
+
+
+def system(a: ndarray, b: ArrayLike, rows: int) -> tuple[ndarray, ndarray, Any]:
+    """`a` and the columns of `b`, with one dtype and stack; and the key that undoes the columns."""
+    b = asarray(b)
+    columns, key = (with_rank(b, 1)[:, None], (..., 0)) if b.ndim < 2 else (b, ...)
+    if columns.shape[-2] != rows:
+        raise ValueError(f"incompatible shapes: a is {a.shape}, and b is {b.shape}")
+    dtype = lapack_dtype(a, b)
+    a, columns = asarray(a, dtype), asarray(columns, dtype)
+    if a.shape[:-2] != columns.shape[:-2]:
+        shape = np.broadcast_shapes(a.shape[:-2], columns.shape[:-2])
+        a, columns = (_core.broadcast_to(x, shape + x.shape[-2:]) for x in (a, columns))
+    return a, columns, key
+
+
+def all_finite(*arrays: ndarray) -> ndarray:
+    """Whether no array holds an infinity or a NaN, on the device."""
+    return functools.reduce(operator.and_, (uf.isfinite(a).all() for a in arrays))
+
+
+def require_finite(wanted: bool, *arrays: ndarray) -> None:
+    """Wait for the device and raise as `check_finite` does, if that is `wanted`."""
+    if wanted and not all_finite(*arrays):
+        raise ValueError("array must not contain infs or NaNs")
+
+
+def warn(message: str, stacklevel: int = 3) -> None:
+    """Issue SciPy's LinAlgWarning, which its users filter by; without SciPy, its base class."""
+    try:
+        from scipy.linalg import LinAlgWarning as category  # noqa: N813
+    except ImportError:
+        category = RuntimeWarning
+    warnings.warn(message, category, stacklevel=stacklevel)
