@@ -59,6 +59,11 @@ def test_make_interp_spline(k, ends):
     check(scenario)
 
 
+@pytest.mark.parametrize("ends", ["natural", "periodic"])
+def test_from_power_basis(ends):
+    check(lambda m: m.BSpline.from_power_basis(m.CubicSpline(X, Y, bc_type=ends), ends).c)
+
+
 def test_calculus_of_b_splines():
     def scenario(m):
         f = m.BSpline(X, Y, 2)

@@ -125,6 +125,22 @@ class BSpline(Versioned):
         knots = concatenate([*[t[:1] - 1] * k, t, *[t[-1:] + 1] * k])
         return cls.construct_fast(knots, arange(len(knots)) == k, k, extrapolate)
 
+    @classmethod
+    def from_power_basis(cls, pp: Any, bc_type: str = "not-a-knot") -> Self:
+        """Make one from a `CubicSpline` that has this `bc_type`."""
+        from ._spline_fit import make_interp_spline  # It builds on this class.
+
+        if bc_type not in ("not-a-knot", "natural", "clamped", "periodic"):
+            raise TypeError(f"Unknown boundary condition: {bc_type}")
+        y, slopes = pp._evaluate(pp.x, 0, True), pp._evaluate(pp.x, 1, True)
+        ends: Any = bc_type
+        if bc_type == "periodic":
+            y[-1] = y[0]
+        elif bc_type != "not-a-knot":
+            ends = [(1, slopes[0])], [(1, slopes[-1])]
+        spline = make_interp_spline(pp.x, y, bc_type=ends)
+        return cls.construct_fast(*spline.tck, pp.extrapolate, pp.axis)
+
     @property
     def tck(self) -> tuple[ndarray, ndarray, int]:
         """The knots, the coefficients and the degree."""

@@ -84,7 +84,7 @@ class RBFInterpolator(Versioned):
         if -1 < degree < least:
             message = f"`degree` should not be below {least} except -1 when `kernel` is '{kernel}'."
             warnings.warn(message, UserWarning, stacklevel=2)
-        self.neighbors = None if neighbors is None else min(int(neighbors), len(y))
+        self.neighbors = None if neighbors is None else int(min(neighbors, len(y)))
         # Each monomial is the coordinates that it multiplies.
         self._monomials = [
             axes

@@ -61,7 +61,7 @@ def interval(edges: ndarray, x: ndarray) -> ndarray:
 def at_axis(result: ndarray, rank: int, axis: int) -> ndarray:
     """Move the first `rank` axes, those of the points, to where the axis of the samples was."""
     if axis == 0:
-        return result
+        return result if result.ndim else result[...]  # An array, not a scalar.
     axes = list(range(result.ndim))
     return result.transpose(axes[rank : rank + axis] + axes[:rank] + axes[rank + axis :])
 
@@ -76,10 +76,10 @@ def span_integral(primitive: Any, a: Any, b: Any, low: Any, high: Any, periodic:
     ends = stack([reals("a", a).reshape(()), reals("b", b).reshape(())])
     if not periodic:
         values = primitive(ends)
-        return values[1, ...] - values[0, ...]
+        return (values[1] - values[0])[...]
     periods, rest = divmod(ends - low, high - low)
     values, whole = primitive(low + rest), primitive(stack([low, high]))
-    return values[1, ...] - values[0, ...] + (periods[1] - periods[0]) * (whole[1] - whole[0])
+    return (values[1] - values[0] + (periods[1] - periods[0]) * (whole[1] - whole[0]))[...]
 
 
 def solve_near_diagonal(

@@ -181,7 +181,9 @@ def solve(
     ill-conditioned one gives a warning.
     """
     structure, a = _SHORT_NAMES.get(assume_a, assume_a or ""), stack(a, square=True)
-    n = a.shape[-1]
+    n, b = a.shape[-1], asarray(b)
+    if a.shape == (1, 1) and b.ndim == 1:  # A number divides any vector.
+        return solve(a, b[None], check_finite=check_finite, assume_a=assume_a)[0]
     a, b, key = system(a, b, n)
     require_finite(check_finite, a, b)
     a = assumed(a, structure, lower)

@@ -31,7 +31,9 @@ def _points(name: str, given: ArrayLike) -> ndarray:
 
 def _measure(pairs: Pairs, metric: Any, out: ndarray | None, options: dict[str, Any]) -> ndarray:
     if callable(metric):
-        raise NotImplementedError("a function as the metric is not supported; give its name")
+        if getattr(metric, "__module__", None) != "scipy.spatial.distance":
+            raise NotImplementedError("a function of your own as the metric is not supported")
+        metric = metric.__name__
     if not isinstance(metric, str):
         raise TypeError(f"metric must be a string, not {metric!r}")
     name = NAMES.get(metric.lower())
@@ -64,7 +66,7 @@ def cdist(
 ) -> ndarray:
     """Give the distance from each row of `XA` to each row of `XB`.
 
-    `metric` is the name of any of SciPy's, and `kwargs` are its options: `w`, `p`, `V` or `VI`.
+    `metric` is any of SciPy's or its name, and `kwargs` are its options: `w`, `p`, `V` or `VI`.
     """
     a, b = _points("XA", XA), _points("XB", XB)
     if a.shape[1] != b.shape[1]:
