@@ -1,6 +1,6 @@
 """The LU, Cholesky and QR factorizations."""
 
-import struct
+import functools
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from ..._core import asarray, ndarray, where
 from ..._routines.creation.diagonals import tril, triu
 from ..._routines.creation.ranges import arange, eye
 from ..._routines.indexing.take_put import take_along_axis
+from ..._runtime.planned_kernel import Plan
 from ...linalg._solving import eliminate
 from ...linalg._stacks import blank, real_dtype, row_major
 from ._arguments import all_finite, lapack_dtype, require_finite, stack, warn
@@ -20,14 +21,20 @@ __all__ = ["cho_factor", "cholesky", "lu", "lu_factor", "qr"]
 _THREADS = 128  # As in kernels/linalg/pivots.cu.
 
 
+@functools.lru_cache(maxsize=64)
+def _pivots_plan(count: int, swaps: int, length: int, sources: bool) -> Plan:
+    blocks, fields = count * -(-length // _THREADS), {"swaps": swaps, "length": length}
+    return Plan(
+        "kernels/linalg/pivots.cu", "cg_pivots", {}, blocks, _THREADS, **fields, sources=sources
+    )
+
+
 def permutation(pivots: ndarray, length: int, sources: bool) -> ndarray:
     """For each row, where LAPACK's swaps take it; or with `sources`, which row they bring there."""
     rows = _core.empty_like(pivots, "int64", "C", shape=(*pivots.shape[:-1], length))
     if rows.size:
-        words = struct.pack("3q", pivots.shape[-1], length, sources)
-        blocks = rows.size // length * -(-length // _THREADS)
-        plan = "kernels/linalg/pivots.cu", "cg_pivots", "", blocks, _THREADS, words
-        _core._launch(plan, (dense_vector(pivots, "int32"),), (rows,))
+        plan = _pivots_plan(rows.size // length, pivots.shape[-1], length, sources)
+        plan.launch(pivots=dense_vector(pivots, "int32"), rows=rows)
     return rows
 
 

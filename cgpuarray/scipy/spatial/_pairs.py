@@ -2,7 +2,6 @@
 
 import functools
 import math
-import struct
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -12,6 +11,7 @@ from ..._core import ndarray
 from ..._routines.creation.ranges import arange
 from ..._routines.indexing.take_put import select_along
 from ..._routines.math import ufuncs as uf
+from ..._runtime.planned_kernel import Plan
 
 _MOST_UNROLLED = 4  # With few coordinates a distance is an elementwise formula, and fuses.
 _TILE, _THREADS = 64, 256  # As in kernels/spatial/pairwise.cu.
@@ -73,11 +73,13 @@ class Pairs(NamedTuple):
         if self.weights is None and order in (1, 2, math.inf) and depth > _MOST_UNROLLED and m * n:
             shape = m * (m - 1) // 2 if self.condensed else (m, n)
             out = _core.empty_like(self.a, order="C", shape=shape)
-            defines = f"#define CG_ORDER {0 if order == math.inf else int(order)}"
-            words = struct.pack("5q", m, n, depth, self.condensed, root)
+            defines = {"CG_ORDER": 0 if order == math.inf else int(order)}
             blocks = -(-m // _TILE) * -(-n // _TILE)
-            plan = "kernels/spatial/pairwise.cu", "cg_pairwise", defines, blocks, _THREADS, words
-            _core._launch(plan, (dense_vector(self.a, float), dense_vector(self.b, float)), (out,))
+            fields = {"m": m, "n": n, "depth": depth, "condensed": self.condensed, "root": root}
+            plan = Plan(
+                "kernels/spatial/pairwise.cu", "cg_pairwise", defines, blocks, _THREADS, **fields
+            )
+            plan.launch(a=dense_vector(self.a, float), b=dense_vector(self.b, float), out=out)
             return out
         if order == 2:
             totals = self.fold(lambda x, y: uf.square(x - y))
