@@ -60,6 +60,51 @@ SIGNAL = [
     case("signal.find_peaks(a, prominence=1.5)[0]", RECORD, dtype="float64"),
 ]
 
-CASES = [*NDIMAGE, *SIGNAL]
+MATRIX, POINTS = (2048, 2048), (2**22,)
+REGULAR = "a + 99 * xp.eye(2048)"
+GRID = "xp.linspace(-1, 1, 2048)"
+
+FFT = [
+    case("fft.fft2(a)", IMAGE),
+    case("fft.rfft(a)", SIGNALS),
+    case("fft.irfft2(a)", (2048, 1025), dtype="complex64"),
+    case("fft.dct(a)", SIGNALS),
+    case("fft.dctn(a, norm='ortho')", IMAGE, dtype="float64"),
+    case("fft.idctn(a, norm='ortho')", IMAGE, dtype="float64"),
+    case("fft.dctn(a, axes=(1, 2))", (2**16, 8, 8)),
+]
+
+LINALG = [
+    case(f"linalg.lu_factor({REGULAR})[0]", MATRIX, dtype="float64"),
+    case(f"linalg.solve_triangular({REGULAR}, b)", MATRIX, MATRIX, dtype="float64"),
+    case("linalg.expm(a / 16)", MATRIX, dtype="float64"),
+    case("linalg.toeplitz(a)", (4096,)),
+]
+
+INTERPOLATE = [
+    case(
+        f"interpolate.CubicSpline({GRID}, a)(b)",
+        (2048,),
+        POINTS,
+        dtype="float64",
+        name="interpolate.CubicSpline",
+    ),
+    case(
+        f"interpolate.PchipInterpolator({GRID}, a)(b)",
+        (2048,),
+        POINTS,
+        dtype="float64",
+        name="interpolate.PchipInterpolator",
+    ),
+    case(
+        f"interpolate.interpn([{GRID}] * 2, a, b)",
+        IMAGE,
+        (*POINTS, 2),
+        dtype="float64",
+        name="interpolate.interpn",
+    ),
+]
+
+CASES = [*NDIMAGE, *SIGNAL, *FFT, *LINALG, *INTERPOLATE]
 
 SUITES = [Suite("scipy", "SciPy's functions", CASES, peers=(CuPy,))]

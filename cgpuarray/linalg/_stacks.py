@@ -27,7 +27,7 @@ class Parts(NamedTuple):
 def factor(
     routine: str,
     dtype: DTypeLike,
-    *stacks: ndarray,
+    *stacks: Any,
     together: bool = False,
     vectors: bool = False,
     complete: bool = False,

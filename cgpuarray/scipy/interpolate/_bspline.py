@@ -204,7 +204,7 @@ class BSpline(Versioned):
 
         return span_integral(values, a, b, low, high, extrapolate == "periodic")
 
-    def insert_knot(self, x: float, m: int = 1) -> Self:
+    def insert_knot(self, x: ArrayLike, m: int = 1) -> Self:
         """Make the same spline with `m` more knots at `x`, by Boehm's method."""
         t, c, k, x = self.t, self.c[: self._count()], self.k, reals("x", x).reshape(1)
         if self.extrapolate == "periodic":

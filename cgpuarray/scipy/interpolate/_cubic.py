@@ -92,7 +92,7 @@ class PchipInterpolator(CubicHermiteSpline):
 
 def _ends(bc_type: Any, shape: tuple[int, ...]) -> list[Any]:
     """For each end, "not-a-knot", or the order of a derivative and its value."""
-    ends = [bc_type] * 2 if isinstance(bc_type, str) else list(bc_type)
+    ends: list[Any] = [bc_type] * 2 if isinstance(bc_type, str) else list(bc_type)
     if len(ends) != 2:
         raise ValueError("`bc_type` must contain 2 elements to specify start and end conditions.")
     for k, end in enumerate(ends):
