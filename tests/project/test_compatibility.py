@@ -48,8 +48,9 @@ def test_every_public_name_is_pinned(names):
 
 @pytest.mark.parametrize("module", list(public_api.modules()), ids=lambda module: module.__name__)
 def test_a_public_module_shows_only_what_it_lists(module):
-    # IPython looks for the first, and the second needs a package that may be missing.
-    unlisted = {"load_ipython_extension", "dask"} if module is cg else set()
+    # IPython looks for the first, the second needs a package that may be missing, and `import *`
+    # must not hide SciPy itself.
+    unlisted = {"load_ipython_extension", "dask", "scipy"} if module is cg else set()
     shown = {name for name in [*vars(module), *dir(module)] if not name.startswith("_")}
     assert shown - unlisted == set(module.__all__)
 

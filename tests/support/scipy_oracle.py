@@ -21,7 +21,7 @@ def _moved(value):
 
 
 def assert_like(got, want, error):
-    """Equal throughout nested results, but for `error` times each floating array's largest value."""
+    """Equal throughout nested results, but for `error` times each array's largest value."""
     if isinstance(want, dict):
         assert list(got) == list(want)
         got, want = list(got.values()), list(want.values())

@@ -153,9 +153,8 @@ class _Terrain:
         for way, count in zip((-1, 1), steps, strict=True):
             stop = peaks + way * count
             outer, inner = self.x[stop], self.x[(stop - way).clip(0, self.x.size - 1)]
-            crossings.append(
-                stop - way * where(outer < levels, (levels - outer) / (inner - outer), 0)
-            )
+            between = (outer < levels) & (inner != outer)
+            crossings.append(stop - way * where(between, (levels - outer) / (inner - outer), 0))
         widths = crossings[1] - crossings[0]
         if (widths == 0).any():
             warnings.warn("some peaks have a width of 0", PeakPropertyWarning, stacklevel=3)
