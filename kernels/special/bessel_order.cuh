@@ -189,5 +189,6 @@ CG_LONG(yn, double order, double x)
         return cg_y0_f64(x);
     if (n > 100 && x > 2)
         return sign * cg_bessel_of_order(n, x, true);
-    return sign * cg_bessel_recur(cg_y0_f64(x), cg_y1_f64(x), 1, n, 1, fabs(x));
+    /* Up to x = 2, every order beyond 200 overflows. */
+    return sign * cg_bessel_recur(cg_y0_f64(x), cg_y1_f64(x), 1, fmin(n, 200.0), 1, fabs(x));
 }

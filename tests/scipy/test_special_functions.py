@@ -131,6 +131,19 @@ def test_poles_and_ends_of_the_domain(name, kinds, floor):
     check_values(name, inputs, floor, 1e-13)
 
 
+@pytest.mark.parametrize(("name", "kinds", "floor"), cases(REAL) + cases(COMPLEX))
+def test_every_loop_ends_at_the_ends_of_the_range(name, kinds, floor):
+    """And no NaN turns into a number."""
+    sizes = np.array([0, 5e-324, 1e-17, 0.5, 1, 3, 1e3, 1e9, 1e17, 1e160, 1.7e308, np.inf])
+    ends = np.r_[sizes, -sizes, np.nan]
+    pairs = (ends[:, None] + np.array([complex(0, y) for y in ends])).ravel()
+    inputs = np.meshgrid(
+        *(pairs[:: len(kinds) ** 2] if x.dtype.kind == "c" else ends for x in drawn(kinds))
+    )
+    for result in results(getattr(special, name)(*(cg.asarray(x.ravel()) for x in inputs))):
+        assert np.isnan(result.get()[np.isnan(np.real(inputs)).all(0).ravel()]).all()
+
+
 def lower_gamma(a, x):
     return mp.exp(a * mp.log(x) - x - mp.loggamma(a + 1)) * mp.hyp1f1(1, a + 1, x, maxterms=10**6)
 
