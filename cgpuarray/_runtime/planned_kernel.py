@@ -4,6 +4,7 @@ Such a kernel takes one struct, `cg_params`, which is declared in its file and n
 module reads the declaration, and packs values by the names of the fields. Pointers come first, and
 one to `const` is an array that the kernel only reads. The other fields are `cg_i64`, `cg_u64` or
 `cg_f64`, or arrays or structs of those. So each word has 8 bytes, and no compiler adds padding.
+An array's length may be a macro that the plan defines, and a struct may come from a header.
 """
 
 import functools
@@ -79,8 +80,20 @@ def pack(formats: dict[str, str], values: Mapping[str, Any]) -> bytes:
 
 
 @functools.cache
-def _params_of(file: str) -> Params:
-    return params_in(_core._device_source(file))
+def _structs_of(file: str) -> tuple[str, tuple[str, ...]]:
+    """The structs of a file and of those that it includes, and the macros among their lengths."""
+    source = _COMMENT.sub("", _core._device_source(file))
+    included = [_structs_of(path)[0] for path in re.findall(r'#include "(.*)"', source)]
+    text = "".join([*included, *(found[0] for found in _STRUCT.finditer(source))])
+    return text, tuple(set(re.findall(r"\[(CG_\w+)\]", text)))
+
+
+@functools.cache
+def _params_of(file: str, lengths: tuple[int | None, ...]) -> Params:
+    text, macros = _structs_of(file)
+    for macro, length in zip(macros, lengths, strict=True):
+        text = text.replace(f"[{macro}]", f"[{length}]")
+    return params_in(text)
 
 
 class Plan:
@@ -99,10 +112,19 @@ class Plan:
         /,
         **values: Any,
     ) -> None:
-        self._reads, self._writes, formats = _params_of(file)
+        lengths = tuple(map(defines.get, _structs_of(file)[1]))
+        self._reads, self._writes, formats = _params_of(file, lengths)
+        self._last_format = [*formats.values(), ""][len(formats) - 1]
         self._pointers = frozenset(self._reads + self._writes)
         lines = (f"#define {k} {int(v) if isinstance(v, bool) else v}" for k, v in defines.items())
         self._launch = file, entry, "\n".join(lines), blocks, threads, pack(formats, values)
+
+    def ending_in(self, *words: float) -> "Plan":
+        """A copy with other words in the last field, for numbers that change at every call."""
+        tail, plan = struct.pack(self._last_format, *words), object.__new__(Plan)
+        vars(plan).update(vars(self))
+        plan._launch = *self._launch[:-1], self._launch[-1][: -len(tail)] + tail
+        return plan
 
     def launch(self, /, **arrays: ndarray | None) -> None:
         """Launch with an array or None for each pointer. The plan must stay inside the arrays."""

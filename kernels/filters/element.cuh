@@ -65,7 +65,13 @@ cg_greatest(cg_work a, cg_work b)
 }
 
 /* A parameter that the host packed as a cg_work. */
-typedef union cg_work_word {
-    cg_work value;
-    cg_u64 word;
-} cg_work_word;
+CG_FN cg_work
+cg_unpack(cg_u64 word)
+{
+    const union {
+        cg_u64 word;
+        cg_work value;
+    } both = {word};
+
+    return both.value;
+}

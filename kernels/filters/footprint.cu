@@ -19,19 +19,21 @@
 
 #define CG_BLOCK 256
 
+typedef struct cg_axis {
+    cg_divisor threads;
+    cg_border border;
+    cg_i64 low, high; /* Runs that start from low to below high have all their taps inside. */
+} cg_axis;
+
 typedef struct cg_params {
-    const cg_in *in;
+    const cg_in *x;
     const cg_index *table; /* Each tap's offset, and then each tap's shifts. */
     const cg_weight *weights;
     cg_out *out;
     cg_i64 threads, taps, rank;
-    cg_work_word constant;
+    cg_u64 constant;
     cg_i64 in_step, out_step, results; /* Along CG_ALONG. */
-    struct {
-        cg_divisor threads;
-        cg_border border;
-        cg_i64 low, high; /* Runs that start from low to below high have all their taps inside. */
-    } axes[CG_RANK];
+    cg_axis axes[CG_RANK];
 } cg_params;
 
 typedef struct cg_reader {
@@ -66,9 +68,9 @@ cg_get(const cg_reader *r, bool at_border, int tap, cg_work *x)
     CG_EACH(k, CG_RUN) {
         const cg_index i =
             cg_inside(r->position[CG_ALONG] + k + shifts[CG_ALONG], &p->axes[CG_ALONG].border);
-        const cg_work found = cg_widen(p->in[offset + (i < 0 ? 0 : i) * (cg_index)p->in_step]);
+        const cg_work found = cg_widen(p->x[offset + (i < 0 ? 0 : i) * (cg_index)p->in_step]);
 
-        x[k] = outside || i < 0 ? p->constant.value : found;
+        x[k] = outside || i < 0 ? cg_unpack(p->constant) : found;
     }
 }
 
@@ -241,7 +243,7 @@ CG_KERNEL(cg_filter_footprint, cg_params, CG_BLOCK)
         to = to * (cg_index)(d == CG_ALONG ? p->results : p->axes[d].threads.length) + i;
     }
     reader.p = p;
-    reader.own = p->in + from;
+    reader.own = p->x + from;
 #if CG_JOB == CG_SORT
     results[0] = cg_sort(&reader, at_border);
 #else

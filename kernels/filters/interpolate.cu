@@ -2,6 +2,7 @@
  *
  * The plan is made in cgpuarray/scipy/ndimage/_spline_kernel.py, which also defines:
  *   CG_POINTS     where the points come from: one of the three below
+ *   CG_NUMBERS    how many numbers say so for each axis
  *   CG_OUT_RANK   the dimensions of the result
  *   CG_PLANES     a bit for each axis that only tells planes apart, and is not interpolated
  *   CG_MODE       how a coordinate that lies outside is brought in
@@ -12,8 +13,8 @@
 #include "kernels/filters/element.cuh"
 
 #define CG_LISTED 0
-#define CG_AFFINE 1 /* shift + matrix @ position */
-#define CG_SCALED 2 /* (position + shift) * factor + after, where matrix[d] holds those two */
+#define CG_AFFINE 1 /* row[0] + row[1:] @ position */
+#define CG_SCALED 2 /* (position + row[0]) * row[1] + row[2] */
 
 #define CG_REFLECT 0
 #define CG_MIRROR 1
@@ -26,20 +27,19 @@
 #define CG_BLOCK 256
 #define CG_TAPS(d) (CG_PLANES >> (d)&1 ? 1 : CG_ORDER + 1)
 
+typedef struct cg_map {
+    cg_f64 constant, margin;          /* The coefficients were padded by `margin`. */
+    cg_f64 rows[CG_RANK][CG_NUMBERS]; /* For each axis, as CG_POINTS needs. */
+} cg_map;
+
 typedef struct cg_params {
-    const cg_in *in;
+    const cg_in *x;
     const cg_listed *listed;
     cg_out *out;
-    cg_i64 count;
-    cg_f64 constant, margin; /* The coefficients were padded by `margin`. */
-    struct {
-        cg_i64 length;
-        cg_divisor steps; /* The length again, or the number of patches. */
-    } result[CG_OUT_RANK];
-    struct {
-        cg_border border;
-        cg_f64 shift, matrix[CG_POINTS == CG_AFFINE ? CG_OUT_RANK : 2];
-    } axes[CG_RANK];
+    cg_i64 count, lengths[CG_OUT_RANK];
+    cg_divisor steps[CG_OUT_RANK]; /* The lengths again, or the numbers of patches. */
+    cg_border borders[CG_RANK];
+    cg_map map;
 } cg_params;
 
 CG_FN cg_f64
@@ -107,16 +107,16 @@ cg_find_result(const cg_params *p, cg_index *position)
     if (CG_POINTS != CG_LISTED)
         CG_EACH(k, CG_OUT_RANK) {
             const int d = CG_OUT_RANK - 1 - k;
-            position[d] = d > 0 ? cg_split(&rest, &p->result[d].steps) : rest;
+            position[d] = d > 0 ? cg_split(&rest, &p->steps[d]) : rest;
         }
 #if CG_PATCHES
     cg_index *row = &position[CG_OUT_RANK - 2], *column = &position[CG_OUT_RANK - 1];
     *row = *row * 8 + (thread >> 7) * 4 + (thread >> 3 & 3);
     *column = *column * 32 + (thread >> 5 & 3) * 8 + (thread & 7);
     CG_EACH(d, CG_OUT_RANK) {
-        if (position[d] >= (cg_index)p->result[d].length)
+        if (position[d] >= (cg_index)p->lengths[d])
             return -1;
-        offset = offset * (cg_index)p->result[d].length + position[d];
+        offset = offset * (cg_index)p->lengths[d] + position[d];
     }
     return offset;
 #else
@@ -130,12 +130,12 @@ cg_coordinate(const cg_params *p, int d, const cg_index *position, cg_index offs
 #if CG_POINTS == CG_LISTED
     return (cg_f64)p->listed[d * p->count + offset];
 #elif CG_POINTS == CG_SCALED
-    return (position[d] + p->axes[d].shift) * p->axes[d].matrix[0] + p->axes[d].matrix[1];
+    return (position[d] + p->map.rows[d][0]) * p->map.rows[d][1] + p->map.rows[d][2];
 #else
-    cg_f64 x = p->axes[d].shift;
+    cg_f64 x = p->map.rows[d][0];
     CG_EACH(e, CG_OUT_RANK)
         if (!(CG_PLANES >> e & 1))
-            x += position[e] * p->axes[d].matrix[e];
+            x += position[e] * p->map.rows[d][1 + e];
     return x;
 #endif
 }
@@ -168,14 +168,14 @@ CG_KERNEL(cg_interpolate, cg_params, CG_BLOCK)
         return;
     CG_EACH(k, CG_RANK) {
         const int d = CG_RANK - 1 - k;
-        const cg_border *border = &p->axes[d].border;
+        const cg_border *border = &p->borders[d];
         const cg_f64 n = (cg_f64)border->length;
 
         if (CG_PLANES >> d & 1) {
             places[d][0] = position[d % CG_OUT_RANK] * stride;
             weights[d][0] = 1;
         } else {
-            cg_f64 x = cg_coordinate(p, d, position, own) + p->margin;
+            cg_f64 x = cg_coordinate(p, d, position, own) + p->map.margin;
 
             if (CG_MODE < CG_NEAREST && (x < 0 || x > n - 1))
                 x = cg_bring_in(x, n);
@@ -214,7 +214,7 @@ CG_KERNEL(cg_interpolate, cg_params, CG_BLOCK)
         }
         CG_EACH(j, CG_TAPS(last)) {
             const bool absent = CG_MODE == CG_GRID_CONSTANT && (missing || places[last][j] < 0);
-            cg_f64 x = absent ? p->constant : cg_widen(p->in[offset + places[last][j]]);
+            cg_f64 x = absent ? p->map.constant : cg_widen(p->x[offset + places[last][j]]);
 
             /* Linear results often lie midway between integers, so they round as SciPy's do. */
             if (CG_ORDER == 1)
@@ -228,5 +228,5 @@ CG_KERNEL(cg_interpolate, cg_params, CG_BLOCK)
             sum += part;
         }
     }
-    p->out[own] = cg_round(outside ? p->constant : sum);
+    p->out[own] = cg_round(outside ? p->map.constant : sum);
 }

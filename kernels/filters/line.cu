@@ -22,7 +22,7 @@
 #define CG_BATCH 4 /* Loads in flight. A thread may read this far past its windows. */
 
 typedef struct cg_params {
-    const cg_in *in;
+    const cg_in *x;
     const cg_f64 *weights;
     cg_out *out;
     cg_border border;
@@ -34,7 +34,7 @@ typedef struct cg_params {
      * along the lines if there is a tile, and else across them. */
     cg_divisor width, runs, tiles;
     cg_divisor loaded, stored; /* The elements of one row of a tile. */
-    cg_work_word constant;
+    cg_u64 constant;
     cg_f64 poles[2], gains[2];
 } cg_params;
 
@@ -62,7 +62,7 @@ cg_get(const cg_reader *r, int k)
         return cg_widen(r->line[(r->start + k) * step]);
     const cg_index i = cg_inside(r->start + k, &r->p->border);
     const cg_work x = cg_widen(r->line[(i < 0 ? 0 : i) * step]);
-    return i < 0 ? r->p->constant.value : x;
+    return i < 0 ? cg_unpack(r->p->constant) : x;
 #endif
 }
 
@@ -242,7 +242,7 @@ cg_load_tile(const cg_params *p, const cg_in *in, cg_index start, int count, cg_
         }
         CG_EACH(k, TOGETHER)
             if (first + k * CG_BLOCK < count)
-                tile[first + k * CG_BLOCK] = at[k] < 0 ? p->constant.value : cg_widen(x[k]);
+                tile[first + k * CG_BLOCK] = at[k] < 0 ? cg_unpack(p->constant) : cg_widen(x[k]);
     }
 }
 
@@ -258,7 +258,7 @@ CG_KERNEL(cg_filter_line, cg_params, CG_BLOCK)
     line *= (cg_index)p->width.length;
     const cg_index left = (cg_index)p->lines - line;
     const int rows = (int)(left < p->width.length ? left : p->width.length);
-    cg_load_tile(p, p->in + line * p->border.length * CG_CHANNELS, first - (cg_index)p->lead,
+    cg_load_tile(p, p->x + line * p->border.length * CG_CHANNELS, first - (cg_index)p->lead,
                  rows * (int)p->loaded.length, tile);
     cg_barrier();
     const cg_reader reader = {p, tile + row * (int)p->loaded.length + own};
@@ -297,7 +297,7 @@ CG_KERNEL(cg_filter_line, cg_params, CG_BLOCK)
 
     const cg_index inner = (cg_index)p->inner.length, column = cg_split(&line, &p->inner);
     const cg_index length = (cg_index)p->border.length, start = first - (cg_index)p->lead;
-    const cg_in *in = p->in + (line * length * inner + column);
+    const cg_in *in = p->x + (line * length * inner + column);
     cg_out *out = p->out + ((line * (cg_index)p->results + first) * inner + column);
     if (start >= CG_BATCH && start + (cg_index)p->taps + CG_RUN + CG_BATCH <= length) {
         const cg_reader reader = {p, in, start, false};

@@ -9,7 +9,7 @@
 #define CG_RUN 4
 
 typedef struct cg_params {
-    const cg_real *in, *taps;
+    const cg_real *x, *taps;
     cg_real *out;
     cg_i64 threads, length, results, tap_count, down, offset;
     cg_i64 advance;                        /* In the input, from one result of a run to the next. */
@@ -34,7 +34,7 @@ CG_KERNEL(cg_resample, cg_params, CG_BLOCK)
     cg_index newest = first * (cg_index)p->down + (cg_index)p->offset;
     const cg_index phase = cg_split(&newest, &p->up);
     cg_index count = (cg_index)p->tap_count - phase + up - 1;
-    const cg_real *in = p->in + (line * length * inner + column), *taps = p->taps + phase;
+    const cg_real *in = p->x + (line * length * inner + column), *taps = p->taps + phase;
     cg_real sums[CG_RUN] = {0};
 
     cg_split(&count, &p->up);

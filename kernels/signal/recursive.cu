@@ -10,9 +10,10 @@
 #define CG_BLOCK_BITS 8
 #define CG_BLOCK (1 << CG_BLOCK_BITS)
 #define CG_STATES (CG_SECTIONS * CG_ORDER * CG_PARTS)
-#define CG_WIDTH (16 / CG_PARTS) /* The samples of each chunk that are in shared memory at once. \
-                                  */
-#define CG_PITCH 17              /* Doubles for each thread there; odd, to spread over the banks. */
+#define CG_WIDTH                                                                    \
+    (16 / CG_PARTS) /* The samples of each chunk that are in shared memory at once. \
+                     */
+#define CG_PITCH 17 /* Doubles for each thread there; odd, to spread over the banks. */
 
 /* A line that has several blocks takes two launches. */
 enum { CG_ONLY, CG_FIRST, CG_SECOND };
@@ -38,7 +39,7 @@ typedef struct cg_matrix {
 CG_VECTOR(cg_sample, cg_real, CG_PARTS)
 
 typedef struct cg_params {
-    const cg_sample *in;
+    const cg_sample *x;
     const cg_matrix *powers; /* The k-th advances the state by 2**k samples. */
     const cg_state *initial; /* For each line, or NULL. */
     cg_sample *out;
@@ -46,7 +47,7 @@ typedef struct cg_params {
     cg_state *ends;  /* For each thread: the state that its block alone leaves after its chunk. */
     cg_i64 stage, lines, length, pitch, step; /* `pitch` and `step` are those of the input. */
     cg_i64 chunk_bits, team_bits, blocks;     /* A team is a block's threads for one line. */
-    cg_filter filter;
+    cg_f64 filter[CG_NUMBERS];                /* A cg_filter. */
 } cg_params;
 
 CG_FN cg_number
@@ -155,7 +156,7 @@ cg_filter_chunk(const cg_params *p, cg_chunk first, cg_state *state, bool writes
 
             x[k] = zero;
             if (chunk.line < p->lines && i < p->length)
-                x[k] = p->in[chunk.line * p->pitch + i * p->step];
+                x[k] = p->x[chunk.line * p->pitch + i * p->step];
         }
         cg_f64 *slots = shared + top * CG_PITCH + column * CG_PARTS;
         CG_EACH(k, CG_WIDTH)
@@ -165,7 +166,7 @@ cg_filter_chunk(const cg_params *p, cg_chunk first, cg_state *state, bool writes
         const int count = left - done < CG_WIDTH ? (int)(left > done ? left - done : 0) : CG_WIDTH;
         CG_UNROLL_BY(4)
         for (int k = 0; k < count; k++) {
-            const cg_number y = cg_step(&p->filter, state, own[k]);
+            const cg_number y = cg_step((const cg_filter *)p->filter, state, own[k]);
             if (writes)
                 own[k] = y;
         }

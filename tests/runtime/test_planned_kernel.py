@@ -90,3 +90,12 @@ def test_a_plan_that_is_packed_at_every_call_has_its_structs_layout(file, name, 
     command = ["cc", "-std=c11", "-fsyntax-only", "-xc", "-"]
     done = subprocess.run(command, input="\n".join(lines), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_lengths_may_be_macros_and_structs_may_come_from_headers():
+    arguments = "kernels/filters/components.cu", "cg_components", {"CG_RANK": 2}, 1, 32
+    plan = Plan(*arguments, count=1, neighbours=2, axes=[(3, 4), (5, 6)])
+    assert plan._launch[-1] == struct.pack("6q", 1, 2, 3, 4, 5, 6)
+    assert plan.ending_in(7, 8, 9, 0)._launch[-1] == struct.pack("6q", 1, 2, 7, 8, 9, 0)
+    with pytest.raises(ValueError, match="axes"):
+        Plan(*arguments, count=1, neighbours=2, axes=[(3, 4)])

@@ -184,6 +184,21 @@ def convolution():
     cg.evaluate(cg.nn.conv_grad_weight(y, x, w.shape, **options))
 
 
+def images():
+    ndimage, image = cg.scipy.ndimage, stored((40, 50))
+    cg.evaluate(ndimage.gaussian_filter(image, 1), ndimage.maximum_filter(image, 11))
+    cg.evaluate(ndimage.convolve(image, stored((4, 3))), ndimage.sobel(image))
+    cg.evaluate(ndimage.median_filter(image, 3), ndimage.median_filter(image, 13))
+    cg.evaluate(ndimage.rotate(image, 10), ndimage.label(image)[0])
+    cg.evaluate(ndimage.distance_transform_edt(image))
+
+
+def signals():
+    signal, x = cg.scipy.signal, stored(20000)
+    cg.evaluate(signal.lfilter([1], [1, 0.5], x), signal.lfilter([1], [1] + [0] * 40 + [0.5], x))
+    cg.evaluate(signal.upfirdn(x[:9], x, 3, 2), signal.find_peaks(x, distance=5, prominence=1)[0])
+
+
 def wide_indices():
     usual = cg._core._set_wide_threshold(0)
     a = stored((300, 300))
@@ -200,6 +215,7 @@ PARTS = {
     part.__name__: part
     for part in (reductions, scans, ordering, indexing, convolution, rows, pooling, layouts)
     + (conversions, draws, users_code, around_libraries, eigenvalues, wide_indices)
+    + (images, signals)
 } | {f"ufuncs_{name}": functools.partial(every_ufunc, name) for name in UFUNC_DTYPES}
 PARTS |= {
     f"special_{name}": functools.partial(every_ufunc, name, cg.special)

@@ -1,7 +1,6 @@
 """The arguments that the functions share, with the errors that SciPy raises for them."""
 
 import operator
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from ... import _core
 from ..._base.arguments import ArrayLike, on_host
+from ..._base.warnings import warn
 from ..._core import asarray, ndarray
 
 DType: TypeAlias = np.dtype[Any]
@@ -125,7 +125,7 @@ def result_dtype(
     if is_complex and dtype.kind != "c":
         if isinstance(output, ndarray | str):
             raise RuntimeError(f"output must have complex dtype, not {dtype}")
-        warnings.warn("promoting specified output dtype to complex", stacklevel=4)
+        warn("promoting specified output dtype to complex")
         return _core.promote_types(dtype, np.complex64)
     return dtype
 

@@ -10,10 +10,11 @@ from ... import _core
 from ..._base.arguments import ArrayLike
 from ..._core import ndarray, where
 from ..._routines.creation.ranges import arange
+from ..._runtime.planned_kernel import Plan
 from . import _plans
 from ._arguments import BOOL, DType, Output, finish, host_array, real_input, result_dtype
 from ._footprint_kernel import Footprint
-from ._plans import BLOCK, Launch, Table
+from ._plans import BLOCK, Table
 
 __all__ = ["label"]
 
@@ -27,25 +28,23 @@ def connectivity_mask(rank: int, connectivity: float) -> np.ndarray[Any, Any]:
 
 
 @functools.lru_cache(maxsize=128)
-def _plan(shape: tuple[int, ...], footprint: Footprint, limit: int) -> tuple[list[Launch], Table]:
+def _plan(shape: tuple[int, ...], footprint: Footprint, limit: int) -> tuple[list[Plan], Table]:
     shifts = [row for row in footprint.shifts().tolist() if row < [0] * len(shape)]
     rows = np.array([row for row in shifts if any(row[:-1])], np.int64).reshape(-1, len(shape))
     count = math.prod(shape)
     index = _plans.index_dtype(count, limit)
     defines = {
-        "cg_index": f"cg_{_plans.suffix(index)}",
+        "cg_index": _plans.type_name(index),
         "CG_RANK": len(shape),
         "CG_RUNS": len(rows) < len(shifts),
     }
-    words = _plans.integers(count, len(rows)) + _plans.divisors(*shape)
-    blocks = _plans.ceil_div(count, BLOCK)
-    launches = [
-        _plans.launch_of(
-            "filters/components.cu", "cg_components", defines | {"CG_STAGE": stage}, blocks, words
-        )
+    values = {"count": count, "neighbours": len(rows), "axes": list(map(_plans.divisor, shape))}
+    file, blocks = "kernels/filters/components.cu", _plans.ceil_div(count, BLOCK)
+    stages = [
+        Plan(file, "cg_components", defines | {"CG_STAGE": stage}, blocks, BLOCK, **values)
         for stage in range(3)
     ]
-    return launches, _plans.tap_table(rows, shape, index)
+    return stages, _plans.tap_table(rows, shape, index)
 
 
 def _roots(
@@ -53,10 +52,10 @@ def _roots(
 ) -> ndarray:
     """The flat position of the first element of each one's component; -1 in the background."""
     mask = _plans.dense(mask, BOOL)
-    launches, table = _plan(mask.shape, footprint, _plans.narrow_limit(mask))
-    parents, reads = _plans.fresh(mask, table.dtype), (mask, table.beside(mask), seeds)
-    for launch in launches:
-        _core._launch(launch, reads, (parents, marks))
+    stages, table = _plan(mask.shape, footprint, _plans.narrow_limit(mask))
+    parents, links = _plans.fresh(mask, table.dtype), table.beside(mask)
+    for stage in stages:
+        stage.launch(mask=mask, table=links, seeds=seeds, parents=parents, marks=marks)
     return parents
 
 

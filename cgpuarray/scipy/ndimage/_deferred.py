@@ -31,12 +31,12 @@ def _plan(
     """What `_core._neighbours` takes, the shifts, and which of them is no shift at all."""
     shifts = footprint.shifts()
     moving = shifts.any(axis=1)
-    extensions = b"".join(
-        _plans.integers(*_plans.extension("nearest" if mode == "constant" else mode, n)[:3])
+    extensions = [
+        _plans.extension("nearest" if mode == "constant" else mode, n)[:3]
         for mode, n in zip(modes, shape, strict=True)
-    )
+    ]
     own = None if moving.all() else int(moving.argmin())
-    return extensions, shifts[moving].astype(np.int64).tobytes(), shifts.tolist(), own
+    return np.array(extensions, np.int64).tobytes(), shifts[moving].tobytes(), shifts.tolist(), own
 
 
 def _read(x: ndarray, footprint: Footprint, modes: tuple[str, ...]) -> tuple[list[ndarray], Any]:

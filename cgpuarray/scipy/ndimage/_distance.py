@@ -2,21 +2,20 @@
 
 import functools
 import math
-import struct
 from typing import Any
 
 import numpy as np
 
-from ... import _core
 from ..._base.arguments import ArrayLike
 from ..._core import asarray, ndarray, where
 from ..._routines.creation.ranges import arange
 from ..._routines.indexing.take_put import take_along_axis
 from ..._routines.manipulation.joining import stack
 from ..._routines.math import ufuncs as uf
+from ..._runtime.planned_kernel import Plan
 from . import _plans
 from ._arguments import BOOL, FLOAT64, DType, PerAxis, finish, per_axis, result_dtype
-from ._plans import BLOCK, Launch, ceil_div
+from ._plans import BLOCK, ceil_div
 
 __all__ = ["distance_transform_edt"]
 
@@ -24,19 +23,29 @@ _FAN_BITS = 3
 
 
 @functools.lru_cache(maxsize=128)
-def _plan(shape: tuple[int, ...], axis: int, spacing: float, index: DType) -> list[Launch]:
+def _plan(shape: tuple[int, ...], axis: int, spacing: float, index: DType) -> list[Plan]:
     n, inner = shape[axis], math.prod(shape[axis + 1 :])
-    defines, launches, known = {"cg_index": f"cg_{_plans.suffix(index)}"}, [], 0
+    defines, plans, known = {"cg_index": _plans.type_name(index)}, [], 0
     for bits in reversed(range(0, max(1, (n - 1).bit_length()), _FAN_BITS)):
         places = ceil_div(n, 1 << bits)
         threads = math.prod(shape) // n * places
-        words = _plans.integers(threads, n, 1 << bits, known) + _plans.divisors(inner, places)
-        words += struct.pack("d", spacing)
-        blocks, known = ceil_div(threads, BLOCK), 1 << bits
-        launches.append(
-            _plans.launch_of("filters/distance.cu", "cg_distance", defines, blocks, words)
+        plan = Plan(
+            "kernels/filters/distance.cu",
+            "cg_distance",
+            defines,
+            ceil_div(threads, BLOCK),
+            BLOCK,
+            threads=threads,
+            length=n,
+            step=1 << bits,
+            known=known,
+            inner=_plans.divisor(inner),
+            places=_plans.divisor(places),
+            spacing=spacing,
         )
-    return launches
+        plans.append(plan)
+        known = 1 << bits
+    return plans
 
 
 def _positions(x: ndarray, axis: int, dtype: Any) -> ndarray:
@@ -61,10 +70,10 @@ def _transform(
     nearest, costs = _along_first_axis(inside, spacings[0], index)
     features = [nearest] if with_indices else []
     for axis in range(1, inside.ndim):
-        reads = (_plans.dense(costs),)
+        before = _plans.dense(costs)
         nearest, costs = _plans.fresh(inside, index), _plans.fresh(inside, FLOAT64)
-        for launch in _plan(inside.shape, axis, spacings[axis], index):
-            _core._launch(launch, reads, (nearest, costs))
+        for plan in _plan(inside.shape, axis, spacings[axis], index):
+            plan.launch(costs=before, nearest=nearest, least=costs)
         if with_indices:
             features = [*(take_along_axis(part, nearest, axis) for part in features), nearest]
     # With no zero at all, SciPy measures from just before the first element.

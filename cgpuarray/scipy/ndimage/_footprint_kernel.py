@@ -7,15 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ... import _core
 from ..._core import ndarray
+from ..._runtime.planned_kernel import Plan
 from . import _plans
 from ._arguments import DType
-from ._plans import BLOCK, Launch, Table, ceil_div, divisors, integers
+from ._plans import BLOCK, Table, ceil_div, divisor
 
 WEIGH, WEIGH_ALL, LEAST, GREATEST, SORT, BISECT = range(6)
 
 _RUN = 4
+_MOST_AXES = 24  # Those of more would not fit among the kernel's parameters.
 _LEAST_FOR_RUNS = 1 << 18  # Fewer results do not fill a GPU even with a thread each.
 _MOST_SORTED_BYTES = 512  # For one thread, in registers.
 
@@ -90,25 +91,27 @@ def _plan(
     rank: int,
     raised: bool,
     limit: int,
-) -> tuple[Launch, Table]:
+) -> tuple[Plan, Table]:
     shape, results, shifts = _merged_axes(*shapes, footprint)
+    if len(shape) > _MOST_AXES:
+        raise ValueError(f"a filter takes up to {_MOST_AXES} dimensions, not {len(shape)}")
     taps, work = len(shifts), dtypes[2]
     if job == SORT and taps * work.itemsize > _MOST_SORTED_BYTES:
         job = BISECT
     along = next((d for d, m in enumerate(results[:-1]) if m >= 2 * _RUN), None)
     run = 1 if along is None or job >= SORT or math.prod(results) < _LEAST_FOR_RUNS else _RUN
     along = along if along and run > 1 else 0
-    threads, axes, far = 1, b"", False
+    threads, axes, far = 1, [], False
     for d, (n, m, column) in enumerate(zip(shape, results, shifts.T, strict=True)):
         each = run if d == along else 1
         before, after = -int(column.min()), int(column.max()) + each - 1
         threads *= ceil_div(m, each)
-        axes += divisors(ceil_div(m, each)) + _plans.border(mode, n) + integers(before, n - after)
+        axes.append((divisor(ceil_div(m, each)), _plans.border(mode, n), before, n - after))
         far |= _plans.is_far(mode, n, max(before, m + after - n))
     reach = max(math.prod(shape), math.prod(results), shifts.size + taps)
     index = _plans.index_dtype(max(reach, 2 * max(*shape, *results, *footprint.sizes)), limit)
     defines = _plans.element_defines(*dtypes[:3], index) | {
-        "cg_weight": f"cg_{_plans.suffix(dtypes[3])}",
+        "cg_weight": _plans.type_name(dtypes[3]),
         "CG_JOB": job,
         "CG_RANK": len(shape),
         "CG_RUN": run,
@@ -123,15 +126,22 @@ def _plan(
             "CG_CHOSEN": rank,
             "CG_NETWORK(X)": _selection_network(taps, rank),
         }
-    words = (
-        integers(threads, taps, rank)
-        + _plans.word(cval, work)
-        + integers(math.prod(shape[along + 1 :]), math.prod(results[along + 1 :]), results[along])
-        + axes
+    plan = Plan(
+        "kernels/filters/footprint.cu",
+        "cg_filter_footprint",
+        defines,
+        ceil_div(threads, BLOCK),
+        BLOCK,
+        threads=threads,
+        taps=taps,
+        rank=rank,
+        constant=_plans.word(cval, work),
+        in_step=math.prod(shape[along + 1 :]),
+        out_step=math.prod(results[along + 1 :]),
+        results=results[along],
+        axes=axes,
     )
-    blocks = ceil_div(threads, BLOCK)
-    launch = _plans.launch_of("filters/footprint.cu", "cg_filter_footprint", defines, blocks, words)
-    return launch, _plans.tap_table(shifts, shape, index)
+    return plan, _plans.tap_table(shifts, shape, index)
 
 
 def run(
@@ -166,5 +176,5 @@ def run(
         _plans.narrow_limit(x),
     )
     out = _plans.fresh(x, stored, shape)
-    _core._launch(plan, (x, table.beside(x), weights), (out,))
+    plan.launch(x=x, table=table.beside(x), weights=weights, out=out)
     return out if stored is dtype else out.astype(dtype)

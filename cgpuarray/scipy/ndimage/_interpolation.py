@@ -13,7 +13,6 @@ A NaN reaches about 30 elements to each side for order 3, where in SciPy it spoi
 
 import math
 import operator
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +20,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from ..._base.arguments import ArrayLike, integer_tuple
+from ..._base.warnings import warn
 from ..._core import asarray, ndarray
 from . import _spline_kernel as splines
 from ._arguments import (
@@ -202,7 +202,7 @@ def zoom(
     if prefilter and set(factors) == {1}:
         return finish(x.astype(result_dtype(output, x.dtype, shape, x.dtype.kind == "c")), output)
     if grid_mode and mode in ("constant", "wrap"):
-        warnings.warn(f"It is recommended to use mode = grid-{mode} with grid_mode", stacklevel=2)
+        warn(f"It is recommended to use mode = grid-{mode} with grid_mode")
     half, less = (0.5, 0) if grid_mode else (0.0, 1)
     rows = [
         (half, (n - less) / (m - less) if m != less else 1, -half)

@@ -2,16 +2,15 @@
 
 import functools
 import math
-import struct
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ... import _core
 from ..._core import ndarray
+from ..._runtime.planned_kernel import Plan
 from . import _plans
 from ._arguments import FLOAT64, DType
-from ._plans import BLOCK, Launch, Table, ceil_div, divisors, integers
+from ._plans import BLOCK, Table, ceil_div, divisor
 
 WEIGH, MEAN, LEAST, GREATEST, SPLINE = range(5)
 UNKNOWN_SYMMETRY = 2
@@ -66,7 +65,7 @@ def _plan(
     cval: float,
     results: int,
     limit: int,
-) -> Launch:
+) -> Plan:
     if step.taps > _MOST_TAPS:
         raise ValueError(f"a filter may have up to {_MOST_TAPS} taps, not {step.taps}")
     outer, n = math.prod(shape[: step.axis]), shape[step.axis]
@@ -82,26 +81,38 @@ def _plan(
     end = runs * _RUN + step.taps + _BATCH
     work = _plans.comparing_dtype(source, cval) if step.job in (LEAST, GREATEST) else FLOAT64
     index = _plans.index_dtype(max(outer * inner * max(n, results), 2 * max(n, end)), limit)
-    poles = (
-        step.weights.values().reshape(2, -1) if step.weights and step.job == SPLINE else [[]] * 2
-    )
+    poles = np.zeros((2, 2))
+    if step.weights and step.job == SPLINE:
+        poles[:, : len(step.weights.values()) // 2] = step.weights.values().reshape(2, -1)
     defines = _plans.element_defines(source, result, work, index) | {
         "CG_JOB": step.job,
         "CG_SYMMETRY": step.symmetry,
-        "CG_POLES": len(poles[0]),
+        "CG_POLES": np.count_nonzero(poles[0]),
         "CG_ROOM": room,
         "CG_CHANNELS": inner if room else 0,
         "CG_FAR": _plans.is_far(step.mode, n, max(step.lead + _BATCH, end - step.lead - n)),
     }
-    words = (
-        _plans.border(step.mode, n)
-        + integers(step.taps, step.lead, results, lines)
-        + divisors(inner, width, each, tiles)
-        + divisors((each * _RUN + step.taps - 1) * inner, each * _RUN * inner)
-        + _plans.word(cval, work)
-        + b"".join(struct.pack("2d", *[*row, 0, 0][:2]) for row in poles)
+    return Plan(
+        "kernels/filters/line.cu",
+        "cg_filter_line",
+        defines,
+        blocks,
+        BLOCK,
+        border=_plans.border(step.mode, n),
+        taps=step.taps,
+        lead=step.lead,
+        results=results,
+        lines=lines,
+        inner=divisor(inner),
+        width=divisor(width),
+        runs=divisor(each),
+        tiles=divisor(tiles),
+        loaded=divisor((each * _RUN + step.taps - 1) * inner),
+        stored=divisor(each * _RUN * inner),
+        constant=_plans.word(cval, work),
+        poles=poles[0].tolist(),
+        gains=poles[1].tolist(),
     )
-    return _plans.launch_of("filters/line.cu", "cg_filter_line", defines, blocks, words)
 
 
 def run(
@@ -124,5 +135,5 @@ def run(
     elif step.weights and step.job == WEIGH:
         weights = step.weights.beside(x)
     out = _plans.fresh(x, stored, shape)
-    _core._launch(plan, (x, weights), (out,))
+    plan.launch(x=x, weights=weights, out=out)
     return out if stored is dtype else out.astype(dtype)

@@ -1,16 +1,13 @@
 """What the plans of the kernels under kernels/filters/ share."""
 
 import functools
-import struct
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ... import _core
 from ..._core import ndarray
 from ._arguments import FLOAT32, FLOAT64, DType
-
-Launch: TypeAlias = tuple[str, str, str, int, int, bytes]
 
 BLOCK = 256
 _MOST_KEPT_BYTES = 1 << 14
@@ -92,19 +89,14 @@ def cast_number(value: Any, dtype: DType) -> Any:
         return np.asarray(value).astype(dtype)[()]
 
 
-def word(value: Any, dtype: DType) -> bytes:
-    """A cg_work_word."""
-    return cast_number(value, dtype).tobytes().ljust(8, b"\0")
+def word(value: Any, dtype: DType) -> int:
+    """The bits of a number, for `cg_unpack`."""
+    return int.from_bytes(cast_number(value, dtype).tobytes(), "little")
 
 
-def integers(*values: int) -> bytes:
-    """Parameters of the type cg_i64."""
-    return struct.pack(f"{len(values)}q", *values)
-
-
-def divisors(*lengths: int) -> bytes:
-    """Parameters of the type cg_divisor."""
-    return b"".join(struct.pack("qQ", n, -(-(2**63) // n)) for n in lengths)
+def divisor(length: int) -> tuple[int, int]:
+    """A cg_divisor."""
+    return length, ceil_div(2**63, length)
 
 
 def extension(mode: str, n: int) -> tuple[int, int, int, int]:
@@ -118,9 +110,9 @@ def extension(mode: str, n: int) -> tuple[int, int, int, int]:
     return (-1, -1, 2 * n - 1, 2 * n) if mode == "reflect" else (-1, 0, 2 * n - 2, 2 * n - 2)
 
 
-def border(mode: str, n: int) -> bytes:
-    """A parameter of the type cg_border."""
-    return integers(n, *extension(mode, n))
+def border(mode: str, n: int) -> tuple[int, ...]:
+    """A cg_border."""
+    return n, *extension(mode, n)
 
 
 def is_far(mode: str, n: int, reach: int) -> bool:
@@ -128,14 +120,9 @@ def is_far(mode: str, n: int, reach: int) -> bool:
     return reach >= n and extension(mode, n)[-1] != 0
 
 
-def launch_of(file: str, entry: str, defines: dict[str, Any], blocks: int, words: bytes) -> Launch:
-    """What `_core._launch` takes. A bool is defined as 0 or 1."""
-    if blocks >= 2**31:
-        raise ValueError(f"{blocks * BLOCK} elements are too many for one operation")
-    lines = (
-        f"#define {name} {int(v) if isinstance(v, bool) else v}" for name, v in defines.items()
-    )
-    return f"kernels/{file}", entry, "\n".join(lines), blocks, BLOCK, words
+def type_name(dtype: DType) -> str:
+    """The type of a real dtype in device code."""
+    return f"cg_{suffix(dtype)}"
 
 
 def element_defines(source: DType, result: DType, work: DType, index: DType) -> dict[str, Any]:
@@ -144,7 +131,7 @@ def element_defines(source: DType, result: DType, work: DType, index: DType) -> 
         "CG_IN": suffix(source),
         "CG_OUT": suffix(result),
         "CG_WORK": suffix(work),
-        "cg_index": f"cg_{suffix(index)}",
+        "cg_index": type_name(index),
     }
 
 

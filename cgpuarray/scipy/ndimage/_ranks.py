@@ -5,7 +5,6 @@ both undefined.
 """
 
 import operator
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from ..._base.arguments import ArrayLike
+from ..._base.warnings import warn
 from ..._core import ndarray
 from . import _deferred, _plans
 from . import _footprint_kernel as footprints
@@ -114,7 +114,7 @@ def over_footprint(
 
 def _warn_of_both(size: Any, footprint: Any) -> None:
     if size is not None and footprint is not None:
-        warnings.warn("ignoring size because footprint is set", UserWarning, stacklevel=4)
+        warn("ignoring size because footprint is set", UserWarning)
 
 
 def extreme_filter(

@@ -1,8 +1,8 @@
 """Plans kernels/filters/interpolate.cu, and the prefilter that makes a spline's coefficients."""
 
 import functools
+import itertools
 import math
-import struct
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -11,10 +11,11 @@ import numpy as np
 from ... import _core
 from ..._core import ndarray
 from ..._routines.manipulation.padding import pad
+from ..._runtime.planned_kernel import Plan
 from . import _line_kernel as lines
 from . import _plans
 from ._arguments import FLOAT64, DType
-from ._plans import BLOCK, Launch, ceil_div
+from ._plans import BLOCK, ceil_div
 
 LISTED, AFFINE, SCALED = range(3)
 
@@ -34,7 +35,7 @@ MODES = {
 _SAMPLES = {2: (6, 1), 3: (4, 1), 4: (230, 76, 1), 5: (66, 26, 1)}
 _MARGIN = 12  # SciPy pads by this much for the modes that no prefilter has.
 _MOST_UNROLLED_TAPS = 64
-_MOST_AXES = 12
+_MOST_AXES = 10
 
 
 class Points(NamedTuple):
@@ -79,8 +80,7 @@ def _plan(
     mode: str,
     dtypes: tuple[DType, DType, DType],
     limit: int,
-) -> tuple[Launch, struct.Struct, list[bytes]]:
-    """The launch but for its numbers, the format of those for an axis, and the axes' borders."""
+) -> Plan:
     if max(len(shape), len(results)) > _MOST_AXES:
         raise ValueError(f"interpolation takes up to {_MOST_AXES} dimensions, not {len(shape)}")
     count, steps = math.prod(results), list(results)
@@ -90,8 +90,9 @@ def _plan(
     code, extension, _ = MODES[mode]
     index = _plans.index_dtype(max(count, math.prod(shape), 2 * max(shape)), limit)
     defines = _plans.element_defines(*dtypes[:2], FLOAT64, index) | {
-        "cg_listed": f"cg_{_plans.suffix(dtypes[2])}",
+        "cg_listed": _plans.type_name(dtypes[2]),
         "CG_POINTS": kind,
+        "CG_NUMBERS": (numbers := 1 + len(results) if kind == AFFINE else 3),
         "CG_ORDER": order,
         "CG_MODE": code,
         "CG_RANK": len(shape),
@@ -103,13 +104,19 @@ def _plan(
             _plans.is_far(extension, n, 7) for d, n in enumerate(shape) if d not in planes
         ),
     }
-    words = b"".join(
-        _plans.integers(n) + _plans.divisors(m) for n, m in zip(results, steps, strict=True)
-    )
     blocks = math.prod(steps) if patches else ceil_div(count, BLOCK)
-    launch = _plans.launch_of("filters/interpolate.cu", "cg_interpolate", defines, blocks, words)
-    row = struct.Struct(f"{1 + (len(results) if kind == AFFINE else 2)}d")
-    return launch, row, [_plans.border(extension, n) for n in shape]
+    return Plan(
+        "kernels/filters/interpolate.cu",
+        "cg_interpolate",
+        defines,
+        blocks,
+        BLOCK,
+        count=count,
+        lengths=results,
+        steps=list(map(_plans.divisor, steps)),
+        borders=[_plans.border(extension, n) for n in shape],
+        map=[0] * (2 + len(shape) * numbers),
+    )
 
 
 def _coefficients(
@@ -135,7 +142,7 @@ def evaluate(
     x, stored = _plans.dense(x), _plans.storable(dtype)
     listed = None if points.listed is None else _plans.dense(points.listed)
     out = _plans.fresh(x, stored, points.shape)
-    launch, row, borders = _plan(
+    plan = _plan(
         points.kind,
         x.shape,
         (out.size,) if points.kind == LISTED else points.shape,
@@ -146,7 +153,5 @@ def evaluate(
         _plans.narrow_limit(x),
     )
     rows = points.numbers or [(0, 0, 0)] * x.ndim
-    axes = [border + row.pack(*numbers) for border, numbers in zip(borders, rows, strict=True)]
-    words = b"".join([struct.pack("qdd", out.size, cval, margin), launch[-1], *axes])
-    _core._launch((*launch[:-1], words), (x, listed), (out,))
+    plan.ending_in(cval, margin, *itertools.chain(*rows)).launch(x=x, listed=listed, out=out)
     return out if stored is dtype else out.astype(dtype)

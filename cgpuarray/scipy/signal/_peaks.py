@@ -4,7 +4,6 @@ How many peaks there are depends on the data, so these functions wait for the de
 """
 
 import math
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from ... import _core
 from ..._base.arguments import ArrayLike
+from ..._base.warnings import warn
 from ..._core import asarray, ndarray, where
 from ..._routines.creation.ranges import arange
 from ..._routines.indexing.masks import flatnonzero, nonzero
@@ -19,8 +19,9 @@ from ..._routines.indexing.take_put import take
 from ..._routines.manipulation.joining import concatenate, stack
 from ..._routines.math import ufuncs as uf
 from ..._routines.sorting.sort_search import argsort
-from ..ndimage import _plans
+from ..._runtime.planned_kernel import Plan
 from ..ndimage._arguments import FLOAT64
+from ..ndimage._plans import BLOCK, ceil_div, dense, fresh
 
 __all__ = [
     "argrelextrema",
@@ -76,7 +77,7 @@ def argrelmax(
 
 
 def _signal(x: ArrayLike) -> ndarray:
-    x = _plans.dense(asarray(x), FLOAT64)
+    x = dense(asarray(x), FLOAT64)
     if x.ndim != 1:
         raise ValueError(f"`x` must be a 1-D array, but has shape {x.shape}")
     return x
@@ -88,7 +89,7 @@ def _indices(given: ArrayLike, x: ndarray) -> ndarray:
         raise TypeError(f"cannot safely cast `peaks` from {peaks.dtype} to dtype('intp')")
     if peaks.size and peaks.ndim != 1:
         raise ValueError(f"`peaks` must be a 1-D array, but has shape {peaks.shape}")
-    peaks = _plans.dense(peaks.reshape(-1), np.dtype(np.int64))
+    peaks = dense(peaks.reshape(-1), np.dtype(np.int64))
     if (outside := (peaks < 0) | (peaks >= x.size)).any():
         raise ValueError(f"peak {int(peaks[outside][0])} is not a valid index for `x`")
     return peaks
@@ -104,11 +105,14 @@ class _Terrain:
             highs.append(highs[-1][:whole].reshape(-1, _FAN).max(axis=1))
             lows.append(lows[-1][:whole].reshape(-1, _FAN).min(axis=1))
         starts = np.cumsum([0, *(floor.size for floor in highs[1:])]).tolist()
-        self.x, self.floors = (
+        self.x, self.floors, self.starts = (
             x,
-            [concatenate(some[1:]) if some[1:] else None for some in (highs, lows)],
+            len(highs) - 1,
+            (starts + [0] * _MOST_FLOORS)[:_MOST_FLOORS],
         )
-        self.words = _plans.integers(len(highs) - 1, *(starts + [0] * _MOST_FLOORS)[:_MOST_FLOORS])
+        self.highs, self.lows = (
+            concatenate(some[1:]) if some[1:] else None for some in (highs, lows)
+        )
 
     def walk(
         self, peaks: ndarray, reach: ndarray, levels: ndarray, above: bool
@@ -117,15 +121,29 @@ class _Terrain:
 
         Also gives the lowest of them. The arrays have a row for the left and one for the right.
         """
-        steps, lowest = _plans.fresh(reach, np.int64), _plans.fresh(reach, FLOAT64)
+        steps, lowest = fresh(reach, np.int64), fresh(reach, FLOAT64)
         if peaks.size:
-            words, blocks = (
-                _plans.integers(peaks.size, above) + self.words,
-                _plans.ceil_div(reach.size, _plans.BLOCK),
+            plan = Plan(
+                "kernels/signal/slope.cu",
+                "cg_walk_slopes",
+                {},
+                ceil_div(reach.size, BLOCK),
+                BLOCK,
+                count=peaks.size,
+                above=above,
+                floors=self.floors,
+                starts=self.starts,
             )
-            launch = _plans.launch_of("signal/slope.cu", "cg_walk_slopes", {}, blocks, words)
-            inputs = map(_plans.dense, (peaks, reach, _core.broadcast_to(levels, reach.shape)))
-            _core._launch(launch, (self.x, *self.floors, *inputs), (steps, lowest))
+            plan.launch(
+                x=self.x,
+                highs=self.highs,
+                lows=self.lows,
+                peaks=dense(peaks),
+                reach=dense(reach),
+                levels=dense(_core.broadcast_to(levels, reach.shape)),
+                steps=steps,
+                lowest=lowest,
+            )
         return steps, lowest
 
     def prominences(self, peaks: ndarray, wlen: Any) -> tuple[ndarray, ndarray, ndarray]:
@@ -139,7 +157,7 @@ class _Terrain:
         steps, _ = self.walk(peaks, reach, lowest, True)
         prominences = heights - uf.maximum(lowest[0], lowest[1])
         if (prominences == 0).any():
-            warnings.warn("some peaks have a prominence of 0", PeakPropertyWarning, stacklevel=3)
+            warn("some peaks have a prominence of 0", PeakPropertyWarning)
         return prominences, peaks - steps[0], peaks + steps[1]
 
     def widths(
@@ -157,7 +175,7 @@ class _Terrain:
             crossings.append(stop - way * where(between, (levels - outer) / (inner - outer), 0))
         widths = crossings[1] - crossings[0]
         if (widths == 0).any():
-            warnings.warn("some peaks have a width of 0", PeakPropertyWarning, stacklevel=3)
+            warn("some peaks have a width of 0", PeakPropertyWarning)
         return widths, levels, *crossings
 
 
@@ -213,10 +231,18 @@ def _spaced(peaks: ndarray, heights: ndarray, distance: int) -> ndarray:
     states = _core.zeros_like(peaks, np.uint8)
 
     def decide(chosen: ndarray, workers: int) -> None:
-        words = _plans.integers(peaks.size, chosen.size, distance, workers)
-        blocks = _plans.ceil_div(workers, _plans.BLOCK)
-        launch = _plans.launch_of("signal/spacing.cu", "cg_space_peaks", {}, blocks, words)
-        _core._launch(launch, tuple(map(_plans.dense, (peaks, heights, chosen))), (states,))
+        plan = Plan(
+            "kernels/signal/spacing.cu",
+            "cg_space_peaks",
+            {},
+            ceil_div(workers, BLOCK),
+            BLOCK,
+            count=peaks.size,
+            chosen_count=chosen.size,
+            distance=distance,
+            workers=workers,
+        )
+        plan.launch(peaks=dense(peaks), heights=dense(heights), chosen=dense(chosen), states=states)
 
     undecided = arange(peaks.size, device=peaks.device)
     while undecided.size:

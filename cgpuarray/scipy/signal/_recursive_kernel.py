@@ -2,15 +2,17 @@
 
 import decimal
 import functools
+import math
 from typing import Any
 
 import numpy as np
 
 from ... import _core
 from ..._core import ndarray
+from ..._runtime.planned_kernel import Plan
 from ..ndimage import _plans
 from ..ndimage._arguments import FLOAT64, DType, join_parts, part_dtype
-from ..ndimage._plans import BLOCK, Launch, Table, ceil_div
+from ..ndimage._plans import BLOCK, Table, ceil_div
 
 MOST_STATES = 16  # Real numbers, for one launch.
 
@@ -71,7 +73,8 @@ def _powers(sections: Table, taps: int, levels: int) -> Table | None:
 @functools.lru_cache(maxsize=256)
 def _plan(
     sections: Table, taps: int, dtype: DType, shape: tuple[int, ...], strides: tuple[int, ...]
-) -> tuple[list[Launch], Table | None]:
+) -> tuple[list[Plan], Table | None, int]:
+    """The launches, the powers that they need, and their threads."""
     (count, length), parts = shape, 1 + (dtype.kind == "c")
     stages = len(sections.values()) // (2 * taps)
     states = stages * (taps - 1) * parts
@@ -86,26 +89,33 @@ def _plan(
     team_bits = min(max(levels - chunk_bits, 0), _BLOCK_BITS)
     each = ceil_div(length, BLOCK << chunk_bits)
     defines = {
-        "cg_real": f"cg_{_plans.suffix(part_dtype(dtype))}",
+        "cg_real": _plans.type_name(part_dtype(dtype)),
         "CG_PARTS": parts,
         "CG_SECTIONS": stages,
         "CG_ORDER": taps - 1,
+        "CG_NUMBERS": stages * 2 * taps * parts,
     }
-    words = _plans.integers(
-        count, length, *(s // dtype.itemsize for s in strides), chunk_bits, team_bits, each
-    )
     blocks = ceil_div(count, BLOCK >> team_bits) * each
-    launches = [
-        _plans.launch_of(
-            "signal/recursive.cu",
+    plans = [
+        Plan(
+            "kernels/signal/recursive.cu",
             "cg_filter_recursively",
             defines,
             blocks,
-            _plans.integers(stage) + words + sections.data,
+            BLOCK,
+            stage=stage,
+            lines=count,
+            length=length,
+            pitch=strides[0] // dtype.itemsize,
+            step=strides[1] // dtype.itemsize,
+            chunk_bits=chunk_bits,
+            team_bits=team_bits,
+            blocks=each,
+            filter=sections.values().view(FLOAT64).tolist(),
         )
         for stage in ((_ONLY,) if each == 1 else (_FIRST, _SECOND))
     ]
-    return launches, powers
+    return plans, powers, blocks * BLOCK
 
 
 def cascade(
@@ -122,26 +132,20 @@ def cascade(
         if real_end is None or imag_end is None:
             return join_parts(real, imag, x.dtype), None
         return join_parts(real, imag, x.dtype), join_parts(real_end, imag_end, np.dtype(complex))
-    if (
-        abs(x.strides[1]) > 2 * x.itemsize
-        or _core._whereabouts(x)[0] < x.itemsize
-        or x.strides[0] % x.itemsize
-        or x.strides[1] % x.itemsize
-    ):
+    is_aligned = math.gcd(_core._whereabouts(x)[0], *x.strides) % x.itemsize == 0
+    if abs(x.strides[1]) > 2 * x.itemsize or not is_aligned:
         x = x.copy()
     table = Table.of(sections, complex if x.dtype.kind == "c" else FLOAT64)
-    launches, powers = _plan(table, sections.shape[-1], x.dtype, x.shape, x.strides)
+    plans, powers, threads = _plan(table, sections.shape[-1], x.dtype, x.shape, x.strides)
     out, final, ends = _plans.fresh(x, x.dtype), None, None
     if initial is not None:
         initial = _plans.dense(initial, table.dtype)
         final = _plans.fresh(initial, table.dtype)
-    if len(launches) > 1:
-        ends = _plans.fresh(
-            x, table.dtype, (launches[0][3] * BLOCK, len(sections), sections.shape[-1] - 1)
-        )
-    reads = (x, powers.beside(x) if powers else None, initial)
-    for launch in launches:
-        _core._launch(launch, reads, (out, final, ends))
+    if len(plans) > 1:
+        ends = _plans.fresh(x, table.dtype, (threads, len(sections), sections.shape[-1] - 1))
+    matrices = powers.beside(x) if powers else None
+    for plan in plans:
+        plan.launch(x=x, powers=matrices, initial=initial, out=out, final=final, ends=ends)
     return out, final
 
 
@@ -151,12 +155,14 @@ def feed_back(a: np.ndarray[Any, Any], x: ndarray) -> ndarray:
     y = x.astype(wide, "C")
     if lags.size:
         defines = {"CG_PARTS": 1 + (wide.kind == "c")}
-        words = _plans.integers(x.shape[1], lags.size)
-        *source, _, words = _plans.launch_of(
-            "signal/feedback.cu", "cg_feed_back", defines, len(x), words
+        threads, values = (
+            min(BLOCK, 32 * ceil_div(int(lags[0]), 32)),
+            {"length": x.shape[1], "taps": lags.size},
         )
-        launch: Any = (*source, min(BLOCK, 32 * ceil_div(int(lags[0]), 32)), words)
-        _core._launch(
-            launch, (Table.of(lags, np.int64).beside(x), Table.of(-a[lags], wide).beside(x)), (y,)
+        plan = Plan(
+            "kernels/signal/feedback.cu", "cg_feed_back", defines, len(x), threads, **values
+        )
+        plan.launch(
+            lags=Table.of(lags, np.int64).beside(x), gains=Table.of(-a[lags], wide).beside(x), y=y
         )
     return y.astype(x.dtype, copy=False)

@@ -16,9 +16,10 @@ from ..._routines.manipulation.joining import concatenate
 from ..._routines.manipulation.padding import pad
 from ..._routines.manipulation.shapes import moveaxis
 from ..._routines.statistics.quantiles import median
+from ..._runtime.planned_kernel import Plan
 from ..ndimage import _plans
 from ..ndimage._arguments import FLOAT32, FLOAT64, DType, by_products
-from ..ndimage._plans import BLOCK, Launch, Table, ceil_div
+from ..ndimage._plans import BLOCK, Table, ceil_div, divisor
 from ._design import designed, scipy_signal
 from ._filtering import filtfilt, lfilter, sosfilt, sosfiltfilt
 
@@ -41,7 +42,7 @@ def _plan(
     offset: int,
     results: int,
     limit: int,
-) -> Launch:
+) -> Plan:
     outer, n, inner = math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])
     # A whole number of phases, and enough that a warp writes a run of memory.
     period = up // math.gcd(up, down)
@@ -51,11 +52,24 @@ def _plan(
     index = _plans.index_dtype(
         max(outer * inner * max(n, end), end * down + offset + taps + up), limit
     )
-    words = _plans.integers(threads, n, results, taps, down, offset, spacing * down // up)
-    words += _plans.divisors(up, inner, spacing, groups)
-    defines = {"cg_real": f"cg_{_plans.suffix(dtype)}", "cg_index": f"cg_{_plans.suffix(index)}"}
-    return _plans.launch_of(
-        "signal/polyphase.cu", "cg_resample", defines, ceil_div(threads, BLOCK), words
+    defines = {"cg_real": _plans.type_name(dtype), "cg_index": _plans.type_name(index)}
+    return Plan(
+        "kernels/signal/polyphase.cu",
+        "cg_resample",
+        defines,
+        ceil_div(threads, BLOCK),
+        BLOCK,
+        threads=threads,
+        length=n,
+        results=results,
+        tap_count=taps,
+        down=down,
+        offset=offset,
+        advance=spacing * down // up,
+        up=divisor(up),
+        inner=divisor(inner),
+        spacing=divisor(spacing),
+        groups=divisor(groups),
     )
 
 
@@ -113,7 +127,7 @@ def _polyphase(
             x.shape, axis, dtype, taps.size, up, down, offset, results, _plans.narrow_limit(x)
         )
         out = _plans.fresh(x, dtype, shape)
-        _core._launch(plan, (_plans.dense(x, dtype), _plans.dense(taps, dtype)), (out,))
+        plan.launch(x=_plans.dense(x, dtype), taps=_plans.dense(taps, dtype), out=out)
         return out
 
     return by_products(apply, x, taps, 0.0, dtype)

@@ -4,7 +4,6 @@ import functools
 import itertools
 import math
 import operator
-import warnings
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from numpy.polynomial import chebyshev
 
 from ..._base.arguments import ArrayLike, along, integer_tuple
+from ..._base.warnings import warn
 from ..._core import asarray, ndarray, where
 from ..._routines.creation.ranges import arange
 from ..._routines.manipulation.joining import concatenate
@@ -55,9 +55,7 @@ def medfilt(volume: ArrayLike, kernel_size: Any = None) -> ndarray:
     if any(n % 2 == 0 for n in sizes):
         raise ValueError(f"Each element of kernel_size should be odd, but they are {sizes}")
     if any(map(operator.gt, sizes, x.shape)):
-        warnings.warn(
-            "kernel_size exceeds volume extent: the volume will be zero-padded.", stacklevel=2
-        )
+        warn("kernel_size exceeds volume extent: the volume will be zero-padded.")
     return ndimage.median_filter(x, sizes, mode="constant")
 
 

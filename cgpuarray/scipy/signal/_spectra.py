@@ -14,7 +14,6 @@ scaling : {'density', 'spectrum'}
     Power for each unit of frequency, or that of a sinusoid.
 """
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +21,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from ... import _core, fft
 from ..._base.arguments import ArrayLike, along, squared_magnitude
+from ..._base.warnings import warn
 from ..._core import asarray, ndarray, where
 from ..._routines.creation.ranges import arange
 from ..._routines.manipulation.padding import pad
@@ -75,7 +75,7 @@ def _segments(
         raise ValueError(f"nperseg must be a positive integer, not {nperseg}")
     if length is not None and _is_named(window) and nperseg > length:
         message = f"nperseg = {nperseg} is greater than the input length, using nperseg = {length}"
-        warnings.warn(message, stacklevel=4)
+        warn(message)
         nperseg = length
     values = _window(window, nperseg)
     nperseg = len(values)
@@ -264,7 +264,7 @@ def _over_time(
 ) -> tuple[ndarray, ndarray, ndarray]:
     """Of a signal whose last axis was `axis`, and whose first segment is centred at `start`."""
     if onesided and x.dtype.kind == "c":
-        warnings.warn("Input data is complex, switching to return_onesided=False", stacklevel=3)
+        warn("Input data is complex, switching to return_onesided=False")
         onesided = False
     spectra = _transform(
         x, plan, detrend, onesided, _norm(plan.window, scaling, fs), _complex_dtype(x), axis
@@ -427,7 +427,7 @@ def istft(
         _core.broadcast_to(_beside(squares, frames, frames.dtype), (count, nperseg)), hop
     )[kept]
     if _has_gaps(squares, hop, count, kept):
-        warnings.warn("NOLA condition failed, STFT may not be invertible.", stacklevel=2)
+        warn("NOLA condition failed, STFT may not be invertible.")
     x = moveaxis(x / where(weight > 1e-10, weight, 1), -1, time_axis - (freq_axis < time_axis))
     return arange(len(x), device=x.device) / float(fs), x
 
