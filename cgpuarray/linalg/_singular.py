@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._base.arguments import ArrayLike
-from .._core import asarray, ndarray
+from .._core import asarray, ndarray, where
 from .._routines.creation.diagonals import triu
 from .._routines.indexing.take_put import take_along_axis
 from .._routines.manipulation.joining import concatenate
@@ -30,7 +30,8 @@ from ._triangular import householder
 __all__ = ["svd", "svdvals"]
 
 _NO_CONVERGENCE = "SVD did not converge"
-_POLAR_FROM = 160  # Rows. Below this, Jacobi's method is faster.
+_POLAR_FROM = 160  # Rows. Below this, Jacobi's method is faster, but loses a digit.
+_MOST_UNREFINED = 4
 
 
 class SVDResult(NamedTuple):
@@ -41,14 +42,30 @@ class SVDResult(NamedTuple):
     Vh: ndarray
 
 
-def _quickly(a: ndarray, vectors: bool, complete: bool) -> Parts | None:
+def _orthonormal(q: ndarray) -> ndarray:
+    """One step of Newton and Schulz, for a matrix that is nearly unitary."""
+    n = q.shape[-1]
+    return q + q @ ((identities(q, q.dtype, n, n) - adjoint(q) @ q) / 2)
+
+
+def _refined(a: ndarray, parts: Parts) -> Parts:
+    """Take out the rounding that Jacobi's many rotations leave, which is several times LAPACK's."""
+    u, s, v = _orthonormal(parts.b), parts.values, _orthonormal(parts.v)
+    better = (u[..., : s.shape[-1]].conj() * (a @ v)).sum(-2).real
+    # A small value is known better than this sum can give it.
+    s = where(abs(better - s) <= 64 * float(np.finfo(s.dtype).eps) * s, better, s)
+    return parts._replace(b=u, v=v, values=uf.minimum.accumulate(s, -1))
+
+
+def _quickly(a: ndarray, vectors: bool, complete: bool, rounded: bool) -> Parts | None:
     """Use the fastest routine for the shape, if there is one and it can be trusted here."""
     m = a.shape[-2]
-    if m < _POLAR_FROM:
+    if m <= JACOBI_LIMIT or (rounded and m < _POLAR_FROM):
         together = m <= JACOBI_LIMIT
         parts = factor(
             "svd_jacobi", a.dtype, a, together=together, vectors=vectors, complete=complete
         )
+        parts = _refined(a, parts) if vectors and not rounded and m > _MOST_UNREFINED else parts
         return None if any_of(parts.info) else parts
     if any_of(~a.any((-2, -1))):
         return None
@@ -66,18 +83,21 @@ def _quickly(a: ndarray, vectors: bool, complete: bool) -> Parts | None:
     return None
 
 
-def _tall(a: ndarray, vectors: bool, complete: bool) -> tuple[Any, ndarray, Any]:
-    """Decompose finite matrices with no more columns than rows."""
+def _tall(a: ndarray, vectors: bool, complete: bool, rounded: bool) -> tuple[Any, ndarray, Any]:
+    """Decompose finite matrices with no more columns than rows.
+
+    `rounded` says that the results will be rounded to single precision, so that digits are spare.
+    """
     m, n = a.shape[-2:]
     width = m if complete else n
     if m > JACOBI_LIMIT and (n <= JACOBI_LIMIT or m >= 2 * n):
         h, _, q = householder(a, a.dtype, width if vectors else None)
-        u, s, vh = _tall(triu(h[..., :n, :]), vectors, False)
+        u, s, vh = _tall(triu(h[..., :n, :]), vectors, False, rounded)
         if vectors:
             u = q[..., :n] @ u
             u = concatenate([u, q[..., n:]], -1) if complete else u
         return u, s, vh
-    if (parts := _quickly(a, vectors, complete)) is not None:
+    if (parts := _quickly(a, vectors, complete, rounded)) is not None:
         return (parts.b[..., :width], parts.values, adjoint(parts.v))
     parts = factor("svd", a.dtype, a, vectors=vectors, complete=complete)
     raise_if_any(parts.info != 0, _NO_CONVERGENCE)
@@ -129,7 +149,7 @@ def svd(
         u, vh = identities(a, dtype, m, left), identities(a, dtype, right, n)
         return SVDResult(u, s, vh) if compute_uv else s
     scaled = rescale(a if m >= n else a.mT, dtype)
-    u, s, vh = _tall(scaled.matrices, compute_uv, full_matrices)
+    u, s, vh = _tall(scaled.matrices, compute_uv, full_matrices, scaled.matrices.dtype != dtype)
     raise_if_any(uf.isnan(scaled.largest), _NO_CONVERGENCE)
     if not compute_uv:
         return scaled.values(s)
