@@ -56,14 +56,15 @@ CG_OWN(scaled) CG_OWN(scaled_product)(CG_OWN(scaled) a, CG_OWN(scaled) b)
     return a;
 }
 
-/* a * x, where the mantissa of `a` may be anything, and is rescaled only when it strays far. */
+/* a * x, where the mantissa of `a` may be anything, and is rescaled only when it strays far.
+ * It leaves room for twenty more factors near 1. */
 CG_FN
 CG_OWN(scaled) CG_OWN(scaled_times)(CG_OWN(scaled) a, CG_NUM x)
 {
     const CG_NUM plain = CG_OWN(multiply)(a.mantissa, x);
     const CG_REAL size = CG_OWN(rough_size)(plain);
 
-    if (!(size > CG_BY_WIDTH(0x1p-100f, 0x1p-960) && size < CG_BY_WIDTH(0x1p126f, 0x1p1022)))
+    if (!(size > CG_BY_WIDTH(0x1p-100f, 0x1p-960) && size < CG_BY_WIDTH(0x1p110f, 0x1p1000)))
         return CG_OWN(scaled_product)(CG_OWN(scaled_of)(a.mantissa, a.exponent),
                                       CG_OWN(scaled_of)(x, 0));
     a.mantissa = plain;

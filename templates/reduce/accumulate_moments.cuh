@@ -1,32 +1,11 @@
 /* The accumulator of the variance, in one pass: the sum and the squares of the items' distances
- * from an origin. That stays within a standard deviation or so of their mean, so a large mean costs
- * no digits. It starts as an item and moves by round numbers, so whole numbers are summed exactly,
- * and the variance of a constant is 0. An infinity gives NaN. */
+ * from an origin. That is itself an item, so whole numbers are summed exactly and the variance of a
+ * constant is 0. It gives way to items that are nearer the mean, so neither a large mean nor an
+ * outlier costs many digits. An infinity gives NaN. */
 typedef struct cg_acc {
     cg_item origin, sum, squares, count;
 } cg_acc;
 typedef cg_item cg_total;
-
-#define CG_MOVE_ORIGIN(acc, to)                                                     \
-    do {                                                                            \
-        const cg_item target = to, by = acc.origin - target;                        \
-        const cg_item moved = acc.sum + acc.count * by;                             \
-                                                                                    \
-        /* Squares that have overflowed must not turn into NaN. */                  \
-        acc.squares += acc.squares - acc.squares == 0 ? by * (acc.sum + moved) : 0; \
-        acc.sum = moved;                                                            \
-        acc.origin = target;                                                        \
-    } while (0)
-
-/* If the origin is far from the mean, moves it most of the way there. Adding a large
- * multiple of a number and taking that away leaves only the number's first bits. */
-#define CG_RECENTRE(acc)                                                           \
-    if (acc.sum * acc.sum > acc.squares * acc.count * 0.5f) {                      \
-        const cg_item offset = acc.sum / acc.count;                                \
-        const cg_item large = offset * (sizeof(cg_item) == 4 ? 0x1p21f : 0x1p50f); \
-                                                                                   \
-        CG_MOVE_ORIGIN(acc, acc.origin + (large + offset - large));                \
-    }
 
 CG_FN cg_acc
 cg_acc_start(const cg_reduce_plan *plan)
@@ -54,25 +33,30 @@ cg_acc_add(const cg_expr *e, cg_acc acc, cg_item item, cg_index index, cg_index 
 
     acc.sum += distance;
     acc.squares += distance * distance;
-    if ((count & 15) == 8)
-        CG_RECENTRE(acc)
+    if ((count & 15) == 8) {
+        const cg_item moved = acc.sum - acc.count * distance;
+        const bool nearer = moved * moved < acc.sum * acc.sum;
+
+        acc.squares -= nearer ? distance * (acc.sum + moved) : 0;
+        acc.origin = nearer ? item : acc.origin;
+        acc.sum = nearer ? moved : acc.sum;
+    }
     return acc;
 }
 
-/* The origin of the larger part serves for both, so that little cancels. */
 CG_FN cg_acc
 cg_acc_merge(const cg_expr *e, cg_acc a, cg_acc b)
 {
-    cg_acc more = a.count < b.count ? b : a, fewer = a.count < b.count ? a : b;
+    const cg_item gap = b.origin - a.origin;
+    const cg_item b_moved = b.sum + b.count * gap, a_moved = a.sum - a.count * gap;
+    const cg_item from_a = a.sum + b_moved, from_b = b.sum + a_moved;
+    const bool stays = from_a * from_a < from_b * from_b || b.count == 0;
 
-    if (fewer.count == 0)
-        return more;
-    CG_MOVE_ORIGIN(fewer, more.origin);
-    more.sum += fewer.sum;
-    more.squares += fewer.squares;
-    more.count += fewer.count;
-    CG_RECENTRE(more)
-    return more;
+    a.squares += b.squares + gap * (stays ? b.sum + b_moved : -(a.sum + a_moved));
+    a.origin = stays ? a.origin : b.origin;
+    a.sum = stays ? from_a : from_b;
+    a.count += b.count;
+    return a;
 }
 
 CG_FN cg_total
@@ -80,7 +64,7 @@ cg_acc_total(cg_acc acc)
 {
     const cg_item mean = acc.sum / acc.count, spread = acc.squares - mean * acc.sum;
 
-    if (acc.squares - acc.squares != 0)
-        return acc.squares + 0 * mean;
-    return spread < 0 ? 0 : spread; /* Squares may have underflowed. */
+    if (acc.squares - acc.squares != 0) /* They have overflowed, or the mean is no number either. */
+        return cg_f32_of_bits(0x7f800000u) + 0 * mean;
+    return spread < 0 ? 0 : spread; /* They may have underflowed. */
 }

@@ -237,14 +237,14 @@ cg_scan_stretch(const cg_expr *e, cg_item *cells, int count, int head, int perio
     if (head >= count) {
         CG_UNROLL_BY(CG_BATCH)
         for (int i = 1; i < count; i++)
-            running = cg_join(e, running, cg_subtotal_of(cells[i]));
+            running = cg_extend(e, running, cells[i]);
         return cg_settled(running);
     }
     CG_UNROLL_BY(CG_BATCH)
     for (int i = 1; i < count; i++) {
-        const cg_subtotal item = cg_subtotal_of(cells[i]);
+        const cg_item item = cells[i];
 
-        running = i == next ? item : cg_join(e, running, item);
+        running = i == next ? cg_subtotal_of(item) : cg_extend(e, running, item);
         next += i == next ? period : 0;
         if (i >= head)
             cells[i] = cg_item_of(running);
@@ -257,25 +257,29 @@ CG_FN void
 cg_carry_into(const cg_expr *e, cg_item *cells, int shift, int count, cg_carries carries,
               const cg_subtotal *list, int listed)
 {
-    cg_subtotal running = {0};
+    cg_subtotal running = cg_subtotal_of(cells[0]);
 
+    if (carries.has_near)
+        cg_foresee(running, carries.near);
+    if (carries.has_far)
+        cg_foresee(running, carries.far);
+    for (int level = 0; level < listed; level++)
+        cg_foresee(running, list[level << shift]);
     CG_NO_UNROLL
     for (int first = 0; first < count; first += CG_BATCH) {
         cg_subtotal batch[CG_BATCH];
 
         CG_EACH(i, CG_BATCH) {
-            const cg_subtotal item = cg_subtotal_of(cells[first + i]);
-
-            batch[i] = running = first + i == 0 ? item : cg_join(e, running, item);
+            batch[i] = running = first + i == 0 ? running : cg_extend(e, running, cells[first + i]);
             if (carries.has_near)
-                batch[i] = cg_join(e, carries.near, batch[i]);
+                cg_carry(e, carries.near, batch[i]);
             if (carries.has_far)
-                batch[i] = cg_join(e, carries.far, batch[i]);
+                cg_carry(e, carries.far, batch[i]);
         }
         CG_NO_UNROLL
         for (int level = 0; level < listed; level++)
             CG_EACH(i, CG_BATCH)
-                batch[i] = cg_join(e, list[level << shift], batch[i]);
+                cg_carry(e, list[level << shift], batch[i]);
         CG_EACH(i, CG_BATCH)
             if (first + i < count)
                 cells[first + i] = cg_item_of(batch[i]);
