@@ -36,7 +36,7 @@ CG_OWN(scale)(CG_NUM x, CG_REAL factor)
 
 CG_UNARY(exp2)
 {
-    return x.im == 0 ? CG_OWN(make)(CG_LIBM(exp2)(x.re), x.im)
+    return x.im == 0 ? CG_OWN(make)(CG_OWN(exact_exp2)(x.re), x.im)
                      : CG_OWN(exp)(CG_OWN(scale)(x, CG_LN2));
 }
 

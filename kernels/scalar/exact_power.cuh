@@ -1,6 +1,16 @@
 /* Powers and logarithms that are exact whenever the true result is a float. The host's are, and
  * CUDA's are not: its log2(8192) is below 13. These work in pairs of floats, to within a small part
  * of the last bit, and round once. The polynomials are Chebyshev fits. */
+
+/* CUDA's exp2f takes a subnormal result as the square of a root. */
+CG_FN CG_REAL
+CG_OWN(exact_exp2)(CG_REAL x)
+{
+    const bool tiny = CG_NUM_BITS == 32 && x < -126;
+
+    return CG_LIBM(exp2)(tiny ? x + 64 : x) * (tiny ? (CG_REAL)0x1p-64 : 1);
+}
+
 #ifdef __CUDACC__
 
 /* head + tail, where the tail is about as small as the head's last bit. */

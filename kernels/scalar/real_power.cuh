@@ -2,10 +2,14 @@
 
 CG_FROM_LIBM(sqrt, sqrt)
 CG_FROM_LIBM(exp, exp)
-CG_FROM_LIBM(exp2, exp2)
 CG_FROM_LIBM(expm1, expm1)
 CG_FROM_LIBM(log, log)
 CG_FROM_LIBM(log1p, log1p)
+
+CG_UNARY(exp2)
+{
+    return CG_OWN(exact_exp2)(x);
+}
 
 CG_UNARY(cbrt)
 {
