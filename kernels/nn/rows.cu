@@ -54,22 +54,32 @@ cg_across_lanes(cg_real value, int lanes, bool maximum)
     return value;
 }
 
-/* Gives every thread its team's sum or maximum. Each `turn` has its own shared memory, which saves
- * a barrier between two of them. */
+/* Gives every thread its team's sums or maxima of one or two `values`. Each `turn` has its own
+ * shared memory, which saves a barrier between two of them. */
+CG_FN void
+cg_share_out(cg_real *values, int how_many, int turn, bool maximum)
+{
+    CG_SHARED cg_real warps[3][2][CG_BLOCK / CG_WARP];
+    const int count = (CG_TEAM + CG_WARP - 1) / CG_WARP;
+
+    CG_EACH(i, how_many)
+        values[i] = cg_across_lanes(values[i], CG_TEAM < CG_WARP ? CG_TEAM : CG_WARP, maximum);
+    if (count == 1)
+        return;
+    if (cg_thread() % CG_WARP == 0)
+        CG_EACH(i, how_many)
+            warps[turn][i][cg_thread() / CG_WARP] = values[i];
+    cg_barrier();
+    CG_EACH(i, how_many)
+        values[i] = cg_across_lanes(
+            warps[turn][i][cg_thread() / CG_TEAM * count + cg_thread() % count], count, maximum);
+}
+
 CG_FN cg_real
 cg_across_team(cg_real value, int turn, bool maximum)
 {
-    CG_SHARED cg_real warps[5][CG_BLOCK / CG_WARP];
-    const int count = (CG_TEAM + CG_WARP - 1) / CG_WARP;
-
-    value = cg_across_lanes(value, CG_TEAM < CG_WARP ? CG_TEAM : CG_WARP, maximum);
-    if (count == 1)
-        return value;
-    if (cg_thread() % CG_WARP == 0)
-        warps[turn][cg_thread() / CG_WARP] = value;
-    cg_barrier();
-    value = warps[turn][cg_thread() / CG_TEAM * count + cg_thread() % count];
-    return cg_across_lanes(value, count, maximum);
+    cg_share_out(&value, 1, turn, maximum);
+    return value;
 }
 
 /* The hardware's exponential is off by a few float32 roundings, which no half can show. */
@@ -197,7 +207,7 @@ cg_softmax_gradient(cg_share x, cg_share g, int length)
 CG_FN cg_real
 cg_normalize(const cg_params *p, cg_share x, int length)
 {
-    cg_real mean = 0, drift = 0, squares = 0;
+    cg_real mean = 0, sums[2] = {0, 0};
 
     if (CG_JOB % CG_GRADIENT == CG_LAYER_NORM) {
         CG_EACH_ITEM(length)
@@ -206,13 +216,13 @@ cg_normalize(const cg_params *p, cg_share x, int length)
     }
     CG_EACH_ITEM(length) {
         CG_X -= mean;
-        drift += CG_X;
-        squares = cg_multiply_add(CG_X, CG_X, squares);
+        sums[0] = cg_multiply_add(CG_X, CG_X, sums[0]);
+        sums[1] += CG_X;
     }
-    drift = CG_CENTRES_TWICE ? cg_across_team(drift, 4, false) / (cg_real)length : 0;
-    squares = cg_across_team(squares, 1, false);
+    cg_share_out(sums, CG_CENTRES_TWICE ? 2 : 1, 1, false);
 
-    const cg_real variance = squares / (cg_real)length - drift * drift;
+    const cg_real drift = CG_CENTRES_TWICE ? sums[1] / (cg_real)length : 0;
+    const cg_real variance = sums[0] / (cg_real)length - drift * drift;
     const cg_real scale = 1 / CG_MATH(sqrt)((variance < 0 ? 0 : variance) + (cg_real)p->eps);
     CG_EACH(chunk, CG_CHUNKS)
         CG_EACH(lane, CG_LANES)
@@ -223,17 +233,18 @@ cg_normalize(const cg_params *p, cg_share x, int length)
 CG_FN void
 cg_norm_gradient(const cg_params *p, cg_share x, cg_share g, int length, cg_real scale)
 {
-    cg_real along = 0, mean = 0;
+    const bool centres = CG_JOB == CG_LAYER_NORM + CG_GRADIENT;
+    cg_real sums[2] = {0, 0};
 
     CG_EACH_CHUNK(length)
         cg_affine(g[chunk], p->weight, 0, CG_AT(chunk));
     CG_EACH_ITEM(length) {
-        along = cg_multiply_add(CG_G, CG_X, along);
-        mean += CG_G;
+        sums[0] = cg_multiply_add(CG_G, CG_X, sums[0]);
+        sums[1] += CG_G;
     }
-    along = cg_across_team(along, 2, false) / (cg_real)length;
-    mean = CG_JOB == CG_LAYER_NORM + CG_GRADIENT ? cg_across_team(mean, 3, false) / (cg_real)length
-                                                 : 0;
+    cg_share_out(sums, centres ? 2 : 1, 2, false);
+
+    const cg_real along = sums[0] / (cg_real)length, mean = centres ? sums[1] / (cg_real)length : 0;
     CG_EACH_ITEM(length)
         CG_X = (CG_G - mean - CG_X * along) * scale;
 }
