@@ -6,6 +6,7 @@ alone, and asks for nothing that an old pytest or pluggy lacks, such as new-styl
 
 from __future__ import annotations
 
+import argparse
 import gc
 import importlib
 import os
@@ -16,6 +17,7 @@ from types import ModuleType
 import pytest
 
 _DEVICE = "CGPUARRAY_DEVICE"
+_RUNNER = "cgpuarray._tools.runner"
 _MEANING = "skip the test unless cgpuarray runs on a GPU"
 
 
@@ -25,6 +27,17 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
     getattr(pluginmanager.rewrite_hook, "_must_rewrite", set()).discard("cgpuarray")
 
     group = parser.getgroup("cgpuarray")
+    group.addoption(
+        "--cgpuarray", action="store_true", help="put the project's large NumPy arrays on the GPU"
+    )
+    group.addoption("--cg-min-size", type=int, metavar="N", help="with it: the least such array")
+    group.addoption(
+        "--cg-include",
+        action="append",
+        default=[],
+        metavar="PACKAGE",
+        help="with it: count this installed package as part of the project",
+    )
     group.addoption("--cg-device", metavar="DEVICE", help="run on cuda, cuda:N or cpu")
     group.addoption(
         "--cg-check-leaks", action="store_true", help="fail a test that leaves device memory in use"
@@ -36,13 +49,24 @@ def _choose(device: str | None) -> None:
         os.environ[_DEVICE] = device
 
 
+def _redirect(options: argparse.Namespace) -> None:
+    if options.cgpuarray:
+        try:
+            importlib.import_module(_RUNNER).start(options.cg_min_size, options.cg_include)
+        except ValueError as error:
+            raise pytest.UsageError(str(error)) from None
+
+
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """A conftest may make arrays, and the first array settles the device."""
     _choose(early_config.known_args_namespace.cg_device)
+    _redirect(early_config.known_args_namespace)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     _choose(config.getoption("cg_device"))
+    if _RUNNER not in sys.modules:  # A worker of pytest-xdist learns the options only now.
+        _redirect(config.option)
     config.addinivalue_line("markers", f"cg_gpu: {_MEANING}")
     config.addinivalue_line("markers", f"gpu: {_MEANING}")
     if config.getoption("cg_check_leaks"):
@@ -73,6 +97,13 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
         pytest.skip("needs a GPU, and the cpu device was chosen")
     if not os.environ.get(_DEVICE) and not cg.cuda.is_available():
         pytest.skip("needs a GPU, and there is none")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+    if call.excinfo and item.config.getoption("cgpuarray"):
+        if not isinstance(call.excinfo.value, AssertionError):
+            importlib.import_module(f"{_RUNNER}.errors").advise(call.excinfo.value)
 
 
 def _bytes_in_use() -> int:

@@ -97,7 +97,7 @@ def __dir__() -> list[str]:
 
 
 def load_ipython_extension(shell: _typing.Any) -> None:
-    """Add ``%gpu_timeit`` and ``%%gpu_profile``. IPython calls this for ``%load_ext cgpuarray``."""
+    """Add ``%cgpuarray``, ``%gpu_timeit`` and ``%%gpu_profile``, for ``%load_ext cgpuarray``."""
     shell.register_magics(_importlib.import_module(f"{__name__}._tools.magics").DeviceMagics)
 
 

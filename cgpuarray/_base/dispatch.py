@@ -154,7 +154,7 @@ def install(namespace: dict[str, Any], numpy_module: ModuleType) -> None:
     made: dict[tuple[Function, Function], Function] = {}
     kinds = type(np.sum), np.ufunc
     for name, ours in list(namespace.items()):
-        numpys = vars(numpy_module).get(name)
+        numpys: Any = vars(numpy_module).get(name)
         if not (isinstance(numpys, kinds) or name == "asanyarray") or name in _UNASKED:
             continue
         if ours is not numpys and not isinstance(ours, _core.ufunc | _core._Dispatcher):

@@ -17,7 +17,7 @@ def is_subclass(x: Any) -> bool:
 def is_tensor(x: Any) -> bool:
     """Whether `x` is another tensor library's array, which holds nothing but its elements."""
     exports = hasattr(type(x), "__dlpack__") or hasattr(type(x), "__cuda_array_interface__")
-    return exports and not isinstance(x, ndarray | np.ndarray)
+    return exports and not issubclass(type(x), ndarray | np.ndarray)
 
 
 def overriders(operands: Iterable[Any], protocol: str) -> list[Any]:

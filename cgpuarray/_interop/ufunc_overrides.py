@@ -48,7 +48,7 @@ _core._act_for_callers(__file__)
 
 def _numpys(ours: Any) -> Any:
     """The ufunc of the same name that other libraries know, if there is one."""
-    if _core._special.get(ours.__name__) is ours:
+    if ours in _core._special.values():
         return getattr(sys.modules.get("scipy.special"), ours.__name__, None)
     return getattr(np, ours.__name__, None)
 

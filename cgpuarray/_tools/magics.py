@@ -4,9 +4,17 @@ import ast
 from typing import Any
 
 from IPython.core.error import UsageError
-from IPython.core.magic import Magics, cell_magic, line_cell_magic, magics_class, no_var_expand
+from IPython.core.magic import (
+    Magics,
+    cell_magic,
+    line_cell_magic,
+    line_magic,
+    magics_class,
+    no_var_expand,
+)
 from IPython.display import display
 
+from . import runner
 from .profiling import profile
 from .timing import Timing, benchmark
 
@@ -15,7 +23,7 @@ _KEPT = "_cgpuarray_kept"
 
 @magics_class
 class DeviceMagics(Magics):
-    """Timing and profiling of code whose work is deferred."""
+    """Timing and profiling of code whose work is deferred, and the runner."""
 
     shell: Any
 
@@ -32,6 +40,22 @@ class DeviceMagics(Magics):
                     ast.copy_location(node, statement)
                 statement.value = call
         return compile(tree, file, "exec")
+
+    @line_magic
+    def cgpuarray(self, line: str) -> None:
+        """Put the large NumPy arrays of this notebook on the GPU, or stop doing so.
+
+        Usage: ``%cgpuarray on [--min-size N] [--include PACKAGE]...``, or ``%cgpuarray off``.
+        """
+        action, _, rest = line.strip().partition(" ")
+        options, extra = self.parse_options(rest, "", "min-size=", "include=", list_all=True)
+        size = options.get("min-size", [str(runner.MIN_SIZE)])[-1]
+        if action == "off" and not rest:
+            runner.stop()
+        elif action == "on" and not extra and size.isdecimal() and int(size):
+            runner.start(int(size), options.get("include", ()))
+        else:
+            raise UsageError("write %cgpuarray on [--min-size N] [--include PACKAGE], or off")
 
     @no_var_expand
     @line_cell_magic

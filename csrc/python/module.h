@@ -54,7 +54,14 @@
     X(ufunc)           \
     X(dispatch)        \
     X(override)        \
+    X(callers)         \
     X(buffer)          \
+    X(user)            \
+    X(placed)          \
+    X(placed_keys)     \
+    X(placed_slots)    \
+    X(routers)         \
+    X(redirect)        \
     X(reduce)          \
     X(scan)            \
     X(launch)          \

@@ -1,0 +1,285 @@
+"""Where a call runs that has a placed or a large argument.
+
+It goes to our function of the same name, its *twin*, if there is one and the arguments suit it.
+Otherwise, and whenever the twin raises, the real function gets views on the host. So NumPy and
+SciPy have the last word, on errors too.
+"""
+
+import enum
+import functools
+import importlib
+import math
+import operator
+import sys
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from ... import _core
+from ..._base.overrides import map_results
+from ..._base.warnings import PerformanceWarning
+from ..._core import _Placed, ndarray
+from . import report
+
+Function = Callable[..., Any]
+
+_core._act_for_callers(__file__)
+_PACKAGE = __name__.partition(".")[0]
+
+
+class Measure(enum.IntEnum):
+    """What makes a call of a `_Router` large; see csrc/python/runner/routers.c."""
+
+    NOTHING, OPERAND, SHAPE, PRODUCT, SQUARE, RANGE, NEVER = range(7)
+
+
+# The public module and the name under which the user found a function.
+homes: dict[Function, tuple[str, str]] = {}
+
+# Their results on the device are as right, but visibly not the same: in order, or in sign.
+_UNSPECIFIED = frozenset(
+    """argpartition eig eigh eigvals null_space orth partition schur svd unique_all unique_counts
+    unique_inverse unique_values""".split()
+)
+# These are about memory on the host, or about text and files.
+_OF_THE_HOST = frozenset(
+    """array2string array_repr array_str as_strided byteswap dump dumps frombuffer fromfile
+    fromfunction fromiter genfromtxt item load loadtxt may_share_memory require save savetxt savez
+    savez_compressed shares_memory to_device tobytes tofile tolist""".split()
+)
+_ONLY_READ = frozenset("item save savetxt savez savez_compressed tobytes tofile tolist".split())
+# These often read no element, so they are tried without moving any.
+_GEOMETRIC = frozenset(
+    """T asanyarray asarray ascontiguousarray atleast_1d atleast_2d atleast_3d broadcast_to diagonal
+    expand_dims flip fliplr flipud imag iscomplexobj isrealobj mT matrix_transpose moveaxis ndim
+    ravel real reshape result_type rollaxis setflags shape size squeeze swapaxes transpose
+    view""".split()
+)
+# These give views of several arguments, and a view of an array on the host must stay one.
+_VIEW_EACH = frozenset("atleast_1d atleast_2d atleast_3d broadcast_arrays".split())
+# With indices on the device, these report an error late.
+_INDEXING = frozenset(
+    "at choose getitem power put put_along_axis reduceat setitem take take_along_axis".split()
+)
+
+_SIMPLE = (
+    *(int, float, complex, str, slice, range, type(None), type(...)),
+    *(type, np.dtype, np.number, np.bool_),
+)
+
+
+def _ours(module: str, name: str) -> Any:
+    path = f"{_PACKAGE}.{module}".replace(f"{_PACKAGE}.numpy", _PACKAGE)
+    # Its matrices are objects of their own, which a program would hand on to SciPy.
+    if module.startswith("scipy.sparse"):
+        return None
+    try:
+        return getattr(importlib.import_module(path), name, None)
+    except ModuleNotFoundError:
+        return None
+
+
+@functools.cache
+def ufunc_twin(ufunc: np.ufunc) -> Any:
+    """Our counterpart of a ufunc of NumPy or SciPy, or None."""
+    for module in ("numpy", "scipy.special"):
+        if getattr(sys.modules.get(module), ufunc.__name__, None) is ufunc:
+            return _ours(module, ufunc.__name__)
+    return None
+
+
+def _draw(host: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
+    """Draw on the device from the state of NumPy's generator, and move that on."""
+    random, bits = importlib.import_module(f"{_PACKAGE}.random"), host._bit_generator
+    is_legacy = isinstance(host, np.random.RandomState)
+    state = host.get_state(legacy=False) if is_legacy else bits.state
+    twin = random.RandomState(bits) if is_legacy else random.Generator(bits)
+    try:
+        if is_legacy:
+            twin.set_state(state)
+        with warnings.catch_warnings(action="ignore", category=PerformanceWarning):
+            result = getattr(twin, name)(*args, **kwargs)
+    except Exception:
+        host.set_state(state) if is_legacy else setattr(bits, "state", state)
+        raise
+    if is_legacy:
+        host.set_state(twin.get_state(legacy=False))
+    return result
+
+
+@functools.cache
+def _twin(function: Function) -> Any:
+    if function in (operator.getitem, operator.setitem):
+        return function
+    if getattr(function, "__objclass__", None) is np.ndarray:
+        return getattr(ndarray, function.__name__, None)
+    module, name = homes.get(function) or (str(function.__module__), function.__name__)
+    twin = _ours(module, name) if f"{module}.".startswith(("numpy.", "scipy.")) else None
+    return None if twin is function else twin
+
+
+def route(function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Run a function of NumPy or SciPy, a method of an array or a generator, or indexing."""
+    name, owner = function.__name__, getattr(function, "__self__", None)
+    if hasattr(owner, "_bit_generator"):
+        return run(name, function, functools.partial(_draw, owner, name), args, kwargs)
+    if owner is np.mgrid:
+        return run(name, function, None, args, kwargs)
+    return run(name, function, _twin(function), args, kwargs)
+
+
+def gather(values: Iterable[Any], placed: list[_Placed]) -> Any:
+    """Collect the placed arrays. Give the type of a value that no twin takes, if there is one."""
+    odd = None
+    for value in values:
+        kind = type(value)
+        if kind is _Placed:
+            placed.append(value)
+        elif kind is list or kind is tuple:
+            odd = gather(value, placed) or odd
+        elif kind is np.ndarray:
+            odd = odd if value.dtype.kind in "biufc" else value.dtype.type
+        elif not isinstance(value, _SIMPLE):
+            odd = kind
+    return odd
+
+
+def _replaced(value: Any, change: Function) -> Any:
+    kind = type(value)
+    if kind is _Placed:
+        return change(value)
+    return kind(_replaced(each, change) for each in value) if kind in (list, tuple) else value
+
+
+def _call(function: Function, args: Any, kwargs: dict[str, Any], change: Function) -> Any:
+    args = [change(x) if type(x) is _Placed else _replaced(x, change) for x in args]
+    return function(*args, **{name: _replaced(x, change) for name, x in kwargs.items()})
+
+
+def on_host(
+    function: Function, args: Any, kwargs: dict[str, Any], why: str, may_write: bool = True
+) -> Any:
+    """Call `function` with NumPy's views. One that it returns is the placed array again."""
+    views: dict[int, tuple[Any, _Placed]] = {}
+
+    def view(x: _Placed) -> Any:
+        if id(x) not in views:
+            views[id(x)] = x._host_view(why, may_write), x
+        return views[id(x)][0]
+
+    result = _call(function, args, kwargs, view)
+    result = next((x for host, x in views.values() if host is result), result)
+    views.clear()
+    return result
+
+
+def _selected(shape: tuple[int, ...], key: Any) -> float:
+    """About how many elements `key` selects."""
+    lengths, most, others = list(shape), 1, 1
+    for item in key if type(key) is tuple else (key,):
+        if item is ... or not (lengths or item is None):
+            return math.inf
+        if isinstance(item, slice):
+            others *= len(range(lengths.pop(0))[item])
+        elif item is not None:
+            most = max(most, len(item) if type(item) is list else getattr(item, "size", 1))
+            del lengths[: item.ndim if getattr(item, "dtype", None) == np.bool_ else 1]
+    return most * others * math.prod(lengths)
+
+
+def _claim(name: str, args: tuple[Any, ...], placed: list[_Placed], large: int) -> bool:
+    """Move what is large to the device, and tell whether the call has anything there."""
+    if name in ("getitem", "setitem") and _selected(args[0].shape, args[1]) < large:
+        return type(args[0]) is _Placed and args[0]._claim_device(False)
+    larger = [x for x in placed if x.size >= large]
+    return any([x._claim_device(bool(larger)) for x in larger or placed]) or not placed  # noqa: C419
+
+
+def _operand(x: _Placed) -> Any:
+    return x._host_values() if x._is_mirrored() else x._device
+
+
+def _brought(result: Any, known: list[_Placed], views_only: bool = False) -> Any:
+    """A result of the device as the program gets it. `known` gains the arrays that are placed."""
+
+    def bring(x: Any) -> Any:
+        if not isinstance(x, ndarray):
+            if isinstance(x, (*_SIMPLE, np.ndarray)):
+                return x
+            if type(x) is dict:
+                return {key: map_results(bring, value) for key, value in x.items()}
+            raise NotImplementedError(f"it gives a {type(x).__name__}")
+        for other in known:
+            if x is other._device:
+                return other
+        for other in known:
+            if (view := other._view(x)) is not None:
+                return view
+        if views_only:
+            raise NotImplementedError
+        if type(x := _core._bring(x)) is _Placed:
+            known.append(x)
+        return x
+
+    return map_results(bring, result)
+
+
+def _on_device(
+    name: str, twin: Function, args: Any, kwargs: dict[str, Any], placed: list[_Placed], large: int
+) -> Any:
+    if not _claim(name, args, placed, large):
+        return NotImplemented
+    resident = [x for x in placed if not x._is_mirrored()]
+    if twin is operator.getitem and not any(x is args[0] for x in resident):
+        args = (_core.asarray(_replaced(args[0], _operand)), args[1])
+    elif twin is operator.setitem and not any(x is args[0] for x in resident):
+        return NotImplemented
+    result = _call(twin, args, kwargs, _operand)
+    if name in _INDEXING and any(
+        x.dtype.kind in "iu" and (x is not args[0] or name == "choose") for x in resident
+    ):
+        checked = result if isinstance(result, ndarray) else args[0]._device
+        if checked.size:
+            checked.item(0)
+    return _brought(result, resident)
+
+
+def _objection(name: str, twin: Any, args: Any, kwargs: dict[str, Any], odd: Any) -> str | None:
+    if name in _OF_THE_HOST:
+        return "it works on the host's memory"
+    if twin is None:
+        return "there is no version for the device"
+    if name in _UNSPECIFIED and kwargs.get("compute_uv", True):
+        return "on the device, its order or signs would differ"
+    if odd is not None:
+        return f"it was given {odd.__name__}"
+    if name in _VIEW_EACH and any(type(x) is np.ndarray for x in args):
+        return "it gives views of an array on the host"
+    return None
+
+
+def run(
+    name: str, function: Function, twin: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Any:
+    """Run `function` or its `twin` for the user's code."""
+    placed: list[_Placed] = []
+    odd = gather((*args, *kwargs.values()), placed)
+    why = _objection(name, twin, args, kwargs, odd)
+    if not why and name in _GEOMETRIC and len(placed) == 1 and args and args[0] is placed[0]:
+        try:
+            return _brought(twin(placed[0]._device, *args[1:], **kwargs), placed, views_only=True)
+        except Exception:  # It takes a copy, or has an error that NumPy is to word.
+            pass
+    if not why and (large := _core._large_size()):
+        try:
+            result = _core._call_locked(_on_device, name, twin, args, kwargs, placed, large)
+        except Exception as error:
+            why = f"{type(error).__name__}: {error}"
+        else:
+            if result is not NotImplemented:
+                return result
+    if why:
+        report.note(f"{name}: {why}")
+    return on_host(function, args, kwargs, "" if why else name, name not in _ONLY_READ)

@@ -1,0 +1,16 @@
+/* Which compiled code is calling. Python's frames do not show it, so this reads the C stack, as
+ * NumPy does to know its temporaries. Each question takes a few microseconds. */
+#ifndef CG_PYTHON_CALLERS_H
+#define CG_PYTHON_CALLERS_H
+
+#include "python/module.h"
+
+#include <stdbool.h>
+
+/* For a slot of a type to call directly: whether NumPy's core is what asked CPython for it. */
+bool cg_py_numpy_asks(void);
+
+/* Whether only CPython and this module lie between here and the Python code that is running. */
+bool cg_py_interpreter_calls(void);
+
+#endif

@@ -1,0 +1,246 @@
+/* Indexing of placed arrays, and with them. Keys that hold arrays go to the package. */
+#include "python/runner/placed.h"
+
+#include "python/dtype.h"
+
+typedef enum key_kind { FAILED = -1, ELEMENT, VIEW, ADVANCED } key_kind;
+
+static PyObject *get_item, *set_item, *assign_all;
+static PyMappingMethods numpys; /* As they were before they were hooked. */
+
+static inline bool
+is_integer(PyObject *item)
+{
+    return PyLong_CheckExact(item) || PyArray_IsScalar(item, Integer);
+}
+
+/* For an ELEMENT, *offset is its place in the storage. */
+static inline key_kind
+classify(const cg_layout *layout, PyObject *key, int64_t *offset)
+{
+    const bool is_tuple = PyTuple_CheckExact(key);
+    PyObject *const *items = is_tuple ? ((PyTupleObject *)key)->ob_item : &key;
+    const Py_ssize_t count = is_tuple ? PyTuple_GET_SIZE(key) : 1;
+    key_kind kind = count == layout->ndim ? ELEMENT : VIEW;
+
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (is_integer(items[i]))
+            continue;
+        if (!PySlice_Check(items[i]) && items[i] != Py_None && items[i] != Py_Ellipsis)
+            return ADVANCED;
+        kind = VIEW;
+    }
+    *offset = layout->offset;
+    for (int d = 0; kind == ELEMENT && d < layout->ndim; d++) {
+        const int64_t at = PyNumber_AsSsize_t(items[d], PyExc_IndexError),
+                      length = layout->shape[d];
+
+        if (at == -1 && PyErr_Occurred())
+            return FAILED;
+        if (at < -length || at >= length) {
+            PyErr_Format(PyExc_IndexError, "index %lld is out of bounds for axis %d with size %lld",
+                         (long long)at, d, (long long)length);
+            return FAILED;
+        }
+        *offset += (at < 0 ? at + length : at) * layout->strides[d];
+    }
+    return kind;
+}
+
+static PyObject *
+route(PyObject *function, PyObject *self, PyObject *key, PyObject *value)
+{
+    PyObject *args = PyTuple_Pack(value ? 3 : 2, self, key, value);
+
+    return args ? PyObject_CallFunction(cg_py_runner.route, "ON{}", function, args) : NULL;
+}
+
+static PyObject *
+element_of_mirror(cg_placed *self, int64_t offset)
+{
+    PyArray_Descr *descr = cg_py_descr(cg_py_layout(self->device)->dtype);
+
+    return descr ? PyArray_Scalar(PyArray_BYTES(self->root->mirror) + offset, descr, NULL) : NULL;
+}
+
+static PyObject *
+get_element(cg_placed *self, PyObject *key, int64_t offset)
+{
+    PyObject *element = NULL;
+
+    if (self->root->mirror != NULL)
+        return element_of_mirror(self, offset);
+    cg_py_lock_placement();
+    const int is_mirrored = cg_py_small_use((PyObject *)self);
+    if (is_mirrored >= 0)
+        element = is_mirrored ? element_of_mirror(self, offset)
+                              : cg_py_bring(PyObject_GetItem(self->device, key));
+    cg_py_unlock_placement();
+    return element;
+}
+
+static PyObject *
+placed_subscript(PyObject *self, PyObject *key)
+{
+    PyObject *result;
+    int64_t offset;
+    const key_kind kind = classify(cg_py_placed_layout(self), key, &offset);
+
+    if (kind == FAILED)
+        return NULL;
+    if (kind == ELEMENT)
+        return get_element((cg_placed *)self, key, offset);
+    if (kind == ADVANCED)
+        return route(get_item, self, key, NULL);
+    if (cg_py_in_user_code()) {
+        result = cg_py_place(PyObject_GetItem(((cg_placed *)self)->device, key), self);
+        if (result != NULL || !PyErr_ExceptionMatches(PyExc_Exception))
+            return result;
+        PyErr_Clear();
+    }
+    if ((result = cg_py_host_view(self, true, "a library indexed it")) != NULL)
+        Py_SETREF(result, PyObject_GetItem(result, key));
+    return result;
+}
+
+static int
+set_element_of_mirror(cg_placed *self, int64_t offset, PyObject *value)
+{
+    PyArray_Descr *descr = cg_py_descr(cg_py_layout(self->device)->dtype);
+    PyObject *mirror = Py_NewRef(self->root->mirror); /* Converting the value may run any code. */
+    const int result =
+        descr ? PyArray_Pack(descr, PyArray_BYTES((PyArrayObject *)mirror) + offset, value) : -1;
+
+    self->root->mirror_is_newer = true;
+    Py_DECREF(mirror);
+    return result;
+}
+
+/* As a function: `to[...] = value`, and then `to`. */
+static PyObject *
+assign(PyObject *module CG_PY_UNUSED, PyObject *const *args, Py_ssize_t nargs CG_PY_UNUSED)
+{
+    return PyObject_SetItem(args[0], Py_Ellipsis, args[1]) < 0 ? NULL : Py_NewRef(args[0]);
+}
+
+static int
+placed_assign_subscript(PyObject *object, PyObject *key, PyObject *value)
+{
+    cg_placed *self = (cg_placed *)object;
+    PyObject *result;
+    int64_t offset;
+
+    if (value == NULL) {
+        PyErr_SetString(PyExc_ValueError, "cannot delete array elements");
+        return -1;
+    }
+
+    const key_kind kind = classify(cg_py_layout(self->device), key, &offset);
+    if (kind == FAILED)
+        return -1;
+    if (kind == ELEMENT && self->root->mirror != NULL && ((cg_ndarray *)self->device)->writeable)
+        return set_element_of_mirror(self, offset, value);
+
+    const int64_t size = kind == ADVANCED ? -1 : cg_py_broadcast_size(&value, 1);
+    if (size < 0 || (kind == ELEMENT && (PyArray_Check(value) || cg_py_is_placed(value)))) {
+        result = route(set_item, object, key, value);
+    } else {
+        cg_layout element = {.dtype = cg_py_layout(self->device)->dtype, .offset = offset};
+
+        result = cg_py_place(kind == ELEMENT ? cg_py_view(self->device, &element)
+                                             : PyObject_GetItem(self->device, key),
+                             object);
+        if (result != NULL)
+            Py_SETREF(result, cg_py_operate(assign_all, assign_all, (PyObject *[]){result, value},
+                                            2, true));
+    }
+    Py_XDECREF(result);
+    return result ? 0 : -1;
+}
+
+static Py_ssize_t
+placed_length(PyObject *self)
+{
+    return PyObject_Size(((cg_placed *)self)->device);
+}
+
+static PyObject *
+placed_item(PyObject *self, Py_ssize_t index)
+{
+    /* Python has added the length to a negative index already. Every iteration ends here. */
+    const cg_layout *layout = cg_py_placed_layout(self);
+    PyObject *item = index < 0 || (layout->ndim > 0 && index >= layout->shape[0])
+                         ? PyErr_Format(PyExc_IndexError, "index is out of bounds for axis 0")
+                         : PyLong_FromSsize_t(index);
+
+    if (item != NULL)
+        Py_SETREF(item, placed_subscript(self, item));
+    return item;
+}
+
+static PyObject *
+placed_iter(PyObject *self)
+{
+    if (cg_py_placed_layout(self)->ndim == 0)
+        return PyErr_Format(PyExc_TypeError, "iteration over a 0-d array");
+    return PySeqIter_New(self);
+}
+
+const PyType_Slot cg_py_placed_index_slots[] = {
+    {Py_mp_subscript, placed_subscript},
+    {Py_mp_ass_subscript, placed_assign_subscript},
+    {Py_mp_length, placed_length},
+    {Py_sq_length, placed_length},
+    {Py_sq_item, placed_item},
+    {Py_tp_iter, placed_iter},
+    {0},
+};
+
+static inline bool
+holds_placed(PyObject *key)
+{
+    for (Py_ssize_t i = 0; PyTuple_CheckExact(key) && i < PyTuple_GET_SIZE(key); i++)
+        if (cg_py_is_placed(PyTuple_GET_ITEM(key, i)))
+            return true;
+    return cg_py_is_placed(key);
+}
+
+static PyObject *
+host_subscript(PyObject *self, PyObject *key)
+{
+    if (holds_placed(key) && PyArray_CheckExact(self))
+        return route(get_item, self, key, NULL);
+    return numpys.mp_subscript(self, key);
+}
+
+/* Left to NumPy, a placed row would have the whole of its array mirrored. */
+static int
+host_assign_subscript(PyObject *self, PyObject *key, PyObject *value)
+{
+    if (value == NULL || !cg_py_is_placed(value) || !cg_py_is_host_numbers(self))
+        return numpys.mp_ass_subscript(self, key, value);
+
+    PyObject *values = cg_py_host_values(value);
+    const int result = values ? numpys.mp_ass_subscript(self, key, values) : -1;
+    Py_XDECREF(values);
+    return result;
+}
+
+void
+cg_py_hook_host_indexing(void)
+{
+    numpys = *PyArray_Type.tp_as_mapping;
+    PyArray_Type.tp_as_mapping->mp_subscript = host_subscript;
+    PyArray_Type.tp_as_mapping->mp_ass_subscript = host_assign_subscript;
+}
+
+int
+cg_py_init_placed_keys(PyObject *module CG_PY_UNUSED)
+{
+    static PyMethodDef row = {"assign", (PyCFunction)(void (*)(void))assign, METH_FASTCALL, NULL};
+
+    if ((get_item = cg_py_import("operator", "getitem")) == NULL ||
+        (set_item = cg_py_import("operator", "setitem")) == NULL)
+        return -1;
+    return (assign_all = PyCFunction_New(&row, NULL)) ? 0 : -1;
+}

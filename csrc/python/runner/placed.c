@@ -1,0 +1,499 @@
+#include "python/runner/placed.h"
+
+#include <structmember.h>
+
+#include "ops/create.h"
+#include "ops/host.h"
+#include "python/dtype.h"
+#include "python/interop/callers.h"
+
+/* A wait for the device takes about as long as copying this much. */
+enum { BYTES_PER_WAIT = 64 << 10, FREE_SMALL_USES = 8 };
+
+PyTypeObject *cg_py_placed_type;
+
+static cg_placed roots = {.previous = &roots, .next = &roots};
+static PyThread_type_lock lock;
+static _Thread_local int lock_depth;
+
+void
+cg_py_lock_placement(void)
+{
+    if (lock_depth++ == 0 && !PyThread_acquire_lock(lock, NOWAIT_LOCK)) {
+        PyThreadState *state = PyEval_SaveThread();
+
+        PyThread_acquire_lock(lock, WAIT_LOCK);
+        PyEval_RestoreThread(state);
+    }
+}
+
+void
+cg_py_unlock_placement(void)
+{
+    if (--lock_depth == 0)
+        PyThread_release_lock(lock);
+}
+
+bool
+cg_py_is_host_numbers(PyObject *object)
+{
+    if (!PyArray_CheckExact(object))
+        return false;
+
+    const int type = PyArray_TYPE((PyArrayObject *)object);
+    return PyTypeNum_ISNUMBER(type) && type != NPY_LONGDOUBLE && type != NPY_CLONGDOUBLE &&
+           PyArray_ISNOTSWAPPED((PyArrayObject *)object);
+}
+
+PyObject *
+cg_py_place(PyObject *device, PyObject *parent)
+{
+    cg_placed *self =
+        device ? (cg_placed *)cg_py_placed_type->tp_alloc(cg_py_placed_type, 0) : NULL;
+
+    if (self == NULL) {
+        Py_XDECREF(device);
+        return NULL;
+    }
+    self->device = device;
+    if (parent != NULL) {
+        self->root = (cg_placed *)Py_NewRef(((cg_placed *)parent)->root);
+        self->root->views++;
+    } else {
+        self->root = self;
+        self->previous = &roots;
+        self->next = roots.next;
+        roots.next = roots.next->previous = self;
+    }
+    return (PyObject *)self;
+}
+
+static void
+placed_dealloc(cg_placed *self)
+{
+    if (self->root == self) {
+        self->previous->next = self->next;
+        self->next->previous = self->previous;
+    }
+    if (self->weak_references != NULL)
+        PyObject_ClearWeakRefs((PyObject *)self);
+    Py_DECREF(self->device);
+    Py_XDECREF(self->mirror);
+    if (self->root != self) {
+        self->root->views--;
+        Py_DECREF(self->root);
+    }
+    cg_py_placed_type->tp_free(self);
+    Py_DECREF(cg_py_placed_type);
+}
+
+PyObject *
+cg_py_bring(PyObject *result)
+{
+    if (result == NULL || !cg_py_is_array(result))
+        return result;
+    if (!cg_py_is_scalar(result) && cg_layout_size(cg_py_layout(result)) >= cg_py_runner.large)
+        return cg_py_place(result, NULL);
+
+    PyArrayObject *host = cg_py_download(result, CG_ORDER_K);
+    if (host != NULL && !cg_py_is_scalar(result) && !((cg_ndarray *)result)->writeable)
+        PyArray_CLEARFLAGS(host, NPY_ARRAY_WRITEABLE);
+    Py_SETREF(result, host && cg_py_is_scalar(result) ? PyArray_Return(host) : (PyObject *)host);
+    return result;
+}
+
+/* The array that owns all the memory of a dense `array`, if no other reference leads to that. */
+static PyArrayObject *
+sole_owner(PyArrayObject *array)
+{
+    PyArrayObject *owner = PyArray_BASE(array) ? (PyArrayObject *)PyArray_BASE(array) : array;
+    const bool is_sole = Py_REFCNT(array) == 1 && Py_REFCNT(owner) == 1 &&
+                         PyArray_CheckExact(owner) && PyArray_CHKFLAGS(owner, NPY_ARRAY_OWNDATA) &&
+                         PyArray_ISWRITEABLE(array) && PyArray_ISONESEGMENT(array) &&
+                         PyArray_DATA(owner) == PyArray_DATA(array);
+
+    return is_sole ? owner : NULL;
+}
+
+PyObject *
+cg_py_adopt(PyObject *result)
+{
+    PyArrayObject *owner;
+    cg_layout layout;
+    cg_dtype dtype;
+    cg_array array;
+
+    if (result != NULL && (PyTuple_Check(result) || PyList_CheckExact(result)) &&
+        Py_REFCNT(result) == 1) {
+        for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(result); i++)
+            if (PyArray_CheckExact(PySequence_Fast_GET_ITEM(result, i)))
+                PySequence_Fast_ITEMS(result)[i] = cg_py_adopt(PySequence_Fast_GET_ITEM(result, i));
+        return result;
+    }
+    if (result == NULL || !cg_py_is_host_numbers(result) ||
+        cg_py_host_size(result) < cg_py_runner.large ||
+        (owner = sole_owner((PyArrayObject *)result)) == NULL || !cg_py_user_calls_directly())
+        return result;
+
+    PyObject *placed = NULL;
+    if (cg_py_dtype_of(PyArray_DESCR((PyArrayObject *)result), &dtype) == 0 &&
+        cg_py_numpy_layout((PyArrayObject *)result, dtype, &layout) == 0)
+        placed = cg_py_place(cg_py_wrap(cg_empty(NULL, &layout, &array), &array), NULL);
+    if (placed == NULL) { /* With no room on the device, it stays NumPy's. */
+        PyErr_Clear();
+        return result;
+    }
+    ((cg_placed *)placed)->mirror = (PyArrayObject *)Py_NewRef(owner);
+    ((cg_placed *)placed)->mirror_is_newer = true;
+    Py_DECREF(result);
+    return placed;
+}
+
+/* A local view of all the storage under `root`: as that array if it covers all, or else as bytes.
+ */
+static cg_array *
+whole_storage(const cg_placed *root, cg_array *local)
+{
+    const int64_t bytes = cg_py_borrow(root->device, local)->storage->bytes;
+
+    if (!cg_layout_has_order(&local->layout, CG_ORDER_A) ||
+        cg_layout_bytes(&local->layout) != bytes)
+        local->layout = (cg_layout){CG_UINT8, 1, 0, {bytes}, {1}};
+    return local;
+}
+
+int
+cg_py_to_device_memory(PyObject *placed)
+{
+    cg_placed *root = ((cg_placed *)placed)->root;
+    PyArrayObject *mirror = root->mirror;
+    cg_array whole;
+
+    if (mirror != NULL && Py_REFCNT(mirror) > 1)
+        return 0;
+    root->small_uses = 0;
+    /* Other threads now wait for the lock, and cannot write to what is being uploaded. */
+    root->mirror = NULL;
+    if (mirror != NULL && root->mirror_is_newer &&
+        cg_py_check(cg_set_from_host(whole_storage(root, &whole), PyArray_DATA(mirror))) < 0) {
+        root->mirror = mirror;
+        return -1;
+    }
+    Py_XDECREF(mirror);
+    return 1;
+}
+
+static int
+make_mirror(cg_placed *root, const char *why)
+{
+    PyObject *noted = PyObject_CallFunction(cg_py_runner.note, "s", why);
+    PyArrayObject *mirror = NULL;
+    cg_array whole;
+
+    if (noted == NULL)
+        return -1;
+    Py_DECREF(noted);
+    cg_py_lock_placement();
+    if (root->mirror == NULL) {
+        mirror = cg_py_numpy_new(&whole_storage(root, &whole)->layout, NULL);
+        if (mirror && cg_py_check(cg_to_host(&whole, &whole.layout, PyArray_DATA(mirror))) < 0)
+            Py_CLEAR(mirror);
+        root->mirror = mirror;
+        root->mirror_is_newer = false;
+    }
+    const int result = root->mirror ? 0 : -1;
+    cg_py_unlock_placement();
+    return result;
+}
+
+int
+cg_py_small_use(PyObject *placed)
+{
+    cg_placed *root = ((cg_placed *)placed)->root;
+    const int64_t bytes = ((cg_ndarray *)root->device)->array.storage->bytes;
+
+    if (root->mirror != NULL)
+        return 1;
+    if (++root->small_uses <= FREE_SMALL_USES + bytes / BYTES_PER_WAIT && cg_py_may_place())
+        return 0;
+    return make_mirror(root, "a loop over small parts") < 0 ? -1 : 1;
+}
+
+PyObject *
+cg_py_host_view(PyObject *placed, bool may_write, const char *why)
+{
+    cg_placed *root = ((cg_placed *)placed)->root;
+    const cg_ndarray *device = (cg_ndarray *)((cg_placed *)placed)->device;
+
+    if (root->mirror == NULL && make_mirror(root, why) < 0)
+        return NULL;
+
+    PyObject *mirror = Py_NewRef(root->mirror);
+    char *data = PyArray_BYTES((PyArrayObject *)mirror) + device->array.layout.offset;
+    PyArrayObject *view = cg_py_numpy_new(&device->array.layout, data);
+    if (view == NULL)
+        Py_DECREF(mirror);
+    else if (PyArray_SetBaseObject(view, mirror) < 0)
+        Py_CLEAR(view);
+    else if (!device->writeable)
+        PyArray_CLEARFLAGS(view, NPY_ARRAY_WRITEABLE);
+    root->mirror_is_newer |= may_write;
+    return (PyObject *)view;
+}
+
+PyObject *
+cg_py_host_values(PyObject *operand)
+{
+    if (!cg_py_is_placed(operand))
+        return Py_NewRef(operand);
+
+    const bool is_small = cg_layout_size(cg_py_placed_layout(operand)) < cg_py_runner.large;
+    PyObject *values = NULL;
+    if (((cg_placed *)operand)->root->mirror != NULL || !is_small)
+        return cg_py_host_view(operand, false, "an operation on the host");
+    cg_py_lock_placement();
+    const int is_mirrored = cg_py_small_use(operand);
+    if (is_mirrored >= 0)
+        values = is_mirrored
+                     ? cg_py_host_view(operand, false, NULL)
+                     : (PyObject *)cg_py_download(((cg_placed *)operand)->device, CG_ORDER_K);
+    cg_py_unlock_placement();
+    return values;
+}
+
+/* Given __array__ in its place, NumPy says whether it wants a copy. */
+static int
+get_buffer(PyObject *self, Py_buffer *view, int flags)
+{
+    PyObject *host = flags == PyBUF_FULL_RO && cg_py_numpy_asks()
+                         ? PyErr_Format(PyExc_BufferError, "give NumPy x.view(np.ndarray)")
+                         : cg_py_host_view(self, true, "its bytes were asked for");
+
+    view->obj = NULL;
+    const int result = host ? PyObject_GetBuffer(host, view, flags) : -1;
+    Py_XDECREF(host);
+    return result;
+}
+
+/* Never called. Consumers take its absence to mean that the memory lasts as long as the array. */
+static void
+release_buffer(PyObject *self CG_PY_UNUSED, Py_buffer *view CG_PY_UNUSED)
+{
+}
+
+static PyObject *
+get_interface(PyObject *self, void *closure CG_PY_UNUSED)
+{
+    if (cg_py_numpy_asks())
+        return PyErr_Format(PyExc_AttributeError, "__array_interface__");
+
+    PyObject *host = cg_py_host_view(self, true, "its address was asked for");
+    PyObject *interface = host ? PyObject_GetAttrString(host, "__array_interface__") : NULL;
+    if (interface != NULL && PyDict_SetItemString(interface, "__ref", host) < 0)
+        Py_CLEAR(interface);
+    Py_XDECREF(host);
+    return interface;
+}
+
+/* isinstance() falls back on this. Libraries take any other sequence for a list of rows. */
+static PyObject *
+get_class(PyObject *self CG_PY_UNUSED, void *closure CG_PY_UNUSED)
+{
+    return Py_NewRef(&PyArray_Type);
+}
+
+static PyObject *
+get_base(PyObject *self, void *closure CG_PY_UNUSED)
+{
+    PyObject *root = (PyObject *)((cg_placed *)self)->root;
+
+    return Py_NewRef(root == self ? Py_None : root);
+}
+
+static PyObject *
+get_geometry(PyObject *self, void *name)
+{
+    return PyObject_GetAttrString(((cg_placed *)self)->device, name);
+}
+
+static int
+set_geometry(PyObject *self, PyObject *value, void *name)
+{
+    return PyObject_SetAttrString(((cg_placed *)self)->device, name, value);
+}
+
+#define GEOMETRY(name)                               \
+    {                                                \
+        name, get_geometry, set_geometry, NULL, name \
+    }
+static PyGetSetDef properties[] = {
+    GEOMETRY("shape"),
+    GEOMETRY("strides"),
+    GEOMETRY("dtype"),
+    GEOMETRY("ndim"),
+    GEOMETRY("size"),
+    GEOMETRY("itemsize"),
+    GEOMETRY("nbytes"),
+    GEOMETRY("flags"),
+    {"base", get_base, NULL, NULL, NULL},
+    {"__class__", get_class, NULL, NULL, NULL},
+    {"__array_interface__", get_interface, NULL, NULL, NULL},
+    {0},
+};
+
+static PyMemberDef members[] = {
+    {"__weaklistoffset__", T_PYSSIZET, offsetof(cg_placed, weak_references), READONLY, NULL},
+    {"_device", T_OBJECT, offsetof(cg_placed, device), READONLY, "It may hold stale values."},
+    {0},
+};
+
+static PyObject *
+is_mirrored(PyObject *self, PyObject *ignored CG_PY_UNUSED)
+{
+    return PyBool_FromLong(((cg_placed *)self)->root->mirror != NULL);
+}
+
+static PyObject *
+claim_device(PyObject *self, PyObject *is_large)
+{
+    const int found = is_large == Py_True ? cg_py_to_device_memory(self) : cg_py_small_use(self);
+
+    return found < 0 ? NULL : PyBool_FromLong(is_large == Py_True ? found : !found);
+}
+
+static PyObject *
+host_view(PyObject *self, PyObject *args)
+{
+    int may_write = true;
+    const char *why;
+
+    return PyArg_ParseTuple(args, "s|p", &why, &may_write) ? cg_py_host_view(self, may_write, why)
+                                                           : NULL;
+}
+
+static PyObject *
+host_values(PyObject *self, PyObject *ignored CG_PY_UNUSED)
+{
+    return cg_py_host_values(self);
+}
+
+static PyObject *
+place_view(PyObject *self, PyObject *device)
+{
+    const cg_storage *storage = ((cg_ndarray *)((cg_placed *)self)->device)->array.storage;
+
+    if (!cg_py_is_array(device) || ((cg_ndarray *)device)->array.storage != storage)
+        Py_RETURN_NONE;
+    return cg_py_place(Py_NewRef(device), self);
+}
+
+static PyObject *
+become(PyObject *object, PyObject *device)
+{
+    cg_placed *self = (cg_placed *)object;
+
+    if (!cg_py_is_array(device) || self->root != self || self->views > 0 ||
+        (self->mirror != NULL && Py_REFCNT(self->mirror) > 1))
+        return PyErr_Format(PyExc_ValueError, "cannot resize an array that references or is "
+                                              "referenced by another array");
+    Py_CLEAR(self->mirror);
+    Py_SETREF(self->device, Py_NewRef(device));
+    Py_RETURN_NONE;
+}
+
+static PyMethodDef methods[] = {
+    {"_is_mirrored", is_mirrored, METH_NOARGS, "Tell whether the host has the memory."},
+    {"_claim_device", claim_device, METH_O, "Tell whether a large or small use may go there."},
+    {"_host_view", host_view, METH_VARARGS, "Return NumPy's view of the mirror."},
+    {"_host_values", host_values, METH_NOARGS, "Return the values, to be read at once."},
+    {"_view", place_view, METH_O, "Place a device array if it is over the same memory."},
+    {"_become", become, METH_O, "Stand for another device array from now on."},
+    {0},
+};
+
+static const PyType_Slot own_slots[] = {
+    {Py_tp_doc, "A large array of a program under the runner. It behaves as NumPy's does."},
+    {Py_tp_dealloc, placed_dealloc},
+    {Py_tp_getset, properties},
+    {Py_tp_members, members},
+    {Py_tp_methods, methods},
+    {Py_bf_getbuffer, get_buffer},
+    {Py_bf_releasebuffer, release_buffer},
+    {0},
+};
+
+static PyObject *
+call_locked(PyObject *module CG_PY_UNUSED, PyObject *const *args, Py_ssize_t nargs)
+{
+    if (nargs == 0)
+        return PyErr_Format(PyExc_TypeError, "_call_locked() takes a function");
+    cg_py_lock_placement();
+    PyObject *result = PyObject_Vectorcall(args[0], args + 1, nargs - 1, NULL);
+    cg_py_unlock_placement();
+    return result;
+}
+
+static PyObject *
+bring(PyObject *module CG_PY_UNUSED, PyObject *result)
+{
+    return cg_py_bring(Py_NewRef(result));
+}
+
+/* The child of a fork cannot use the device. The lock is held across the fork. */
+static PyObject *
+before_fork(PyObject *module CG_PY_UNUSED, PyObject *ignored CG_PY_UNUSED)
+{
+    int result = 0;
+
+    cg_py_lock_placement();
+    PyObject *all = PyList_New(0);
+    for (cg_placed *root = roots.next; all != NULL && root != &roots; root = root->next)
+        if (root->mirror == NULL && PyList_Append(all, (PyObject *)root) < 0)
+            Py_CLEAR(all);
+    for (Py_ssize_t i = 0; all != NULL && result == 0 && i < PyList_GET_SIZE(all); i++)
+        result = make_mirror((cg_placed *)PyList_GET_ITEM(all, i), "a fork");
+    if (all != NULL)
+        Py_SETREF(all, result < 0 ? NULL : Py_NewRef(Py_None));
+    return all;
+}
+
+static PyObject *
+after_fork(PyObject *module CG_PY_UNUSED, PyObject *ignored CG_PY_UNUSED)
+{
+    if (lock_depth > 0)
+        cg_py_unlock_placement();
+    Py_RETURN_NONE;
+}
+
+static PyMethodDef functions[] = {
+    {"_call_locked", (PyCFunction)(void (*)(void))call_locked, METH_FASTCALL,
+     "Call a function while no other thread moves placed arrays."},
+    {"_bring", bring, METH_O, "Place a new device array if it is large, or else download it."},
+    {"_before_fork", before_fork, METH_NOARGS, "Mirror every placed array, and keep them so."},
+    {"_after_fork", after_fork, METH_NOARGS, "Let placed arrays move again."},
+    {0},
+};
+
+int
+cg_py_init_placed(PyObject *module)
+{
+    const PyType_Slot *tables[] = {own_slots, cg_py_placed_index_slots,
+                                   cg_py_placed_operator_slots};
+    PyType_Slot slots[128] = {{0}}; /* More than CPython has. */
+    PyType_Spec spec = {"cgpuarray.placed.ndarray", sizeof(cg_placed), 0,
+                        Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+    int count = 0;
+
+    for (size_t i = 0; i < Py_ARRAY_LENGTH(tables); i++) {
+        for (const PyType_Slot *slot = tables[i]; slot->slot != 0; slot++)
+            slots[count++] = *slot;
+    }
+    if ((lock = PyThread_allocate_lock()) == NULL) {
+        PyErr_NoMemory();
+        return -1;
+    }
+    if ((cg_py_placed_type = (PyTypeObject *)PyType_FromSpec(&spec)) == NULL ||
+        PyModule_AddObjectRef(module, "_Placed", (PyObject *)cg_py_placed_type) < 0)
+        return -1;
+    return PyModule_AddFunctions(module, functions);
+}

@@ -1,0 +1,111 @@
+/* A *placed* array stands for one of NumPy's in a program under the runner.
+ *
+ * It wraps a device array, which gives its geometry. Its memory may also have a *mirror* on the
+ * host, which all its views share. NumPy's views of the mirror are ordinary arrays, and while one
+ * lives the memory is *lent*: it stays on the host, so that writes from either side are seen. */
+#ifndef CG_PYTHON_RUNNER_PLACED_H
+#define CG_PYTHON_RUNNER_PLACED_H
+
+#include "python/array/convert.h"
+
+#include "base/integers.h"
+
+typedef struct cg_placed {
+    PyObject_HEAD
+    PyObject *device, *weak_references;
+    struct cg_placed *root; /* The one that keeps the rest of these: itself, or else owned. */
+    PyArrayObject *mirror;  /* The bytes of the whole storage, or NULL. */
+    bool mirror_is_newer;
+    int64_t small_uses; /* Since the last large one. Each was a wait or a launch. */
+    Py_ssize_t views;
+    struct cg_placed *previous, *next; /* All roots. */
+} cg_placed;
+
+/* What the package has set. */
+typedef struct cg_py_runner_state {
+    int64_t large; /* The elements from which an array is placed; INT64_MAX while none is. */
+    PyObject *route, *note, *is_user, *before_import, *after_import;
+} cg_py_runner_state;
+
+extern cg_py_runner_state cg_py_runner;
+
+/* Set while NumPy is given a call that was turned down, so that it is not offered again. */
+extern _Thread_local bool cg_py_declined;
+
+extern PyTypeObject *cg_py_placed_type;
+extern const PyType_Slot cg_py_placed_index_slots[], cg_py_placed_operator_slots[];
+
+static inline bool
+cg_py_is_placed(PyObject *object)
+{
+    return Py_IS_TYPE(object, cg_py_placed_type);
+}
+
+static inline const cg_layout *
+cg_py_placed_layout(PyObject *placed)
+{
+    return cg_py_layout(((cg_placed *)placed)->device);
+}
+
+static inline int64_t
+cg_py_host_size(PyObject *array)
+{
+    int64_t size = 1;
+
+    for (int d = 0; d < PyArray_NDIM((PyArrayObject *)array); d++)
+        size *= PyArray_DIM((PyArrayObject *)array, d);
+    return size;
+}
+
+/* Whether `object` is exactly NumPy's array, of a dtype that a device has. */
+bool cg_py_is_host_numbers(PyObject *object);
+
+/* Whether the Python code that is running is the user's. Never fails. */
+bool cg_py_in_user_code(void);
+
+/* Whether work may go to the device now. Under errstate(...="raise") it must not, since errors come
+ * late there. Never fails. */
+bool cg_py_may_place(void);
+
+/* One thread at a time uses placed arrays on the device, or moves their memory. It may nest. */
+void cg_py_lock_placement(void);
+void cg_py_unlock_placement(void);
+
+/* Steals `device`, which may be NULL. `parent` is a placed array over the same storage, or NULL. */
+PyObject *cg_py_place(PyObject *device, PyObject *parent);
+
+/* Steals a new `result` of the device, which may be NULL: placed if large, and else NumPy's own. */
+PyObject *cg_py_bring(PyObject *result);
+
+/* Steals a `result` of NumPy, which may be NULL, and places the large arrays in it that nothing
+ * else can reach. Their memory becomes the mirror. */
+PyObject *cg_py_adopt(PyObject *result);
+
+/* Makes the device's memory the only one: 1, or 0 if it is lent. The caller holds the lock. */
+int cg_py_to_device_memory(PyObject *placed);
+
+/* Counts a small use, and makes the mirror once those have cost about as much. 1 if there is a
+ * mirror now, and 0 if the use should go to the device. */
+int cg_py_small_use(PyObject *placed);
+
+/* NumPy's view of the mirror, which is made if need be; `why` is for the report. */
+PyObject *cg_py_host_view(PyObject *placed, bool may_write, const char *why);
+
+/* The values of any operand for NumPy to read and not keep. A small view is copied by itself. */
+PyObject *cg_py_host_values(PyObject *operand);
+
+/* function(*operands), with the first written if `in_place`. `twin` does the same on the device. */
+PyObject *cg_py_operate(PyObject *function, PyObject *twin, PyObject *const *operands, int count,
+                        bool in_place);
+
+/* The size of the result of an elementwise call, or -1 if an operand is more than numbers. */
+int64_t cg_py_broadcast_size(PyObject *const *operands, int count);
+
+/* Whether a call that has no placed operand comes straight from the user's code. */
+bool cg_py_user_calls_directly(void);
+
+/* Hook NumPy's own type. */
+void cg_py_hook_host_indexing(void);
+void cg_py_hook_host_operators(void);
+
+#endif

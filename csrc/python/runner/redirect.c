@@ -1,0 +1,148 @@
+/* What the user's imports give them under the runner. */
+#include "python/runner/placed.h"
+
+static PyObject *plain_import; /* builtins.__import__ as it was */
+
+/* In C, so that it adds no frame to tracebacks and to the stack levels of warnings. */
+static PyObject *
+import(PyObject *module CG_PY_UNUSED, PyObject *args, PyObject *kwargs)
+{
+    PyObject *result;
+
+    if (PyTuple_GET_SIZE(args) == 0 || !cg_py_in_user_code())
+        return PyObject_Call(plain_import, args, kwargs);
+    if ((result = PyObject_Call(cg_py_runner.before_import, args, kwargs)) != NULL)
+        Py_SETREF(result, PyObject_Call(plain_import, args, kwargs));
+    if (result != NULL)
+        Py_SETREF(result, PyObject_CallOneArg(cg_py_runner.after_import, result));
+    return result;
+}
+
+/* A stand-in for a module has three entries in its dictionary: the real module, a function from a
+ * name and its value to what the user gets, and a table of its answers: name -> (value, answer). */
+static PyObject *real_key, *resolve_key, *table_key;
+
+static PyObject *
+stand_in_attribute(PyObject *self, PyObject *name)
+{
+    PyObject *own = PyModule_GetDict(self), *real = PyDict_GetItem(own, real_key);
+    PyObject *table = PyDict_GetItem(own, table_key), *resolve, *value, *row;
+
+    if (real == NULL || table == NULL)
+        return PyModule_Type.tp_getattro(self, name);
+    value = PyDict_GetItem(PyModule_GetDict(real), name);
+    row = PyDict_GetItem(table, name);
+    if (row != NULL && PyTuple_GET_ITEM(row, 0) == value)
+        return Py_NewRef(PyTuple_GET_ITEM(row, 1));
+    if (PyUnicode_CompareWithASCIIString(name, "__reduce_ex__") == 0 ||
+        (resolve = PyDict_GetItem(own, resolve_key)) == NULL)
+        return PyModule_Type.tp_getattro(self, name);
+    if ((value = PyObject_GetAttr(real, name)) == NULL)
+        return NULL;
+
+    PyObject *answer = PyObject_CallFunctionObjArgs(resolve, name, value, NULL);
+    row = answer ? PyTuple_Pack(2, value, answer) : NULL;
+    if (row == NULL || PyDict_SetItem(table, name, row) < 0)
+        Py_CLEAR(answer);
+    Py_XDECREF(row);
+    Py_DECREF(value);
+    return answer;
+}
+
+/* To undo a patch, a test assigns what it was given before. That puts the real thing back. */
+static int
+stand_in_assign(PyObject *self, PyObject *name, PyObject *value)
+{
+    PyObject *real = PyDict_GetItem(PyModule_GetDict(self), real_key);
+    PyObject *resolve = PyDict_GetItem(PyModule_GetDict(self), resolve_key);
+
+    if (real == NULL || resolve == NULL)
+        return PyObject_GenericSetAttr(self, name, value);
+    if (value == NULL)
+        return PyObject_DelAttr(real, name);
+    if ((value = PyObject_CallMethod(resolve, "undo", "(O)", value)) == NULL)
+        return -1;
+
+    const int result = PyObject_SetAttr(real, name, value);
+    Py_DECREF(value);
+    return result;
+}
+
+static PyObject *
+stand_in_pickle(PyObject *self, PyObject *protocol CG_PY_UNUSED)
+{
+    return Py_BuildValue("N(N)", cg_py_import("importlib", "import_module"),
+                         PyModule_GetNameObject(self));
+}
+
+static PyMethodDef stand_in_methods[] = {
+    {"__reduce_ex__", stand_in_pickle, METH_O, "Pickle the real module, by its name."},
+    {0},
+};
+
+static PyType_Slot stand_in_slots[] = {
+    {Py_tp_getattro, stand_in_attribute},
+    {Py_tp_setattro, stand_in_assign},
+    {Py_tp_methods, stand_in_methods},
+    {0},
+};
+
+static PyType_Spec stand_in_spec = {"cgpuarray._core._Redirected", 0, 0, Py_TPFLAGS_DEFAULT,
+                                    stand_in_slots};
+static PyObject *stand_in_type;
+
+static PyObject *
+redirected(PyObject *module CG_PY_UNUSED, PyObject *args)
+{
+    PyObject *real, *resolve, *self, *entries;
+
+    if (!PyArg_ParseTuple(args, "O!O", &PyModule_Type, &real, &resolve) ||
+        (self = PyObject_CallFunction(stand_in_type, "N", PyModule_GetNameObject(real))) == NULL)
+        return NULL;
+    entries = Py_BuildValue("{OOOOO{}}", real_key, real, resolve_key, resolve, table_key);
+    if (entries == NULL || PyDict_Update(PyModule_GetDict(self), entries) < 0)
+        Py_CLEAR(self);
+    Py_XDECREF(entries);
+    return self;
+}
+
+static PyObject *
+start_placing(PyObject *module CG_PY_UNUSED, PyObject *args)
+{
+    static PyMethodDef row = {"__import__", (PyCFunction)(void (*)(void))import,
+                              METH_VARARGS | METH_KEYWORDS, "Import a module."};
+    PyObject *given[6];
+
+    if (!PyArg_ParseTuple(args, "OOOOOO", given, given + 1, given + 2, given + 3, given + 4,
+                          given + 5))
+        return NULL;
+    if (plain_import != NULL)
+        return PyErr_Format(PyExc_RuntimeError, "the runner has been started already");
+    cg_py_runner.route = Py_NewRef(given[0]);
+    cg_py_runner.note = Py_NewRef(given[1]);
+    cg_py_runner.is_user = Py_NewRef(given[2]);
+    cg_py_runner.before_import = Py_NewRef(given[3]);
+    cg_py_runner.after_import = Py_NewRef(given[4]);
+    plain_import = Py_NewRef(given[5]);
+    cg_py_hook_host_indexing();
+    cg_py_hook_host_operators();
+    return PyCFunction_New(&row, NULL);
+}
+
+static PyMethodDef functions[] = {
+    {"_start_placing", start_placing, METH_VARARGS, "Hook NumPy, and return a new __import__."},
+    {"_redirected", redirected, METH_VARARGS, "Make a stand-in for a module."},
+    {0},
+};
+
+int
+cg_py_init_redirect(PyObject *module)
+{
+    if ((real_key = PyUnicode_InternFromString("real")) == NULL ||
+        (resolve_key = PyUnicode_InternFromString("resolve")) == NULL ||
+        (table_key = PyUnicode_InternFromString("table")) == NULL ||
+        (stand_in_type = PyType_FromSpecWithBases(&stand_in_spec, (PyObject *)&PyModule_Type)) ==
+            NULL)
+        return -1;
+    return PyModule_AddFunctions(module, functions);
+}

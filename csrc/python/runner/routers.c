@@ -1,0 +1,412 @@
+/* Calls of NumPy's and SciPy's functions under the runner. A call with nothing large in it is
+ * passed on as it is; any other goes to the package. */
+#include "python/runner/placed.h"
+
+#include <math.h>
+#include <structmember.h>
+
+#include "python/args.h"
+#include "python/routines/ufunc.h"
+
+/* What, besides a placed argument, makes a call large. */
+typedef enum measure {
+    NOTHING,
+    OPERAND, /* A large array on the host. */
+    SHAPE,   /* One argument, which is a length or a shape. */
+    PRODUCT, /* The product of all lengths and sizes. */
+    SQUARE,  /* The square of the first argument. */
+    RANGE,   /* The arguments of arange. */
+    NEVER,   /* Nor does a placed one: the function is another library's, and gets views. */
+} measure;
+
+enum { DEEPEST_LIST = 3 };
+
+/* A list that starts with a number is taken to be all numbers. Were it not, NumPy would still get
+ * the values of a placed array in it. */
+static bool
+holds_placed(PyObject *const *objects, Py_ssize_t count, int depth)
+{
+    for (Py_ssize_t i = 0; i < count; i++) {
+        PyObject *object = objects[i];
+
+        if (cg_py_is_placed(object))
+            return true;
+        if (depth > 0 && PyFloat_Check(object))
+            return false;
+        if ((PyList_CheckExact(object) || PyTuple_CheckExact(object)) && depth < DEEPEST_LIST &&
+            holds_placed(PySequence_Fast_ITEMS(object), cg_min(PySequence_Fast_GET_SIZE(object), 4),
+                         depth + 1))
+            return true;
+    }
+    return false;
+}
+
+static double
+number_or(PyObject *object, double fallback)
+{
+    if (!PyLong_Check(object) && !PyFloat_Check(object) && !PyArray_IsScalar(object, Integer))
+        return fallback;
+
+    const double value = PyFloat_AsDouble(object);
+    if (value != -1 || !PyErr_Occurred())
+        return value;
+    PyErr_Clear();
+    return fallback;
+}
+
+/* How many elements a length or a shape stands for, or an array has. */
+static double
+extent(PyObject *object)
+{
+    double product = 1;
+
+    if (PyArray_Check(object))
+        return (double)cg_py_host_size(object);
+    if (!PyTuple_CheckExact(object) && !PyList_CheckExact(object))
+        return PyFloat_Check(object) ? 1 : number_or(object, 1);
+    for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(object); i++)
+        product *= number_or(PySequence_Fast_GET_ITEM(object, i), 1);
+    return product;
+}
+
+typedef struct router {
+    PyObject_HEAD
+    vectorcallfunc call;
+    PyObject *function, *weak_references;
+    measure measure;
+    Py_ssize_t position; /* Of the SHAPE, which may also come by `keyword`. */
+    PyObject *keyword;
+} router;
+
+static double
+size_of_call(const router *self, PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames)
+{
+    double size = self->measure == PRODUCT;
+
+    switch (self->measure) {
+    case OPERAND:
+        for (Py_ssize_t i = 0; i < nargs; i++)
+            size = fmax(size, cg_py_is_host_numbers(args[i]) ? extent(args[i]) : 0);
+        return size;
+    case SHAPE:
+        for (Py_ssize_t i = 0; kwnames != NULL && i < PyTuple_GET_SIZE(kwnames); i++)
+            if (PyUnicode_Compare(PyTuple_GET_ITEM(kwnames, i), self->keyword) == 0)
+                return extent(args[nargs + i]);
+        return self->position < nargs ? extent(args[self->position]) : 0;
+    case PRODUCT:
+        for (Py_ssize_t i = 0; i < nargs; i++)
+            size *= PyList_Check(args[i]) ? (double)PyList_GET_SIZE(args[i]) : extent(args[i]);
+        return size;
+    case SQUARE:
+        return nargs > 0 ? extent(args[0]) * (nargs > 1 ? number_or(args[1], 0) : extent(args[0]))
+                         : 0;
+    case RANGE:
+        if (nargs < 2)
+            return nargs ? number_or(args[0], 0) : 0;
+        return (number_or(args[1], NAN) - number_or(args[0], NAN)) /
+               (nargs > 2 ? number_or(args[2], 1) : 1);
+    default:
+        return 0;
+    }
+}
+
+static __attribute__((noinline)) PyObject *
+hand_over(PyObject *function, PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames)
+{
+    PyObject *positional = PyTuple_New(nargs), *keywords = positional ? PyDict_New() : NULL;
+    PyObject *result = NULL;
+
+    for (Py_ssize_t i = 0; keywords != NULL && i < nargs; i++)
+        PyTuple_SET_ITEM(positional, i, Py_NewRef(args[i]));
+    for (Py_ssize_t i = 0; keywords != NULL && kwnames && i < PyTuple_GET_SIZE(kwnames); i++)
+        if (PyDict_SetItem(keywords, PyTuple_GET_ITEM(kwnames, i), args[nargs + i]) < 0)
+            Py_CLEAR(keywords);
+    if (keywords != NULL)
+        result =
+            PyObject_CallFunctionObjArgs(cg_py_runner.route, function, positional, keywords, NULL);
+    Py_XDECREF(keywords);
+    Py_XDECREF(positional);
+    return result;
+}
+
+/* Whether NumPy has all the placed arguments at hand, as in a loop over the rows of an array. */
+static bool
+is_small_and_mirrored(PyObject *const *args, Py_ssize_t count)
+{
+    bool found = false;
+
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (!cg_py_is_placed(args[i]))
+            continue;
+        if (((cg_placed *)args[i])->root->mirror == NULL ||
+            cg_layout_size(cg_py_placed_layout(args[i])) >= cg_py_runner.large)
+            return false;
+        found = true;
+    }
+    return found;
+}
+
+/* Gives NumPy views of the placed arguments. Those inside lists reach its protocols. */
+static PyObject *
+call_on_host(vectorcallfunc plain, PyObject *function, PyObject *const *args, Py_ssize_t nargs,
+             PyObject *kwnames, bool for_user)
+{
+    const Py_ssize_t count = nargs + (kwnames ? PyTuple_GET_SIZE(kwnames) : 0);
+    PyObject *views = PyTuple_New(count), *result = NULL;
+
+    for (Py_ssize_t i = 0; views != NULL && i < count; i++) {
+        PyObject *view = cg_py_is_placed(args[i])
+                             ? cg_py_host_view(args[i], true, "a library took it")
+                             : Py_NewRef(args[i]);
+
+        if (view == NULL)
+            Py_CLEAR(views);
+        else
+            PyTuple_SET_ITEM(views, i, view);
+    }
+    if (views != NULL)
+        result = plain(function, PySequence_Fast_ITEMS(views), (size_t)nargs, kwnames);
+    for (Py_ssize_t i = 0; result != NULL && for_user && i < count; i++) {
+        if (cg_py_is_placed(args[i]) && result == PyTuple_GET_ITEM(views, i))
+            Py_SETREF(result, Py_NewRef(args[i]));
+    }
+    Py_XDECREF(views);
+    return result;
+}
+
+static inline PyObject *
+call_by(const router *how, vectorcallfunc plain, PyObject *function, PyObject *const *args,
+        size_t nargsf, PyObject *kwnames)
+{
+    const Py_ssize_t nargs = PyVectorcall_NARGS(nargsf);
+    const Py_ssize_t count = nargs + (kwnames ? PyTuple_GET_SIZE(kwnames) : 0);
+
+    if (holds_placed(args, count, 0)) {
+        const bool is_user = cg_py_in_user_code();
+
+        if (!is_user || is_small_and_mirrored(args, count))
+            return call_on_host(plain, function, args, nargs, kwnames, is_user);
+    } else if (!(size_of_call(how, args, nargs, kwnames) >= (double)cg_py_runner.large) ||
+               !cg_py_user_calls_directly()) {
+        return cg_py_adopt(plain(function, args, nargsf, kwnames));
+    }
+    return cg_py_adopt(hand_over(function, args, nargs, kwnames));
+}
+
+static PyObject *
+router_call(PyObject *self, PyObject *const *args, size_t nargsf, PyObject *kwnames)
+{
+    if (((router *)self)->measure == NEVER)
+        return call_on_host(PyObject_Vectorcall, ((router *)self)->function, args,
+                            PyVectorcall_NARGS(nargsf), kwnames, true);
+    return call_by((router *)self, PyObject_Vectorcall, ((router *)self)->function, args, nargsf,
+                   kwnames);
+}
+
+static PyObject *
+router_new(PyTypeObject *type, PyObject *args, PyObject *kwargs)
+{
+    static char *names[] = {"", "", "", "", NULL};
+    PyObject *function, *keyword = NULL;
+    Py_ssize_t position = 0;
+    int kind = NOTHING;
+    router *self;
+
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O|inU", names, &function, &kind, &position,
+                                     &keyword))
+        return NULL;
+    if (kind < NOTHING || kind > NEVER || position < 0 || (kind == SHAPE && keyword == NULL))
+        return PyErr_Format(PyExc_ValueError, "no such measure of a call");
+    if ((self = (router *)type->tp_alloc(type, 0)) != NULL) {
+        self->call = router_call;
+        self->function = Py_NewRef(function);
+        self->measure = (measure)kind;
+        self->position = position;
+        self->keyword = Py_XNewRef(keyword);
+    }
+    return (PyObject *)self;
+}
+
+static void
+router_dealloc(router *self)
+{
+    PyTypeObject *type = Py_TYPE(self);
+
+    if (self->weak_references != NULL)
+        PyObject_ClearWeakRefs((PyObject *)self);
+    Py_DECREF(self->function);
+    Py_XDECREF(self->keyword);
+    type->tp_free(self);
+    Py_DECREF(type);
+}
+
+/* It passes for its function in all but identity. */
+static PyObject *
+router_attribute(PyObject *self, PyObject *name)
+{
+    if (PyUnicode_CompareWithASCIIString(name, "__wrapped__") == 0)
+        return Py_NewRef(((router *)self)->function);
+    if (PyUnicode_CompareWithASCIIString(name, "__reduce_ex__") == 0)
+        return PyObject_GenericGetAttr(self, name);
+    return PyObject_GetAttr(((router *)self)->function, name);
+}
+
+static PyObject *
+router_bind(PyObject *self, PyObject *instance, PyObject *type CG_PY_UNUSED)
+{
+    const bool is_method = Py_IS_TYPE(((router *)self)->function, &PyMethodDescr_Type);
+
+    return is_method && cg_py_given(instance) ? PyMethod_New(self, instance) : Py_NewRef(self);
+}
+
+static PyObject *
+router_repr(PyObject *self)
+{
+    return PyObject_Repr(((router *)self)->function);
+}
+
+static Py_hash_t
+router_hash(PyObject *self)
+{
+    return PyObject_Hash(((router *)self)->function);
+}
+
+static PyObject *
+router_compare(PyObject *self, PyObject *other, int relation)
+{
+    return PyObject_RichCompare(((router *)self)->function, other, relation);
+}
+
+static PyObject *
+router_pickle(PyObject *self, PyObject *protocol CG_PY_UNUSED)
+{
+    return Py_BuildValue("N((O)i)", cg_py_import("operator", "getitem"), ((router *)self)->function,
+                         0);
+}
+
+static PyMemberDef members[] = {
+    {"__vectorcalloffset__", T_PYSSIZET, offsetof(router, call), READONLY, NULL},
+    {"__weaklistoffset__", T_PYSSIZET, offsetof(router, weak_references), READONLY, NULL},
+    {0},
+};
+
+static PyMethodDef methods[] = {
+    {"__reduce_ex__", router_pickle, METH_O, "Pickle the function itself."},
+    {0},
+};
+
+static PyType_Slot slots[] = {
+    {Py_tp_doc, "_Router(function, measure=0, position=0, keyword=..., /)\n--\n\n"
+                "A function whose large calls go to the runner."},
+    {Py_tp_new, router_new},
+    {Py_tp_call, PyVectorcall_Call},
+    {Py_tp_dealloc, router_dealloc},
+    {Py_tp_getattro, router_attribute},
+    {Py_tp_descr_get, router_bind},
+    {Py_tp_repr, router_repr},
+    {Py_tp_hash, router_hash},
+    {Py_tp_richcompare, router_compare},
+    {Py_tp_members, members},
+    {Py_tp_methods, methods},
+    {0},
+};
+
+static PyType_Spec spec = {
+    "cgpuarray._core._Router", sizeof(router), 0,
+    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_IMMUTABLETYPE, slots};
+
+/* All of NumPy's ufuncs share one entry point, and all its dispatched functions another. */
+static vectorcallfunc numpys_ufunc, numpys_function;
+static PyObject *twins; /* NumPy's ufunc -> ours */
+
+static PyObject *
+hooked_function(PyObject *function, PyObject *const *args, size_t nargsf, PyObject *kwnames)
+{
+    static const router how = {.measure = NOTHING};
+
+    return call_by(&how, numpys_function, function, args, nargsf, kwnames);
+}
+
+static PyObject *
+hooked_costly_function(PyObject *function, PyObject *const *args, size_t nargsf, PyObject *kwnames)
+{
+    static const router how = {.measure = OPERAND};
+
+    return call_by(&how, numpys_function, function, args, nargsf, kwnames);
+}
+
+/* Calls with keywords or outputs reach the package by __array_ufunc__. */
+static PyObject *
+hooked_ufunc(PyObject *ufunc, PyObject *const *args, size_t nargsf, PyObject *kwnames)
+{
+    const Py_ssize_t nargs = PyVectorcall_NARGS(nargsf);
+    bool has_placed = false;
+    double bound = 1;
+
+    for (Py_ssize_t i = 0; i < nargs; i++) {
+        has_placed |= cg_py_is_placed(args[i]);
+        bound *= PyArray_CheckExact(args[i]) ? (double)cg_py_host_size(args[i]) : 1;
+    }
+    if ((has_placed || bound >= (double)cg_py_runner.large) && kwnames == NULL) {
+        PyObject *twin = PyDict_GetItem(twins, ufunc);
+
+        if (nargs == cg_ops[((cg_ufunc *)twin)->ops[0]].arity &&
+            (has_placed || (cg_py_broadcast_size(args, (int)nargs) >= cg_py_runner.large &&
+                            cg_py_user_calls_directly())))
+            return cg_py_operate(ufunc, twin, args, (int)nargs, false);
+    }
+    return numpys_ufunc(ufunc, args, nargsf, kwnames);
+}
+
+/* Replaces the entry point of `function` if it is the usual one. */
+static PyObject *
+hook(PyObject *function, vectorcallfunc *usual, vectorcallfunc ours)
+{
+    if (!PyType_HasFeature(Py_TYPE(function), Py_TPFLAGS_HAVE_VECTORCALL))
+        Py_RETURN_NONE;
+
+    vectorcallfunc *entry = (void *)((char *)function + Py_TYPE(function)->tp_vectorcall_offset);
+    if (*usual == NULL)
+        *usual = *entry;
+    if (*entry == *usual && *entry != NULL)
+        *entry = ours;
+    Py_RETURN_NONE;
+}
+
+static PyObject *
+hook_ufunc(PyObject *module CG_PY_UNUSED, PyObject *args)
+{
+    PyObject *ufunc, *twin;
+
+    if (!PyArg_ParseTuple(args, "OO!", &ufunc, cg_py_ufunc_type, &twin) ||
+        PyDict_SetItem(twins, ufunc, twin) < 0)
+        return NULL;
+    return hook(ufunc, &numpys_ufunc, hooked_ufunc);
+}
+
+static PyObject *
+hook_function(PyObject *module CG_PY_UNUSED, PyObject *args)
+{
+    PyObject *function;
+    int is_costly;
+
+    if (!PyArg_ParseTuple(args, "Op", &function, &is_costly))
+        return NULL;
+    return hook(function, &numpys_function, is_costly ? hooked_costly_function : hooked_function);
+}
+
+static PyMethodDef functions[] = {
+    {"_hook_ufunc", hook_ufunc, METH_VARARGS, "Send large calls of NumPy's ufunc to ours."},
+    {"_hook_function", hook_function, METH_VARARGS, "Send large calls of one to the runner."},
+    {0},
+};
+
+int
+cg_py_init_routers(PyObject *module)
+{
+    PyObject *type = (twins = PyDict_New()) ? PyType_FromSpec(&spec) : NULL;
+    const int result = type ? PyModule_AddType(module, (PyTypeObject *)type) : -1;
+
+    Py_XDECREF(type);
+    return result < 0 ? -1 : PyModule_AddFunctions(module, functions);
+}

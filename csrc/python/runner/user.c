@@ -1,0 +1,99 @@
+/* Whose code is running under the runner, and whether its arrays may be placed. */
+#include "python/runner/placed.h"
+
+#include "python/array/traps.h"
+#include "python/interop/callers.h"
+
+cg_py_runner_state cg_py_runner = {.large = INT64_MAX};
+_Thread_local bool cg_py_declined;
+
+static PyObject *verdicts; /* A module's file, or else its name -> whether it is the user's */
+static PyObject *file_key, *name_key;
+
+static bool
+is_user(PyObject *globals)
+{
+    PyObject *key = NULL, *verdict = NULL;
+
+    if (globals != NULL && cg_py_runner.is_user != NULL) {
+        key = PyDict_GetItem(globals, file_key);
+        key = key && PyUnicode_CheckExact(key) ? key : PyDict_GetItem(globals, name_key);
+    }
+    if (key == NULL || !PyUnicode_CheckExact(key))
+        return false;
+    if ((verdict = PyDict_GetItem(verdicts, key)) != NULL)
+        return verdict == Py_True;
+
+    Py_INCREF(key);
+    verdict = PyObject_CallOneArg(cg_py_runner.is_user, globals);
+    const bool found = verdict == Py_True;
+    if (verdict == NULL || PyDict_SetItem(verdicts, key, verdict) < 0)
+        PyErr_WriteUnraisable(cg_py_runner.is_user);
+    Py_XDECREF(verdict);
+    Py_DECREF(key);
+    return found;
+}
+
+bool
+cg_py_in_user_code(void)
+{
+    return is_user(PyEval_GetGlobals());
+}
+
+bool
+cg_py_may_place(void)
+{
+    const int trapping = cg_py_runner.large == INT64_MAX ? 1 : cg_py_is_trapping();
+
+    if (trapping < 0)
+        PyErr_Clear();
+    return trapping == 0;
+}
+
+bool
+cg_py_user_calls_directly(void)
+{
+    return !cg_py_declined && cg_py_in_user_code() && cg_py_may_place() &&
+           cg_py_interpreter_calls();
+}
+
+static PyObject *
+place_from(PyObject *module CG_PY_UNUSED, PyObject *size)
+{
+    const long long large = size == Py_None ? INT64_MAX : PyLong_AsLongLong(size);
+
+    if (large == -1 && PyErr_Occurred())
+        return NULL;
+    cg_py_runner.large = cg_max(large, 1);
+    PyDict_Clear(verdicts);
+    Py_RETURN_NONE;
+}
+
+static PyObject *
+large_size(PyObject *module CG_PY_UNUSED, PyObject *ignored CG_PY_UNUSED)
+{
+    return PyLong_FromLongLong(cg_py_may_place() ? cg_py_runner.large : 0);
+}
+
+static PyObject *
+is_user_module(PyObject *module CG_PY_UNUSED, PyObject *globals)
+{
+    return PyBool_FromLong(PyDict_Check(globals) && is_user(globals));
+}
+
+static PyMethodDef functions[] = {
+    {"_place_from", place_from, METH_O, "Say from how many elements arrays are placed, or None."},
+    {"_large_size", large_size, METH_NOARGS, "Return that number, or 0 if none may be placed now."},
+    {"_is_user", is_user_module, METH_O, "Tell whether these are the globals of the user's code."},
+    {0},
+};
+
+int
+cg_py_init_user(PyObject *module)
+{
+    if ((verdicts = PyDict_New()) == NULL ||
+        (file_key = PyUnicode_InternFromString("__file__")) == NULL ||
+        (name_key = PyUnicode_InternFromString("__name__")) == NULL)
+        return -1;
+    return PyModule_AddFunctions(module, functions);
+}

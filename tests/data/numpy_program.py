@@ -1,0 +1,265 @@
+"""A program that knows only NumPy and SciPy. It prints the same under the runner as without it.
+
+Each case gives a value, and marks with `large` the arrays that the runner must have placed.
+"""
+
+import copy
+import ctypes
+import hashlib
+import io
+import json
+import multiprocessing
+import pickle
+import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
+
+import numpy as np
+
+N = 400  # The tests place arrays from 200 elements on.
+CASES = {}
+misplaced = []
+
+
+def case(function):
+    CASES[function.__name__] = function
+    return function
+
+
+def large(x):
+    if "cgpuarray" in sys.modules and type(x) is np.ndarray:
+        misplaced.append(sys._getframe(1).f_lineno)
+    return x
+
+
+def ramp():
+    return large(np.arange(float(N)))
+
+
+def failure(action):
+    try:
+        action()
+    except Exception as error:
+        return type(error).__name__, str(error)
+
+
+@case
+def creation():
+    made = [np.zeros(N), np.ones(shape=(20, 20)), np.eye(20), np.linspace(0, N - 1, N)]
+    made += [np.array([1.0] * N), np.mgrid[:20, :20], np.outer(np.ones(20), np.ones(20))]
+    return [(large(x).shape, x.dtype, x.strides, isinstance(x, np.ndarray)) for x in made]
+
+
+@case
+def small_results_are_numpys():
+    x = ramp()
+    results = [x.sum(), x[3], x.reshape(20, 20).sum(0), x[:3] + 1, x[x < 3], np.allclose(x, x)]
+    return [(type(r) is np.ndarray, type(r), r) for r in results], json.dumps(x.sum())
+
+
+@case
+def small_arrays_broadcast_to_large_ones():
+    a = np.arange(20.0)
+    return large(a[:, None] + a).sum(), large(np.add(a[:, None], a)).sum(), large(a[:, None] < a)[3]
+
+
+@case
+def other_dtypes():
+    x = ramp()
+    words = np.where(x < 3, "low", "high")
+    dates = np.arange(N).astype("datetime64[D]")
+    table = np.zeros(N, [("a", float), ("b", int)])
+    table["a"] = x
+    return words[:4], dates[x < 3], table[-1], (table == table).all(), x.astype(object)[2]
+
+
+@case
+def views_share_memory():
+    x = ramp()
+    rows, head = x.reshape(20, 20), x[:5]
+    head += 1
+    rows.T[0] = -1
+    rows[1:3] = [7] * 20
+    return x[:25], head.base is x, np.asarray(x) is x, np.shares_memory(rows, head)
+
+
+@case
+def views_of_host_arrays_stay_views():
+    host, x = np.frombuffer(bytearray(8 * N)), ramp()
+    np.reshape(host, (20, 20))[0] = 5
+    host += x
+    np.atleast_1d(host, x)[0][1] = 9
+    np.add(host, x, out=host)
+    np.put(host, np.arange(N)[::-1][:2], x[:2])
+    return type(host) is np.ndarray, host[:3], host[-2:]
+
+
+@case
+def a_library_shares_the_memory():
+    x = ramp()
+    lent = x.view(np.ndarray)
+    lent[0] = 7
+    x += 1
+    seen = lent[0], large(x + x)[0]
+    del lent
+    io.BytesIO(bytes(8)).readinto(x[1:2])
+    return seen, x.sum(), hashlib.md5(x).hexdigest(), np.frombuffer(x)[2]
+
+
+@case
+def an_address_stays_good():
+    x = ramp()
+    first = ctypes.c_double.from_address(x.ctypes.data)
+    x += 1
+    first.value += 1
+    return x.sum()
+
+
+@case
+def loops_over_elements():
+    x, table = ramp(), large(np.zeros((20, 20)))
+    for _ in range(2):
+        for i in range(1, N):
+            x[i] = x[i - 1] + 2
+        x += 1
+        for i, row in enumerate(table):
+            row += x[i]
+            table[i, 0] = row.sum() + np.dot(row, row)
+    return x.sum(), sum(x), table.sum()
+
+
+@case
+def indexing_with_arrays():
+    x, i = ramp(), np.arange(N)[::-1]
+    x[i] = x + x
+    x[x < 5] = 0
+    np.add.at(x, i, x.copy())
+    return large(x[i])[:3], large(np.ones(N, "f8")[i]).sum(), large(np.array([3.0, 4])[i % 2])[:2]
+
+
+@case
+def errors_are_numpys_and_come_at_their_line():
+    x, i = ramp(), np.arange(N) + 1
+    actions = [lambda: x[i], lambda: x[N], lambda: x + x[1:], lambda: x.reshape(7), lambda: bool(x)]
+    actions += [lambda: x.__setitem__(i, 0), lambda: i ** (i - 2), lambda: np.sum(x, axis=3)]
+    with np.errstate(divide="raise"):
+        trapped = failure(lambda: 1 / x)
+    return [failure(action) for action in actions], trapped, x.sum()
+
+
+@case
+def printing():
+    x = np.arange(2000.0)
+    return repr(large(x)), str(x.reshape(40, 50)), f"{x[:2]}", type(x), x.tolist()[-1], 5.0 in x
+
+
+@case
+def copies_and_files():
+    x, file = ramp(), io.BytesIO()
+    np.save(file, x)
+    file.seek(0)
+    x.resize(N + 1, refcheck=False)
+    loaded = [large(np.load(file)), large(copy.deepcopy(x)), pickle.loads(pickle.dumps(x))]
+    return [(y.shape, y.sum()) for y in loaded], b"cgpuarray" in pickle.dumps([x, np.zeros, np.sum])
+
+
+@case
+def seeded_draws():
+    np.random.seed(1)
+    rng, old = np.random.default_rng(2), np.random.RandomState(3)
+    draws = [np.random.randn(), large(np.random.rand(N))[-1], np.random.randn()]
+    draws += [rng.random(), large(rng.random(N))[-1], rng.integers(9), large(rng.permutation(N))[0]]
+    draws += [old.randn(), large(old.random_sample(N))[-1], old.randn(), copy.copy(old).randn()]
+    return draws, str(rng), isinstance(rng, np.random.Generator), rng.spawn(1)[0].random()
+
+
+@case
+def numpys_own_classes():
+    class Watched:
+        def __array_ufunc__(self, ufunc, method, *inputs):
+            return ufunc is np.add
+
+    class Sub(np.ndarray):
+        pass
+
+    x = ramp()
+    masked = np.ma.masked_less(x, 3)
+    fit = np.polynomial.Polynomial.fit(x, x, 1)(2).round(6)
+    return masked.mean(), (x + masked)[:4], fit, x + Watched(), type(x.view(Sub) + x), next(x.flat)
+
+
+@case
+def patching_numpy():
+    with mock.patch("numpy.ones", return_value="one"), mock.patch.object(np, "zeros", len):
+        patched = np.ones(N), sys.modules["numpy"].zeros("ab")
+    return patched, large(np.zeros(N)).sum(), type(sys.modules["numpy"].zeros).__name__
+
+
+@case
+def scipy_calls():
+    from scipy import ndimage, optimize, sparse, special
+    from scipy.spatial import cKDTree
+
+    x, out = ramp(), np.zeros(N)
+    ndimage.uniform_filter1d(x, 3, output=out)
+    ndimage.grey_erosion(x, 3, output=x)
+    slope = optimize.curve_fit(lambda t, a: a * t, x, x + x)[0].round(6)
+    gradient = optimize.minimize(lambda v: (((v - x) ** 2).sum(), 2 * (v - x)), out, jac=True)
+    nearest = cKDTree(x.reshape(-1, 2)).query([5, 5])[1]
+    product = sparse.eye(N) @ x
+    bessel = special.j0(x)[3].round(6)
+    return out[:3].round(6), x[:3], slope, gradient.success, nearest, product[9], bessel
+
+
+@case
+def pandas_tables():
+    import pandas as pd
+
+    x = ramp()
+    frame = pd.DataFrame({"a": x, "b": x < 3})
+    frame["c"] = large(frame.a.to_numpy() + x)
+    frame.loc[x < 2, "a"] = 9
+    picked = frame[x < 3], frame.iloc[x < 2], frame.a.groupby(x < 3).sum(), pd.cut(x, 2)
+    square = pd.DataFrame(x.reshape(20, 20))
+    return picked, (x + frame.a).sum(), (square - x.reshape(20, 20)).sum().sum(), np.mean(frame.a)
+
+
+@case
+def threads():
+    x = large(np.zeros((4, N)))
+
+    def work(k):
+        for i in range(60):
+            x[k] += 1
+            x[k, i] += x[k, 0]
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(4)))
+    return x.sum(1)
+
+
+shared = None
+
+
+def total_of_shared(x):
+    return (shared + x).sum()
+
+
+@case
+def processes():
+    global shared
+    shared = ramp() + 1
+    with warnings.catch_warnings(action="ignore"), multiprocessing.get_context("fork").Pool(1) as p:
+        return p.map(total_of_shared, [ramp()])
+
+
+if __name__ == "__main__":
+    printed = {}
+    for name, function in CASES.items():
+        try:
+            printed[name] = [repr(function()), misplaced[:]]
+        except ModuleNotFoundError as error:
+            printed[name] = [None, str(error)]
+        misplaced.clear()
+    print(json.dumps(printed))

@@ -1,0 +1,208 @@
+"""`python -m cgpuarray run`, `pytest --cgpuarray` and `%cgpuarray`, beside plain Python."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+import cgpuarray as cg
+
+PROGRAM = Path(__file__).parents[1] / "data" / "numpy_program.py"
+RUN = ("-m", "cgpuarray", "run")
+
+
+def python(*words, cwd=None, stdin="", path=(), **environment):
+    paths = os.pathsep.join(map(str, [Path(cg.__file__).parents[1], *path]))
+    environment = {"PYTHONPATH": paths, "CGPUARRAY_DEVICE": str(cg.cuda.Device()), **environment}
+    return subprocess.run(
+        [sys.executable, *map(str, words)],
+        cwd=cwd,
+        input=stdin,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+
+
+def output(*words, **options):
+    done = python(*words, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def write(folder, **sources):
+    for name, source in sources.items():
+        path = folder / f"{name.replace('__in__', '/')}.py"
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(textwrap.dedent(source).lstrip())
+
+
+@pytest.fixture(scope="module")
+def printed():
+    return json.loads(output(PROGRAM)), json.loads(output(*RUN, "--min-size", 200, PROGRAM))
+
+
+@pytest.mark.parametrize("name", re.findall(r"@case\ndef (\w+)", PROGRAM.read_text()))
+def test_a_program_prints_the_same(printed, name):
+    (want, missing), (got, lines_left_on_the_host) = (each[name] for each in printed)
+    if want is None:
+        pytest.skip(missing)
+    assert got == want
+    assert lines_left_on_the_host == []
+
+
+@pytest.mark.parametrize("words", [["sub/main.py"], ["-m", "sub.main"], ["sub"], ["-c", "SOURCE"]])
+def test_a_program_starts_and_fails_as_under_python(tmp_path, words):
+    source = """
+        import sys, numpy as np
+        print(sys.argv, sys.path[0], __name__, __spec__ and __spec__.name, input())
+        print(sorted(globals()), globals().get("__file__"))
+        print(vars(sys.modules[__name__]) is globals())
+        def fail():
+            np.zeros(300).reshape(7)
+        fail()
+    """
+    write(tmp_path, sub__in__main=source, sub__in____main__=source)
+    words = [textwrap.dedent(source) if word == "SOURCE" else word for word in words]
+    plain, ours = (
+        python(*before, *words, "--report", "-h", cwd=tmp_path, stdin="typed\n")
+        for before in ((), (*RUN, "--min-size=200"))
+    )
+    assert (ours.returncode, ours.stdout) == (plain.returncode, plain.stdout)
+    frames = [
+        re.findall(r"line \d+, in .*|^\w+Error.*", done.stderr, re.M) for done in (plain, ours)
+    ]
+    assert frames[1] == frames[0]
+
+
+def test_exit_status_and_a_spawned_process(tmp_path):
+    write(
+        tmp_path,
+        main="""
+        import multiprocessing, sys, numpy as np
+        def total(x):
+            return int(x.sum())
+        if __name__ == "__main__":
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                sys.exit(pool.apply(total, [np.array([1] * 42)]))
+        """,
+    )
+    assert python(*RUN, "--min-size", 9, "main.py", cwd=tmp_path).returncode == 42
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [([], "give a script"), (["absent.py"], "can't open file"), (["--min-size", "0", "a"], "0 is")],
+)
+def test_a_bad_command_is_refused(words, message):
+    done = python(*RUN, *words)
+    assert done.returncode == 2
+    assert message in done.stderr
+
+
+@pytest.mark.parametrize("included", [False, True])
+def test_only_the_users_modules_are_redirected(tmp_path, included):
+    maker = "import numpy as np\nplaced = type(np.zeros(300)) is not np.ndarray\n"
+    write(tmp_path / "site-packages", installed=maker)
+    write(
+        tmp_path,
+        own=maker,
+        main="""
+        import importlib, numpy.linalg, numpy.random as r, installed, own
+        from numpy import *
+        from numpy.random import rand
+        makers = [zeros, numpy.zeros, rand, r.rand, __import__("numpy").zeros]
+        makers.append(importlib.import_module("numpy").zeros)
+        print({type(make(300)) is ndarray for make in makers}, own.placed, installed.placed)
+        """,
+    )
+    words = ["--min-size", 200, *(["--include", "installed"] * included), "main.py"]
+    printed = output(*RUN, *words, cwd=tmp_path, path=[tmp_path / "site-packages"])
+    assert printed == f"{{False}} True {included}\n"
+
+
+def test_small_arrays_open_no_device():
+    source = "import numpy as np; print(np.sort(np.random.default_rng(0).random(9999)).size)"
+    done = python(*RUN, "--report", "-c", source, CGPUARRAY_DEVICE="cuda:99")
+    assert done.stdout == "9999\n"
+    assert done.stderr == "cgpuarray: no array was large enough for the device\n"
+
+
+def test_a_loop_over_elements_copies_once():
+    source = """
+        import cgpuarray as cg, numpy as np
+        x = np.zeros(40_000)
+        with cg.profile() as cost:
+            for i in range(1, len(x)):
+                x[i] = x[i - 1] + 1
+        print(cost.total.downloads < 30, cost.total.launches < 30, x.sum())
+    """
+    assert output(*RUN, "-c", textwrap.dedent(source)) == "True True 799980000.0\n"
+
+
+def test_the_report_shows_what_ran_where(tmp_path):
+    write(
+        tmp_path,
+        main="""
+        import numpy as np
+        x = np.zeros(40_000)
+        x.sum()
+        np.apply_along_axis(len, 0, x)
+        """,
+    )
+    report = python(*RUN, "--report", "main.py", cwd=tmp_path).stderr
+    assert re.search(r"main.py:3 +[\d.]+ .?s", report)
+    assert re.search(r"main.py:4 .* 320 kB +apply_along_axis: it was given builtin", report)
+
+
+def test_a_library_that_refuses_an_array_gets_a_note(tmp_path):
+    write(tmp_path / "site-packages", strict="def take(x):\n    raise TypeError('no')\n")
+    write(tmp_path, main="import numpy as np, strict\nstrict.take(np.zeros(40_000))\n")
+    errors = python(*RUN, "main.py", cwd=tmp_path, path=[tmp_path / "site-packages"]).stderr
+    assert re.search(r"line 2 of .*main.py .* x\.view\(np\.ndarray\)", errors)
+
+
+def test_a_program_for_cupy_gets_the_real_numpy():
+    source = """
+        import sys, numpy as np, cupy as cp
+        print(np is sys.modules["numpy"], type(np.zeros(40_000)) is np.ndarray, type(cp.zeros(2)))
+    """
+    assert output(*RUN, "-c", textwrap.dedent(source)) == "True True <class 'cgpuarray.ndarray'>\n"
+
+
+def test_pytest_redirects_a_projects_suite(tmp_path):
+    write(
+        tmp_path,
+        conftest="import numpy as np\nassert type(np.zeros(300)) is not np.ndarray\n",
+        test_it="""
+        import numpy as np, pytest
+        def test_it():
+            x = np.zeros(300)
+            assert type(x) is not np.ndarray
+            np.testing.assert_array_equal(x, [0] * 300)
+            assert x == pytest.approx(x)
+        """,
+    )
+    words = ["-m", "pytest", "-p", "_cgpuarray_pytest", "--cgpuarray", "--cg-min-size", 200]
+    assert "1 passed" in output(*words, cwd=tmp_path, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+
+
+def test_the_magic_switches_a_notebook(tmp_path):
+    pytest.importorskip("IPython")
+    source = """
+        from IPython import InteractiveShell
+        shell = InteractiveShell.instance()
+        shell.run_cell("import numpy as np\\n%load_ext cgpuarray")
+        for line in ("on --min-size 200", "off", "sideways"):
+            shell.run_cell(f"%cgpuarray {line}")
+            shell.run_cell("x = np.zeros(300); print(type(x) is np.ndarray, x.sum())")
+    """
+    done = python("-c", textwrap.dedent(source), IPYTHONDIR=tmp_path)
+    assert done.stdout == "False 0.0\nTrue 0.0\nTrue 0.0\n"
+    assert "write %cgpuarray on" in done.stderr
