@@ -8,6 +8,7 @@
 #include "kernels/scalar/common.cuh"
 
 #define CG_BLOCK 256
+#define CG_FEW 8 /* Candidates that take less time to try than to rule out. */
 
 typedef struct cg_params {
     const cg_f64 *costs; /* Infinite where there is no feature. */
@@ -48,14 +49,22 @@ CG_KERNEL(cg_distance, cg_params, CG_BLOCK)
             high = nearest[(before + known) * inner];
     }
 
-    /* Nothing further away than the best of three guesses can win. */
-    cg_f64 least = CG_BUILTIN(fmin)(cg_cost(p, line, i, low), cg_cost(p, line, i, high));
-    least = CG_BUILTIN(fmin)(least, line[i * inner]);
-    const cg_f64 reach = CG_BUILTIN(sqrt)(least) / CG_BUILTIN(fabs)(p->spacing) + 1;
     /* Rounding can put two answers that nearly tie out of order. */
-    const cg_index first = low < high ? low : high, last = low < high ? high : low;
-    low = i - reach > first ? i - (cg_index)reach : first;
-    high = i + reach < last ? i + (cg_index)reach : last;
+    if (high < low) {
+        const cg_index first = high;
+
+        high = low;
+        low = first;
+    }
+    cg_f64 least;
+    if (high - low > CG_FEW) {
+        /* Nothing further away than the best of three guesses can win. */
+        least = CG_BUILTIN(fmin)(cg_cost(p, line, i, low), cg_cost(p, line, i, high));
+        least = CG_BUILTIN(fmin)(least, line[i * inner]);
+        const cg_f64 reach = CG_BUILTIN(sqrt)(least) / CG_BUILTIN(fabs)(p->spacing) + 1;
+        low = i - reach > low ? i - (cg_index)reach : low;
+        high = i + reach < high ? i + (cg_index)reach : high;
+    }
 
     cg_index best = low;
     least = cg_cost(p, line, i, low);

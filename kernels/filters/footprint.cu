@@ -3,6 +3,9 @@
  *
  * The plan is made in cgpuarray/scipy/ndimage/_footprint_kernel.py, which also defines:
  *   CG_JOB          one of the jobs below
+ *   CG_STACK        how many taps each entry of the table stands for. They too follow each other
+ *                   along CG_ALONG, so that one load serves several results. Sums then have another
+ *                   order than SciPy's.
  *   cg_weight       the type of the weights
  *   CG_NETWORK(X)   for CG_SORT, the pairs X(a, b) to put in order, among CG_TAPS
  *   CG_CHOSEN       for CG_SORT, the rank
@@ -18,6 +21,7 @@
 #define CG_BISECT 5 /* A rank among any number of taps, by counting. */
 
 #define CG_BLOCK 256
+#define CG_SPAN (CG_RUN + CG_STACK - 1)
 
 typedef struct cg_axis {
     cg_divisor threads;
@@ -27,10 +31,10 @@ typedef struct cg_axis {
 
 typedef struct cg_params {
     const cg_in *x;
-    const cg_index *table; /* Each tap's offset, and then each tap's shifts. */
+    const cg_index *table; /* Each entry's offset, each one's shifts, and each one's first weight. */
     const cg_weight *weights;
     cg_out *out;
-    cg_i64 threads, taps, rank;
+    cg_i64 threads, taps, rank, weight_step; /* `taps` counts the entries. */
     cg_u64 constant;
     cg_i64 in_step, out_step, results; /* Along CG_ALONG. */
     cg_axis axes[CG_RANK];
@@ -42,7 +46,7 @@ typedef struct cg_reader {
     cg_index position[CG_RANK];
 } cg_reader;
 
-/* Loads one tap for each result of the run. */
+/* Loads what the run needs for one entry of the table. */
 CG_FN void
 cg_get(const cg_reader *r, bool at_border, int tap, cg_work *x)
 {
@@ -50,7 +54,7 @@ cg_get(const cg_reader *r, bool at_border, int tap, cg_work *x)
 
     if (!at_border) {
         const cg_in *first = r->own + p->table[tap];
-        CG_EACH(i, CG_RUN)
+        CG_EACH(i, CG_SPAN)
             x[i] = cg_widen(first[i * (cg_index)p->in_step]);
         return;
     }
@@ -65,7 +69,7 @@ cg_get(const cg_reader *r, bool at_border, int tap, cg_work *x)
         outside |= i < 0;
         offset = offset * (cg_index)border->length + (i < 0 ? 0 : i);
     }
-    CG_EACH(k, CG_RUN) {
+    CG_EACH(k, CG_SPAN) {
         const cg_index i =
             cg_inside(r->position[CG_ALONG] + k + shifts[CG_ALONG], &p->axes[CG_ALONG].border);
         const cg_work found = cg_widen(p->x[offset + (i < 0 ? 0 : i) * (cg_index)p->in_step]);
@@ -76,21 +80,33 @@ cg_get(const cg_reader *r, bool at_border, int tap, cg_work *x)
 
 #if CG_JOB <= CG_WEIGH_ALL
 
+/* The host may have no such instruction, and its library call is slow. */
+#if defined(__CUDACC__) && CG_STACK > 1 && CG_IS_FLOAT(CG_WORK)
+#define CG_MULTIPLY_ADD(a, b, c) fma(a, b, c)
+#else
+#define CG_MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
+#endif
+
 CG_FN void
 cg_make_run(const cg_reader *r, bool at_border, cg_work *results)
 {
+    const cg_params *p = r->p;
+
     CG_EACH(i, CG_RUN)
         results[i] = 0;
-    CG_UNROLL_BY(16 / CG_RUN)
-    for (int tap = 0; tap < (int)r->p->taps; tap++) {
-        const cg_work weight = (cg_work)r->p->weights[tap];
-        const bool counts = CG_JOB == CG_WEIGH_ALL || CG_BUILTIN(fabs)((cg_f64)weight) > 0x1p-52;
-        cg_work x[CG_RUN];
+    CG_UNROLL_BY(CG_SPAN < 16 ? 16 / CG_SPAN : 1)
+    for (int tap = 0; tap < (int)p->taps; tap++) {
+        const cg_index first = CG_STACK > 1 ? p->table[p->taps * (CG_RANK + 1) + tap] : tap;
+        cg_work x[CG_SPAN];
 
         cg_get(r, at_border, tap, x);
-        CG_EACH(i, CG_RUN)
-            if (counts)
-                results[i] += x[i] * weight;
+        CG_EACH(k, CG_STACK) {
+            const cg_work weight = (cg_work)p->weights[first + k * (cg_index)p->weight_step];
+
+            if (CG_JOB == CG_WEIGH_ALL || CG_BUILTIN(fabs)((cg_f64)weight) > 0x1p-52)
+                CG_EACH(i, CG_RUN)
+                    results[i] = CG_MULTIPLY_ADD(x[i + k], weight, results[i]);
+        }
     }
 }
 
@@ -138,11 +154,10 @@ typedef union cg_bits {
 } cg_bits;
 
 CG_FN cg_key
-cg_key_at(const cg_reader *r, bool at_border, int tap)
+cg_key_of(cg_work value)
 {
-    cg_bits x;
+    const cg_bits x = {value};
 
-    cg_get(r, at_border, tap, &x.value);
 #if CG_IS_FLOAT(CG_WORK)
     return x.value != x.value ? ~(cg_key)0 : x.key & CG_SIGN ? ~x.key : x.key | CG_SIGN;
 #else
@@ -165,26 +180,43 @@ cg_value_of(cg_key key)
 
 #if CG_JOB == CG_SORT
 
-CG_FN cg_work
-cg_sort(const cg_reader *r, bool at_border)
+CG_FN void
+cg_load_keys(const cg_reader *r, bool at_border, cg_key (*loaded)[CG_SPAN])
 {
-    cg_key keys[CG_TAPS];
+    CG_EACH(tap, CG_TAPS / CG_STACK) {
+        cg_work x[CG_SPAN];
 
-    if (at_border) {
-        CG_EACH(tap, CG_TAPS)
-            keys[tap] = cg_key_at(r, true, tap);
-    } else {
-        CG_EACH(tap, CG_TAPS)
-            keys[tap] = cg_key_at(r, false, tap);
+        cg_get(r, at_border, tap, x);
+        CG_EACH(k, CG_SPAN)
+            loaded[tap][k] = cg_key_of(x[k]);
     }
+}
+
 #define CG_ORDER(i, j)                         \
     {                                          \
         const cg_key a = keys[i], b = keys[j]; \
         keys[i] = a < b ? a : b;               \
         keys[j] = a < b ? b : a;               \
     }
-    CG_NETWORK(CG_ORDER)
-    return cg_value_of(keys[CG_CHOSEN]);
+
+/* A row keeps its place among the keys from one result to the next, so the compiler finds many
+ * exchanges that they share. */
+CG_FN void
+cg_sort(const cg_reader *r, bool at_border, cg_work *results)
+{
+    enum { ENTRIES = CG_TAPS / CG_STACK };
+    cg_key loaded[ENTRIES][CG_SPAN], keys[CG_TAPS];
+
+    if (at_border)
+        cg_load_keys(r, true, loaded);
+    else
+        cg_load_keys(r, false, loaded);
+    CG_EACH(i, CG_RUN) {
+        CG_EACH(k, CG_TAPS)
+            keys[k] = loaded[k % ENTRIES][i + (k / ENTRIES + CG_STACK - i % CG_STACK) % CG_STACK];
+        CG_NETWORK(CG_ORDER)
+        results[i] = cg_value_of(keys[CG_CHOSEN]);
+    }
 }
 
 #else
@@ -203,8 +235,10 @@ cg_make_run(const cg_reader *r, bool at_border, cg_work *result)
 
         CG_UNROLL_BY(8)
         for (int tap = 0; tap < (int)r->p->taps; tap++) {
-            const cg_key key = cg_key_at(r, at_border, tap);
+            cg_work x;
 
+            cg_get(r, at_border, tap, &x);
+            const cg_key key = cg_key_of(x);
             count += key <= middle;
             below = key <= middle && key > below ? key : below;
             above = key > middle && key < above ? key : above;
@@ -245,7 +279,7 @@ CG_KERNEL(cg_filter_footprint, cg_params, CG_BLOCK)
     reader.p = p;
     reader.own = p->x + from;
 #if CG_JOB == CG_SORT
-    results[0] = cg_sort(&reader, at_border);
+    cg_sort(&reader, at_border, results);
 #else
     if (at_border)
         cg_make_run(&reader, true, results);

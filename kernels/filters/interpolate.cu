@@ -39,6 +39,7 @@ typedef struct cg_params {
     cg_i64 count, lengths[CG_OUT_RANK];
     cg_divisor steps[CG_OUT_RANK]; /* The lengths again, or the numbers of patches. */
     cg_border borders[CG_RANK];
+    cg_f64 ends[CG_RANK]; /* The lengths of those axes. */
     cg_map map;
 } cg_params;
 
@@ -48,12 +49,10 @@ cg_periods(cg_f64 x, cg_f64 period)
     return period * CG_BUILTIN(trunc)(x / period);
 }
 
-/* Brings in a coordinate that lies outside 0 to n - 1. -1 or NaN stands for the constant. */
+/* Brings in a coordinate that lies outside 0 to n - 1. An infinite one gives NaN. */
 CG_COLD_FN cg_f64
 cg_bring_in(cg_f64 x, cg_f64 n)
 {
-    if (CG_MODE == CG_CONSTANT)
-        return -1;
     if (n == 1)
         return 0;
     if (CG_MODE == CG_GRID_WRAP)
@@ -95,6 +94,35 @@ cg_basis(cg_f64 t, cg_f64 *weights)
     if (CG_ORDER > 1)
         CG_EACH(j, CG_ORDER + 1)
             weights[j] *= scale;
+}
+
+/* Finds the coefficients that count at `x` along an axis of `n`. False if the constant lies there. */
+CG_FN bool
+cg_place(cg_f64 x, cg_f64 n, const cg_border *border, cg_index *places, cg_f64 *weights)
+{
+    const cg_f64 half = CG_ORDER % 2 ? 0 : 0.5;
+
+    if (x >= CG_ORDER / 2 && x < n - (CG_ORDER / 2 + 1)) {
+        /* Adding this leaves the nearest integer in the low bits, faster than a conversion. */
+        const cg_f64 shifted = x + half + 0x1p52, nearest = shifted - 0x1p52;
+        const bool above = nearest > x + half;
+        const cg_index cell = (cg_index)(cg_bits_of_f64(shifted) << 12 >> 12) - above;
+
+        cg_basis(x + half - (above ? nearest - 1 : nearest), weights);
+        CG_EACH(j, CG_ORDER + 1)
+            places[j] = cell - CG_ORDER / 2 + j;
+        return true;
+    }
+    if (CG_MODE < CG_NEAREST && (x < 0 || x > n - 1))
+        x = CG_MODE == CG_CONSTANT ? -1 : cg_bring_in(x, n);
+
+    const cg_f64 cell = CG_BUILTIN(floor)(x + half);
+    /* Beyond these limits nothing changes. They also make a NaN safe. */
+    const cg_index near = (cg_index)(cell > n + 3 ? n + 3 : cell > -4 ? cell : -4);
+    cg_basis(x + half - cell, weights);
+    CG_EACH(j, CG_ORDER + 1)
+        places[j] = cg_inside(near - CG_ORDER / 2 + j, border);
+    return CG_MODE >= CG_NEAREST || x > -1;
 }
 
 /* The position of this thread's result and its offset, which is -1 if it has none. */
@@ -169,27 +197,24 @@ CG_KERNEL(cg_interpolate, cg_params, CG_BLOCK)
     CG_EACH(k, CG_RANK) {
         const int d = CG_RANK - 1 - k;
         const cg_border *border = &p->borders[d];
-        const cg_f64 n = (cg_f64)border->length;
 
         if (CG_PLANES >> d & 1) {
             places[d][0] = position[d % CG_OUT_RANK] * stride;
             weights[d][0] = 1;
         } else {
-            cg_f64 x = cg_coordinate(p, d, position, own) + p->map.margin;
+            const cg_f64 x = cg_coordinate(p, d, position, own) + p->map.margin;
 
-            if (CG_MODE < CG_NEAREST && (x < 0 || x > n - 1))
-                x = cg_bring_in(x, n);
-            outside |= CG_MODE < CG_NEAREST && !(x > -1);
-            x += CG_ORDER % 2 ? 0 : 0.5;
-            const cg_f64 cell = CG_BUILTIN(floor)(x);
-            /* Beyond these limits nothing changes. They also make a NaN safe. */
-            const cg_f64 near = CG_BUILTIN(fmin)(CG_BUILTIN(fmax)(cell, -4), n + 3);
-            cg_basis(x - cell, weights[d]);
+            outside |= !cg_place(x, p->ends[d], border, places[d], weights[d]);
             CG_EACH(j, CG_ORDER + 1)
-                places[d][j] = cg_inside((cg_index)near - CG_ORDER / 2 + j, border) * stride;
+                places[d][j] *= stride;
         }
         stride *= (cg_index)border->length;
         rows *= k > 0 ? CG_TAPS(d) : 1;
+    }
+
+    if (outside) {
+        p->out[own] = cg_round(p->map.constant);
+        return;
     }
 
 #if CG_UNROLLED
@@ -228,5 +253,5 @@ CG_KERNEL(cg_interpolate, cg_params, CG_BLOCK)
             sum += part;
         }
     }
-    p->out[own] = cg_round(outside ? p->map.constant : sum);
+    p->out[own] = cg_round(sum);
 }

@@ -12,7 +12,6 @@ brute_force : bool
     Makes no difference here.
 """
 
-import functools
 import operator
 from typing import Any, NamedTuple
 
@@ -21,6 +20,7 @@ import numpy as np
 from ... import _core
 from ..._base.arguments import ArrayLike
 from ..._core import asarray, ndarray, where
+from . import _deferred
 from . import _line_kernel as lines
 from ._arguments import (
     BOOL,
@@ -35,7 +35,6 @@ from ._arguments import (
     result_dtype,
 )
 from ._components import connectivity_mask, reached
-from ._deferred import MOST_TAPS, inside
 from ._footprint_kernel import Footprint
 from ._ranks import over_footprint
 from ._separable import run_passes
@@ -53,6 +52,7 @@ __all__ = [
 ]
 
 _STEPS_PER_WAIT = 8
+_MOST_AT_ONCE = 27  # Taps. A larger box is faster as one pass along each axis.
 
 
 def generate_binary_structure(rank: int, connectivity: int) -> ndarray:
@@ -89,7 +89,9 @@ class _Step(NamedTuple):
         count = self.footprint.count_taps()
         if count == 0:
             return _core.full_like(x, self.erodes)
-        if count <= 3 * MOST_TAPS or (used and 0 in used):
+        if x.ndim and _deferred.fits(x, self.footprint):
+            return _deferred.erode_or_dilate(x, self.footprint, self.erodes, self.border)
+        if count <= _MOST_AT_ONCE or (used and 0 in used):
             return over_footprint(x, self.erodes, self.footprint, "constant", self.border, BOOL)
         job = lines.LEAST if self.erodes else lines.GREATEST
         steps = (lines.Pass(job, d, n, leads[d], "constant") for d, n in enumerate(sizes) if n > 1)
@@ -267,14 +269,6 @@ def binary_propagation(
     return _in_turn((False,), input, structure, -1, mask, output, border_value, origin, axes)
 
 
-@functools.lru_cache(maxsize=32)
-def _moves(footprint: Footprint) -> list[tuple[int, int]]:
-    """Each axis along which some tap is shifted, with that shift."""
-    return sorted(
-        {(d, by) for row in footprint.shifts().tolist() for d, by in enumerate(row) if by}
-    )
-
-
 def binary_fill_holes(
     input: ArrayLike,
     structure: ArrayLike = None,
@@ -287,8 +281,9 @@ def binary_fill_holes(
     background = ~_bools(input)
     step = _step(background, False, structure, True, origin, axes)
     if background.ndim and background.size and step.follows_components():
-        edges = [inside(background, d, by) for d, by in _moves(step.footprint)]
-        seeds = ~functools.reduce(operator.and_, edges, _core.ones_like(background))
+        seeds = _core.broadcast_to(
+            ~_deferred.clear_of_edges(background, step.footprint), background.shape
+        )
         return _deliver(~reached(background, step.footprint, seeds), output)
     return _deliver(~_repeat(_core.zeros_like(background), step, -1, background), output)
 

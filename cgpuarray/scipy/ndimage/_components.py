@@ -9,7 +9,6 @@ import numpy as np
 from ... import _core
 from ..._base.arguments import ArrayLike
 from ..._core import ndarray, where
-from ..._routines.creation.ranges import arange
 from ..._runtime.planned_kernel import Plan
 from . import _plans
 from ._arguments import BOOL, DType, Output, finish, host_array, real_input, result_dtype
@@ -112,8 +111,8 @@ def label(input: ArrayLike, structure: ArrayLike = None, output: Output = None) 
         count = int(labels.any())
     else:
         roots = _roots(x, Footprint(links.shape, (1,) * x.ndim, used))
-        own = arange(x.size, dtype=roots.dtype, device=x.device)
-        numbers = (roots.reshape(-1) == own).cumsum(dtype=roots.dtype)
+        flat = roots.reshape(-1)
+        numbers = (flat == _plans.positions(flat, 0, roots.dtype)).cumsum(dtype=roots.dtype)
         labels, count = _at_roots(numbers, roots, 0), int(numbers[-1])
     if count > _most_labels(dtype):
         raise RuntimeError(

@@ -13,7 +13,6 @@ import numpy as np
 
 from ... import _core
 from ..._core import ndarray, where
-from ..._routines.creation.ranges import arange
 from ..._routines.math import ufuncs as uf
 from . import _line_kernel as lines
 from . import _plans
@@ -54,8 +53,7 @@ def _read(x: ndarray, footprint: Footprint, modes: tuple[str, ...]) -> tuple[lis
 def inside(x: ndarray, axis: int, shift: int) -> ndarray:
     """Where a shift along one axis stays inside `x`."""
     n = x.shape[axis]
-    position = arange(n, dtype=np.int32 if n < 2**31 else np.int64, device=x.device)
-    position = position.reshape((n,) + (1,) * (x.ndim - 1 - axis))
+    position = _plans.positions(x, axis, np.int32 if n < 2**31 else np.int64)
     return position >= -shift if shift < 0 else position < n - shift
 
 
@@ -96,6 +94,39 @@ def extreme(taps: list[ndarray], least: bool, dtype: DType) -> ndarray:
     """The least or the greatest of the taps."""
     found = functools.reduce(uf.fmin if least else uf.fmax, taps)
     return _to_dtype(found if len(taps) > 1 else found.copy(), dtype)
+
+
+@functools.lru_cache(maxsize=128)
+def reaches(footprint: Footprint) -> list[tuple[int, int]]:
+    """Each axis along which some tap is shifted, with the furthest shift to that side."""
+    ends = enumerate(
+        zip(footprint.shifts().min(0).tolist(), footprint.shifts().max(0).tolist(), strict=True)
+    )
+    return [(d, by) for d, (low, high) in ends for by in (min(low, 0), max(high, 0)) if by]
+
+
+def clear_of_edges(x: ndarray, footprint: Footprint) -> ndarray:
+    """Where every tap lies inside `x`, to broadcast against it."""
+    masks = [inside(x, d, by) for d, by in reaches(footprint)]
+    return functools.reduce(uf.logical_and, masks) if masks else _core.ones_like(x, bool)
+
+
+@functools.lru_cache(maxsize=128)
+def _is_solid(footprint: Footprint) -> bool:
+    """Whether each tap is still one after a step towards the centre along any axis."""
+    taps = footprint.shifts()
+    moved = taps[:, None] - np.sign(taps)[:, None] * np.eye(taps.shape[1], dtype=int)
+    return bool((moved[:, :, None] == taps).all(-1).any(-1).all())
+
+
+def erode_or_dilate(x: ndarray, footprint: Footprint, erodes: bool, border: bool) -> ndarray:
+    """Whether all or any of the taps are true, in an array of bools that the footprint `fits`."""
+    if border != erodes:
+        found = extreme(neighbours(x, footprint, "nearest", None), erodes, x.dtype)
+        return where(clear_of_edges(x, footprint), found, border)
+    # The border changes nothing, and nor does the nearest element, if that is a tap anyway.
+    mode = "nearest" if _is_solid(footprint) else "constant"
+    return extreme(neighbours(x, footprint, mode, np.bool_(border)), erodes, x.dtype)
 
 
 def _weigh(taps: list[ndarray], weights: list[float], symmetry: int) -> ndarray:

@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.arguments import ArrayLike
+from ..._base.arguments import ArrayLike, along
 from ..._core import asarray, ndarray, where
-from ..._routines.creation.ranges import arange
 from ..._routines.indexing.take_put import take_along_axis
 from ..._routines.manipulation.joining import stack
 from ..._routines.math import ufuncs as uf
 from ..._runtime.planned_kernel import Plan
 from . import _plans
 from ._arguments import BOOL, FLOAT64, DType, PerAxis, finish, per_axis, result_dtype
-from ._plans import BLOCK, ceil_div
+from ._plans import BLOCK, ceil_div, positions
 
 __all__ = ["distance_transform_edt"]
 
@@ -48,16 +47,15 @@ def _plan(shape: tuple[int, ...], axis: int, spacing: float, index: DType) -> li
     return plans
 
 
-def _positions(x: ndarray, axis: int, dtype: Any) -> ndarray:
-    along = arange(x.shape[axis], dtype=dtype, device=x.device)
-    return along.reshape((-1,) + (1,) * (x.ndim - 1 - axis))
-
-
-def _along_first_axis(inside: ndarray, spacing: float, index: DType) -> tuple[ndarray, ndarray]:
-    """The nearest zero along the first axis, and its squared distance, or else infinity."""
-    n, own = len(inside), _positions(inside, 0, index)
-    before = uf.maximum.accumulate(where(inside, -1, own), dtype=index)
-    after = uf.minimum.accumulate(where(inside, n, own)[::-1], dtype=index)[::-1]
+def _scan(inside: ndarray, axis: int, spacing: float, index: DType) -> tuple[ndarray, ndarray]:
+    """The nearest zero along an axis, and its squared distance, or else infinity."""
+    n, own, back = (
+        inside.shape[axis],
+        positions(inside, axis, index),
+        along(axis, slice(None, None, -1)),
+    )
+    before = uf.maximum.accumulate(where(inside, -1, own), axis, index)
+    after = uf.minimum.accumulate(where(inside, n, own)[back], axis, index)[back]
     nearest = where((before >= 0) & ((own - before <= after - own) | (after == n)), before, after)
     apart = (nearest - own) * spacing
     return nearest, where(nearest == n, math.inf, apart * apart)
@@ -67,9 +65,11 @@ def _transform(
     inside: ndarray, spacings: list[float], with_indices: bool
 ) -> tuple[ndarray, list[ndarray]]:
     index = _plans.index_dtype(inside.size, _plans.narrow_limit(inside))
-    nearest, costs = _along_first_axis(inside, spacings[0], index)
+    # The order of the axes decides between zeros that tie. Otherwise memory's order is faster.
+    first, *others = range(inside.ndim)[:: 1 if with_indices else -1]
+    nearest, costs = _scan(inside, first, spacings[first], index)
     features = [nearest] if with_indices else []
-    for axis in range(1, inside.ndim):
+    for axis in others:
         before = _plans.dense(costs)
         nearest, costs = _plans.fresh(inside, index), _plans.fresh(inside, FLOAT64)
         for plan in _plan(inside.shape, axis, spacings[axis], index):
@@ -78,7 +78,7 @@ def _transform(
             features = [*(take_along_axis(part, nearest, axis) for part in features), nearest]
     # With no zero at all, SciPy measures from just before the first element.
     corner = [-1] + [0] * (inside.ndim - 1)
-    offsets = [(_positions(inside, d, FLOAT64) - at) * spacings[d] for d, at in enumerate(corner)]
+    offsets = [(positions(inside, d, index) - at) * spacings[d] for d, at in enumerate(corner)]
     none = costs == math.inf
     costs = where(none, functools.reduce(uf.add, (offset * offset for offset in offsets)), costs)
     return uf.sqrt(costs), [

@@ -15,7 +15,7 @@ from ._plans import BLOCK, Table, ceil_div, divisor
 
 WEIGH, WEIGH_ALL, LEAST, GREATEST, SORT, BISECT = range(6)
 
-_RUN = 4
+_MOST_STACKED = 32
 _MOST_AXES = 24  # Those of more would not fit among the kernel's parameters.
 _LEAST_FOR_RUNS = 1 << 18  # Fewer results do not fill a GPU even with a thread each.
 _MOST_SORTED_BYTES = 512  # For one thread, in registers.
@@ -80,6 +80,28 @@ def _merged_axes(
     return shape, results, np.stack(columns, axis=1)
 
 
+def _runs(
+    job: int,
+    footprint: Footprint,
+    shifts: np.ndarray[Any, Any],
+    results: tuple[int, ...],
+    result: DType,
+) -> tuple[int, int, int]:
+    """The axis along which a thread makes several results, how many, and the taps of a stack."""
+    axes = [d for d, m in enumerate(results[:-1]) if m >= 8]
+    if not axes or job == BISECT or math.prod(results) < _LEAST_FOR_RUNS:
+        return 0, 1, 1
+    along = max(axes, key=lambda d: min(np.ptp(shifts[:, d]), _MOST_STACKED))
+    stack = int(np.ptp(shifts[:, along])) + 1
+    is_box = len(shifts) == math.prod(footprint.sizes) and stack <= _MOST_STACKED
+    if job == SORT:
+        return (along, 4, stack) if is_box and len(shifts) <= 27 else (0, 1, 1)
+    # A sum that is truncated to an integer shows its last bit, and must keep SciPy's order.
+    if is_box and (job == WEIGH_ALL or (job == WEIGH and result.kind == "f")):
+        return along, 8, stack
+    return along, 4, 1
+
+
 @functools.lru_cache(maxsize=256)
 def _plan(
     job: int,
@@ -98,9 +120,7 @@ def _plan(
     taps, work = len(shifts), dtypes[2]
     if job == SORT and taps * work.itemsize > _MOST_SORTED_BYTES:
         job = BISECT
-    along = next((d for d, m in enumerate(results[:-1]) if m >= 2 * _RUN), None)
-    run = 1 if along is None or job >= SORT or math.prod(results) < _LEAST_FOR_RUNS else _RUN
-    along = along if along and run > 1 else 0
+    along, run, stack = _runs(job, footprint, shifts, results, dtypes[1])
     threads, axes, far = 1, [], False
     for d, (n, m, column) in enumerate(zip(shape, results, shifts.T, strict=True)):
         each = run if d == along else 1
@@ -108,13 +128,14 @@ def _plan(
         threads *= ceil_div(m, each)
         axes.append((divisor(ceil_div(m, each)), _plans.border(mode, n), before, n - after))
         far |= _plans.is_far(mode, n, max(before, m + after - n))
-    reach = max(math.prod(shape), math.prod(results), shifts.size + taps)
+    reach = max(math.prod(shape), math.prod(results), shifts.size + 2 * taps)
     index = _plans.index_dtype(max(reach, 2 * max(*shape, *results, *footprint.sizes)), limit)
     defines = _plans.element_defines(*dtypes[:3], index) | {
         "cg_weight": _plans.type_name(dtypes[3]),
         "CG_JOB": job,
         "CG_RANK": len(shape),
         "CG_RUN": run,
+        "CG_STACK": stack,
         "CG_ALONG": along,
         "CG_FAR": far,
         "CG_RAISED": raised,
@@ -126,6 +147,11 @@ def _plan(
             "CG_CHOSEN": rank,
             "CG_NETWORK(X)": _selection_network(taps, rank),
         }
+    firsts, step = np.arange(taps), 0
+    if stack > 1:
+        rows = shifts[:, along] - shifts[:, along].min()
+        firsts = np.flatnonzero(rows == 0)
+        step = int(np.argmax(rows == 1) - firsts[0])
     plan = Plan(
         "kernels/filters/footprint.cu",
         "cg_filter_footprint",
@@ -133,7 +159,8 @@ def _plan(
         ceil_div(threads, BLOCK),
         BLOCK,
         threads=threads,
-        taps=taps,
+        taps=len(firsts),
+        weight_step=step,
         rank=rank,
         constant=_plans.word(cval, work),
         in_step=math.prod(shape[along + 1 :]),
@@ -141,7 +168,7 @@ def _plan(
         results=results[along],
         axes=axes,
     )
-    return plan, _plans.tap_table(shifts, shape, index)
+    return plan, _plans.tap_table(shifts[firsts], shape, index, firsts)
 
 
 def run(

@@ -246,10 +246,10 @@ def rotate(
     turn, (a, b), shape = [[c, s], [-s, c]], plane, list(x.shape)
     if reshape:
         shape[a], shape[b] = (int(abs(u) * x.shape[a] + abs(v) * x.shape[b] + 0.5) for u, v in turn)
-    centre = np.dot(turn, [(shape[a] - 1) / 2, (shape[b] - 1) / 2]).tolist()
-    rows = [[0.0] * (x.ndim + 1) for _ in shape]
-    for d, middle, row in zip(plane, centre, turn, strict=True):
-        rows[d][0], rows[d][1 + a], rows[d][1 + b] = (x.shape[d] - 1) / 2 - middle, *row
+    rows, centre = [[0.0] * (x.ndim + 1) for _ in shape], [(shape[d] - 1) / 2 for d in plane]
+    for d, (u, v) in zip(plane, turn, strict=True):
+        rows[d][0] = (x.shape[d] - 1) / 2 - (u * centre[0] + v * centre[1])
+        rows[d][1 + a], rows[d][1 + b] = u, v
     planes = tuple(d for d in range(x.ndim) if d not in plane)
     points = Points(splines.AFFINE, tuple(shape), rows, planes=planes)
     return _interpolate(x, points, output, order, mode, cval, prefilter)

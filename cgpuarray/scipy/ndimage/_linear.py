@@ -146,7 +146,9 @@ def _over_box(
             used = abs(weights) > 2.0**-52
             if not used.any():
                 return _core.zeros_like(x, dtype, "C", False)
-            footprint, weights = box._replace(mask=used.tobytes()), weights[used]
+            # The kernel is much faster on a whole box, and passes over its zeros.
+            if np.count_nonzero(used) <= max(_deferred.MOST_TAPS, used.size // 4):
+                footprint, weights = box._replace(mask=used.tobytes()), weights[used]
         if x.ndim and _deferred.fits(x, footprint):
             taps = _deferred.neighbours(x, footprint, mode, np.float64(cval))
             each = weights.tolist() if isinstance(weights, np.ndarray) else list(weights[:, None])

@@ -18,7 +18,6 @@ import numpy as np
 from ... import _core
 from ..._base.arguments import ArrayLike, is_exact, on_host, squared_magnitude
 from ..._core import asarray, ndarray, where
-from ..._routines.creation.ranges import arange
 from ..._routines.indexing.masks import flatnonzero
 from ..._routines.indexing.take_put import unravel_index
 from ..._routines.manipulation.joining import stack
@@ -27,6 +26,7 @@ from ..._routines.sorting.sort_search import argsort, lexsort, searchsorted
 from ..._routines.statistics import histograms, quantiles
 from ..._routines.statistics.bin_edges import tally
 from ._arguments import FLOAT64, real_input
+from ._plans import positions
 from ._regions import Regions
 
 __all__ = [
@@ -79,21 +79,16 @@ def standard_deviation(input: ArrayLike, labels: ArrayLike = None, index: Any = 
     return uf.sqrt(variance(input, labels, index))
 
 
-def _tuples(columns: list[ndarray], single: bool) -> Any:
-    rows = stack(columns, axis=-1).get().reshape(-1, len(columns)).tolist()
-    return tuple(rows[0]) if single else list(map(tuple, rows))
-
-
 def center_of_mass(input: ArrayLike, labels: ArrayLike = None, index: Any = None) -> Any:
     """Find the mean position in each region, weighted by the input: a tuple, or a list of them."""
     regions = Regions(input, labels, index)
     mass, centres = regions.values, []
     total = regions.sums(mass)
-    for axis, n in enumerate(mass.shape):
-        position = arange(n, dtype=FLOAT64, device=mass.device)
-        moment = regions.sums(mass * position.reshape((n,) + (1,) * (mass.ndim - 1 - axis)))
-        centres.append(regions.result(moment / total))
-    return _tuples(centres, regions.single)
+    for axis in range(mass.ndim):
+        moment = regions.sums(mass * positions(mass, axis, FLOAT64))
+        centres.append(moment / total)
+    rows = regions.result(stack(centres, axis=-1)).get().reshape(-1, mass.ndim).tolist()
+    return tuple(rows[0]) if regions.single else list(map(tuple, rows))
 
 
 def _extreme(regions: Regions, least: bool) -> ndarray:
@@ -203,9 +198,8 @@ def find_objects(input: ArrayLike, max_label: int = 0) -> list[tuple[slice, ...]
         return [() if size else None for size in regions.sizes().tolist()]
     ends = []
     for axis, n in enumerate(labels.shape):
-        position = arange(n, dtype=np.int32 if n < 2**31 else np.int64, device=labels.device)
         position = _core.broadcast_to(
-            position.reshape((n,) + (1,) * (labels.ndim - 1 - axis)), labels.shape
+            positions(labels, axis, np.int32 if n < 2**31 else np.int64), labels.shape
         )
         ends += [regions.fold(position, True), regions.fold(position, False) + 1]
     rows = stack(ends, axis=-1).get().tolist()

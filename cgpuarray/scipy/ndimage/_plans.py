@@ -85,6 +85,8 @@ def holds(dtype: DType, value: float) -> bool:
 
 def cast_number(value: Any, dtype: DType) -> Any:
     """`value` as a NumPy scalar, truncated or wrapped if need be."""
+    if value == 0 or value == 1:
+        return dtype.type(value)
     with np.errstate(all="ignore"):
         return np.asarray(value).astype(dtype)[()]
 
@@ -140,7 +142,16 @@ def ceil_div(a: int, b: int) -> int:
     return -(-a // b)
 
 
-def tap_table(shifts: np.ndarray[Any, Any], shape: tuple[int, ...], index: DType) -> Table:
-    """The offset in a dense array of `shape` for each row of `shifts`, and then those rows."""
+def tap_table(
+    shifts: np.ndarray[Any, Any], shape: tuple[int, ...], index: DType, *more: Any
+) -> Table:
+    """The offset in a dense array of `shape` for each row of `shifts`, those rows, and `more`."""
     strides = np.cumprod((1, *shape[:0:-1]))[::-1]
-    return Table.of(np.concatenate([shifts @ strides, shifts.ravel()]).astype(index), index)
+    return Table.of(np.concatenate([shifts @ strides, shifts.ravel(), *more]).astype(index), index)
+
+
+def positions(x: ndarray, axis: int, dtype: Any = np.int64) -> ndarray:
+    """The position of each element of `x` along an axis, deferred, to broadcast against it."""
+    with x.device:
+        along = _core._iota(x.shape[axis]).astype(dtype, copy=False)
+    return along.reshape((x.shape[axis],) + (1,) * (x.ndim - 1 - axis % x.ndim))

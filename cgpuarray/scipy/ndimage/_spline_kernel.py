@@ -115,6 +115,7 @@ def _plan(
         lengths=results,
         steps=list(map(_plans.divisor, steps)),
         borders=[_plans.border(extension, n) for n in shape],
+        ends=shape,
         map=[0] * (2 + len(shape) * numbers),
     )
 
