@@ -96,7 +96,8 @@ cg_basis(cg_f64 t, cg_f64 *weights)
             weights[j] *= scale;
 }
 
-/* Finds the coefficients that count at `x` along an axis of `n`. False if the constant lies there. */
+/* Finds the coefficients that count at `x` along an axis of `n`. False if the constant lies there.
+ */
 CG_FN bool
 cg_place(cg_f64 x, cg_f64 n, const cg_border *border, cg_index *places, cg_f64 *weights)
 {

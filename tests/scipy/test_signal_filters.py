@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 import scipy.signal
 from helpers import LAYOUTS, assert_same, counting, sample
-from scipy_oracle import check, check_error, check_on_host_weights, wide_indices
+from scipy_oracle import assert_like, check, check_error, check_on_host_weights, wide_indices
 
 import cgpuarray as cg
 from cgpuarray.scipy import signal
+from cgpuarray.scipy.signal import _convolution, _tile_kernel
 
 MODES = ["full", "same", "valid"]
 ROWS = sample((3, 5000), "float64")
@@ -201,3 +202,36 @@ def test_errors():
     check_error("signal.upfirdn", B, ROWS, 0)
     check_error("signal.medfilt", ROWS, 2)
     check_error("signal.savgol_filter", ROWS, 5, 5)
+
+
+def in_tiles(x, weights, mode):
+    """A GPU chooses this way by itself, and the cpu device never does."""
+    part = _convolution._part(x.shape, weights.shape, mode)
+    bits = _tile_kernel.column_bits(weights.shape, part.shape, x.dtype.kind == "c")
+    return _tile_kernel.convolve_in_tiles(x, weights, bits, *part)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "shape", "taps"),
+    [
+        ("float32", (150, 200), (31, 31)),
+        ("float64", (300, 70), (100, 3)),
+        ("complex64", (2, 30, 400), (1, 5, 90)),
+        ("float64", (3, 9000), (1, 1025)),
+    ],
+    ids=str,
+)
+def test_convolution_in_tiles(dtype, shape, taps):
+    x, weights = sample(shape, dtype), sample(taps, dtype)
+    for mode in "full", "same", "valid":
+        want = scipy.signal.convolve(x[..., ::-1], weights[::-1], mode, "fft")
+        got = in_tiles(cg.array(x)[..., ::-1], cg.array(weights)[::-1], mode)
+        assert_like(got, want, 20 * np.finfo(dtype).eps)
+
+
+def test_tiles_keep_signals_apart():
+    x = cg.ones((3, 3000))
+    x[1] = np.nan
+    with wide_indices():
+        y = in_tiles(x, cg.ones((1, 100)), "valid")
+    assert_like(y[::2], np.full((2, 2901), 100.0), 1e-14)

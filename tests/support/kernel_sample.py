@@ -197,6 +197,7 @@ def signals():
     signal, x = cg.scipy.signal, stored(20000)
     cg.evaluate(signal.lfilter([1], [1, 0.5], x), signal.lfilter([1], [1] + [0] * 40 + [0.5], x))
     cg.evaluate(signal.upfirdn(x[:9], x, 3, 2), signal.find_peaks(x, distance=5, prominence=1)[0])
+    signal._tile_kernel.convolve_in_tiles(x, x[:99], 12, (0,), x.shape)
 
 
 def wide_indices():

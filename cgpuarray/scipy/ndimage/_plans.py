@@ -1,6 +1,7 @@
 """What the plans of the kernels under kernels/filters/ share."""
 
 import functools
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,6 +49,11 @@ def dense(x: ndarray, dtype: DType | None = None) -> ndarray:
     """`x` as the kernels read it: in C order, aligned, and in no half precision."""
     x = _core.asarray(x, dtype or storable(x.dtype), "C")
     return x if _core._flags(x)[-1] else x.copy()
+
+
+def aligned(x: ndarray) -> ndarray:
+    """`x` in any layout whose address and strides are whole elements."""
+    return x if math.gcd(_core._whereabouts(x)[0], *x.strides) % x.itemsize == 0 else x.copy()
 
 
 def fresh(like: ndarray, dtype: Any, shape: tuple[int, ...] | None = None) -> ndarray:

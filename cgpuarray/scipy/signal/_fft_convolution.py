@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ... import _core, fft
 from ..._core import ndarray
+from ._tile_kernel import column_bits, convolve_in_tiles
 
 _LEAST_FOR_BLOCKS = 1 << 20  # Elements. Below this, the launches that blocks add cost more.
 _LEAST_BLOCK = {1: 2048, 2: 128}  # By the number of axes; 32 for more.
@@ -76,6 +77,11 @@ def convolve_by_fft(
 
     The operands have one floating dtype, and broadcast along the other axes.
     """
+    others = (d for d in range(x.ndim) if d not in axes)
+    on_gpu = not _core._whereabouts(x)[3]  # On the host, NumPy's transforms are the faster.
+    if on_gpu and all(kernel.shape[d] == 1 and x.shape[d] == shape[d] for d in others):
+        if bits := column_bits(kernel.shape, tuple(shape), x.dtype.kind == "c"):
+            return convolve_in_tiles(x, kernel, bits, starts, shape)
     lengths, blocks = {}, {}
     for d in axes:
         n, taps = x.shape[d], kernel.shape[d]

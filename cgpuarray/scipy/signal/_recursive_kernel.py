@@ -2,7 +2,6 @@
 
 import decimal
 import functools
-import math
 from typing import Any
 
 import numpy as np
@@ -132,9 +131,7 @@ def cascade(
         if real_end is None or imag_end is None:
             return join_parts(real, imag, x.dtype), None
         return join_parts(real, imag, x.dtype), join_parts(real_end, imag_end, np.dtype(complex))
-    is_aligned = math.gcd(_core._whereabouts(x)[0], *x.strides) % x.itemsize == 0
-    if abs(x.strides[1]) > 2 * x.itemsize or not is_aligned:
-        x = x.copy()
+    x = x.copy() if abs(x.strides[1]) > 2 * x.itemsize else _plans.aligned(x)
     table = Table.of(sections, complex if x.dtype.kind == "c" else FLOAT64)
     plans, powers, threads = _plan(table, sections.shape[-1], x.dtype, x.shape, x.strides)
     out, final, ends = _plans.fresh(x, x.dtype), None, None
