@@ -131,12 +131,9 @@ cg_add_up_tiles(const cg_attempts_plan *p)
         p->report->tiles = last + 1;
     }
     if (!CG_PCG64) {
-        /* NumPy twists only when it needs a word, so its state holds the last one read. */
-        const cg_u32 read = p->first + (cg_u32)(((cg_u64)end * CG_STRIDE * CG_UNIT_BITS + 31) / 32);
-        const cg_u32 *state = p->raw + (read ? read - 1 : 0) / CG_MT_WORDS * CG_MT_WORDS;
+        const cg_u32 read = (cg_u32)(((cg_u64)end * CG_STRIDE * CG_UNIT_BITS + 31) / 32);
 
-        for (cg_u32 i = thread; i < CG_MT_WORDS; i += CG_THREADS)
-            p->report->state[i] = state[i];
+        cg_mt_report(p->raw, p->first + read, p->report->state);
     }
 }
 

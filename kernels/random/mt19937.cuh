@@ -15,10 +15,10 @@ cg_mt_mix(cg_u32 word, cg_u32 following)
            (following & 1 ? 0x9908b0dfu : 0);
 }
 
-/* Computes the next state. A new word depends on the one CG_MT_LAG before it, so a thread makes
- * such a chain by itself, and no barrier is needed in between. */
+/* Computes the next state, also into `copy` unless that is NULL. A new word depends on the one
+ * CG_MT_LAG before it, so a thread makes such a chain by itself, with no barrier in between. */
 CG_FN void
-cg_mt_twist(const cg_u32 *old, cg_u32 *next, int thread)
+cg_mt_twist(const cg_u32 *old, cg_u32 *next, cg_u32 *copy, int thread)
 {
     if (thread >= CG_MT_LAG)
         return;
@@ -35,6 +35,22 @@ cg_mt_twist(const cg_u32 *old, cg_u32 *next, int thread)
     next[second] = b;
     if (has_third)
         next[third] = c;
+    if (copy) {
+        copy[thread] = a;
+        copy[second] = b;
+        if (has_third)
+            copy[third] = c;
+    }
+}
+
+/* Copies the state that NumPy is in once it has read up to the raw word `end`. It twists only when
+ * it needs a word, so that state holds the last one read. A whole block calls this. */
+CG_FN void
+cg_mt_report(const cg_u32 *raw, cg_u32 end, cg_u32 *state)
+{
+    raw += (end ? end - 1 : 0) / CG_MT_WORDS * CG_MT_WORDS;
+    for (cg_u32 i = cg_thread(); i < CG_MT_WORDS; i += cg_threads())
+        state[i] = raw[i];
 }
 
 CG_FN cg_u32

@@ -31,7 +31,8 @@ CG_KERNEL(cg_mt19937_jump, cg_params, CG_THREADS)
         terms[thread] = p->terms[slice * CG_GROUPS + thread];
     cg_barrier();
     for (int left = slice; left >= 0; left--) {
-        cg_mt_twist(words + left % 2 * CG_MT_WORDS, words + (1 - left % 2) * CG_MT_WORDS, thread);
+        cg_mt_twist(words + left % 2 * CG_MT_WORDS, words + (1 - left % 2) * CG_MT_WORDS, 0,
+                    thread);
         cg_barrier();
     }
     if (thread >= CG_THIRD)

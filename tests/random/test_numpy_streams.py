@@ -290,6 +290,27 @@ def test_mersenne_twister_jumps_and_batches(monkeypatch):
         assert_same_draw(ours, numpys, draw)
 
 
+def test_words_made_ahead_serve_only_the_state_that_they_follow():
+    ours, numpys = pair("RandomState", "MT19937")
+    others = pair("RandomState", "MT19937", 1)
+    with counting() as moved:
+        for _ in range(30):
+            assert_same_draw(ours, numpys, lambda rng: rng.rand(1000), exact=True)
+    assert moved["launches"] < 36
+    for interruption in [
+        lambda rng: rng.rand(1),
+        lambda rng: [rng.rand(LARGE - 1) for _ in range(4)],
+        lambda rng: rng.seed(3),
+        lambda rng: rng.set_state(("MT19937", rng.get_state()[1], 0)),
+        lambda rng: others[rng is numpys].randn(1000),
+    ]:
+        for draw in [lambda rng: rng.randn(1001), lambda rng: rng.rand(1000)] * 2:
+            assert_same_draw(ours, numpys, draw)
+        interruption(ours)
+        interruption(numpys)
+    assert_same_draw(ours, numpys, lambda rng: rng.rand(1000))
+
+
 @pytest.mark.parametrize("bits", ["PCG64", "MT19937"])
 def test_long_draws_go_in_batches(monkeypatch, bits):
     monkeypatch.setattr(stream, "_MOST_BITS", 2**18)

@@ -29,7 +29,7 @@ def run(
     Moves the generator past them. Gives their number, the positions that they took, and whether
     the next attempt must be made on the host.
     """
-    defines, unit_bits, stride, warm_up, _, parameters, has_tables = sampler
+    defines, unit_bits, stride, warm_up, _, parameters, has_tables, _ = sampler
     advance, bits, narrow = _TILE - warm_up, stride * unit_bits, unit_bits < 64
     tiles = max(-((warm_up - positions) // advance), 1)
     positions = tiles * advance + warm_up
@@ -46,5 +46,5 @@ def run(
         plan = _PLAN.pack(space.report_at, offset, tiles, made, first, spare, generator, parameters)
     _core._launch((*_WRITE, defines, used, _THREADS, plan), (raw, tables, marks), (out,))
     if end:
-        words.close(first + (end * bits + 31) // 32, narrow, space)
+        words.close(raw, first + (end * bits + 31) // 32, narrow, space)
     return made, end, made < wanted and end < positions

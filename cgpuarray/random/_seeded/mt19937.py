@@ -14,9 +14,11 @@ from .._parameters import Shape
 from .workspace import MT_WORDS, Workspace, workspace
 
 _DEGREE = 19937
-_SLICES, _JUMP_THREADS, _RUN_THREADS = 32, 256, 576
-_MOST_FLOATS = 1 << 27  # For one launch, whose words are counted in 31 bits.
-_RUN = struct.Struct("QQiiii")  # A cg_run_plan, after its arrays.
+_SLICES, _THREADS, _FLOATS_PER_BLOCK = 32, 256, 1024
+_MOST_FLOATS = 1 << 26  # For one launch, whose raw words have to be stored.
+_GROWTH, _MOST_STATES_AHEAD = 8, 8192
+_RUN = struct.Struct("Qii")  # A cg_run_plan, after its arrays.
+_UNIFORM = struct.Struct("QII")  # Likewise a cg_uniform_plan.
 
 # A jump costs about eight twists in a row, and the first ones cost far more.
 _TWISTS_PER_JUMP = 8
@@ -60,11 +62,26 @@ def _jumped(key: Any, blocks: int, doublings: int) -> ndarray:
     states[0].set(key)
     for level in range((blocks - 1).bit_length()):
         known = 1 << level
-        grid = min(known, blocks - known) * _SLICES, _JUMP_THREADS
+        grid = min(known, blocks - known) * _SLICES, _THREADS
         plan = Plan("kernels/random/mt19937_jump.cu", "cg_mt19937_jump", {}, *grid, known=known)
         terms = _jump_terms(_core._device_label(), doublings + level)
         plan.launch(terms=terms, states=states)
     return states
+
+
+def _raw_words(key: Any, last: int, space: Workspace) -> ndarray:
+    """Those of the state `key`, and of the `last` states after it."""
+    raw, states, blocks, stretch = _core.empty((last + 1) * MT_WORDS, np.uint32), None, 1, last
+    if last > most_serial_twists:
+        doublings = ((_TWISTS_PER_JUMP * last).bit_length() + 1) // 2
+        stretch = 1 << doublings
+        blocks = -(-last // stretch)
+        states = _jumped(key, blocks, doublings)
+    else:
+        space.initial[:] = key
+    plan = "kernels/random/mt19937_run.cu", "cg_mt19937_run", "", blocks, _THREADS
+    _core._launch((*plan, _RUN.pack(space.initial_at, stretch, last)), (states,), (raw,))
+    return raw
 
 
 class Mt19937:
@@ -86,42 +103,43 @@ class Mt19937:
         """Whether the kernels can take the state. NumPy lets any position be set."""
         return bool(self._state[MT_WORDS] <= MT_WORDS)
 
-    def _run(self, out: ndarray, last: int, floats: int, space: Workspace) -> None:
-        """Fill `out` with that many `floats`, or if none, with the states up to `last`."""
-        states, blocks, stretch = None, 1, last
-        if last > most_serial_twists:
-            doublings = ((_TWISTS_PER_JUMP * last).bit_length() + 1) // 2
-            stretch = 1 << doublings
-            blocks = -(-last // stretch)
-            states = _jumped(self._key, blocks, doublings)
-        else:
-            space.initial[:] = self._key
-        first = self._state[MT_WORDS]
-        words = _RUN.pack(space.initial_at, space.final_at, stretch, last, first, floats)
-        defines = "#define CG_UNIFORM 1" if floats else "#define CG_UNIFORM 0"
-        plan = "kernels/random/mt19937_run.cu", "cg_mt19937_run", defines, blocks, _RUN_THREADS
-        _core._launch((*plan, words), (states,), (out,))
-
     def open(self, halves: int, narrow: bool, space: Workspace) -> tuple[ndarray, int, int, bytes]:
-        """The `raw`, `first`, `spare` and `generator` of a cg_attempts_plan that reads `halves`."""
-        first = self._state[MT_WORDS]
-        last = (first + halves) // MT_WORDS
-        raw = _core.empty((last + 1) * MT_WORDS, np.uint32)
-        self._run(raw, last, 0, space)
-        return raw, first, 0, b""
+        """The `raw`, `first`, `spare` and `generator` of a cg_attempts_plan that reads `halves`.
 
-    def close(self, end: int, narrow: bool, space: Workspace) -> None:
+        Twists in a row are slow, and jumps pay only over many. So while each short draw starts
+        where the last one ended, ever more words are made ahead.
+        """
+        first = self._state[MT_WORDS]
+        raw, size, start, key = space.ahead
+        space.ahead = None, 0, 0, b""
+        last = (first + halves) // MT_WORDS
+        if key == self._key.tobytes():
+            if raw is not None and start + first + halves < size:
+                return raw, start + first, 0, b""
+            if _GROWTH * last <= _MOST_STATES_AHEAD:
+                last = max(last, min(_GROWTH * size // MT_WORDS, _MOST_STATES_AHEAD))
+        return _raw_words(self._key, last, space), first, 0, b""
+
+    def close(self, raw: Any, end: int, narrow: bool, space: Workspace) -> None:
         """Move on to the raw word `end`. A kernel has reported the state that holds it."""
+        position = (end - 1) % MT_WORDS + 1
         self._key[:] = space.final
-        self._state[MT_WORDS] = (end - 1) % MT_WORDS + 1
+        self._state[MT_WORDS] = position
+        size = raw.size
+        if size <= (_MOST_STATES_AHEAD + 1) * MT_WORDS:
+            # Words that are nearly used up are not worth their memory.
+            kept = raw if _GROWTH * (size - end) > size else None
+            space.ahead = kept, size, end - position, self._key.tobytes()
 
     def uniform(self, shape: Shape, count: int, narrow: bool) -> ndarray:
         """Values in [0, 1), of float64."""
         out, space = _core.empty(shape), workspace()
         for start in range(0, count, _MOST_FLOATS):
             part = out if count <= _MOST_FLOATS else out.reshape(-1)[start : start + _MOST_FLOATS]
-            end = self._state[MT_WORDS] + 2 * part.size
-            self._run(part, (end - 1) // MT_WORDS, part.size, space)
+            raw, first, _, _ = self.open(2 * part.size, False, space)
+            grid = -(-part.size // _FLOATS_PER_BLOCK), _THREADS
+            plan = "kernels/random/mt19937_uniform.cu", "cg_mt19937_uniform", "", *grid
+            _core._launch((*plan, _UNIFORM.pack(space.final_at, first, part.size)), (raw,), (part,))
             _core._wait_for_launches()
-            self.close(end, False, space)
+            self.close(raw, first + 2 * part.size, False, space)
         return out

@@ -54,7 +54,7 @@ class Pcg64:
         first = 1 if narrow and state["has_uint32"] else 2
         return None, first, state["uinteger"], _packed(state)
 
-    def close(self, end: int, narrow: bool, space: Workspace | None) -> None:
+    def close(self, raw: Any, end: int, narrow: bool, space: Workspace | None) -> None:
         """Move on to the half `end`, as NumPy would have."""
         has_spare, spare = self._opened["has_uint32"], self._opened["uinteger"]
         words = (end - 1) // 2
@@ -74,5 +74,5 @@ class Pcg64:
             # Whole words have been drawn since the spare was put by.
             is_later = _core._iota(count).reshape(shape) > 0
             drawn = _core.where(is_later, drawn, (spare >> 8) * 2.0**-24)
-        self.close(first + (count if narrow else 2 * count), narrow, None)
+        self.close(None, first + (count if narrow else 2 * count), narrow, None)
         return drawn

@@ -26,6 +26,7 @@ class Sampler(NamedTuple):
     positions: float  # For each value, on average or a little more.
     parameters: bytes
     has_tables: bool
+    is_paired: bool  # Each attempt yields two values or none.
 
 
 def _sampler(
@@ -42,19 +43,25 @@ def _sampler(
         f"#define CG_{file}\n#define CG_METHOD cg_{method}\n#define CG_UNIT_BITS {unit_bits}\n"
         f"#define CG_STRIDE {stride}\n#define CG_WARM_UP {warm_up}\n"
     )
-    return Sampler(defines, unit_bits, stride, warm_up, positions, parameters, file == "ZIGGURAT")
+    traits = file == "ZIGGURAT", file == "POLAR"
+    return Sampler(defines, unit_bits, stride, warm_up, positions, parameters, *traits)
 
 
 def _reals(*values: float) -> bytes:
     return struct.pack(f"{len(values)}d", *values)
 
 
-POLAR = _sampler("POLAR", "polar", 4 / math.pi, stride=2)
+_POLAR = _sampler("POLAR", "polar", 4 / math.pi, stride=2)
 ZIGGURATS = {
     f"{name}{bits}": _sampler("ZIGGURAT", name, positions, unit_bits=bits, warm_up=_SHORT_WARM_UP)
     for name, positions in [("normal", 1.024), ("exponential", 1.036)]
     for bits in (32, 64)
 }
+
+
+def polar(first: float, second: float) -> Sampler:
+    """A `RandomState`'s normal values, in a draw that starts with these one or two."""
+    return Sampler(*_POLAR[:5], _reals(first, second), *_POLAR[6:])
 
 
 @functools.lru_cache(64)

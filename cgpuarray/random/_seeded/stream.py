@@ -125,7 +125,7 @@ class Stream:
     ) -> None:
         """Fill these flat positions of `out`. `draw_one` takes over where the device has doubts."""
         words: Any = self._words
-        each = 2 if sampler is samplers.POLAR else 1
+        each = 2 if sampler.is_paired else 1
         reach = most = _MOST_BITS // (sampler.stride * max(sampler.unit_bits, 64))
         while start < stop:
             wanted = min((stop - start) // each, most)
@@ -142,16 +142,15 @@ class Stream:
     def _polar(self, shape: Shape) -> ndarray:
         """Values come in pairs, and only the host's own draws can use or leave a spare one."""
         words: Any = self._words
-        out = _core.empty(shape)
-        flat, before = out.reshape(-1), words.position()
-        head = [self.host.standard_normal()]
+        out, before = _core.empty(shape), words.position()
+        start, first = 1, self.host.standard_normal()
+        second = first
         if words.position() != before:
-            head.append(self.host.standard_normal())
-        stop = flat.size - (flat.size - len(head)) % 2
-        self._fill(samplers.POLAR, out, len(head), stop)
-        flat[: len(head)].set(np.array(head))
-        if stop < flat.size:
-            flat[stop:].set(self.host.standard_normal(1))
+            start, second = 2, self.host.standard_normal()
+        stop = out.size - (out.size - start) % 2
+        self._fill(samplers.polar(first, second), out, start, stop)
+        if stop < out.size:
+            out.reshape(-1)[stop] = self.host.standard_normal()
         return out
 
     def integers(self, low: int, most: int, shape: Shape, dtype: np.dtype[Any]) -> ndarray:

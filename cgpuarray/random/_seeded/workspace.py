@@ -17,6 +17,9 @@ class Workspace:
     """
 
     def __init__(self) -> None:
+        # The raw words of MT19937's last draw, their number, and where among them its final state
+        # starts; and that state's bytes.
+        self.ahead: tuple[_core.ndarray | None, int, int, bytes] = None, 0, 0, b""
         self.ticket = _core.zeros(1, np.uint32)
         pinned = _core._empty_pinned(_REPORTED + 2 * MT_WORDS, np.dtype(np.uint32), "C")
         # The first two are a cg_report of kernels/random/attempts.cuh.
