@@ -490,13 +490,13 @@ def _factor(
 
 # See csrc/ops/fft.h.
 def _fft(
-    x: ndarray,
     kind: int,
     single: bool,
     axes: tuple[int, ...],
     odd: bool,
     whole: bool,
     scale: float,
+    x: ndarray,
     /,
 ) -> ndarray: ...
 

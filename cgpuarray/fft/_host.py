@@ -17,7 +17,7 @@ def transform(kind: int, source: np.ndarray[Any, Any], out: np.ndarray[Any, Any]
         elif kind == Kind.INVERSE:
             np.fft.ifftn(source, axes=axes, norm="forward", out=out)
         elif kind == Kind.FROM_REAL:
-            np.fft.rfftn(source, axes=axes, out=out[..., : source.shape[-1] // 2 + 1])
+            np.fft.rfftn(source, axes=axes, out=out)
         else:
             np.fft.irfftn(source, out.shape[1:], axes, "forward", out)
 

@@ -80,7 +80,7 @@ def _one_pass(kind: Kind, lengths: dict[int, int], dtype: np.dtype[Any], power: 
     # The spectrum of real numbers is symmetric, so half the work gives all of it.
     whole = dtype.kind != "c" and (kind == Kind.FORWARD or last == 1)
     code = int(Kind.FROM_REAL if whole else kind)
-    return lambda x: _core._fft(x, code, single, axes, last % 2 == 1, whole, scale)
+    return functools.partial(_core._fft, code, single, axes, last % 2 == 1, whole, scale)
 
 
 @functools.lru_cache(maxsize=256)

@@ -44,6 +44,8 @@ def _along_one(
 def _lengths(a: ndarray, s: Sequence[int], axes: tuple[int, ...]) -> tuple[int | None, ...]:
     if len(s) != len(axes):
         raise ValueError(f"s={s} and axes={axes} have different lengths")
+    if None not in (s := tuple(s)) and -1 not in s:
+        return tuple(map(operator.index, s))
     lengths: list[int | None] = []
     for n, axis in zip(s, axes, strict=True):
         if n is None:

@@ -106,7 +106,6 @@ typedef struct cg_fft_shape {
     cg_fft_kind kind;
     bool single;      /* The precision. */
     bool interleaved; /* Whether the batch is the fastest axis, rather than the slowest. */
-    bool padded; /* For CG_FFT_FROM_REAL: the output has room for the half that is not written. */
     int rank;
     int64_t lengths[CG_FFT_MAX_RANK]; /* Each is 2 or more; those beyond `rank` are 0. */
     int64_t batch;

@@ -55,8 +55,7 @@ serves(const plan *plan, const cg_device *device, const cg_fft_shape *shape)
     const cg_fft_shape *own = &plan->shape;
 
     return plan->device == device && own->kind == shape->kind && own->single == shape->single &&
-           own->interleaved == shape->interleaved && own->padded == shape->padded &&
-           own->batch == shape->batch &&
+           own->interleaved == shape->interleaved && own->batch == shape->batch &&
            memcmp(own->lengths, shape->lengths, sizeof own->lengths) == 0;
 }
 
@@ -86,8 +85,7 @@ configure(plan *plan)
     const cudaDataType complex = shape->single ? CUDA_C_32F : CUDA_C_64F;
     const bool from_real = shape->kind == CG_FFT_FROM_REAL, to_real = shape->kind == CG_FFT_TO_REAL;
     long long lengths[CG_FFT_MAX_RANK], halved[CG_FFT_MAX_RANK];
-    long long *in = NULL, *out = NULL, stride = 1,
-              distance = 1; /* cuFFT's own layout, which has no gaps. */
+    long long *in = NULL, *out = NULL, stride = 1; /* cuFFT's own layout, which has no gaps. */
 
     for (int d = 0; d < shape->rank; d++) {
         lengths[d] = shape->lengths[d];
@@ -98,15 +96,10 @@ configure(plan *plan)
         out = from_real ? halved : lengths;
         stride = shape->batch;
     }
-    if (shape->padded) {
-        in = out = lengths;
-        for (int d = 0; d < shape->rank && !shape->interleaved; d++)
-            distance *= lengths[d];
-    }
     CG_TRY(CUFFT(cufftSetAutoAllocation, plan->handle, 0));
-    CG_TRY(CUFFT(cufftXtMakePlanMany, plan->handle, shape->rank, lengths, in, stride, distance,
-                 from_real ? real : complex, out, stride, distance, to_real ? real : complex,
-                 shape->batch, &plan->work_bytes, complex));
+    CG_TRY(CUFFT(cufftXtMakePlanMany, plan->handle, shape->rank, lengths, in, stride, 1,
+                 from_real ? real : complex, out, stride, 1, to_real ? real : complex, shape->batch,
+                 &plan->work_bytes, complex));
     return CG_OK;
 }
 

@@ -6,6 +6,7 @@
 #include "fuse/record.h"
 #include "kernels/linalg/numerics.h"
 #include "ops/create.h"
+#include "ops/hermitian.h"
 #include "ops/inputs.h"
 #include "ops/plain.h"
 #include "ops/workspace.h"
@@ -20,6 +21,7 @@ typedef struct arrangement {
     cg_fft_shape shape;
     int axes[CG_FFT_MAX_RANK]; /* Those of `shape`. */
     cg_layout in, out;
+    cg_layout whole; /* For CG_FFT_FROM_REAL: that of both halves of the spectrum. */
 } arrangement;
 
 /* A library takes transforms whose axes are all faster than those of the batch, or all slower. This
@@ -34,7 +36,7 @@ arrange(const cg_layout *x, const cg_fft_options *options, arrangement *plan)
     int64_t shape[CG_MAX_DIMS];
     uint32_t chosen = 0;
 
-    plan->shape = (cg_fft_shape){kind, options->single, true, options->whole, rank, {0}, 1};
+    plan->shape = (cg_fft_shape){kind, options->single, true, rank, {0}, 1};
     for (int k = 0; k < rank; k++)
         chosen |= 1u << options->axes[k];
     cg_order_axes(x->ndim, x->shape, (const int64_t *[]){x->strides}, 1, given);
@@ -67,8 +69,11 @@ arrange(const cg_layout *x, const cg_fft_options *options, arrangement *plan)
     const cg_dtype part = cg_real_dtype(complex);
     CG_TRY(cg_layout_dense(&plan->in, kind == CG_FFT_FROM_REAL ? part : complex, x->ndim, shape,
                            order));
-    if (kind == CG_FFT_FROM_REAL && halves)
-        shape[last] = shape[last] / 2 + 1;
+    if (kind == CG_FFT_FROM_REAL) {
+        if (options->whole)
+            CG_TRY(cg_layout_dense(&plan->whole, complex, x->ndim, shape, order));
+        shape[plan->axes[rank - 1]] = plan->shape.lengths[rank - 1] / 2 + 1;
+    }
     if (kind == CG_FFT_TO_REAL)
         shape[last] = plan->shape.lengths[rank - 1] = 2 * (shape[last] - 1) + options->odd;
     return cg_layout_dense(&plan->out, kind == CG_FFT_TO_REAL ? part : complex, x->ndim, shape,
@@ -111,49 +116,29 @@ add_axis(cg_mirror_plan *params, cg_mirror_axis axis)
     params->axes[params->ndim++] = axis;
 }
 
-/* Runs kernels/fft/mirror.cu on the input of CG_FFT_TO_REAL, or on a padded output. */
+/* Runs kernels/fft/mirror.cu on the input of CG_FFT_TO_REAL. */
 static cg_status
 mirror(const cg_kernel *kernel, cg_stream *stream, const arrangement *plan, void *data)
 {
     const cg_fft_shape *shape = &plan->shape;
-    const cg_layout *spectrum = shape->padded ? &plan->out : &plan->in;
-    const int64_t distance = cg_layout_size(spectrum) / shape->batch;
     cg_mirror_plan params = {.data = data, .count = 1};
 
     if (shape->batch > 1 && !shape->interleaved)
-        add_axis(&params, (cg_mirror_axis){shape->batch, distance, distance, false});
+        add_axis(&params,
+                 (cg_mirror_axis){shape->batch, cg_layout_size(&plan->in) / shape->batch, false});
     for (int k = 0; k < shape->rank; k++) {
-        const int64_t n = shape->lengths[k], half = n / 2;
-        const int64_t stride = spectrum->strides[plan->axes[k]] / cg_itemsize(spectrum->dtype);
+        const int64_t n = shape->lengths[k];
+        const int64_t stride = plan->in.strides[plan->axes[k]] / cg_itemsize(plan->in.dtype);
 
-        if (k < shape->rank - 1) {
-            add_axis(&params, (cg_mirror_axis){n, stride, stride, true});
-        } else if (shape->padded) {
-            params.here = (half + 1) * stride;
-            params.there = (n - half - 1) * stride;
-            add_axis(&params, (cg_mirror_axis){n - half - 1, stride, -stride, false});
-        } else {
-            add_axis(&params, (cg_mirror_axis){2 - n % 2, half * stride, half * stride, false});
-        }
+        add_axis(&params, k < shape->rank - 1 ? (cg_mirror_axis){n, stride, true}
+                                              : (cg_mirror_axis){2 - n % 2, n / 2 * stride, false});
     }
     if (shape->interleaved)
-        add_axis(&params, (cg_mirror_axis){shape->batch, 1, 1, false});
+        add_axis(&params, (cg_mirror_axis){shape->batch, 1, false});
 
     const cg_grid grid = {(uint32_t)cg_ceil_div(params.count, CG_NUMERICS_THREADS),
                           CG_NUMERICS_THREADS};
-    return params.count > 0 ? cg_kernel_launch(kernel, stream, grid, &params, sizeof params)
-                            : CG_OK;
-}
-
-static cg_status
-find_mirror(cg_device *device, const cg_fft_shape *shape, const cg_kernel **kernel)
-{
-#define DEFINES(type, fills) "#define CG_COMPLEX " #type "\n#define CG_MIRROR_FILLS " #fills
-    static const char *const defines[2][2] = {{DEFINES(cg_c128, 0), DEFINES(cg_c128, 1)},
-                                              {DEFINES(cg_c64, 0), DEFINES(cg_c64, 1)}};
-
-    return cg_plain_kernel(device, "kernels/fft/mirror.cu", "cg_mirror",
-                           defines[shape->single][shape->padded], kernel);
+    return cg_kernel_launch(kernel, stream, grid, &params, sizeof params);
 }
 
 static cg_status
@@ -178,16 +163,17 @@ run(const arrangement *plan, const cg_array *in, const cg_array *out)
     const cg_kernel *kernel = NULL;
     cg_stream *stream;
 
-    if (to_real || plan->shape.padded)
-        CG_TRY(find_mirror(device, &plan->shape, &kernel));
+    if (to_real)
+        CG_TRY(cg_plain_kernel(device, "kernels/fft/mirror.cu", "cg_mirror",
+                               plan->shape.single ? "#define CG_COMPLEX cg_c64"
+                                                  : "#define CG_COMPLEX cg_c128",
+                               &kernel));
     CG_TRY(cg_stream_on(device, &stream));
     CG_TRY(cg_fuse_claim(stream, claims, 2));
     cg_status status = to_real ? mirror(kernel, stream, plan, claims[0].data) : CG_OK;
     if (status == CG_OK)
         CG_TRACE(status, CG_SPAN_LAUNCH, "fft", stream, 0,
                  call_library(stream, &plan->shape, claims));
-    if (status == CG_OK && plan->shape.padded)
-        status = mirror(kernel, stream, plan, claims[1].data);
     cg_fuse_unclaim(claims, 2);
     return status;
 }
@@ -218,12 +204,20 @@ transform(const cg_array *x, const cg_fft_options *options, cg_array *result)
     if (status == CG_OK)
         status = run(&plan, copy.storage != NULL ? &copy : x, &out);
     cg_storage_release(copy.storage);
+    if (status == CG_OK && options->whole) {
+        cg_array half;
+
+        cg_borrow(&half, &out);
+        cg_layout_copy(&out.layout, &plan.whole);
+        status = cg_complete_spectrum(&half, plan.shape.rank, plan.axes, &out);
+        cg_storage_release(half.storage);
+    }
     if (status == CG_OK && (scale_first || options->scale == 1)) {
         cg_borrow(result, &out);
         return CG_OK;
     }
     if (status == CG_OK)
-        status = scaled(&out, options->scale, &plan.out, result);
+        status = scaled(&out, options->scale, &out.layout, result);
     cg_storage_release(out.storage);
     return status;
 }

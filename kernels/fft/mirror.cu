@@ -1,16 +1,13 @@
-/* The symmetry of a real signal's spectrum: each element is the conjugate of its mirror image.
- * CG_COMPLEX is the type.
- *
- * With CG_MIRROR_FILLS, writes the half that a real transform leaves out. Otherwise keeps the
- * symmetric part of the planes that are their own image, those of frequency zero and of the Nyquist
- * frequency: NumPy's inverse sees only that part, and cuFFT's is undefined if there is another. */
+/* Keeps the symmetric part of the planes of a half spectrum that are their own mirror image: those
+ * of frequency zero and of the Nyquist frequency. NumPy's inverse sees only that part, and cuFFT's
+ * is undefined if there is another. CG_COMPLEX is the type. */
 #include "kernels/linalg/numerics.h"
 #include "kernels/portable/portable.cuh"
 
 CG_KERNEL(cg_mirror, cg_mirror_plan, CG_NUMERICS_THREADS)
 {
     cg_i64 rest = (cg_i64)cg_block() * CG_NUMERICS_THREADS + cg_thread();
-    cg_i64 here = p->here, there = p->there;
+    cg_i64 here = 0, there = 0;
     CG_COMPLEX *data = (CG_COMPLEX *)p->data;
 
     if (rest >= p->count)
@@ -20,16 +17,10 @@ CG_KERNEL(cg_mirror, cg_mirror_plan, CG_NUMERICS_THREADS)
         const cg_mirror_axis *axis = &p->axes[d];
         const cg_i64 next = d > 0 ? rest / axis->length : 0, at = rest - next * axis->length;
 
-        here += at * axis->here;
-        there += (axis->wraps && at > 0 ? axis->length - at : at) * axis->there;
+        here += at * axis->stride;
+        there += (axis->wraps && at > 0 ? axis->length - at : at) * axis->stride;
         rest = next;
     }
-#if CG_MIRROR_FILLS
-    CG_COMPLEX image = data[there];
-
-    image.im = -image.im;
-    data[here] = image;
-#else
     if (here == there) {
         data[here].im = 0;
     } else if (here < there) {
@@ -40,5 +31,4 @@ CG_KERNEL(cg_mirror, cg_mirror_plan, CG_NUMERICS_THREADS)
         data[here] = mean;
         data[there] = image;
     }
-#endif
 }

@@ -19,15 +19,14 @@ typedef struct cg_eig_plan {
     long long count, n, balances;
 } cg_eig_plan;
 
-/* Distances count complex numbers: `here` for an element, and `there` for its image. */
 typedef struct cg_mirror_axis {
-    long long length, here, there;
-    long long wraps; /* Whether the image of index i is at -i, modulo the length. */
+    long long length, stride; /* In complex numbers. */
+    long long wraps;          /* Whether the image of index i is at -i, modulo the length. */
 } cg_mirror_axis;
 
 typedef struct cg_mirror_plan {
     void *data;
-    long long count, here, there, ndim;
+    long long count, ndim;
     cg_mirror_axis axes[4]; /* From the slowest. */
 } cg_mirror_plan;
 

@@ -163,6 +163,29 @@ def test_no_needless_pass(scenario, launches):
     assert moved["launches"] == launches
 
 
+def test_a_reader_of_a_real_signals_spectrum_completes_it():
+    a = sample((8, 9), "float64")
+    x, k = cg.asarray(a), cg.asarray(a[0])
+    with cg.fusion(True), counting() as moved:
+        result = x + cg.fft.ifftn(1j * k * cg.fft.fftn(x))
+        cg.evaluate(result)
+    assert moved["launches"] == 4
+    assert_same(result, a + np.fft.ifftn(1j * a[0] * np.fft.fftn(a)), atol=1e-13)
+
+
+@pytest.mark.parametrize("name", ["fftn", "ifftn"])
+def test_a_spectrum_is_the_same_pending_or_stored(name):
+    x = cg.asarray(sample((4, 5, 6), "float64"))
+
+    def uses(stored):
+        spectra = [getattr(cg.fft, name)(x) for _ in range(4)]
+        cg.evaluate(*spectra[: 4 * stored])
+        spectra[3][1:, :, 4] = 0
+        return spectra[0].T[::-2, 1:] * 3, spectra[1].ravel()[7:], spectra[2].imag, spectra[3]
+
+    assert_same(uses(False), tuple(y.get() for y in uses(True)))
+
+
 @pytest.mark.parametrize("axes", [(0,), (3,), (0, 1), (2, 3), (1, 2, 3)], ids=str)
 @pytest.mark.parametrize("n", [6, 7])
 def test_the_library_is_given_a_hermitian_spectrum(axes, n):

@@ -1,5 +1,6 @@
 """SciPy's rules for the arguments of a transform."""
 
+import functools
 import operator
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -51,20 +52,27 @@ def _integers(name: str, given: Any) -> tuple[int, ...]:
 def many_axes(x: ndarray, s: Any, axes: Any) -> tuple[Lengths, tuple[int, ...]]:
     """The lengths and the non-negative axes of a transform."""
     s = None if s is None else _integers("shape", s)
+    return _resolve(x.shape, s, None if axes is None else _integers("axes", axes))
+
+
+@functools.lru_cache(maxsize=256)
+def _resolve(
+    shape: tuple[int, ...], s: tuple[int, ...] | None, axes: tuple[int, ...] | None
+) -> tuple[Lengths, tuple[int, ...]]:
+    ndim = len(shape)
     if axes is None:
-        if s is not None and len(s) > x.ndim:
+        if s is not None and len(s) > ndim:
             raise ValueError("shape requires more axes than are present")
-        axes = tuple(range(0 if s is None else x.ndim - len(s), x.ndim))
+        axes = tuple(range(0 if s is None else ndim - len(s), ndim))
     else:
-        axes = _integers("axes", axes)
-        if not all(-x.ndim <= axis < x.ndim for axis in axes):
+        if not all(-ndim <= axis < ndim for axis in axes):
             raise ValueError("axes exceeds dimensionality of input")
-        axes = tuple(axis % x.ndim for axis in axes)
+        axes = tuple(axis % ndim for axis in axes)
         if len(set(axes)) != len(axes):
             raise ValueError("all axes must be unique")
     if s is not None and len(s) != len(axes):
         raise ValueError("when given, axes and shape arguments have to be of the same length")
-    lengths = [x.shape[a] if s is None or s[k] == -1 else s[k] for k, a in enumerate(axes)]
+    lengths = [shape[a] if s is None or s[k] == -1 else s[k] for k, a in enumerate(axes)]
     if min(lengths, default=1) < 1:
         raise ValueError(f"invalid number of data points ({lengths}) specified")
     return (None,) * len(axes) if s is None else tuple(lengths), axes

@@ -91,8 +91,7 @@ transform_by_numpy(const cg_fft *fft)
     const cg_fft_kind kind = fft->shape.kind;
     const bool from_real = kind == CG_FFT_FROM_REAL, to_real = kind == CG_FFT_TO_REAL;
     PyObject *in = view_signals(&fft->shape, fft->in, from_real, to_real);
-    PyObject *out =
-        in ? view_signals(&fft->shape, fft->out, to_real, from_real && !fft->shape.padded) : NULL;
+    PyObject *out = in ? view_signals(&fft->shape, fft->out, to_real, from_real) : NULL;
     PyObject *result = out ? cg_py_hook_fft((int)kind, in, out) : NULL;
 
     Py_XDECREF(out);
@@ -185,8 +184,8 @@ fft(PyObject *self CG_PY_UNUSED, PyObject *args)
     int kind, single, odd, whole;
     PyObject *array, *axes;
 
-    if (!PyArg_ParseTuple(args, "O!ipO!ppd:_fft", cg_py_array_type, &array, &kind, &single,
-                          &PyTuple_Type, &axes, &odd, &whole, &options.scale))
+    if (!PyArg_ParseTuple(args, "ipO!ppdO!:_fft", &kind, &single, &PyTuple_Type, &axes, &odd,
+                          &whole, &options.scale, cg_py_array_type, &array))
         return NULL;
     if (PyTuple_GET_SIZE(axes) < 1 || PyTuple_GET_SIZE(axes) > CG_FFT_MAX_RANK)
         return PyErr_Format(PyExc_ValueError, "cannot transform the axes %R at once", axes);
