@@ -20,7 +20,7 @@ from .._core import ndarray
 _FORMATS = {"cg_i64": "q", "cg_u64": "Q", "cg_f64": "d"}
 _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
 _STRUCT = re.compile(r"typedef struct \w+ \{([^{}]*)\} (\w+);")
-_DECLARATION = re.compile(r"\s*(const )?(\w+) (.*)", re.DOTALL)
+_DECLARATION = re.compile(r"\s*(const\s+)?(\w+)\s+(.*)", re.DOTALL)
 _DECLARATOR = re.compile(r"\s*(\*?)(\w+)((?:\[\d+\])*)\s*")
 
 

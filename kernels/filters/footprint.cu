@@ -31,8 +31,7 @@ typedef struct cg_axis {
 
 typedef struct cg_params {
     const cg_in *x;
-    const cg_index
-        *table; /* Each entry's offset, each one's shifts, and each one's first weight. */
+    const cg_index *table; /* The entries' offsets, their shifts, and their first weights. */
     const cg_weight *weights;
     cg_out *out;
     cg_i64 threads, taps, rank, weight_step; /* `taps` counts the entries. */

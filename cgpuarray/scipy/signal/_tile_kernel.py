@@ -126,7 +126,7 @@ def _planes(x: ndarray) -> ndarray:
 def convolve_in_tiles(
     x: ndarray, weights: ndarray, bits: int, starts: Sequence[int], shape: Sequence[int]
 ) -> ndarray:
-    """`shape` elements from `starts` on of the full convolution, for operands of one floating dtype."""
+    """`shape` elements from `starts` on of the full convolution. The dtypes are one float."""
     x, weights, limit = _planes(x), _planes(weights), _plans.narrow_limit(x)
     pair = _core.promote_types(x.dtype, np.complex64)
     twiddles, spectrum = _twiddles(bits, pair, x.device), _plans.fresh(x, pair, (_POINTS,))
