@@ -1,23 +1,39 @@
 # `make demo` and `make test` do all the set-up on a fresh clone, in .venv.
 PYTHON ?= python3
-PYTEST_FLAGS ?= -n auto
+PYTEST_FLAGS ?= -n auto --dist worksteal
 BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --no-compile
+
+# The tests start hundreds of interpreters, each of which would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 
 # With a GPU and no CUDA toolkit, NVIDIA's wheels for the driver's version stand in for one.
 DRIVER = $(shell nvidia-smi 2>/dev/null | sed -nE 's/.*CUDA[A-Z ]* Version *: *([0-9]+).*/\1/p')
 TOOLKIT = $(wildcard $(or $(CUDA_HOME),$(CUDA_PATH),/usr/local/cuda)/lib64/libnvrtc.so* \
 	$(CONDA_PREFIX)/lib/libnvrtc.so*)
-CUDA_EXTRA = $(if $(TOOLKIT),,$(if $(DRIVER),[cuda$(if $(filter 12,$(DRIVER)),12,13)]))
+# CUDA 13 dropped the cards before Turing, though their drivers claim it.
+OLD_CARD = $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | \
+	grep -E '^([56]\.|7\.[02])')
+MAJOR = $(if $(OLD_CARD)$(filter 12,$(DRIVER)),12,13)
+USABLE = $(if $(OLD_CARD),$(filter %.so.12,$(TOOLKIT)),$(TOOLKIT))
+CUDA_EXTRA = $(if $(USABLE),,$(if $(DRIVER),[cuda$(MAJOR)]))
 
 SOURCES = $(shell find csrc kernels templates)
 C_FILES = $(shell find .ci csrc kernels templates tests -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
 C_FLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra -Icsrc -I. $(shell $(BIN)/python -c \
 	"import numpy, sysconfig; print('-isystem', numpy.get_include(), '-isystem', sysconfig.get_path('include'))")
 
-.PHONY: demo test sanitize sanitize-gpu lint format clean
+.PHONY: demo quick test sanitize sanitize-gpu lint format clean
 
 demo: .venv/built
 	$(BIN)/python -m cgpuarray demo
+
+# Each core has a process of tests, so NumPy needs no threads of its own.
+quick test: export OPENBLAS_NUM_THREADS ?= 1
+quick test: export OMP_NUM_THREADS ?= 1
+
+quick: .venv/built .venv/extra-test
+	$(BIN)/python -m pytest $(PYTEST_FLAGS) @tests/quick.txt
 
 test: .venv/built .venv/extra-test
 	$(BIN)/python -m pytest $(PYTEST_FLAGS)
@@ -50,12 +66,12 @@ clean:
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet 'setuptools>=70.1' 'numpy>=2'
-	$(BIN)/pip install --quiet --no-build-isolation --editable '.$(CUDA_EXTRA)'
+	$(PIP) 'setuptools>=70.1' 'numpy>=2'
+	$(PIP) --no-build-isolation --editable '.$(CUDA_EXTRA)'
 	touch $@
 
 .venv/extra-%: .venv/installed
-	$(BIN)/pip install --quiet --no-build-isolation --editable '.[$*]'
+	$(PIP) --no-build-isolation --editable '.[$*]'
 	touch $@
 
 .venv/built: .venv/installed setup.py $(SOURCES)

@@ -13,13 +13,16 @@ from setuptools.command.build_ext import build_ext
 
 FLAGS = [
     "-std=c11",
-    "-O2",
+    "-Werror=implicit-function-declaration",
     "-Wall",
     "-Wextra",
     "-fvisibility=hidden",
     "-ffp-contract=off",
     "-pthread",
 ]
+# These follow Python's own flags, whose -O3 gains nothing here. CFLAGS may ask for another level.
+if not re.search(r"(^|\s)-O", os.environ.get("CFLAGS", "")):
+    FLAGS.append("-O2")
 MACROS = [
     ("_GNU_SOURCE", "1"),
     ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),

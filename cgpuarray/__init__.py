@@ -9,6 +9,7 @@
 # Each private module lists its public names in `__all__`, so one line here adds a subject.
 # ruff: noqa: F403
 import importlib as _importlib
+import sys as _sys
 import typing as _typing
 
 import numpy as _numpy
@@ -80,6 +81,10 @@ from ._tools.profiling import *
 from ._tools.timing import *
 
 __version__ = "0.1.0"
+
+# A free-threaded Python turns its GIL on for the extension, unless the user has forbidden that.
+if getattr(_sys.flags, "gil", None) == 0:
+    raise ImportError("cgpuarray needs the GIL; run Python without PYTHON_GIL=0 or -X gil=0")
 
 if _typing.TYPE_CHECKING:
     from . import dask as dask

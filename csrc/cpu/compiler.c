@@ -122,12 +122,15 @@ choose_program(const char **rest)
                                   "(`apt install gcc` or `dnf install gcc`), or name it in CC");
 }
 
-/* Goes by the name behind any links, as asking would take a process. */
+/* Goes by the name behind any links or launcher, as asking would take a process. */
 static bool
-is_gcc(void)
+is_gcc(const char *rest)
 {
+    const char *last = strrchr(rest, ' ');
     char target[PATH_MAX];
 
+    if (last != NULL && strcmp(last, " gcc") == 0)
+        return true;
     return realpath(compiler.path, target) != NULL && strstr(strrchr(target, '/'), "gcc") != NULL;
 }
 
@@ -141,8 +144,8 @@ cg_cpu_find_compiler(void)
         return CG_OK;
     CG_TRY(choose_program(&rest));
     cg_text_free(&compiler.arguments);
-    cg_text_printf(&compiler.arguments, "%s %s %s %s", rest, options, is_gcc() ? gcc_options : "",
-                   variable("CGPUARRAY_CPU_FLAGS", ""));
+    cg_text_printf(&compiler.arguments, "%s %s %s %s", rest, options,
+                   is_gcc(rest) ? gcc_options : "", variable("CGPUARRAY_CPU_FLAGS", ""));
     if (compiler.arguments.failed)
         return cg_fail_host_memory();
 

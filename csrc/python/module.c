@@ -87,23 +87,6 @@ static PyModuleDef definition = {
     .m_size = -1,
 };
 
-/* A free-threaded Python turns its GIL on for this module, unless the user has forbidden that. */
-static int
-require_gil(void)
-{
-#ifdef Py_GIL_DISABLED
-    PyObject *flags = cg_py_import("sys", "flags");
-    PyObject *setting = flags ? PyObject_GetAttrString(flags, "gil") : NULL;
-
-    if (setting != NULL && setting != Py_None && PyObject_Not(setting))
-        PyErr_SetString(PyExc_ImportError, "cgpuarray needs the GIL, which PYTHON_GIL=0 or "
-                                           "-X gil=0 has turned off; run Python without it");
-    Py_XDECREF(setting);
-    Py_XDECREF(flags);
-#endif
-    return PyErr_Occurred() ? -1 : 0;
-}
-
 #define CG_PY_AS_ENTRY(name) cg_py_init_##name,
 
 PyMODINIT_FUNC
@@ -112,8 +95,6 @@ PyInit__core(void)
     static int (*const parts[])(PyObject *) = {CG_PY_PARTS(CG_PY_AS_ENTRY)};
     PyObject *module;
 
-    if (require_gil() < 0)
-        return NULL;
     import_array();
     module = PyModule_Create(&definition);
     for (size_t i = 0; module != NULL && i < sizeof parts / sizeof *parts; i++) {

@@ -105,3 +105,17 @@ def test_ctrl_c_interrupts_every_long_wait():
             assert not end.done, wait
         assert np.array_equal(x.get(), host)
     """)
+
+
+def test_a_python_that_may_not_have_a_gil_is_refused():
+    script = """
+        import sys, numpy
+
+        class Flags:
+            gil, real = 0, sys.flags
+            __getattr__ = lambda self, name: getattr(self.real, name)
+
+        sys.flags = Flags()
+        import cgpuarray
+    """
+    assert "ImportError: cgpuarray needs the GIL" in run_python(script, check=False).stderr

@@ -11,12 +11,13 @@ root=$PWD build=$PWD/build/sanitize
 # Python's own flags make signed overflow wrap, and so do those of the cpu device. A GPU's do not.
 flags="-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
 flags+=" -fno-wrapv -g1 -fno-omit-frame-pointer -fno-optimize-sibling-calls"
+# Checks made by calls compile in much less time than those made in line.
+flags+=" --param asan-instrumentation-with-call-threshold=0"
 rm -rf "$build/lib"
-CC=gcc CFLAGS=$flags "$python" setup.py --quiet build --build-lib "$build/lib" --build-temp "$build/temp"
+CC=gcc CFLAGS="$flags -Og" "$python" setup.py --quiet build --build-lib "$build/lib" --build-temp "$build/temp"
 
 export CGPUARRAY_DEVICE=cpu CGPUARRAY_NO_POOL=1
-# Checks made by calls compile in much less time than those made in line.
-export CGPUARRAY_CPU_FLAGS="$flags -fsanitize=bounds-strict --param asan-instrumentation-with-call-threshold=0"
+export CGPUARRAY_CPU_FLAGS="$flags -Og -fsanitize=bounds-strict"
 export CC="env -u LD_PRELOAD gcc"
 export PYTHONPATH=$build/lib:$root/tests/support:$root PYTHONMALLOC=malloc
 # These reports go to files, so that none is lost with the output of a subprocess.
