@@ -1,12 +1,12 @@
 """The Cholesky and QR factorizations."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _core
 from .._base.arguments import ArrayLike
+from .._base.warnings import warn
 from .._core import asarray, ndarray
 from .._routines.creation.diagonals import tril, triu
 from .._routines.creation.ranges import arange
@@ -145,7 +145,7 @@ def qr(a: ArrayLike, mode: str = "reduced") -> Any:
     QRResult, ndarray or tuple
     """
     if mode in _OLD_MODES:
-        warnings.warn(f"the mode {mode!r} is deprecated in NumPy", DeprecationWarning, stacklevel=2)
+        warn(f"the mode {mode!r} is deprecated in NumPy", DeprecationWarning)
         mode = _OLD_MODES[mode]
     elif mode not in ("reduced", "complete", "r", "raw"):
         raise ValueError(f"Unrecognized mode {mode!r}")

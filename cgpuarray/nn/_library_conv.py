@@ -6,14 +6,13 @@ import itertools
 import math
 import operator
 import struct
-import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _core
-from .._base.warnings import PerformanceWarning
+from .._base.warnings import PerformanceWarning, warn
 from .._core import ndarray
 from .._runtime.evaluation import forbid_transfers
 from ._geometry import Geometry, Shape
@@ -174,7 +173,7 @@ class _Choice:
             message = "tensor cores were asked for, but cuDNN has no plan that uses them here"
         else:
             return
-        warnings.warn(message, PerformanceWarning, stacklevel=7)
+        warn(message, PerformanceWarning)
 
     def run(self, tensors: list[ndarray]) -> tuple[int, int] | None:
         """Queue the convolution on the best engine that can have its workspace, and return that."""
@@ -208,7 +207,7 @@ class PlanningError(RuntimeError):
     def warn(self) -> None:
         """Say that our own kernels take this call."""
         message = f"cuDNN failed, so this call runs on our own kernels: {self}"
-        warnings.warn(message, PerformanceWarning, stacklevel=7)
+        warn(message, PerformanceWarning)
 
 
 def run(

@@ -69,6 +69,13 @@ def test_the_api_page_has_all_that_numpy_lacks():
     assert [name for name in cg.special.__all__ if f"`{name}`" not in page] == []
 
 
+def test_no_warning_counts_frames_for_itself():
+    """`_base.warnings.warn` finds the user's line, however deep the call."""
+    sources = Path(cg.__file__).parent.rglob("*.py")
+    own_way = re.compile(r"stacklevel|^from warnings import", re.MULTILINE)
+    assert [path for path in sources if own_way.search(path.read_text(encoding="utf-8"))] == []
+
+
 def test_importing_loads_nothing_slow():
     done = run_python("""
         import sys, numpy

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import warnings
 from collections.abc import Callable
 
 from numpy.linalg import LinAlgError
@@ -10,6 +9,7 @@ from numpy.linalg import LinAlgError
 from ... import _core, linalg
 from ..._base.arguments import ArrayLike
 from ..._base.pickles import Versioned
+from ..._base.warnings import warn
 from ..._core import ndarray, where
 from ..._routines.creation.ranges import eye
 from ..._routines.manipulation.joining import concatenate, stack
@@ -83,7 +83,7 @@ class RBFInterpolator(Versioned):
             raise ValueError("`degree` must be at least -1.")
         if -1 < degree < least:
             message = f"`degree` should not be below {least} except -1 when `kernel` is '{kernel}'."
-            warnings.warn(message, UserWarning, stacklevel=2)
+            warn(message)
         self.neighbors = None if neighbors is None else int(min(neighbors, len(y)))
         # Each monomial is the coordinates that it multiplies.
         self._monomials = [

@@ -2,12 +2,12 @@
 
 import functools
 import operator
-import warnings
 from typing import Any
 
 import numpy as np
 
 from ... import _core
+from ..._base import warnings
 from ..._base.arguments import ArrayLike
 from ..._core import asarray, ndarray
 from ..._routines.manipulation.rearranging import with_rank
@@ -55,10 +55,10 @@ def require_finite(wanted: bool, *arrays: ndarray) -> None:
         raise ValueError("array must not contain infs or NaNs")
 
 
-def warn(message: str, stacklevel: int = 3) -> None:
+def warn(message: str) -> None:
     """Issue SciPy's LinAlgWarning, which its users filter by; without SciPy, its base class."""
     try:
         from scipy.linalg import LinAlgWarning as category  # noqa: N813
     except ImportError:
         category = RuntimeWarning
-    warnings.warn(message, category, stacklevel=stacklevel)
+    warnings.warn(message, category)

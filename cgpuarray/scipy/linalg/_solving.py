@@ -161,7 +161,7 @@ def _norm(a: ndarray) -> ndarray:
 def _warn_if_ill_conditioned(a: ndarray, inverse_norm: ndarray) -> None:
     condition = float((_norm(a) * inverse_norm).max())
     if condition * float(np.finfo(a.dtype).eps) > 1:
-        warn(f"An ill-conditioned matrix detected: rcond = {1 / condition:.6g}", stacklevel=4)
+        warn(f"An ill-conditioned matrix detected: rcond = {1 / condition:.6g}")
 
 
 def solve(

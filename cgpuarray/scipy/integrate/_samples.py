@@ -1,16 +1,15 @@
-"""Integrals of samples, as in `scipy.integrate`."""
+"""The trapezoidal rule and Simpson's."""
 
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from .. import _core
-from .._base import homes
-from .._base.arguments import ArrayLike
-from .._core import asarray, ndarray
-from .._routines.manipulation.joining import concatenate
-from .._routines.math import differences
+from ... import _core
+from ..._base.arguments import ArrayLike
+from ..._core import asarray, ndarray
+from ..._routines.manipulation.joining import concatenate
+from ..._routines.math import differences
 
 __all__ = ["cumulative_trapezoid", "simpson", "trapezoid"]
 
@@ -92,6 +91,3 @@ def simpson(y: ArrayLike, x: ArrayLike = None, *, dx: float = 1.0, axis: int = -
             last = right * _ratio(b * (2 * b + 3 * a), a + b) + middle * _ratio(b * (b + 3 * a), a)
             total = total + (last - left * _ratio(b * b * b, a * (a + b))) / 6
     return _core._as_scalar(total.swapaxes(axis, -1).squeeze(axis))
-
-
-homes.publish(__name__)
