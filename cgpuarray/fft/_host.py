@@ -19,7 +19,7 @@ def transform(kind: int, source: np.ndarray[Any, Any], out: np.ndarray[Any, Any]
         elif kind == Kind.FROM_REAL:
             np.fft.rfftn(source, axes=axes, out=out)
         else:
-            np.fft.irfftn(source, out.shape[1:], axes, "forward", out)
+            np.fft.irfftn(source, out.shape[1:], axes, "forward", out=out)
 
 
 _core._hooks.fft = transform

@@ -25,7 +25,7 @@ __all__ = [
 ]
 
 # NumPy judges the options, on this stand-in, so that its rules and its errors hold.
-_STAND_IN = np.zeros(1)
+_STAND_IN: Any = np.zeros(1)
 
 _LONGEST_SORTED = 4608  # A partition sorts rows that fit on the chip.
 _MOST_PIVOTS = 2
@@ -180,7 +180,7 @@ def _check_partition(
     x: ndarray, kth: ArrayLike, axis: SupportsIndex | None, kind: str, order: Any
 ) -> list[int]:
     """Check the arguments, and give the ranks."""
-    _STAND_IN.argpartition(0, kind=kind, order=order)  # type: ignore[arg-type]
+    _STAND_IN.argpartition(0, kind=kind, order=order)
     length = _as_rows(x, axis)[0].shape[-1]
     ranks = np.asarray(kth)
     if ranks.dtype.kind == "b":

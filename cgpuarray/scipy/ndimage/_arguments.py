@@ -55,13 +55,14 @@ def chosen_axes(axes: Any, ndim: int) -> tuple[int, ...]:
         return tuple(range(ndim))
     if not np.iterable(axes) and not np.isscalar(axes):
         raise ValueError("axes must be an integer, iterable of integers, or None")
-    given = [operator.index(axis) for axis in (axes if np.iterable(axes) else [axes])]
+    listed: Any = axes if np.iterable(axes) else [axes]
+    given = [operator.index(axis) for axis in listed]
     for axis in given:
         if not -ndim <= axis < ndim:
             raise ValueError(f"specified axis: {axis} is out of range")
     found = tuple(axis % ndim for axis in given)
     if len(set(found)) != len(found):
-        raise ValueError(f"axes must be unique, but are {axes}")
+        raise ValueError(f"axes must be unique, but are {given}")
     return found
 
 

@@ -108,9 +108,9 @@ def _position(regions: Regions, least: bool) -> Any:
     best = regions.spread(regions.fold(values, least))
     wins = (values == best) | ((values != values) & (best != best))
     places = regions.fold(where(wins, regions.positions(), values.size if least else -1), least)
-    places = regions.pick(where((places >= 0) & (places < values.size), places, 0)).get().ravel()
+    found = regions.pick(where((places >= 0) & (places < values.size), places, 0)).get().ravel()
     return list(
-        zip(*(part.tolist() for part in np.unravel_index(places, values.shape)), strict=True)
+        zip(*(part.tolist() for part in np.unravel_index(found, values.shape)), strict=True)
     )
 
 

@@ -102,6 +102,7 @@ class Regions:
         """The least or greatest in each slot, in 32 bits or more. NaN counts as the greatest."""
         if values.itemsize < 4:
             values = values.astype(np.int32 if is_exact(values.dtype) else np.float32)
+        start: float
         if is_exact(values.dtype):
             limits = np.iinfo(values.dtype)
             start, update = (limits.max, uf.minimum) if least else (limits.min, uf.maximum)

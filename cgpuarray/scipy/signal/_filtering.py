@@ -159,7 +159,8 @@ def sosfilt(sos: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike = None) 
                 f"Invalid zi shape: with axis={axis} it must be {shape}, not {zi.shape}"
             )
     dtype = _floating(sos.dtype, x.dtype, *([] if zi is None else [zi.dtype]))
-    y, finals = _rows(x, axis, dtype), []
+    y = _rows(x, axis, dtype)
+    finals: list[Any] = []
     if x.size == 0:
         return x.astype(dtype) if zi is None else (x.astype(dtype), zi.astype(dtype))
     delays = None if zi is None else moveaxis(asarray(zi, dtype), (0, axis + 1), (-2, -1))
@@ -170,8 +171,8 @@ def sosfilt(sos: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike = None) 
         finals.append(final)
     if zi is None:
         return _from_rows(y, x, axis)
-    final = (concatenate(finals, -2) if len(finals) > 1 else finals[0]).astype(dtype, copy=False)
-    return _from_rows(y, x, axis), moveaxis(final, (-2, -1), (0, axis + 1))
+    state = (concatenate(finals, -2) if len(finals) > 1 else finals[0]).astype(dtype, copy=False)
+    return _from_rows(y, x, axis), moveaxis(state, (-2, -1), (0, axis + 1))
 
 
 def _steady_state(b: _Host, a: _Host) -> tuple[_Host, Any]:

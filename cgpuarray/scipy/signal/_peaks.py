@@ -297,15 +297,10 @@ def find_peaks(
         found.update({name: values[chosen] for name, values in found.items()})
 
     def require(interval: Any, *measures: ndarray) -> None:
-        is_pair = (isinstance(interval, tuple | list) or getattr(interval, "ndim", 0)) and len(
-            interval
-        ) == 2
+        has_length = isinstance(interval, tuple | list) or getattr(interval, "ndim", 0) > 0
+        bounds: Any = interval if has_length and len(interval) == 2 else (interval, None)
         chosen = _core.ones_like(found["peaks"], bool)
-        for bound, holds in zip(
-            interval if is_pair else (interval, None),
-            (uf.less_equal, uf.greater_equal),
-            strict=True,
-        ):
+        for bound, holds in zip(bounds, (uf.less_equal, uf.greater_equal), strict=True):
             if getattr(bound, "ndim", 0):
                 if bound.size != x.size:
                     raise ValueError(

@@ -28,7 +28,12 @@ __all__ = ["decimate", "resample", "resample_poly", "upfirdn"]
 _RUN = 4
 _PADDINGS = ("constant", "symmetric", "reflect", "edge", "wrap")
 _MODES = (*_PADDINGS, "antisymmetric", "antireflect", "smooth", "line")
-_BACKGROUNDS = {"maximum": _core.max, "mean": _core.mean, "median": median, "minimum": _core.min}
+_BACKGROUNDS: dict[str, Any] = {
+    "maximum": _core.max,
+    "mean": _core.mean,
+    "median": median,
+    "minimum": _core.min,
+}
 
 
 @functools.lru_cache(maxsize=128)

@@ -246,7 +246,7 @@ def coherence(
     x, y = asarray(x), asarray(y)
     options = fs, window, nperseg, noverlap, nfft, detrend, "c" not in (x.dtype.kind, y.dtype.kind)
     (frequencies, xx), (_, yy), (_, xy) = (
-        csd(*pair, *options, axis=axis) for pair in ((x, x), (y, y), (x, y))
+        csd(a, b, *options, axis=axis) for a, b in ((x, x), (y, y), (x, y))
     )
     return frequencies, squared_magnitude(xy) / xx / yy
 

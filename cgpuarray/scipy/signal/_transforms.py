@@ -164,7 +164,8 @@ def lombscargle(
         return (factors * uf.exp(1j * (multiple * freqs[:, None] * x))).sum(axis=1)
 
     # Turned by `delay`, the cosine and the sine are orthogonal, with these squared norms.
-    doubled, total = phasor_sum(w, 2), 1
+    total: ndarray | int = 1
+    doubled = phasor_sum(w, 2)
     if floating_mean:
         mean = phasor_sum(w, 1)
         doubled, total = doubled - mean * mean, 1 - abs(mean) ** 2
