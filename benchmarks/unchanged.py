@@ -1,0 +1,133 @@
+"""What `python -m cgpuarray run` costs: `python -m benchmarks.unchanged GROUP...`.
+
+The `large` programs are timed beside `import cgpuarray as np`; the `small` ones and the `loops`
+over elements, beside plain Python. `sizes` shows from how many elements it pays to place an array.
+Each side is a process of its own, which makes its inputs itself. Start-up is left out.
+"""
+
+import argparse
+import importlib
+import pickle
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import programs
+from .whole_programs import disagreement
+
+PEERS = {"large": "cgpuarray", "small": "numpy", "loops": "numpy", "sizes": "numpy"}
+REPEATS = 3
+SIZES = (4096, 8192, 16384, 32768, 65536, 131072)
+SAMPLES = 4096  # Of each output, for the check.
+
+
+def recurrence(xp: Any, n: int) -> tuple[Any, ...]:
+    x = xp.ones(n * n)
+    for i in range(1, len(x)):
+        x[i] = 0.5 * x[i - 1] + x[i]
+    return (x * 2,)
+
+
+def gauss_seidel(xp: Any, n: int) -> tuple[Any, ...]:
+    u = xp.ones((n, n))
+    for i in range(1, n):
+        for j in range(1, n):
+            u[i, j] = 0.4 * (u[i - 1, j] + u[i, j - 1])
+    return (u * 2,)
+
+
+def chained_indices(xp: Any, n: int) -> tuple[Any, ...]:
+    u = xp.ones((n, n))
+    for i in range(1, n):
+        for j in range(1, n):
+            u[i][j] = u[i - 1][j] + 1
+    return (u * 2,)
+
+
+def iteration(xp: Any, n: int) -> tuple[Any, ...]:
+    return (xp.array([sum(value for value in xp.arange(n * n))]),)
+
+
+def trajectory(xp: Any, n: int) -> tuple[Any, ...]:
+    path = xp.ones((n * n // 10, 3))
+    for i in range(1, len(path)):
+        path[i] = path[i - 1] + 0.01 * xp.sin(path[i - 1])
+    return (path * 2,)
+
+
+def row_statistics(xp: Any, n: int) -> tuple[Any, ...]:
+    table = xp.arange(float(n * n)).reshape(-1, 10)
+    return (xp.array([xp.dot(row, row) + row.max() for row in table]),)
+
+
+LOOPS = (recurrence, gauss_seidel, chained_indices, iteration, trajectory, row_statistics)
+
+
+def relax(xp: Any, n: int) -> tuple[Any, ...]:
+    """Cheap arithmetic, and a wait for the result at every step."""
+    u, changes = xp.linspace(0, 1, n) ** 2, []
+    for _ in range(50):
+        step = 0.25 * (u[2:] + u[:-2]) - 0.5 * u[1:-1]
+        u[1:-1] += step
+        changes.append(abs(step).max())
+    return (xp.array(changes),)
+
+
+def _timed(program: Callable[..., Any], xp: Any, inputs: Any, finish: Any) -> tuple[float, Any]:
+    """The best time after a warm-up, and samples of the outputs."""
+    times = []
+    for _ in range(1 + REPEATS):
+        fresh = [x.copy() if isinstance(x, xp.ndarray) else x for x in inputs]
+        finish()
+        start = time.perf_counter()
+        outputs = program(xp, *fresh)
+        finish()
+        times.append(time.perf_counter() - start)
+    return min(times[1:]), [x.ravel()[:: 1 + x.size // SAMPLES].tolist() for x in outputs]
+
+
+def _side(group: str, module: str) -> dict[str, tuple[float, Any]]:
+    xp = importlib.import_module(module)
+    finish = importlib.import_module("cgpuarray").synchronize if group == "large" else lambda: None
+    if group == "loops":
+        return {loop.__name__: _timed(loop, xp, [400], finish) for loop in LOOPS}
+    if group == "sizes":
+        return {f"{n} elements": _timed(relax, xp, [n], finish) for n in SIZES}
+    vars(programs)["np"] = xp
+    return {
+        name: _timed(program, xp, make(group), finish)
+        for name, (make, program) in programs.PROGRAMS.items()
+    }
+
+
+def _process(group: str, module: str, *before: str) -> Any:
+    command = [sys.executable, *before, "-m", __spec__.name, "--side", module, group]
+    return pickle.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def _compare(group: str) -> None:
+    theirs = _process(group, PEERS[group])
+    options = ["--min-size", str(SIZES[0] // 2)] if group == "sizes" else []
+    ours = _process(group, "numpy", "-m", "cgpuarray", "run", *options)
+    print(f"{group:24}{PEERS[group]:>13}{'runner':>13}  ratio")
+    for name, (seconds, got) in ours.items():
+        peer, want = theirs[name]
+        samples = ([np.array(x, np.float32) for x in outputs] for outputs in (got, want))
+        verdict = disagreement(*samples) or f"{seconds / peer:.2f}"  # type: ignore[call-arg]
+        print(f"{name:24}{peer * 1e3:10.1f} ms{seconds * 1e3:10.1f} ms  {verdict}", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="+", choices=PEERS)
+    parser.add_argument("--side", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    for each in options.groups:
+        if options.side:
+            pickle.dump(_side(each, options.side), sys.stdout.buffer)
+        else:
+            _compare(each)
