@@ -55,6 +55,17 @@ def _redirect(options: argparse.Namespace) -> None:
             importlib.import_module(_RUNNER).start(options.cg_min_size, options.cg_include)
         except ValueError as error:
             raise pytest.UsageError(str(error)) from None
+        _disregard_filters()
+
+
+def _disregard_filters() -> None:
+    """pytest sets the project's filters of warnings anew for each phase."""
+    if _RUNNER in sys.modules:
+        sys.modules[_RUNNER].listening.disregard_present_filters()
+
+
+def pytest_collectstart() -> None:
+    _disregard_filters()
 
 
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
@@ -90,6 +101,7 @@ def _needs_gpu(item: pytest.Item) -> bool:
 
 
 def pytest_runtest_setup(item: pytest.Item) -> None:
+    _disregard_filters()
     if not _needs_gpu(item):
         return
     cg = importlib.import_module("cgpuarray")

@@ -3,6 +3,7 @@
 Each case gives a value, and marks with `large` the arrays that the runner must have placed.
 """
 
+import builtins
 import copy
 import ctypes
 import hashlib
@@ -28,7 +29,7 @@ def case(function):
 
 
 def large(x):
-    if "cgpuarray" in sys.modules and type(x) is np.ndarray:
+    if "cgpuarray" in sys.modules and not hasattr(x, "_device"):
         misplaced.append(sys._getframe(1).f_lineno)
     return x
 
@@ -55,7 +56,7 @@ def creation():
 def small_results_are_numpys():
     x = ramp()
     results = [x.sum(), x[3], x.reshape(20, 20).sum(0), x[:3] + 1, x[x < 3], np.allclose(x, x)]
-    return [(type(r) is np.ndarray, type(r), r) for r in results], json.dumps(x.sum())
+    return [(hasattr(r, "_device"), type(r), r) for r in results], json.dumps(x.sum())
 
 
 @case
@@ -92,7 +93,7 @@ def views_of_host_arrays_stay_views():
     np.atleast_1d(host, x)[0][1] = 9
     np.add(host, x, out=host)
     np.put(host, np.arange(N)[::-1][:2], x[:2])
-    return type(host) is np.ndarray, host[:3], host[-2:]
+    return hasattr(host, "_device"), host[:3], host[-2:]
 
 
 @case
@@ -146,6 +147,52 @@ def errors_are_numpys_and_come_at_their_line():
     with np.errstate(divide="raise"):
         trapped = failure(lambda: 1 / x)
     return [failure(action) for action in actions], trapped, x.sum()
+
+
+@case
+def floating_point_errors_that_the_program_listens_for():
+    x, calls = ramp(), []
+    with np.errstate(divide="call", call=lambda *words: calls.append(words)):
+        1 / x
+    with warnings.catch_warnings(action="error"):
+        raised = failure(lambda: 1 / x)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        np.log(x)
+    with warnings.catch_warnings(action="error", category=DeprecationWarning):
+        large(x + x)
+    return calls, raised, [str(each.message) for each in caught], large(x + x).sum()
+
+
+@case
+def tests_of_the_type():
+    class Meta(type):
+        pass
+
+    x = ramp()
+    exact = type(x) is np.ndarray, x.__class__ is np.ndarray, {np.ndarray: 1}[type(x)]
+    others = (
+        type(N),
+        type(int) is type,
+        isinstance(int, type),
+        type("A", (), {}),
+        type(Meta("B", (), {})),
+    )
+    real = builtins.type(x)
+    return exact, others, real == np.ndarray, real in (list, np.ndarray)
+
+
+@case
+def methods_called_on_the_class():
+    x = ramp()
+    np.ndarray.fill(x[:2], 7)
+    return np.ndarray.sum(x), large(np.ndarray.flatten(x))[:3], np.ndarray.tolist(x)[1]
+
+
+@case
+def the_other_byte_order():
+    x, made = ramp(), np.ones(N, ">i2")
+    swapped = x.view(x.dtype.newbyteorder())
+    return x.astype(">f4").tobytes()[:8], made.tobytes()[:2], swapped[1], np.array(x, ">f8")[:2]
 
 
 @case
@@ -210,6 +257,15 @@ def scipy_calls():
     product = sparse.eye(N) @ x
     bessel = special.j0(x)[3].round(6)
     return out[:3].round(6), x[:3], slope, gradient.success, nearest, product[9], bessel
+
+
+@case
+def scipys_scalars():
+    from scipy import linalg, ndimage
+
+    x = large(np.ones((20, 20)))
+    norms = linalg.norm(x.ravel()), linalg.norm(x), linalg.norm(x, 1)
+    return norms, ndimage.center_of_mass(x), ndimage.maximum_position(x)
 
 
 @case

@@ -108,7 +108,7 @@ def test_a_bad_command_is_refused(words, message):
 
 @pytest.mark.parametrize("included", [False, True])
 def test_only_the_users_modules_are_redirected(tmp_path, included):
-    maker = "import numpy as np\nplaced = type(np.zeros(300)) is not np.ndarray\n"
+    maker = "import numpy as np\nplaced = hasattr(np.zeros(300), '_device')\n"
     write(tmp_path / "site-packages", installed=maker)
     write(
         tmp_path,
@@ -119,12 +119,12 @@ def test_only_the_users_modules_are_redirected(tmp_path, included):
         from numpy.random import rand
         makers = [zeros, numpy.zeros, rand, r.rand, __import__("numpy").zeros]
         makers.append(importlib.import_module("numpy").zeros)
-        print({type(make(300)) is ndarray for make in makers}, own.placed, installed.placed)
+        print({hasattr(make(300), "_device") for make in makers}, own.placed, installed.placed)
         """,
     )
     words = ["--min-size", 200, *(["--include", "installed"] * included), "main.py"]
     printed = output(*RUN, *words, cwd=tmp_path, path=[tmp_path / "site-packages"])
-    assert printed == f"{{False}} True {included}\n"
+    assert printed == f"{{True}} True {included}\n"
 
 
 def test_small_arrays_open_no_device():
@@ -171,25 +171,28 @@ def test_a_library_that_refuses_an_array_gets_a_note(tmp_path):
 def test_a_program_for_cupy_gets_the_real_numpy():
     source = """
         import sys, numpy as np, cupy as cp
-        print(np is sys.modules["numpy"], type(np.zeros(40_000)) is np.ndarray, type(cp.zeros(2)))
+        print(np is sys.modules["numpy"], hasattr(np.zeros(40_000), "_device"), type(cp.zeros(2)))
     """
-    assert output(*RUN, "-c", textwrap.dedent(source)) == "True True <class 'cgpuarray.ndarray'>\n"
+    assert output(*RUN, "-c", textwrap.dedent(source)) == "True False <class 'cgpuarray.ndarray'>\n"
 
 
 def test_pytest_redirects_a_projects_suite(tmp_path):
     write(
         tmp_path,
-        conftest="import numpy as np\nassert type(np.zeros(300)) is not np.ndarray\n",
+        conftest="import numpy as np\nassert hasattr(np.zeros(300), '_device')\n",
         test_it="""
         import numpy as np, pytest
         def test_it():
             x = np.zeros(300)
-            assert type(x) is not np.ndarray
+            assert hasattr(x, "_device")
             np.testing.assert_array_equal(x, [0] * 300)
             assert x == pytest.approx(x)
+            with pytest.warns(RuntimeWarning):
+                x / x
         """,
     )
     words = ["-m", "pytest", "-p", "_cgpuarray_pytest", "--cgpuarray", "--cg-min-size", 200]
+    words += ["-o", "filterwarnings=error"]
     assert "1 passed" in output(*words, cwd=tmp_path, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
 
 
@@ -201,8 +204,8 @@ def test_the_magic_switches_a_notebook(tmp_path):
         shell.run_cell("import numpy as np\\n%load_ext cgpuarray")
         for line in ("on --min-size 200", "off", "sideways"):
             shell.run_cell(f"%cgpuarray {line}")
-            shell.run_cell("x = np.zeros(300); print(type(x) is np.ndarray, x.sum())")
+            shell.run_cell("x = np.zeros(300); print(hasattr(x, '_device'), x.sum())")
     """
     done = python("-c", textwrap.dedent(source), IPYTHONDIR=tmp_path)
-    assert done.stdout == "False 0.0\nTrue 0.0\nTrue 0.0\n"
+    assert done.stdout == "True 0.0\nFalse 0.0\nFalse 0.0\n"
     assert "write %cgpuarray on" in done.stderr

@@ -133,7 +133,7 @@ def _any_error_raises() -> bool:
     return "raise" in np.geterr().values()
 
 
-def _variable_of_numpy() -> contextvars.ContextVar[Any]:
+def variable_of_numpy() -> contextvars.ContextVar[Any]:
     """The context variable that holds NumPy's error state: the only one that `seterr` sets."""
     context = contextvars.Context()
     context.run(np.seterr, "ignore")
@@ -143,4 +143,4 @@ def _variable_of_numpy() -> contextvars.ContextVar[Any]:
 
 _core._hooks.trap = trap
 _core._hooks.any_error_raises = _any_error_raises
-_core._watch_error_state(_variable_of_numpy())
+_core._watch_error_state(variable_of_numpy())

@@ -11,7 +11,7 @@ import os
 from collections.abc import Iterable
 
 from ... import _core
-from . import modules, placed, report, routes
+from . import listening, modules, placed, report, routes
 
 # Below this many elements, NumPy finishes an operation before a GPU could give its result back.
 MIN_SIZE = 32_768
@@ -29,6 +29,7 @@ def start(min_size: int | None = None, include: Iterable[str] = ()) -> None:
     if not _started:
         _started = True
         placed.install()
+        listening.install()
         builtins.__import__ = _core._start_placing(
             routes.route,
             report.note,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ... import _core
+from .lookalikes import Alike
 from .routes import Measure
 
 _PACKAGE = __name__.partition(".")[0]
@@ -46,17 +47,6 @@ class _Method:
         return method
 
 
-class _Alike(type):
-    """Makes NumPy's own generators instances of the class that stands for theirs."""
-
-    def __instancecheck__(cls, instance: Any) -> bool:
-        return cls.__subclasscheck__(type(instance))
-
-    def __subclasscheck__(cls, other: type) -> bool:
-        is_stand_in = not isinstance(cls.__base__, _Alike)
-        return type.__subclasscheck__(cls.__base__ if is_stand_in else cls, other)  # type: ignore[arg-type]
-
-
 @functools.cache
 def _stand_in(kind: str) -> type:
     numpys = getattr(np.random, kind)
@@ -72,7 +62,7 @@ def _stand_in(kind: str) -> type:
     }
     members |= {"__init__": initialize, "__module__": numpys.__module__, "__doc__": numpys.__doc__}
     members["__reduce_ex__"] = lambda self, protocol: self._plain.__reduce_ex__(protocol)
-    return _Alike(kind, (numpys,), members)
+    return Alike(kind, (numpys,), members)
 
 
 def _default_rng(plain: Any) -> Any:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ... import _core
-from . import generators, report, routes
+from . import generators, lookalikes, report, routes
 from .routes import Measure
 
 included: set[str] = set()
@@ -158,7 +158,9 @@ def prepare(
 ) -> None:
     """Act on an import by the user, before it happens. The parameters are `__import__`'s."""
     package = str(name).partition(".")[0] if _is_on and level == 0 else ""
-    if package in ("cupy", "cupyx"):  # Such a program says itself where each array lives.
+    if package == "numpy":
+        lookalikes.mend_type(sys._getframe(1))
+    elif package in ("cupy", "cupyx"):  # Such a program says itself where each array lives.
         _plain_import_module("cgpuarray._interop.cupy").install()
         switch(None)
     elif package == "numba" and importlib.util.find_spec(package):

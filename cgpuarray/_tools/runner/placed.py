@@ -15,6 +15,7 @@ import numpy as np
 from ... import _core
 from ..._core import _Placed, ndarray
 from . import routes
+from .lookalikes import EqualToNdarray
 
 _LIBRARY = "a library took it"
 _pinned: dict[int, Any] = {}
@@ -117,6 +118,7 @@ _MEMBERS: dict[str, Any] = {
     "__array_namespace__": lambda self, **options: np.empty(0).__array_namespace__(**options),
     "__array_priority__": 0.0,
     "__array_ufunc__": _array_ufunc,
+    "__array_wrap__": lambda self, *args: np.empty(0).__array_wrap__(*args),
     "__bool__": _reading(bool),
     "__complex__": _reading(complex),
     "__contains__": _reading(operator.contains),
@@ -126,6 +128,7 @@ _MEMBERS: dict[str, Any] = {
     "__dlpack_device__": lambda self: np.empty(0).__dlpack_device__(),
     "__float__": _reading(float),
     "__format__": lambda self, spec: format(self._host_values(), spec) if spec else str(self),
+    "__index__": lambda self: operator.index(np.empty(2) if self.ndim else self._host_values()),
     "__int__": _reading(int),
     "__module__": "numpy",
     "__reduce_ex__": _reading(lambda host, protocol: host.__reduce__()),
@@ -142,8 +145,10 @@ _MEMBERS: dict[str, Any] = {
 
 def install() -> None:
     """Give the type all that NumPy's array has."""
+    _core._set_placed_metaclass(EqualToNdarray)
     for name, member in _MEMBERS.items():
         setattr(_Placed, name, member)
     for name, member in vars(np.ndarray).items():
         if not name.startswith("_") and callable(member) and name not in vars(_Placed):
             setattr(_Placed, name, _core._Router(member))
+            _core._hook_method(member)

@@ -63,6 +63,8 @@ _VIEW_EACH = frozenset("atleast_1d atleast_2d atleast_3d broadcast_arrays".split
 _INDEXING = frozenset(
     "at choose getitem power put put_along_axis reduceat setitem take take_along_axis".split()
 )
+# Ours give Python's numbers, which print otherwise than SciPy's.
+_POSITIONS = frozenset("center_of_mass extrema maximum_position minimum_position".split())
 
 _SIMPLE = (
     *(int, float, complex, str, slice, range, type(None), type(...)),
@@ -109,6 +111,24 @@ def _draw(host: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
     return result
 
 
+def _numpys_scalars(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_numpys_scalars, value))
+    return np.asarray(value)[()] if type(value) in (int, float) else value
+
+
+def _norm(a: Any, ord: Any = None, axis: Any = None, keepdims: bool = False, **rest: Any) -> Any:
+    """SciPy gives Python's float wherever it asks BLAS or LAPACK."""
+    result = _ours("scipy.linalg", "norm")(a, ord, axis, keepdims, **rest)
+    is_dense = a.flags.f_contiguous != a.flags.c_contiguous
+    asks = ord in (None, 2) if a.ndim == 1 else a.ndim == 2 and is_dense and ord in (1, math.inf)
+    return (
+        float(result)
+        if asks and a.dtype.char in "fdFD" and axis is None and not keepdims
+        else result
+    )
+
+
 @functools.cache
 def _twin(function: Function) -> Any:
     if function in (operator.getitem, operator.setitem):
@@ -117,6 +137,10 @@ def _twin(function: Function) -> Any:
         return getattr(ndarray, function.__name__, None)
     module, name = homes.get(function) or (str(function.__module__), function.__name__)
     twin = _ours(module, name) if f"{module}.".startswith(("numpy.", "scipy.")) else None
+    if (module, name) == ("scipy.linalg", "norm"):
+        return _norm
+    if module == "scipy.ndimage" and name in _POSITIONS:
+        return lambda *args, **kwargs: _numpys_scalars(twin(*args, **kwargs))  # type: ignore[misc]
     return None if twin is function else twin
 
 
@@ -130,8 +154,13 @@ def route(function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> 
     return run(name, function, _twin(function), args, kwargs)
 
 
-def gather(values: Iterable[Any], placed: list[_Placed]) -> Any:
-    """Collect the placed arrays. Give the type of a value that no twin takes, if there is one."""
+def _is_swapped(value: Any) -> bool:
+    """Whether it is a dtype that the device would take for the native one of the same numbers."""
+    return value[:1] == ">" if type(value) is str else getattr(value, "isnative", None) is False
+
+
+def gather(values: Iterable[Any], placed: list[_Placed]) -> str | None:
+    """Collect the placed arrays. Name a value that no twin takes, if there is one."""
     odd = None
     for value in values:
         kind = type(value)
@@ -140,9 +169,11 @@ def gather(values: Iterable[Any], placed: list[_Placed]) -> Any:
         elif kind is list or kind is tuple:
             odd = gather(value, placed) or odd
         elif kind is np.ndarray:
-            odd = odd if value.dtype.kind in "biufc" else value.dtype.type
+            odd = odd if value.dtype.kind in "biufc" else value.dtype.type.__name__
         elif not isinstance(value, _SIMPLE):
-            odd = kind
+            odd = kind.__name__
+        elif _is_swapped(value):
+            odd = "the other byte order"
     return odd
 
 
@@ -254,7 +285,7 @@ def _objection(name: str, twin: Any, args: Any, kwargs: dict[str, Any], odd: Any
     if name in _UNSPECIFIED and kwargs.get("compute_uv", True):
         return "on the device, its order or signs would differ"
     if odd is not None:
-        return f"it was given {odd.__name__}"
+        return f"it was given {odd}"
     if name in _VIEW_EACH and any(type(x) is np.ndarray for x in args):
         return "it gives views of an array on the host"
     return None

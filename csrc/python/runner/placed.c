@@ -322,6 +322,28 @@ set_geometry(PyObject *self, PyObject *value, void *name)
     return PyObject_SetAttrString(((cg_placed *)self)->device, name, value);
 }
 
+static int
+set_dtype(PyObject *object, PyObject *value, void *name)
+{
+    cg_placed *self = (cg_placed *)object;
+    PyArray_Descr *descr = NULL;
+    PyObject *view = NULL;
+
+    if (value == NULL)
+        return set_geometry(object, value, name);
+    if (!PyArray_DescrConverter(value, &descr))
+        return -1;
+    if (PyDataType_ISNUMBER(descr) && PyDataType_ISNOTSWAPPED(descr))
+        view = PyObject_CallMethod(self->device, "view", "(O)", descr);
+    else
+        PyErr_Format(PyExc_TypeError, "an array on the device cannot become %R; use x.view(dtype)",
+                     descr);
+    Py_DECREF(descr);
+    if (view != NULL)
+        Py_SETREF(self->device, view);
+    return view ? 0 : -1;
+}
+
 #define GEOMETRY(name)                               \
     {                                                \
         name, get_geometry, set_geometry, NULL, name \
@@ -329,7 +351,7 @@ set_geometry(PyObject *self, PyObject *value, void *name)
 static PyGetSetDef properties[] = {
     GEOMETRY("shape"),
     GEOMETRY("strides"),
-    GEOMETRY("dtype"),
+    {"dtype", get_geometry, set_dtype, NULL, "dtype"},
     GEOMETRY("ndim"),
     GEOMETRY("size"),
     GEOMETRY("itemsize"),

@@ -63,8 +63,8 @@ bool cg_py_is_host_numbers(PyObject *object);
 /* Whether the Python code that is running is the user's. Never fails. */
 bool cg_py_in_user_code(void);
 
-/* Whether work may go to the device now. Under errstate(...="raise") it must not, since errors come
- * late there. Never fails. */
+/* Whether work may go to the device now. It must not while the program listens for floating-point
+ * errors, which only NumPy reports at their line. Never fails. */
 bool cg_py_may_place(void);
 
 /* One thread at a time uses placed arrays on the device, or moves their memory. It may nest. */

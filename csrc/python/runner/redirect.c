@@ -129,7 +129,21 @@ start_placing(PyObject *module CG_PY_UNUSED, PyObject *args)
     return PyCFunction_New(&row, NULL);
 }
 
+/* Python itself lets no class of `type` take another. */
+static PyObject *
+set_placed_metaclass(PyObject *module CG_PY_UNUSED, PyObject *given)
+{
+    PyTypeObject *metaclass = (PyTypeObject *)given;
+
+    if (!PyType_Check(given) || metaclass->tp_base != &PyType_Type ||
+        metaclass->tp_basicsize != PyType_Type.tp_basicsize)
+        return PyErr_Format(PyExc_TypeError, "%R is not a plain subclass of type", given);
+    Py_SET_TYPE(cg_py_placed_type, (PyTypeObject *)Py_NewRef(given));
+    Py_RETURN_NONE;
+}
+
 static PyMethodDef functions[] = {
+    {"_set_placed_metaclass", set_placed_metaclass, METH_O, "Give _Placed another type."},
     {"_start_placing", start_placing, METH_VARARGS, "Hook NumPy, and return a new __import__."},
     {"_redirected", redirected, METH_VARARGS, "Make a stand-in for a module."},
     {0},

@@ -358,6 +358,27 @@ hooked_ufunc(PyObject *ufunc, PyObject *const *args, size_t nargsf, PyObject *kw
     return numpys_ufunc(ufunc, args, nargsf, kwnames);
 }
 
+/* The entry point of a method's descriptor follows from how the method takes its arguments. */
+static vectorcallfunc *
+usual_for_method(PyObject *method)
+{
+    enum { WAYS = METH_VARARGS | METH_KEYWORDS | METH_NOARGS | METH_O | METH_FASTCALL };
+    static vectorcallfunc usual[WAYS + 1];
+
+    return &usual[((PyMethodDescrObject *)method)->d_method->ml_flags & WAYS];
+}
+
+/* For np.ndarray.sum(x), in which NumPy would refuse a placed x. */
+static PyObject *
+hooked_method(PyObject *method, PyObject *const *args, size_t nargsf, PyObject *kwnames)
+{
+    static const router how = {.measure = NOTHING};
+
+    if (PyVectorcall_NARGS(nargsf) > 0 && cg_py_is_placed(args[0]))
+        return call_by(&how, *usual_for_method(method), method, args, nargsf, kwnames);
+    return (*usual_for_method(method))(method, args, nargsf, kwnames);
+}
+
 /* Replaces the entry point of `function` if it is the usual one. */
 static PyObject *
 hook(PyObject *function, vectorcallfunc *usual, vectorcallfunc ours)
@@ -395,7 +416,16 @@ hook_function(PyObject *module CG_PY_UNUSED, PyObject *args)
     return hook(function, &numpys_function, is_costly ? hooked_costly_function : hooked_function);
 }
 
+static PyObject *
+hook_method(PyObject *module CG_PY_UNUSED, PyObject *method)
+{
+    if (!Py_IS_TYPE(method, &PyMethodDescr_Type))
+        return PyErr_Format(PyExc_TypeError, "%R is not a method of a compiled type", method);
+    return hook(method, usual_for_method(method), hooked_method);
+}
+
 static PyMethodDef functions[] = {
+    {"_hook_method", hook_method, METH_O, "Let a method of NumPy's array take a placed one."},
     {"_hook_ufunc", hook_ufunc, METH_VARARGS, "Send large calls of NumPy's ufunc to ours."},
     {"_hook_function", hook_function, METH_VARARGS, "Send large calls of one to the runner."},
     {0},

@@ -1,7 +1,6 @@
 /* Whose code is running under the runner, and whether its arrays may be placed. */
 #include "python/runner/placed.h"
 
-#include "python/array/traps.h"
 #include "python/interop/callers.h"
 
 cg_py_runner_state cg_py_runner = {.large = INT64_MAX};
@@ -40,14 +39,54 @@ cg_py_in_user_code(void)
     return is_user(PyEval_GetGlobals());
 }
 
+/* The package says whether the program listens for floating-point errors. It is asked again when
+ * NumPy's error state or the first filter of warnings is another object. */
+static PyObject *listens, *error_state, *warnings, *filters_key;
+
+static bool
+is_listening(void)
+{
+    static PyObject *last_state, *last_filter;
+    static bool answer;
+    PyObject *filters = PyDict_GetItem(warnings, filters_key), *state;
+    const bool has_filters = filters && PyList_Check(filters) && PyList_GET_SIZE(filters) > 0;
+    PyObject *filter = Py_NewRef(has_filters ? PyList_GET_ITEM(filters, 0) : Py_None);
+
+    if (PyContextVar_Get(error_state, Py_None, &state) < 0) {
+        PyErr_Clear();
+        state = Py_NewRef(Py_None);
+    }
+    if (state != last_state || filter != last_filter) {
+        PyObject *found = PyObject_CallNoArgs(listens);
+
+        if (found == NULL)
+            PyErr_WriteUnraisable(listens);
+        answer = found != Py_False;
+        Py_XDECREF(found);
+    }
+    Py_XSETREF(last_state, state);
+    Py_XSETREF(last_filter, filter);
+    return answer;
+}
+
 bool
 cg_py_may_place(void)
 {
-    const int trapping = cg_py_runner.large == INT64_MAX ? 1 : cg_py_is_trapping();
+    return cg_py_runner.large != INT64_MAX && !(listens != NULL && is_listening());
+}
 
-    if (trapping < 0)
-        PyErr_Clear();
-    return trapping == 0;
+static PyObject *
+watch_errors(PyObject *module CG_PY_UNUSED, PyObject *args)
+{
+    PyObject *function, *variable, *names;
+
+    if (!PyArg_ParseTuple(args, "OO!O!", &function, &PyContextVar_Type, &variable, &PyDict_Type,
+                          &names))
+        return NULL;
+    Py_XSETREF(error_state, Py_NewRef(variable));
+    Py_XSETREF(warnings, Py_NewRef(names));
+    Py_XSETREF(listens, Py_NewRef(function));
+    Py_RETURN_NONE;
 }
 
 bool
@@ -84,6 +123,7 @@ is_user_module(PyObject *module CG_PY_UNUSED, PyObject *globals)
 static PyMethodDef functions[] = {
     {"_place_from", place_from, METH_O, "Say from how many elements arrays are placed, or None."},
     {"_large_size", large_size, METH_NOARGS, "Return that number, or 0 if none may be placed now."},
+    {"_watch_errors", watch_errors, METH_VARARGS, "Say how to tell that the program listens."},
     {"_is_user", is_user_module, METH_O, "Tell whether these are the globals of the user's code."},
     {0},
 };
@@ -93,6 +133,7 @@ cg_py_init_user(PyObject *module)
 {
     if ((verdicts = PyDict_New()) == NULL ||
         (file_key = PyUnicode_InternFromString("__file__")) == NULL ||
+        (filters_key = PyUnicode_InternFromString("filters")) == NULL ||
         (name_key = PyUnicode_InternFromString("__name__")) == NULL)
         return -1;
     return PyModule_AddFunctions(module, functions);
