@@ -31,8 +31,8 @@ _METHODS = {
 
 # These hand their arguments, as they are, to a ufunc or to indexing.
 _PASS_THROUGH = frozenset(
-    """array_split clip dsplit fix hsplit isneginf isposinf matmul matvec moveaxis ptp split vecdot
-    vecmat vsplit""".split()
+    """array_split clip dsplit fix flip hsplit isneginf isposinf matmul matvec moveaxis ptp split
+    trim_zeros vecdot vecmat vsplit""".split()
 )
 
 # NumPy's results of these are of their argument's subclass.
@@ -102,9 +102,10 @@ def settle(public: Function, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -
         if method in _REDUCTIONS or getattr(type(first), method) is not getattr(ndarray, method):
             return unasked(*args, **kwargs)
     is_container = not isinstance(first, ndarray | np.ndarray | np.generic | float | int | complex)
+    answers = method and any(hasattr(type(first), each) for each in (method, "__array_wrap__"))
     if (
         any(isinstance(x, np.ndarray) for x in others)
-        or (is_container and hasattr(type(first), method) and not overrides.is_tensor(first))
+        or (is_container and answers and not overrides.is_tensor(first))
         or (name in _PASS_THROUGH and not all(isinstance(x, ndarray) for x in others))
     ):
         return overrides.call_on_host(unasked, args, kwargs, _operands([given.get("out")]))
@@ -171,6 +172,10 @@ def keeping_subclass(name: str) -> Function:
 
     def call(*args: Any, **kwargs: Any) -> Any:
         out = dict(zip(positional_names(method), args, strict=False), **kwargs).get("out")
-        return _keeping_subclass(method(*args, **kwargs), [*args, *kwargs.values()], out)
+        operands = [*args, *kwargs.values()]
+        is_foreign = (_core._has_say(x) and not isinstance(x, ndarray) for x in operands)
+        if name in _PASS_THROUGH and any(is_foreign):
+            return overrides.call_on_host(getattr(np.ndarray, name), args, kwargs, [out])
+        return _keeping_subclass(method(*args, **kwargs), operands, out)
 
     return wrapper(method, call, ndarray.__module__, f"ndarray.{name}")

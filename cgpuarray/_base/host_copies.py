@@ -5,6 +5,7 @@ A write to one could never reach the device, so it is read-only.
 
 import sys
 import weakref
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -15,17 +16,32 @@ from .._core import ndarray
 
 HostArray = np.ndarray[Any, Any]
 
-# Containers that keep what they are given as their own, and later change it in place.
-_OWNERS = ("pandas.", "scipy.sparse.")
+# These change what they are given, or what a callback returns, only as their own: as a container's
+# data or as scratch space. None of them returns a result by writing to it.
+_OWNERS = (
+    "pandas.",
+    "scipy.fft.",
+    "scipy.integrate.",
+    "scipy.optimize.",
+    "scipy.signal.",
+    "scipy.sparse.",
+)
 
 # By the id of a copy: a reference that removes the entry, and the array that was copied.
 _origins: dict[int, tuple[weakref.ref[HostArray], weakref.ref[ndarray]]] = {}
 
 
+def _is_owner(caller: FrameType | None) -> bool:
+    """Whether the module that asks for a copy, through any helpers of SciPy's, owns it."""
+    while caller and (name := str(caller.f_globals.get("__name__"))).startswith("scipy._"):
+        caller = caller.f_back
+    return caller is not None and name.startswith(_OWNERS)
+
+
 def stand_in(host: HostArray, x: ndarray) -> HostArray:
     """Make `host`, a new copy of `x`, into what `x.__array__` gives in place of a view."""
     caller = sys._getframe().f_back
-    if caller is not None and str(caller.f_globals.get("__name__")).startswith(_OWNERS):
+    if _is_owner(caller):
         return host
     whole = x if x.base is None else x.base
     if caller is not None and caller.f_code is as_strided.__code__ and x.size:

@@ -177,6 +177,11 @@ def _compare_with_object(name: str, x: ndarray, other: Any) -> Any:
     return overrides.call_on_host(_OPERATORS[name], (x, other), {})
 
 
+def _is_scipy_sparse(x: Any) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and sparse.issparse(x)
+
+
 def apply_operator(name: str, a: Any, b: Any, in_place: bool) -> Any:
     """The operator for the ufunc `name`, where `a` or `b` is more than an ordinary operand."""
     is_reflected = not isinstance(a, ndarray)
@@ -188,6 +193,8 @@ def apply_operator(name: str, a: Any, b: Any, in_place: bool) -> Any:
         return NotImplemented
     if isinstance(other, poly1d) and _core._is_scalar(x):  # A coefficient scales it.
         return NotImplemented
+    if _is_scipy_sparse(other) and not in_place:  # Some of its operators know only NumPy's array.
+        return overrides.call_on_host(_OPERATORS[name], (a, b), {})
     if overrides.is_tensor(other):
         if overrides_ufuncs and not (in_place or is_reflected):
             return NotImplemented

@@ -59,6 +59,21 @@ def test_outputs_on_the_host_refuse_a_device_array():
         cg.frombuffer(bytearray(3), "u1")[0] = 1
 
 
+@pytest.mark.filterwarnings("ignore:you are shuffling")
+@pytest.mark.parametrize("make", [np.random.RandomState, np.random.default_rng])
+def test_numpys_shuffle_loses_no_row(make):
+    a = np.arange(12.0).reshape(6, 2)
+    x, flat = cg.array(a), cg.array(a[:, 0])
+    with pytest.raises(TypeError, match="cgpuarray.random"):
+        make(3).shuffle(x)
+    assert x.tolist() == a.tolist()
+    x.__setitem__(0, x[1])
+    assert x[0].tolist() == a[1].tolist()
+    make(3).shuffle(flat)
+    make(3).shuffle(a)
+    assert flat.tolist() == a[:, 0].tolist()
+
+
 def test_numpys_as_strided_sees_the_whole_memory():
     a = np.arange(12.0)
     for window, strides in ((np.s_[5:], (-8, 8)), (np.s_[::2], (16, 24))):
@@ -74,6 +89,20 @@ def test_an_estimator_that_works_on_a_copy_makes_one():
     model = pytest.importorskip("sklearn.cluster").KMeans(2, random_state=0)
     model.fit(cg.array([[0.0], [1], [10], [11]]))
     np.testing.assert_allclose(np.sort(model.cluster_centers_.ravel()), [0.5, 10.5])
+
+
+def test_scipy_may_use_its_copy_as_scratch():
+    scipy = pytest.importorskip("scipy")
+    a, matrix = np.array([3.0, 1, 2, 5]), np.eye(4) + 1
+    for call in (
+        lambda up: scipy.signal.sosfilt(up(scipy.signal.butter(2, 0.3, output="sos")), up(a)),
+        lambda up: scipy.fft.fft(up(a + 0j), overwrite_x=True),
+        lambda up: scipy.optimize.isotonic_regression(up(a)).x,
+        lambda up: scipy.sparse.linalg.gmres(
+            scipy.sparse.linalg.LinearOperator((4, 4), lambda v: up(matrix @ v), dtype=float), a
+        )[0],
+    ):
+        np.testing.assert_array_equal(call(cg.array), call(np.array))
 
 
 def test_pandas_takes_masks_and_owns_its_data():

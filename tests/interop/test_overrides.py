@@ -22,6 +22,7 @@ CALLS = {
     "cumsum": lambda xp, x, other: xp.cumsum(other, 1),
     "round": lambda xp, x, other: xp.round(other / 7, 1),
     "clip": lambda xp, x, other: xp.clip(other, 2, 20),
+    "method": lambda xp, x, other: x.clip(other),
     "sqrt": lambda xp, x, other: xp.sqrt(other),
     "maximum": lambda xp, x, other: xp.maximum(x, other),
     "NumPy's maximum": lambda xp, x, other: np.maximum(x, other),
@@ -82,6 +83,23 @@ def test_a_matrix_and_a_sparse_matrix_multiply_as_they_do():
     scaled = x[0, 1] * sparse.csr_array(square)
     np.testing.assert_array_equal(scaled.toarray(), 4 * square)
     assert cg.sum(scaled) == 4 * square.sum()
+
+
+@pytest.mark.parametrize("symbol", [operator.add, operator.sub, operator.eq, operator.ne])
+def test_a_sparse_matrix_is_elementwise_on_either_side(symbol):
+    holed = pytest.importorskip("scipy.sparse").csr_array(np.triu(A))
+    assert_same(symbol(cg.array(A), holed), symbol(A, holed))
+    assert_same(symbol(holed, cg.array(A)), symbol(holed, A))
+
+
+def test_what_numpy_rearranges_keeps_its_labels():
+    line = pytest.importorskip("xarray").DataArray(A[0], dims="t")
+    for call in (
+        lambda xp: xp.flip(line),
+        lambda xp: xp.take(line, [2, 0, 1]),
+        lambda xp: xp.trim_zeros(line - 1),
+    ):
+        assert call(cg).identical(call(np))
 
 
 def test_dask_stays_lazy():

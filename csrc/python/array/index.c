@@ -1,5 +1,6 @@
-/* Basic indexing and assignment, length and iteration. Other keys go to advanced.c. */
+/* Basic indexing and assignment, length and iteration. Other keys go to advanced_index.c. */
 #include "python/array/key.h"
+#include "python/interop/callers.h"
 
 typedef enum selection {
     FAILED = -1,
@@ -164,6 +165,16 @@ mend_scalar(PyObject *self, PyObject *truth, PyObject *value)
     return result;
 }
 
+/* NumPy's shuffle swaps the items of any other type with `x[i], x[j] = x[j], x[i]`. Where those are
+ * views, that would leave two copies of one and none of the other. */
+static bool
+is_shuffled_by_views(PyObject *self, PyObject *key, PyObject *value)
+{
+    return PyLong_CheckExact(key) && cg_py_layout(self)->ndim > 1 && cg_py_is_array(value) &&
+           ((cg_ndarray *)value)->array.storage == ((cg_ndarray *)self)->array.storage &&
+           cg_py_numpy_random_assigns();
+}
+
 static int
 array_assign_subscript(PyObject *self, PyObject *key, PyObject *value)
 {
@@ -177,6 +188,12 @@ array_assign_subscript(PyObject *self, PyObject *key, PyObject *value)
         return mend_scalar(self, key, value);
     if (cg_py_check_writeable(self, "assignment destination") < 0)
         return -1;
+    if (is_shuffled_by_views(self, key, value)) {
+        PyErr_SetString(PyExc_TypeError,
+                        "NumPy's shuffle would lose rows of a device array; call that of "
+                        "cgpuarray.random, which gives the same order for the same seed");
+        return -1;
+    }
     switch (select_basic(self, key, &selected)) {
     case VIEW:
     case ELEMENT:

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <link.h>
+#include <opcode.h>
+#include <string.h>
 
 /* Enough frames to reach from here to a slot's caller, and to the interpreter's loop. */
 enum { FRAMES_TO_CALLER = 8, FRAMES_TO_LOOP = 16 };
@@ -60,6 +62,36 @@ cg_py_interpreter_calls(void)
         if (!holds(python, frames[i]) && !holds(ours, frames[i]))
             return false;
     return true;
+}
+
+static bool
+python_is_assigning(void)
+{
+    PyFrameObject *frame = PyEval_GetFrame();
+    PyCodeObject *code = frame ? PyFrame_GetCode(frame) : NULL;
+    PyObject *bytes = code ? PyCode_GetCode(code) : NULL;
+    const int at = bytes ? PyFrame_GetLasti(frame) : -1;
+    const bool found = at >= 0 && (unsigned char)PyBytes_AS_STRING(bytes)[at] == STORE_SUBSCR;
+
+    if (bytes == NULL)
+        PyErr_Clear();
+    Py_XDECREF(bytes);
+    Py_XDECREF(code);
+    return found;
+}
+
+bool
+cg_py_numpy_random_assigns(void)
+{
+    void *frames[FRAMES_TO_CALLER];
+    const int count = python_is_assigning() ? 0 : backtrace(frames, FRAMES_TO_CALLER);
+    Dl_info found;
+
+    for (int i = 0; i < count; i++)
+        if (!holds(python, frames[i]) && !holds(ours, frames[i]) && dladdr(frames[i], &found) &&
+            strstr(found.dli_fname, "numpy/random/") != NULL)
+            return true;
+    return false;
 }
 
 int

@@ -13,4 +13,8 @@ bool cg_py_numpy_asks(void);
 /* Whether only CPython and this module lie between here and the Python code that is running. */
 bool cg_py_interpreter_calls(void);
 
+/* For a subscript's slot: whether the compiled code of numpy.random is what assigns. It is quick
+ * for an assignment written in Python. */
+bool cg_py_numpy_random_assigns(void);
+
 #endif
