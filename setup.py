@@ -33,7 +33,7 @@ WRAPPED = "malloc calloc realloc strdup posix_memalign free PyMem_Malloc PyMem_C
 
 
 def pcg64_jumps() -> bytes:
-    """Return the header with the table that kernels/scalar/random_pcg64.cuh describes."""
+    """Return the header with the table that kernels/scalar/random/pcg64.cuh describes."""
     multiplier = 0x2360ED051FC65DA44385DF649FCCF645
     rows = []
     for place in range(5):

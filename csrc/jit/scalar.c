@@ -7,10 +7,10 @@
     X(CONVERT_HALF, "convert_half", 0)                                       \
     X(CONVERT_INTEGER, "convert_integer", 0)                                 \
     X(MIXED_ORDER, "mixed_order", 0)                                         \
-    X(RANDOM_BITS, "random_bits", 0)                                         \
-    X(RANDOM_COUNTS, "random_count", 0)                                      \
+    X(RANDOM_BITS, "random/bits", 0)                                         \
+    X(RANDOM_COUNTS, "random/count", 0)                                      \
     X(REPORT, "report", 0)                                                   \
-    X(RANDOM_PCG64, "random_pcg64", 0)                                       \
+    X(RANDOM_PCG64, "random/pcg64", 0)                                       \
     X(SELECT, "select", 0)                                                   \
     X(LOGIC, "logic", 0)                                                     \
     X(ORDER, "order", 0)                                                     \
@@ -27,12 +27,12 @@
     X(REAL_POWER, "real_power", BIT(EXACT_POWER))                            \
     X(REAL_TRIG, "real_trig", 0)                                             \
     X(STATISTICS, "statistics", 0)                                           \
-    X(RANDOM_REAL, "random_real", 0)                                         \
-    X(RANDOM_SHAPED, "random_shaped", BIT(RANDOM_REAL))                      \
-    X(COMPLEX, "complex", BIT(EXACT_ROOT))                                   \
-    X(COMPLEX_ORDER, "complex_order", 0)                                     \
-    X(COMPLEX_POWER, "complex_power", BIT(COMPLEX) | BIT(EXACT_POWER))       \
-    X(COMPLEX_TRIG, "complex_trig", BIT(COMPLEX_POWER))                      \
+    X(RANDOM_REAL, "random/real", 0)                                         \
+    X(RANDOM_SHAPED, "random/shaped", BIT(RANDOM_REAL))                      \
+    X(COMPLEX, "complex/arithmetic", BIT(EXACT_ROOT))                        \
+    X(COMPLEX_ORDER, "complex/order", 0)                                     \
+    X(COMPLEX_POWER, "complex/power", BIT(COMPLEX) | BIT(EXACT_POWER))       \
+    X(COMPLEX_TRIG, "complex/trig", BIT(COMPLEX_POWER))                      \
     X(SCALED, "scaled", 0)                                                   \
     X(SPECIAL, "common", 0)                                                  \
     X(ELEMENTARY, "elementary", BIT(SPECIAL) | BIT(EXACT_POWER))             \

@@ -16,7 +16,7 @@ void cg_scalar_call(cg_text *text, cg_scalar_needs *needs, cg_op op, const cg_lo
                     const char *const *args);
 
 /* The same for a random operation that gives `dtype`. Only those that take a position use `near`;
- * kernels/scalar/random_bits.cuh says what it is. */
+ * kernels/scalar/random/bits.cuh says what it is. */
 void cg_scalar_draw(cg_text *text, cg_scalar_needs *needs, cg_op op, cg_dtype dtype,
                     const char *const *args, const char *near);
 

@@ -35,7 +35,7 @@ cg_status cg_draw(cg_random_source *source, const cg_sampler *sampler, const cg_
 enum { CG_PCG64_BYTES = 32 };
 #define CG_PCG64_REACH (INT64_C(1) << 40) /* The positions that the table of jumps covers. */
 
-/* NumPy's uniform floats from a cg_pcg (kernels/scalar/random_pcg64.cuh), in C order from the
+/* NumPy's uniform floats from a cg_pcg (kernels/scalar/random/pcg64.cuh), in C order from the
  * position `first`. They are float32 if `narrow`, and positions then count half words. */
 cg_status cg_pcg64_uniform(const char *generator, int64_t first, bool narrow, int ndim,
                            const int64_t *shape, cg_array *result);

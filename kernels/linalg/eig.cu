@@ -12,8 +12,8 @@
 #define CG_NUM_BITS 64
 #include "kernels/scalar/open.cuh"
 
-#include "kernels/scalar/complex.cuh"
-#include "kernels/scalar/complex_power.cuh"
+#include "kernels/scalar/complex/arithmetic.cuh"
+#include "kernels/scalar/complex/power.cuh"
 
 #define ADD cg_add_c128
 #define SUB cg_subtract_c128

@@ -17,7 +17,7 @@
 
 #include "kernels/random/mt19937.cuh"
 #if CG_PCG64
-#include "kernels/scalar/random_pcg64.cuh"
+#include "kernels/scalar/random/pcg64.cuh"
 #endif
 
 enum {

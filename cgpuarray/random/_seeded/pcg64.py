@@ -1,4 +1,4 @@
-"""The stream of a NumPy `PCG64`, on the device: see kernels/scalar/random_pcg64.cuh."""
+"""The stream of a NumPy `PCG64`, on the device: see kernels/scalar/random/pcg64.cuh."""
 
 from typing import Any
 

@@ -1,5 +1,5 @@
 /* Complex powers, roots and logarithms, with the branch cuts and special values of C99's Annex G.
- * Needs complex.cuh. */
+ * Needs arithmetic.cuh. */
 
 /* x * exp(power) * weight, which can be finite where exp(power) is not. */
 CG_FN CG_NUM

@@ -1,5 +1,5 @@
 /* Complex circular and hyperbolic functions, with the branch cuts and special values of C99's
- * Annex G. tanh and the inverses use Kahan's formulas. Needs complex_power.cuh. */
+ * Annex G. tanh and the inverses use Kahan's formulas. Needs power.cuh. */
 
 /* Exchanging the parts before and after turns an odd function into its circular or hyperbolic
  * twin, and keeps the signs of zeros. */

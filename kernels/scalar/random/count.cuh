@@ -1,5 +1,5 @@
 /* Discrete distributions that are sampled by a search or by rejection. */
-#include "kernels/scalar/random_sequence.cuh"
+#include "kernels/scalar/random/sequence.cuh"
 
 #define CG_SEARCHED_MEAN 10 /* Below it, adding up probabilities from 0 is the faster way. */
 #define CG_NEGLIGIBLE 1e-20 /* Ends a search that rounding has left unfinished. */

@@ -1,5 +1,5 @@
 /* Continuous distributions that are sampled by rejection, in float64. */
-#include "kernels/scalar/random_sequence.cuh"
+#include "kernels/scalar/random/sequence.cuh"
 
 /* A gamma variate of this shape, or of shape + 1 if that is below 1: Marsaglia and Tsang's
  * method. */
