@@ -7,6 +7,16 @@ import importlib as _importlib
 import pkgutil as _pkgutil
 import typing as _typing
 
+if _typing.TYPE_CHECKING:
+    from . import fft as fft
+    from . import integrate as integrate
+    from . import interpolate as interpolate
+    from . import linalg as linalg
+    from . import ndimage as ndimage
+    from . import signal as signal
+    from . import spatial as spatial
+    from . import special as special
+
 __all__ = [found.name for found in _pkgutil.iter_modules(__path__) if found.name[0] != "_"]
 
 
