@@ -14,6 +14,7 @@ from ..._base.arguments import (
     working_dtype,
 )
 from ..._core import asarray, ndarray
+from ..creation.ranges import arange
 from . import ufuncs as uf
 
 __all__ = ["amax", "amin"]
@@ -59,6 +60,14 @@ def _fold_in_order(
     return total
 
 
+def _is_first(x: ndarray, axes: tuple[int, ...]) -> Any:
+    """A mask, which broadcasts to `x`, of the first element in each reduction over `axes`."""
+    places = (
+        arange(x.shape[d], device=x.device).reshape(-1, *[1] * (x.ndim - 1 - d)) for d in axes
+    )
+    return sum(places) == 0
+
+
 def fold(
     ufunc: _core.ufunc,
     x: ndarray,
@@ -93,6 +102,9 @@ def fold(
         return _core.full(shape, neutral if start is None else start, dtype)
     if mask is not None:
         x = _core.where(mask, x, neutral)
+    if ufunc is uf.multiply and start is not None and not is_exact(dtype):
+        # The other factors alone may be out of range, so it joins the first.
+        x, start = _core.where(_is_first(x, axes), start * x, x), None
     total = ufunc.reduce(x, axes, dtype, keepdims=keepdims)
     return total if start is None else ufunc(start, total)
 

@@ -64,6 +64,13 @@ def test_groups_of_factors_stay_in_range(dtype):
     compare(lambda xp, a: a.prod(0), np.repeat(alternating, 3).reshape(-1, 3).astype(dtype))
 
 
+def test_an_initial_factor_keeps_a_product_in_range():
+    a = np.full((2, 600), 4.0)
+    compare(lambda xp, a: a.prod(initial=0), a)
+    compare(lambda xp, a: a.prod(1, initial=2.0**-1000), a)
+    compare(lambda xp, a: a.prod((), initial=3), a)
+
+
 @pytest.mark.parametrize(
     "factors",
     [
