@@ -6,7 +6,9 @@ enum { CG_THREADS = 256, CG_DEPTH = 4 };
 typedef struct cg_uniform_plan {
     const cg_u32 *raw;
     double *out;
+    void *ticket;  /* Claimed, so that no earlier draw that was interrupted reports after this. */
     cg_u32 *state; /* In pinned memory. */
+    cg_i64 offset; /* Where the first value goes. */
     cg_u32 first, count;
 } cg_uniform_plan;
 
@@ -27,6 +29,6 @@ CG_KERNEL(cg_mt19937_uniform, cg_uniform_plan, CG_THREADS)
     CG_UNROLL
     for (cg_u32 i = 0; i < CG_DEPTH; i++)
         if (base + i * CG_THREADS < p->count)
-            p->out[base + i * CG_THREADS] =
+            p->out[p->offset + base + i * CG_THREADS] =
                 cg_mt_uniform(cg_mt_temper(words[i][0]), cg_mt_temper(words[i][1]));
 }

@@ -7,6 +7,7 @@ import threading
 
 import numpy as np
 import pytest
+from busy import Busy, need_gpu
 from helpers import assert_same, compare_errors, counting
 from scipy import stats
 
@@ -93,6 +94,8 @@ COMPOSED = [
     call("chisquare", 5),
     call("rayleigh", 2),
     call("choice", [5, 7, 9], p=[0.2, 0.5, 0.3]),
+    call("geometric", 0.1),
+    call("geometric", 0.4),
     call("gumbel", 1, 2),
     call("laplace", 1, 2),
     call("logistic", 1, 2),
@@ -110,7 +113,7 @@ ON_THE_HOST = [
     call("dirichlet", [1, 2]),
     call("f", 3, 4),
     call("gamma", 0),
-    call("geometric", 0.1),
+    call("geometric", 1e-9),
     call("hypergeometric", 30, 40, 20),
     call("logseries", 0.5),
     call("multinomial", 9, [0.2, 0.8]),
@@ -368,11 +371,38 @@ def test_small_and_uniform_draws_never_wait_and_others_wait_once():
     assert profile.total.waits == 1
 
 
+@pytest.mark.parametrize("interface", ["Generator", "RandomState"])
+@pytest.mark.parametrize("bits", ["PCG64", "MT19937"])
+def test_draws_pass_running_work(interface, bits):
+    need_gpu()
+    (ours, numpys), busy = pair(interface, bits), Busy(2**29)
+    draws = [lambda rng: rng.standard_normal(50_001), lambda rng: rng.random(50_000)] * 2
+    for _ in range(3):
+        cg.synchronize()
+        busy()
+        drawn = [draw(ours) for draw in draws]
+        was_running = not cg.cuda.get_current_stream().done
+        for got, draw in zip(drawn, draws, strict=True):
+            assert_same(got, draw(numpys), rtol=1e-13)
+    assert was_running
+    np.testing.assert_equal(state_of(ours), state_of(numpys))
+
+
+def test_draws_that_pass_running_work_hold_bounded_memory():
+    need_gpu()
+    rng, busy, pool = cg.random.RandomState(0), Busy(2**29), cg.get_default_memory_pool()
+    before = pool.used_bytes()
+    busy()
+    for _ in range(100):
+        busy.ballast[:1] += rng.rand(10**6)[:1] > 2
+        assert pool.used_bytes() - before < 128 << 20
+
+
 @pytest.mark.parametrize(
     "draw",
     [
         lambda r: r.default_rng(0).permutation(500_000),
-        lambda r: r.default_rng(0).geometric(0.9, 500_000),
+        lambda r: r.default_rng(0).logseries(0.1, 500_000),
         lambda r: r.Generator(r.SFC64(0)).random(500_000),
     ],
 )

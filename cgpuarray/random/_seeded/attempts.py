@@ -1,6 +1,7 @@
 """Launches the kernels of kernels/random/attempts.cuh."""
 
 import struct
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from .workspace import workspace
 _THREADS, _TILE = 256, 2048
 _MARKS_PER_TILE = _THREADS + 4  # With its summary.
 _HALVES_AHEAD = 128  # What the last attempts of a tile may read beyond it.
+_UINT32 = np.dtype(np.uint32)
 _COUNT = "kernels/random/attempts_count.cu", "cg_attempts_count"
 _WRITE = "kernels/random/attempts_write.cu", "cg_attempts_write"
 # A cg_attempts_plan, after its arrays. Each draw has its own, and a `Plan` takes too long to make.
@@ -34,17 +36,22 @@ def run(
     tiles = max(-((warm_up - positions) // advance), 1)
     positions = tiles * advance + warm_up
     space, defines = workspace(), words.defines + defines
-    tables = ziggurat.tables(_core._device_label(), narrow) if has_tables else None
-    raw, first, spare, generator = words.open(positions * bits // 32 + _HALVES_AHEAD, narrow, space)
-    marks = _core.empty(tiles * _MARKS_PER_TILE, np.uint32)
+    halves = positions * bits // 32 + _HALVES_AHEAD
 
-    plan = _PLAN.pack(space.report_at, offset, tiles, wanted, first, spare, generator, parameters)
-    _core._launch((*_COUNT, defines, tiles, _THREADS, plan), (raw, tables), (marks, space.ticket))
-    _core._wait_for_launches()
+    def count() -> tuple[Any, ...]:
+        tables = ziggurat.tables(space.device, narrow) if has_tables else None
+        raw, *start = words.open(halves, narrow, space)
+        marks = _core.empty(tiles * _MARKS_PER_TILE, _UINT32)
+        plan = _PLAN.pack(space.report_at, offset, tiles, wanted, *start, parameters)
+        launch = *_COUNT, defines, tiles, _THREADS, plan
+        _core._launch(launch, (raw, tables), (marks, space.ticket))
+        return (raw, tables, marks), start, plan
+
+    arrays, start, plan = space.wait_for(4 * tiles * _MARKS_PER_TILE + words.stores * halves, count)
     made, end, used = space.report.tolist()
     if made < wanted:
-        plan = _PLAN.pack(space.report_at, offset, tiles, made, first, spare, generator, parameters)
-    _core._launch((*_WRITE, defines, used, _THREADS, plan), (raw, tables, marks), (out,))
+        plan = _PLAN.pack(space.report_at, offset, tiles, made, *start, parameters)
+    _core._launch((*_WRITE, defines, used, _THREADS, plan), arrays, (out,))
     if end:
-        words.close(raw, first + (end * bits + 31) // 32, narrow, space)
+        words.close(arrays[0], start[0] + (end * bits + 31) // 32, narrow, space)
     return made, end, made < wanted and end < positions

@@ -21,6 +21,7 @@ from ..._routines.sorting.sort_search import searchsorted
 from .._parameters import (
     NON_NEGATIVE,
     POSITIVE,
+    POSSIBLE,
     Size,
     as_shape,
     corners,
@@ -30,6 +31,8 @@ from .._parameters import (
 )
 from .host import can_upload, downloaded, is_on_device, uploaded, warn_if_large
 from .stream import Stream, is_large
+
+_MOST_LIKELY_TRIALS = 100  # The chance of more, at 1/3 for each, is below the spacing of draws.
 
 
 def _is_for_device(stream: Stream, size: Size) -> bool:
@@ -199,6 +202,19 @@ laplace = _located(lambda u: uf.copysign(uf.log(uf.minimum(u + u, 2.0 - u - u)),
 logistic = _located(lambda u: uf.log(u / (1.0 - u)))
 
 
+def geometric(stream: Stream, p: ArrayLike, size: Size = None) -> Any:
+    """By a search of the distribution function for a likely success, and else by inversion."""
+    p = real(p, "p", POSSIBLE)
+    # With a smaller chance, the last bit of a logarithm could change a count.
+    if not (isinstance(p, float) and p >= 1e-4 and _is_for_device(stream, size)):
+        return NotImplemented
+    if p >= 1 / 3:
+        edges = np.cumsum(np.cumprod([p] + [1 - p] * _MOST_LIKELY_TRIALS))
+        return searchsorted(_core.asarray(edges), stream.draw("uniform64", size)) + 1
+    rate = -math.log(1 - p) if stream.legacy else -math.log1p(-p)
+    return uf.ceil(stream.draw("exponential64", size) / rate).astype(np.int64)
+
+
 def pareto(stream: Stream, a: ArrayLike, size: Size = None) -> ndarray:
     """A `RandomState` keeps a formula that rounds more."""
     a = real(a, "a", POSITIVE)
@@ -240,6 +256,7 @@ def weibull(stream: Stream, a: ArrayLike, size: Size = None) -> Any:
 
 METHODS: dict[str, Callable[..., Any]] = {
     "choice": choice,
+    "geometric": geometric,
     "gumbel": gumbel,
     "integers": integers,
     "laplace": laplace,

@@ -18,7 +18,7 @@ _SLICES, _THREADS, _FLOATS_PER_BLOCK = 32, 256, 1024
 _MOST_FLOATS = 1 << 26  # For one launch, whose raw words have to be stored.
 _GROWTH, _MOST_STATES_AHEAD = 8, 8192
 _RUN = struct.Struct("Qii")  # A cg_run_plan, after its arrays.
-_UNIFORM = struct.Struct("QII")  # Likewise a cg_uniform_plan.
+_UNIFORM = struct.Struct("QqII")  # Likewise a cg_uniform_plan.
 
 # A jump costs about eight twists in a row, and the first ones cost far more.
 _TWISTS_PER_JUMP = 8
@@ -88,6 +88,7 @@ class Mt19937:
     """Callers hold the bit generator's lock."""
 
     defines = "#define CG_PCG64 0\n"
+    stores = 4  # Bytes for each half of a word.
 
     def __init__(self, bits: np.random.MT19937) -> None:
         # `bits.state` copies word by word in Python, which takes longer than a draw.
@@ -131,15 +132,23 @@ class Mt19937:
             kept = raw if _GROWTH * (size - end) > size else None
             space.ahead = kept, size, end - position, self._key.tobytes()
 
+    def _floats(
+        self, out: ndarray | None, shape: Shape, start: int, count: int, space: Workspace
+    ) -> tuple[ndarray, ndarray, int]:
+        """Makes `out` itself, since memory from the caller's stream would have to wait for that."""
+        out = _core.empty(shape) if out is None else out
+        raw, first, _, _ = self.open(2 * count, False, space)
+        grid = -(-count // _FLOATS_PER_BLOCK), _THREADS
+        plan = "kernels/random/mt19937_uniform.cu", "cg_mt19937_uniform", "", *grid
+        words = _UNIFORM.pack(space.final_at, start, first, count)
+        _core._launch((*plan, words), (raw,), (out, space.ticket))
+        return out, raw, first + 2 * count
+
     def uniform(self, shape: Shape, count: int, narrow: bool) -> ndarray:
         """Values in [0, 1), of float64."""
-        out, space = _core.empty(shape), workspace()
+        out, space = None, workspace()
         for start in range(0, count, _MOST_FLOATS):
-            part = out if count <= _MOST_FLOATS else out.reshape(-1)[start : start + _MOST_FLOATS]
-            raw, first, _, _ = self.open(2 * part.size, False, space)
-            grid = -(-part.size // _FLOATS_PER_BLOCK), _THREADS
-            plan = "kernels/random/mt19937_uniform.cu", "cg_mt19937_uniform", "", *grid
-            _core._launch((*plan, _UNIFORM.pack(space.final_at, first, part.size)), (raw,), (part,))
-            _core._wait_for_launches()
-            self.close(raw, first + 2 * part.size, False, space)
-        return out
+            part = min(count - start, _MOST_FLOATS)
+            out, raw, end = space.wait_for(16 * part, self._floats, out, shape, start, part, space)
+            self.close(raw, end, False, space)
+        return out  # type: ignore[return-value]

@@ -34,6 +34,7 @@ class Pcg64:
     """
 
     defines = "#define CG_PCG64 1\n"
+    stores = 0  # Bytes for each half of a word.
 
     def __init__(self, bits: np.random.PCG64) -> None:
         self._bits: Any = bits

@@ -1,6 +1,8 @@
 """What each thread keeps for its draws on each device."""
 
 import threading
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from ... import _core
 
 MT_WORDS = 624
 _REPORTED = 3
+_MOST_BYTES_ASIDE = 64 << 20
 
 
 class Workspace:
@@ -16,7 +19,8 @@ class Workspace:
     A draw waits for its kernels, so the next one may use all this again.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, device: str) -> None:
+        self.device = device
         # The raw words of MT19937's last draw, their number, and where among them its final state
         # starts; and that state's bytes.
         self.ahead: tuple[_core.ndarray | None, int, int, bytes] = None, 0, 0, b""
@@ -27,6 +31,18 @@ class Workspace:
         self.report_at, self.final_at, self.initial_at = (
             part.ctypes.data for part in (self.report, self.final, self.initial)
         )
+        self._aside, self._bytes_aside = _core.Stream(non_blocking=True, priority=-1), 0
+
+    def wait_for(self, nbytes: int, launch: Callable[..., Any], *args: Any) -> Any:
+        """Call `launch`, which allocates about `nbytes`, and wait for its kernels.
+
+        They depend on nothing that the caller has queued, so they pass it on a stream of their
+        own. Their memory is then held until the caller's stream catches up, which bounds how often.
+        """
+        aside = self._aside if self._bytes_aside < _MOST_BYTES_ASIDE else None
+        result, passed = _core._call_and_wait(aside, launch, *args)
+        self._bytes_aside = self._bytes_aside + nbytes if passed else 0
+        return result
 
 
 _local = threading.local()
@@ -37,5 +53,5 @@ def workspace() -> Workspace:
     known: dict[str, Workspace] = _local.__dict__
     device = _core._device_label()
     if device not in known:
-        known[device] = Workspace()
+        known[device] = Workspace(device)
     return known[device]

@@ -4,7 +4,7 @@
 
 #include "ops/random.h"
 #include "python/args.h"
-#include "runtime/stream.h"
+#include "python/runtime/stream.h"
 
 typedef struct source_object {
     PyObject_HEAD
@@ -130,21 +130,33 @@ pcg64_uniform(PyObject *self CG_PY_UNUSED, PyObject *args)
                       &array);
 }
 
+/* Takes a Stream or None, a function, and its arguments. */
 static PyObject *
-wait_for_launches(PyObject *self CG_PY_UNUSED, PyObject *unused CG_PY_UNUSED)
+call_and_wait(PyObject *self CG_PY_UNUSED, PyObject *const *args, Py_ssize_t nargs)
 {
+    cg_py_detour detour;
     cg_stream *stream;
-    cg_status status = cg_stream_current(&stream);
+    bool done = true;
 
-    if (status == CG_OK)
-        status = cg_stream_wait(stream);
-    return cg_py_none(status);
+    if (nargs < 2)
+        return PyErr_Format(PyExc_TypeError, "expected a stream and a function");
+    if (cg_py_check(cg_stream_current(&stream)) < 0 ||
+        (args[0] != Py_None && cg_py_check(cg_stream_done(stream, &done)) < 0) ||
+        cg_py_detour_begin(done ? Py_None : args[0], stream->device, &detour) < 0)
+        return NULL;
+
+    PyObject *result = PyObject_Vectorcall(args[1], args + 2, (size_t)nargs - 2, NULL);
+    if (result != NULL && cg_py_check(cg_stream_wait(detour.stream)) < 0)
+        Py_CLEAR(result);
+    cg_py_detour_end(&detour);
+    return Py_BuildValue("(NO)", result, done ? Py_False : Py_True);
 }
 
 static PyMethodDef functions[] = {
     {"_pcg64_uniform", pcg64_uniform, METH_VARARGS, "Give NumPy's uniform floats, deferred."},
-    {"_wait_for_launches", wait_for_launches, METH_NOARGS,
-     "Wait for what the current stream has queued, and leave pending values pending."},
+    {"_call_and_wait", (PyCFunction)(void (*)(void))call_and_wait, METH_FASTCALL,
+     "Call a function, on the given stream if the current one is busy, and wait for its launches.\n"
+     "Pending values stay pending. Return its result, and whether it ran on the given stream."},
     {0},
 };
 
