@@ -67,6 +67,7 @@ typedef struct cg_attempts_plan {
     void *out;                    /* For the count, a counter that is 0 between launches. */
     cg_report *report;
     cg_i64 offset; /* Where the first value goes. */
+    cg_u64 period; /* If not 0, the write makes a report for every so many values. */
     cg_u32 tiles, wanted;
     /* Position 0, in halves of 32 bits. For PCG64 half 1 is `spare`, and word 1 has 2 and 3. */
     cg_u32 first, spare;
@@ -92,6 +93,48 @@ CG_FN cg_tile_summary *
 cg_summaries(const cg_attempts_plan *p)
 {
     return (cg_tile_summary *)(p->marks + (cg_u64)p->tiles * CG_THREADS);
+}
+
+CG_FN cg_u32
+cg_lowest_bit(cg_u32 bits)
+{
+    return (cg_u32)cg_popcount_u32(~bits & (bits - 1));
+}
+
+/* The position in its run after the attempt that yields the run's value number `rank`. */
+CG_FN cg_u32
+cg_end_of_value(cg_mark mark, cg_u32 rank)
+{
+    cg_u32 kept = mark.kept;
+
+    for (; rank > 0; rank--)
+        kept &= kept - 1;
+
+    const cg_u32 later = mark.reached & ~(kept ^ (kept - 1));
+    return later ? cg_lowest_bit(later) : CG_RUN + mark.rank_and_exit % 32;
+}
+
+/* Reports the position after the first `values`, the last of which `tile` has; or if that is 0, the
+ * one in *end, which is shared. Every thread calls it, and a barrier must come between two calls.
+ */
+CG_FN void
+cg_report_end(const cg_attempts_plan *p, cg_u32 tile, cg_u32 values, cg_u32 *end, cg_report *report)
+{
+    if (values > 0) {
+        const cg_mark mark = p->marks[tile * CG_THREADS + cg_thread()];
+        const cg_u32 rank = values - 1 - cg_summaries(p)[tile].before - mark.rank_and_exit / 32;
+
+        if (rank < (cg_u32)cg_popcount_u32(mark.kept))
+            *end = tile * CG_ADVANCE + cg_thread() * CG_RUN + cg_end_of_value(mark, rank);
+    }
+    cg_barrier();
+    if (cg_thread() == 0)
+        report->end = *end;
+    if (!CG_PCG64) {
+        const cg_u32 read = (cg_u32)(((cg_u64)*end * CG_STRIDE * CG_UNIT_BITS + 31) / 32);
+
+        cg_mt_report(p->raw, p->first + read, report->state);
+    }
 }
 
 /* Fills this block's tile, and gives the unit at which it starts. Every thread calls it. */

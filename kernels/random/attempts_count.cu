@@ -61,25 +61,6 @@ cg_bit_of_each(cg_u64 outcomes, int bit)
     return (cg_u32)((outcomes >> bit & 0x0101010101010101ull) * 0x0102040810204080ull >> 56);
 }
 
-CG_FN cg_u32
-cg_lowest_bit(cg_u32 bits)
-{
-    return (cg_u32)cg_popcount_u32(~bits & (bits - 1));
-}
-
-/* The position in its run after the attempt that yields the run's value number `rank`. */
-CG_FN cg_u32
-cg_end_of_value(cg_mark mark, cg_u32 rank)
-{
-    cg_u32 kept = mark.kept;
-
-    for (; rank > 0; rank--)
-        kept &= kept - 1;
-
-    const cg_u32 later = mark.reached & ~(kept ^ (kept - 1));
-    return later ? cg_lowest_bit(later) : CG_RUN + mark.rank_and_exit % 32;
-}
-
 CG_FN void
 cg_add_up_tiles(const cg_attempts_plan *p)
 {
@@ -117,24 +98,11 @@ cg_add_up_tiles(const cg_attempts_plan *p)
         before = after;
     }
     cg_barrier();
-    if (made == p->wanted) {
-        const cg_mark mark = p->marks[last * CG_THREADS + thread];
-        const cg_u32 rank = made - 1 - summaries[last].before - mark.rank_and_exit / 32;
-
-        if (rank < (cg_u32)cg_popcount_u32(mark.kept))
-            end = last * CG_ADVANCE + thread * CG_RUN + cg_end_of_value(mark, rank);
-    }
-    cg_barrier();
     if (thread == 0) {
         p->report->made = made;
-        p->report->end = end;
         p->report->tiles = last + 1;
     }
-    if (!CG_PCG64) {
-        const cg_u32 read = (cg_u32)(((cg_u64)end * CG_STRIDE * CG_UNIT_BITS + 31) / 32);
-
-        cg_mt_report(p->raw, p->first + read, p->report->state);
-    }
+    cg_report_end(p, last, made == p->wanted ? made : 0, &end, p->report);
 }
 
 CG_KERNEL(cg_attempts_count, cg_attempts_plan, CG_THREADS)

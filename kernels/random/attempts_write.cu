@@ -5,6 +5,7 @@ CG_KERNEL(cg_attempts_write, cg_attempts_plan, CG_THREADS)
 {
     CG_SHARED cg_tile tile;
     CG_SHARED cg_mark marks[CG_THREADS];
+    CG_SHARED cg_u32 end;
     const cg_u32 before = cg_summaries(p)[cg_block()].before, bit = 1u << cg_thread() % CG_RUN;
 
     marks[cg_thread()] = p->marks[cg_block() * CG_THREADS + cg_thread()];
@@ -24,5 +25,14 @@ CG_KERNEL(cg_attempts_write, cg_attempts_plan, CG_THREADS)
             if (cg_attempt(&cursor, p, &value))
                 cg_store(p, index, value);
         }
+    }
+    if (p->period == 0)
+        return;
+
+    const cg_u32 period = (cg_u32)p->period, after = before + cg_summaries(p)[cg_block()].count;
+    for (cg_u32 turn = before / period; (turn + 1) * period <= after; turn++) {
+        if ((turn + 1) * period <= p->wanted)
+            cg_report_end(p, cg_block(), (turn + 1) * period, &end, &p->report[turn]);
+        cg_barrier();
     }
 }

@@ -1,5 +1,5 @@
 /* Attempts at a pair of normal values by Marsaglia's polar method, which `RandomState` uses.
- * The parameters are the first one or two values of the draw, which the host has made. */
+ * A draw with an offset of 1 starts with the host's spare value, which is the parameter. */
 typedef struct cg_value {
     double x, y, square;
 } cg_value;
@@ -20,10 +20,8 @@ cg_store(const cg_attempts_plan *p, cg_i64 index, cg_value point)
     const cg_c128 pair = {scale * point.y, scale * point.x};
     double *out = (double *)p->out + p->offset + 2 * index;
 
-    if (index == 0 && p->offset <= 2) {
-        out[-p->offset] = p->parameters.real[0];
-        out[-1] = p->parameters.real[1];
-    }
+    if (index == 0 && p->offset == 1)
+        out[-1] = p->parameters.real[0];
     if ((cg_u64)out % sizeof pair == 0) {
         *(cg_c128 *)out = pair;
     } else {

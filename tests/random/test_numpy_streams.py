@@ -314,6 +314,52 @@ def test_words_made_ahead_serve_only_the_state_that_they_follow():
     assert_same_draw(ours, numpys, lambda rng: rng.rand(1000))
 
 
+@pytest.mark.parametrize(("interface", "bits", "draw"), ON_THE_DEVICE)
+def test_every_turn_of_a_loop_is_numpys(interface, bits, draw):
+    ours, numpys = pair(interface, bits)
+    for size in [101] * 6 + [(2, 700)] * 7 + [1] + [1400] * 2:
+        assert_same_draw(ours, numpys, lambda rng, size=size: draw(rng, size))
+
+
+@pytest.mark.parametrize("interface", ["Generator", "RandomState"])
+def test_a_loop_draws_its_turns_together_and_any_other_use_ends_that(interface):
+    bits = "PCG64" if interface == "Generator" else "MT19937"
+    (ours, numpys), others = pair(interface, bits), pair(interface, bits, 1)
+    with cg.profile() as profile:
+        drawn = [ours.standard_normal(200) for _ in range(99)]
+    assert profile.total.waits <= 7
+    drawn[50][...] = 0
+    want = numpys.standard_normal((99, 200)) * (np.arange(99) != 50)[:, None]
+    assert_same(cg.stack(drawn), want, rtol=1e-13)
+    for interruption in [
+        lambda rng: rng.random(1),
+        lambda rng: rng.standard_normal(1),
+        lambda rng: rng.standard_normal(1),
+        lambda rng: rng.choice(9, 1),
+        lambda rng: others[rng is numpys].standard_normal(200),
+    ]:
+        for draw in [lambda rng: rng.standard_normal(200), lambda rng: rng.choice(9, 201)]:
+            for turn in range(7):
+                assert_same_draw(ours, numpys, draw)
+                if turn == 4:
+                    interruption(ours)
+                    interruption(numpys)
+
+
+def test_a_loop_may_change_its_dtype():
+    ours, numpys = pair()
+    for dtype in ["int64"] * 5 + ["uint64"]:
+        assert_same_draw(ours, numpys, lambda rng, dtype=dtype: rng.integers(0, 9, 200, dtype))
+
+
+def test_a_restored_state_gives_the_bits_that_the_loop_gave():
+    rng = cg.random.RandomState(0)
+    turns = [(rng.get_state(), rng.randn(200)) for _ in range(12)]
+    for state, drawn in turns[::-1]:
+        rng.set_state(state)
+        assert_same(rng.randn(200), drawn.get())
+
+
 @pytest.mark.parametrize("bits", ["PCG64", "MT19937"])
 def test_long_draws_go_in_batches(monkeypatch, bits):
     monkeypatch.setattr(stream, "_MOST_BITS", 2**18)
@@ -337,6 +383,9 @@ def test_the_host_makes_doubtful_attempts(monkeypatch):
     with counting() as moved:
         assert_same_draw(*pair(), lambda rng: rng.binomial(20, 0.3, 5000))
     assert moved["launches"] > 20
+    ours, numpys = pair()
+    for _ in range(40):
+        assert_same_draw(ours, numpys, lambda rng: rng.binomial(20, 0.3, LARGE))
 
 
 def test_a_tile_that_misses_the_chain_is_drawn_again(monkeypatch):

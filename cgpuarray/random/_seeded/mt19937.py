@@ -95,10 +95,15 @@ class Mt19937:
         self._bits = bits
         words = (ctypes.c_uint32 * (MT_WORDS + 1)).from_address(bits.ctypes.state_address)
         self._state, self._key = words, np.frombuffer(words, np.uint32, MT_WORDS)
+        self._bytes = memoryview(words).cast("B")
 
-    def position(self) -> Any:
-        """A value that changes with each word drawn."""
+    def save(self) -> bytes:
+        """The state, to compare or to `restore`."""
         return bytes(self._state)
+
+    def restore(self, saved: bytes) -> None:
+        """Go to a state from `save`."""
+        self._bytes[:] = saved
 
     def is_sound(self) -> bool:
         """Whether the kernels can take the state. NumPy lets any position be set."""
@@ -121,10 +126,10 @@ class Mt19937:
                 last = max(last, min(_GROWTH * size // MT_WORDS, _MOST_STATES_AHEAD))
         return _raw_words(self._key, last, space), first, 0, b""
 
-    def close(self, raw: Any, end: int, narrow: bool, space: Workspace) -> None:
+    def close(self, raw: Any, end: int, narrow: bool, space: Workspace, report: int = 0) -> None:
         """Move on to the raw word `end`. A kernel has reported the state that holds it."""
         position = (end - 1) % MT_WORDS + 1
-        self._key[:] = space.final
+        self._key[:] = space.finals[report]
         self._state[MT_WORDS] = position
         size = raw.size
         if size <= (_MOST_STATES_AHEAD + 1) * MT_WORDS:

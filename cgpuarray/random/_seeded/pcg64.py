@@ -39,9 +39,13 @@ class Pcg64:
     def __init__(self, bits: np.random.PCG64) -> None:
         self._bits: Any = bits
 
-    def position(self) -> Any:
-        """A value that changes with each word drawn."""
-        return self._bits.state["state"]["state"]
+    def save(self) -> Any:
+        """The state, to compare or to `restore`."""
+        return self._bits.state
+
+    def restore(self, saved: Any) -> None:
+        """Go to a state from `save`."""
+        self._bits.state = saved
 
     def is_sound(self) -> bool:
         """Whether the kernels can take the state."""
@@ -55,7 +59,9 @@ class Pcg64:
         first = 1 if narrow and state["has_uint32"] else 2
         return None, first, state["uinteger"], _packed(state)
 
-    def close(self, raw: Any, end: int, narrow: bool, space: Workspace | None) -> None:
+    def close(
+        self, raw: Any, end: int, narrow: bool, space: Workspace | None, report: int = 0
+    ) -> None:
         """Move on to the half `end`, as NumPy would have."""
         has_spare, spare = self._opened["has_uint32"], self._opened["uinteger"]
         words = (end - 1) // 2

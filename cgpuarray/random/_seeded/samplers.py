@@ -51,17 +51,12 @@ def _reals(*values: float) -> bytes:
     return struct.pack(f"{len(values)}d", *values)
 
 
-_POLAR = _sampler("POLAR", "polar", 4 / math.pi, stride=2)
+POLAR = _sampler("POLAR", "polar", 4 / math.pi, stride=2)
 ZIGGURATS = {
     f"{name}{bits}": _sampler("ZIGGURAT", name, positions, unit_bits=bits, warm_up=_SHORT_WARM_UP)
     for name, positions in [("normal", 1.024), ("exponential", 1.036)]
     for bits in (32, 64)
 }
-
-
-def polar(first: float, second: float) -> Sampler:
-    """A `RandomState`'s normal values, in a draw that starts with these one or two."""
-    return Sampler(*_POLAR[:5], _reals(first, second), *_POLAR[6:])
 
 
 @functools.lru_cache(64)

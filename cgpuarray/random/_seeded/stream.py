@@ -1,7 +1,9 @@
 """Draws standard values from a NumPy generator's stream, on the device if there are many."""
 
+import ctypes
+import functools
 import math
-from collections.abc import Callable
+import struct
 from typing import Any
 
 import numpy as np
@@ -10,11 +12,13 @@ from ... import _core
 from ..._core import ndarray
 from ..._routines.math import ufuncs as uf
 from .._parameters import Shape, Size, as_shape
-from . import attempts, samplers
+from . import loops, samplers
+from .attempts import Attempts
 from .host import downloaded, scalar, warn_if_large
 from .mt19937 import Mt19937
 from .pcg64 import Pcg64
 from .samplers import Sampler
+from .workspace import workspace
 
 # Below this NumPy is sooner done than a GPU, and than the compiler of the cpu device.
 least_on_gpu, least_on_cpu = 4096, 1 << 17
@@ -39,6 +43,16 @@ def is_large(count: int) -> bool:
 
 def _is_left_to_numpy() -> bool:
     return _core._device_label() == "cpu" and not has_kernels_on_cpu
+
+
+@functools.cache
+def _spare_flag_offset() -> int:
+    """Where a `RandomState` notes that it has a spare normal value. `get_state` is too slow."""
+    probe = np.random.RandomState(0)
+    probe.standard_normal()
+    memory = ctypes.string_at(id(probe), type(probe).__basicsize__)
+    # The flag is the word before the value.
+    return memory.index(struct.pack("d", probe.standard_normal())) - 8
 
 
 class Stream:
@@ -96,7 +110,7 @@ class Stream:
         if self.legacy and sampler == "exponential64":
             return -uf.log(1.0 - self.draw("uniform64", shape))
         if self.legacy and sampler == "normal64":
-            return self._polar(shape)
+            return self._polar(shape, count)
 
         dtype: type = np.int64
         if sampler == "poisson":
@@ -111,45 +125,53 @@ class Stream:
             dtype = np.float32 if sampler.endswith("32") else float
         if described is None:
             return None
-        out = _core.empty(shape, dtype)
-        self._fill(described, out, 0, count, lambda: self._on_host(sampler, None, parameters))
+        return self._sampled(described, shape, count, dtype, (sampler, None, parameters))
+
+    def _sampled(
+        self, sampler: Sampler, shape: Shape, count: int, dtype: Any, call: Any = None
+    ) -> ndarray:
+        """A draw whose values are all the sampler's. `call` is as for `_fill`."""
+        words: Any = self._words
+        space = workspace()
+        with self._bits.lock:
+            out = loops.next_turn(words, sampler, shape, count, dtype, space)
+        if out is None:
+            out = _core.empty(shape, dtype)
+            self._fill(sampler, out, 0, count, call)
+            space.loop.state = words.save()
         return out
 
     def _fill(
-        self,
-        sampler: Sampler,
-        out: ndarray,
-        start: int,
-        stop: int,
-        draw_one: Callable[[], Any] | None = None,
+        self, sampler: Sampler, out: ndarray, start: int, stop: int, call: Any = None
     ) -> None:
-        """Fill these flat positions of `out`. `draw_one` takes over where the device has doubts."""
+        """Fill these flat positions of `out`. The host makes `call` where the device doubts."""
         words: Any = self._words
-        each = 2 if sampler.is_paired else 1
+        each, space = 2 if sampler.is_paired else 1, workspace()
         reach = most = _MOST_BITS // (sampler.stride * max(sampler.unit_bits, 64))
         while start < stop:
-            wanted = min((stop - start) // each, most)
-            positions = min(int((wanted + 4 * math.sqrt(wanted)) * sampler.positions), reach)
             with self._bits.lock:
-                made, end, stuck = attempts.run(words, sampler, positions, wanted, out, start)
-            start += made * each
-            if stuck and draw_one is not None:
-                out.reshape(-1)[start] = draw_one()
+                attempts = Attempts(words, sampler, min((stop - start) // each, most), reach, space)
+                attempts.store(out, start)
+                if attempts.end:
+                    attempts.move_on(attempts.end)
+            start += attempts.made * each
+            if attempts.is_stuck and call is not None:
+                out.reshape(-1)[start] = self._on_host(*call)
                 start += 1
             # What lies beyond a doubt is wasted, so reach about as far as the last one came.
-            reach = min(max(4 * end, _LEAST_POSITIONS), most)
+            reach = min(max(4 * attempts.end, _LEAST_POSITIONS), most)
 
-    def _polar(self, shape: Shape) -> ndarray:
+    def _polar(self, shape: Shape, count: int) -> ndarray:
         """Values come in pairs, and only the host's own draws can use or leave a spare one."""
-        words: Any = self._words
-        out, before = _core.empty(shape), words.position()
-        start, first = 1, self.host.standard_normal()
-        second = first
-        if words.position() != before:
-            start, second = 2, self.host.standard_normal()
-        stop = out.size - (out.size - start) % 2
-        self._fill(samplers.polar(first, second), out, start, stop)
-        if stop < out.size:
+        has_spare = ctypes.c_int.from_address(id(self.host) + _spare_flag_offset()).value
+        if not has_spare and count % 2 == 0:
+            return self._sampled(samplers.POLAR, shape, count, float)
+        sampler, start = samplers.POLAR, 1 if has_spare else 0
+        if has_spare:
+            sampler = sampler._replace(parameters=struct.pack("d", self.host.standard_normal()))
+        out, stop = _core.empty(shape), count - (count - start) % 2
+        self._fill(sampler, out, start, stop)
+        if stop < count:
             out.reshape(-1)[stop] = self.host.standard_normal()
         return out
 
@@ -165,6 +187,5 @@ class Stream:
             words = self.integers(0, 2**32 - 1, (-(-count // 32), 1), np.dtype(np.uint32))
             bits = (words >> _core._iota(32).astype(np.uint32) & 1).astype(bool)
             return bits.reshape(-1)[:count].reshape(shape).copy()
-        out = _core.empty(shape, dtype)
-        self._fill(samplers.bounded(low, most, dtype.itemsize, self.legacy), out, 0, count)
-        return out
+        sampler = samplers.bounded(low, most, dtype.itemsize, self.legacy)
+        return self._sampled(sampler, shape, count, dtype)

@@ -1,5 +1,6 @@
 """What each thread keeps for its draws on each device."""
 
+import dataclasses
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -9,8 +10,19 @@ import numpy as np
 from ... import _core
 
 MT_WORDS = 624
+MOST_TURNS = 128
 _REPORTED = 3
 _MOST_BYTES_ASIDE = 64 << 20
+
+
+@dataclasses.dataclass
+class Loop:
+    """The latest run of equal draws: see loops.py."""
+
+    draw: Any = None
+    state: Any = None  # That which the last one left.
+    turns: int = 0
+    coming: list[tuple[_core.ndarray, Any]] = dataclasses.field(default_factory=list)  # Last first.
 
 
 class Workspace:
@@ -25,11 +37,14 @@ class Workspace:
         # starts; and that state's bytes.
         self.ahead: tuple[_core.ndarray | None, int, int, bytes] = None, 0, 0, b""
         self.ticket = _core.zeros(1, np.uint32)
-        pinned = _core._empty_pinned(_REPORTED + 2 * MT_WORDS, np.dtype(np.uint32), "C")
-        # The first two are a cg_report of kernels/random/attempts.cuh.
-        self.report, self.final, self.initial = np.split(pinned, [_REPORTED, _REPORTED + MT_WORDS])
+        self.loop = Loop()
+        shape = MOST_TURNS + 1, _REPORTED + MT_WORDS
+        pinned = _core._empty_pinned(shape, np.dtype(np.uint32), "C")
+        # Each row but the last is a cg_report of kernels/random/attempts.cuh.
+        self.report, self.ends = pinned[0, :_REPORTED], pinned[:, 1]
+        self.finals, self.initial = pinned[:, _REPORTED:], pinned[-1, _REPORTED:]
         self.report_at, self.final_at, self.initial_at = (
-            part.ctypes.data for part in (self.report, self.final, self.initial)
+            part.ctypes.data for part in (self.report, self.finals, self.initial)
         )
         self._aside, self._bytes_aside = _core.Stream(non_blocking=True, priority=-1), 0
 
