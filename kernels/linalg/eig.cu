@@ -12,6 +12,10 @@
 #define CG_NUM_BITS 64
 #include "kernels/scalar/open.cuh"
 
+#include "kernels/scalar/exact_root.cuh"
+
+#include "kernels/scalar/exact_power.cuh"
+
 #include "kernels/scalar/complex/arithmetic.cuh"
 #include "kernels/scalar/complex/power.cuh"
 

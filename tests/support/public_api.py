@@ -20,7 +20,7 @@ PINS = Path(__file__).parents[1] / "data" / "public_api.txt"
 
 # Special methods that Python adds by itself, or that only serve pickles and the interpreter.
 INCIDENTAL = """__annotations__ __class_getitem__ __del__ __delattr__ __dict__ __doc__
-    __buffer__ __release_buffer__
+    __annotate_func__ __annotations_cache__ __buffer__ __release_buffer__
     __getattribute__ __getnewargs__ __getstate__ __init__ __init_subclass__ __new__ __reduce__
     __reduce_ex__ __replace__ __repr__ __setattr__ __setstate__
     __vectorcalloffset__ __weakref__""".split()

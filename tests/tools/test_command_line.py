@@ -59,7 +59,7 @@ def test_doctor_shows_the_cache():
 
 @pytest.mark.parametrize("arguments", [[], ["surgeon"]])
 def test_a_bad_command_lists_the_good_ones(arguments):
-    assert "{demo,doctor}" in python("-m", "cgpuarray", *arguments, status=2)
+    assert "{run,demo,doctor}" in python("-m", "cgpuarray", *arguments, status=2)
 
 
 def test_life_example_prints_what_numpy_does():
