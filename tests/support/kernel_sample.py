@@ -200,6 +200,14 @@ def signals():
     signal._tile_kernel.convolve_in_tiles(x, x[:99], 12, (0,), x.shape)
 
 
+def sparse_matrices():
+    sparse, x = cg.scipy.sparse, stored(500)
+    bands = sparse.diags_array([x, x[1:]], offsets=[0, -1])
+    rows = bands.tocsr()
+    cg.evaluate(bands @ x, rows @ x, rows @ stored((500, 4)), rows.diagonal())
+    cg.evaluate(sparse.linalg.spsolve_triangular(rows, x, unit_diagonal=True))
+
+
 def wide_indices():
     usual = cg._core._set_wide_threshold(0)
     a = stored((300, 300))
@@ -216,7 +224,7 @@ PARTS = {
     part.__name__: part
     for part in (reductions, scans, ordering, indexing, convolution, rows, pooling, layouts)
     + (conversions, draws, users_code, around_libraries, eigenvalues, wide_indices)
-    + (images, signals)
+    + (images, signals, sparse_matrices)
 } | {f"ufuncs_{name}": functools.partial(every_ufunc, name) for name in UFUNC_DTYPES}
 PARTS |= {
     f"special_{name}": functools.partial(every_ufunc, name, cg.special)

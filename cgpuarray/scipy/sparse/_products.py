@@ -1,0 +1,200 @@
+"""Products of compressed rows and of diagonals, by the plans for kernels/sparse/.
+
+Every sum has a fixed order, so a product repeats bit for bit.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ... import _core
+from ..._base.arguments import dense_vector
+from ..._core import ndarray
+from ..._routines.math import ufuncs as uf
+from ..._runtime.planned_kernel import Plan
+from ._pattern import (
+    INT32,
+    INT64,
+    DType,
+    Entries,
+    Pattern,
+    blank,
+    fresh,
+    index_name,
+    iota,
+    owners,
+    running,
+    stacked,
+    take,
+)
+
+_TILE = {"CG_BLOCK": 256, "CG_ITEMS": 8, "CG_SLACK": 128, "CG_STREAMS": 1}
+_LONGEST_PIECE = 128  # Of a row, for one thread of a product with a dense matrix.
+_MOST_TERMS = 2**26  # That a product of two sparse matrices sorts at a time.
+
+
+@functools.cache
+def _dtypes(stored: DType, dense: DType) -> tuple[DType, DType]:
+    """The dtype of a product, and that of its sums."""
+    result = _core.promote_types(stored, dense)
+    if result.itemsize >= 4:
+        return result, result
+    return result, INT32 if result.kind in "biu" else np.dtype(np.float32)
+
+
+def number_defines(stored: DType, work: DType) -> dict[str, Any]:
+    """What kernels/sparse/number.cuh needs."""
+    value, real = (np.finfo(d).dtype if d.kind == "c" else d for d in (stored, work))
+    return {
+        "cg_stored": f"cg_{value.kind.replace('b', 'u')}{8 * value.itemsize}",
+        "cg_real": f"cg_{real.kind.replace('i', 'u')}{8 * real.itemsize}",
+        "CG_STORED_PARTS": stored.itemsize // value.itemsize,
+        "CG_PARTS": work.itemsize // real.itemsize,
+    }
+
+
+def _vector_launcher(
+    pattern: Pattern, stored: DType, work: DType, placed: bool
+) -> Callable[..., None]:
+    index, slack = {"cg_index": index_name(pattern.dtype)}, _TILE["CG_SLACK"]
+    rows, length = pattern.shape[0], _TILE["CG_BLOCK"] * _TILE["CG_ITEMS"] - slack
+    tiles, indptr = -(-(rows + pattern.size) // length), pattern.indptr
+    bounds, arrivals = fresh(indptr, 2 * tiles + 2), fresh(indptr, tiles + 1, np.uint32)
+    sizes = {"tiles": tiles, "rows": rows, "length": length, "slack": slack}
+    cut = Plan("kernels/sparse/tiles.cu", "cg_sparse_tiles", index, tiles // 128 + 1, 128, **sizes)
+    cut.launch(indptr=indptr, bounds=bounds, arrivals=arrivals)
+    defines = index | number_defines(stored, work) | _TILE | {"CG_PLACED": placed}
+    file = "kernels/sparse/times_vector.cu"
+    return functools.partial(
+        Plan(file, "cg_sparse_times_vector", defines, tiles, _TILE["CG_BLOCK"]).launch,
+        bounds=bounds,
+        indptr=indptr,
+        indices=pattern.indices,
+        parts=fresh(indptr, 2 * tiles, work),
+        arrivals=arrivals,
+    )
+
+
+def _times_vector(pattern: Pattern, data: ndarray, x: ndarray, places: ndarray | None) -> ndarray:
+    key = data.dtype, x.dtype, places is not None
+    if (launch := pattern.plans.get(key)) is None:
+        launch = pattern.plans[key] = _vector_launcher(pattern, *key)
+    out = fresh(x, pattern.shape[0])
+    launch(places=places, values=data, x=x, out=out)
+    return out
+
+
+def _pieces(pattern: Pattern) -> tuple[Pattern, Pattern] | None:
+    """If some rows are long: the rows cut into pieces, and a pattern that adds those up."""
+    lengths = pattern.lengths()
+    if int(lengths.max()) <= 2 * _LONGEST_PIECE:
+        return None
+    first = running((lengths + (_LONGEST_PIECE - 1)) // _LONGEST_PIECE, pattern.dtype)
+    count = int(first[-1])
+    row, own = owners(first, count), iota(first, count)
+    indptr = _core.full_like(first, pattern.size, shape=count + 1)
+    indptr[:-1] = take(pattern.indptr, row) + (own - take(first, row)) * _LONGEST_PIECE
+    cut = Pattern((count, pattern.shape[1]), pattern.indices, indptr)
+    cut.plans["pieces"] = None
+    return cut, Pattern((pattern.shape[0], count), own, first)
+
+
+@functools.lru_cache(maxsize=128)
+def _matrix_plan(index: DType, stored: DType, work: DType, lanes: int, rows: int, k: int) -> Plan:
+    defines = number_defines(stored, work) | {"cg_index": index_name(index), "CG_LANES": lanes}
+    file, width = "kernels/sparse/times_matrix.cu", k // lanes
+    blocks = -(-rows * width // 256)
+    return Plan(file, "cg_sparse_times_matrix", defines, blocks, 256, rows=rows, width=width)
+
+
+def _times_matrix(pattern: Pattern, data: ndarray, x: ndarray) -> ndarray:
+    if "pieces" not in pattern.plans:
+        pattern.plans["pieces"] = _pieces(pattern)
+    if pieces := pattern.plans["pieces"]:
+        ones = _core.ones_like(data, shape=pieces[1].size)
+        return _times_matrix(pieces[1], ones, _times_matrix(pieces[0], data, x))
+    rows, k = pattern.shape[0], x.shape[1]
+    lanes = max(1, min(_core._whereabouts(x)[0] // x.itemsize, k & -k))
+    out = fresh(x, (rows, k))
+    _matrix_plan(pattern.dtype, data.dtype, x.dtype, lanes, rows, k).launch(
+        indptr=pattern.indptr, indices=pattern.indices, values=data, x=x, out=out
+    )
+    return out
+
+
+def _for_kernel(x: ndarray, dtype: DType) -> ndarray:
+    """Dense, and aligned as a whole number, which NumPy does not ask of a complex one."""
+    x = dense_vector(x, dtype)
+    return x.copy() if dtype.kind == "c" and _core._whereabouts(x)[0] < dtype.itemsize else x
+
+
+def times_dense(entries: Entries, x: ndarray, places: ndarray | None = None) -> ndarray:
+    """Compressed rows times a vector or a matrix. With `places`, values are ``data[places]``."""
+    pattern, data = entries
+    result, work = _dtypes(data.dtype, x.dtype)
+    if pattern.size == 0 or x.size == 0:
+        return blank(data, (pattern.shape[0], *x.shape[1:]), result)
+    data, x = _for_kernel(data, data.dtype), _for_kernel(x, work)
+    if x.ndim == 1:
+        out = _times_vector(pattern, data, x, places)
+    elif x.shape[1] == 1:
+        out = _times_vector(pattern, data, x, places).reshape(-1, 1)
+    else:
+        out = _times_matrix(pattern, data if places is None else take(data, places), x)
+    return out if result is work else out.astype(result)
+
+
+@functools.lru_cache(maxsize=128)
+def _diagonals_plan(stored: DType, work: DType, **sizes: int) -> Plan:
+    defines, blocks = number_defines(stored, work), -(-sizes["rows"] * sizes["width"] // 256)
+    return Plan("kernels/sparse/diagonals.cu", "cg_diagonals_times", defines, blocks, 256, **sizes)
+
+
+def diagonals_times_dense(data: ndarray, offsets: ndarray, rows: int, x: ndarray) -> ndarray:
+    """Diagonals, with their offsets as int64, times a vector or a matrix."""
+    result, work = _dtypes(data.dtype, x.dtype)
+    shape, (count, pitch) = (rows, *x.shape[1:]), data.shape
+    if 0 in (rows, data.size, x.size):
+        return blank(data, shape, result)
+    out, n = fresh(data, shape, work), len(x)
+    sizes = {"rows": rows, "columns": min(n, pitch), "width": x.size // n}
+    _diagonals_plan(data.dtype, work, diagonals=count, pitch=pitch, **sizes).launch(
+        offsets=offsets, values=_for_kernel(data, data.dtype), x=_for_kernel(x, work), out=out
+    )
+    return out if result is work else out.astype(result)
+
+
+def row_range(entries: Entries, start: int, stop: int) -> Entries:
+    """Some neighbouring compressed rows. The data are a view."""
+    old, data = entries
+    if stop - start == old.shape[0]:
+        return entries
+    indptr = old.indptr[start : stop + 1]
+    first, last = indptr[:: max(stop - start, 1)].tolist() if stop > start else (0, 0)
+    shape, canonical = (stop - start, old.shape[1]), old.known_order == (True, True)
+    pattern = Pattern(shape, old.indices[first:last].copy(), indptr - indptr[0], None, canonical)
+    return Entries(pattern, data[first:last])
+
+
+def _expanded_product(a: Entries, b: Entries) -> Entries:
+    """List every term of the product, sort them, and add those that meet."""
+    (chosen, values), owner = b.of_rows(a.pattern.indices)
+    shape = a.pattern.shape[0], chosen.shape[1]
+    terms = Pattern(shape, chosen.indices, rows=take(a.pattern.rows(), owner))
+    return Entries(terms, take(a.data, owner) * values).summed().without_zeros().in_form(True)
+
+
+def times_sparse(a: Entries, b: Entries) -> Entries:
+    """The product of compressed rows, canonical and without zeros."""
+    rows = a.pattern.shape[0]
+    before = running(take(b.pattern.lengths(), a.pattern.indices), INT64)
+    batches = -(-int(before[-1]) // _MOST_TERMS)
+    if batches <= 1:
+        return _expanded_product(a, b)
+    wanted = iota(before, batches) * _MOST_TERMS
+    cuts = uf.minimum(_core._search(take(before, a.pattern.indptr), wanted, False), rows)
+    ends = sorted({*cuts.tolist(), rows})
+    ranges = zip(ends, ends[1:], strict=False)
+    return stacked([_expanded_product(row_range(a, *each), b) for each in ranges])

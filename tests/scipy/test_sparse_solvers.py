@@ -1,0 +1,286 @@
+"""cgpuarray.scipy.sparse.linalg, against SciPy and against dense results."""
+
+import numpy as np
+import pytest
+import scipy.linalg as dense
+import scipy.sparse as scipys
+import scipy.sparse.linalg as theirs
+from helpers import assert_same, sample
+
+import cgpuarray as cg
+from cgpuarray.scipy import sparse
+from cgpuarray.scipy.sparse import linalg
+
+SQUARE = ["cg", "bicgstab", "gmres", "minres"]
+
+
+def grid(side=9, drift=0.0, dtype="float64"):
+    """Diffusion on a square, Hermitian unless it drifts, and with no eigenvalue twice."""
+    turn = np.exp(0.3j) if np.dtype(dtype).kind == "c" else 1
+    bands = [-(1 + drift) * turn, 2.2, -np.conj(turn)]
+    line = scipys.diags_array(bands, offsets=[-1, 0, 1], shape=(side, side))
+    uneven = scipys.diags_array(np.random.default_rng(0).random(side * side))
+    return (scipys.kronsum(line, line) + uneven).tocsr().astype(dtype)
+
+
+def assert_near(got, want, error=1e-9):
+    assert_same(got, want, atol=error * abs(want).max(initial=0))
+
+
+def side_for(a):
+    return sample(a.shape[0], a.dtype)
+
+
+@pytest.mark.parametrize("name", SQUARE)
+@pytest.mark.parametrize("extra", ["", "M", "x0", "maxiter"])
+def test_solvers_stop_at_scipys_step(name, extra):
+    a = grid(drift=0.3 * (name in ("bicgstab", "gmres")))
+    given = {"M": scipys.diags_array(1 / a.diagonal()), "x0": np.ones(81), "maxiter": 1}
+    options = {extra: given[extra]} if extra else {}
+    want, info = getattr(theirs, name)(a, side_for(a), **options)
+    got = getattr(linalg, name)(sparse.csr_array(a), cg.asarray(side_for(a)), **options)
+    assert_near(got[0], want)
+    assert got[1] == info
+
+
+@pytest.mark.parametrize("name", [*SQUARE, "lsqr", "lsmr"])
+def test_complex_systems(name):
+    a = grid(dtype="complex128")
+    options = {"rtol": 1e-12} if name in SQUARE else {"atol": 1e-13, "btol": 1e-13}
+    options |= {"maxiter": 200} if name == "lsmr" else {}
+    got = getattr(linalg, name)(sparse.csr_array(a), cg.asarray(side_for(a)), **options)[0]
+    assert_near(got, np.linalg.solve(a.toarray(), side_for(a)))
+
+
+def test_single_precision_is_kept():
+    a = grid(dtype="float32")
+    got, info = linalg.cg(sparse.csr_array(a), cg.asarray(side_for(a)))
+    assert info == 0
+    assert_near(got, np.linalg.solve(a.toarray(), side_for(a)), 1e-4)
+
+
+@pytest.mark.parametrize("name", SQUARE)
+def test_callbacks_see_each_step(name):
+    a, seen, wanted = grid(), [], []
+    options = {"callback_type": "pr_norm"} if name == "gmres" else {}
+    getattr(theirs, name)(a, side_for(a), callback=lambda x: wanted.append(x * 1), **options)
+    getattr(linalg, name)(a, side_for(a), callback=seen.append, **options)
+    assert_near(cg.asarray(seen), np.array(wanted))
+
+
+@pytest.mark.parametrize("name", SQUARE)
+def test_systems_that_end_at_once(name):
+    solve, b = getattr(linalg, name), np.arange(1.0, 82)
+    for side, want in ((b, b / 2), (0 * b, 0 * b)):
+        x, info = solve(2 * sparse.eye_array(81, format="csr"), cg.asarray(side))
+        assert info == 0
+        assert_near(x, want)
+    x, info = solve(grid(), np.full(81, np.nan))
+    assert info != 0
+
+
+@pytest.mark.parametrize(("name", "launches"), [("cg", 6), ("bicgstab", 12), ("minres", 8)])
+def test_solvers_fuse_and_seldom_wait(name, launches):
+    a, b = sparse.csr_array(grid(30) - 0.6 * scipys.eye_array(900)), cg.ones(900)
+    with cg.profile() as p:
+        assert getattr(linalg, name)(a, b, rtol=0, maxiter=60)[1] == 60
+    assert p.total.launches <= 60 * launches
+    assert p.total.waits <= 20
+
+
+def test_an_error_past_the_last_step_is_dropped():
+    a, calls = sparse.diags_array(1.0 + cg.arange(81) % 6, format="csr"), []
+
+    def times(x):
+        calls.append(x)
+        if len(calls) > most:
+            raise ZeroDivisionError
+        return a @ x
+
+    most = 6
+    x, info = linalg.cg(linalg.LinearOperator(a.shape, times, dtype=float), cg.ones(81))
+    assert (info, len(calls)) == (0, 7)
+    assert_near(a @ x, np.ones(81))
+    most = 12
+    with pytest.raises(ZeroDivisionError):
+        linalg.cg(linalg.LinearOperator(a.shape, times, dtype=float), cg.ones(81))
+
+
+@pytest.mark.parametrize("name", SQUARE)
+def test_an_operator_may_reuse_its_output(name):
+    a, outs = sparse.csr_array(grid()), cg.empty((2, 81))
+    A = linalg.LinearOperator(a.shape, lambda x: cg.add(a @ x, 0, out=outs[0]), dtype=float)
+    M = linalg.LinearOperator(a.shape, lambda x: cg.multiply(x, 0.5, out=outs[1]), dtype=float)
+    x, _ = getattr(linalg, name)(A, cg.ones(81), M=M, rtol=1e-12)
+    assert_near(a @ x, np.ones(81))
+
+
+def test_gmres_keeps_its_basis_orthogonal():
+    a = scipys.diags_array(np.logspace(0, 9, 81), format="csr")
+    x, info = linalg.gmres(a, np.ones(81), restart=81, maxiter=1, rtol=1e-6)
+    assert info == 0
+    assert_near(x, 1 / a.diagonal(), 1e-5)
+
+
+@pytest.mark.parametrize("name", ["lsqr", "lsmr"])
+@pytest.mark.parametrize("options", [{}, {"damp": 0.5}, {"x0": np.ones(81)}, {"conlim": 2}])
+def test_least_squares(name, options):
+    a = scipys.vstack([grid(drift=0.2), 9 * scipys.eye_array(81)]).tocsr()
+    want = getattr(theirs, name)(a, side_for(a), **options)
+    got = getattr(linalg, name)(sparse.csr_array(a), cg.asarray(side_for(a)), **options)
+    assert_near(got[0], want[0])
+    assert got[1:9] == pytest.approx(want[1:9], rel=1e-7)
+
+
+def test_operators_compose():
+    a, v, x = grid(drift=0.5, dtype="complex128"), sample(81, "complex128"), sample((81, 2), "D")
+
+    def results(module, matrix, xp):
+        class Doubling(module.LinearOperator):
+            def _matvec(self, x):
+                return 2j * x
+
+            def _rmatvec(self, x):
+                return -2j * x
+
+        one, two = module.aslinearoperator(matrix), Doubling(complex, a.shape)
+        three = module.LinearOperator(a.shape, matrix.dot, matrix.T.conj().dot)
+        for each in (one, two, three, one + two, one @ three, 3j * one - two, one**2, three.H / 2):
+            yield from (each @ xp.asarray(v), each.H @ xp.asarray(x), xp.asarray(v) @ each)
+
+    pairs = zip(results(linalg, sparse.csr_array(a), cg), results(theirs, a, np), strict=True)
+    for got, want in pairs:
+        assert_near(got, want)
+
+
+def test_bad_arguments_are_named():
+    a = sparse.csr_array(grid())
+    for call, message in [
+        (lambda: linalg.cg(a[:5], cg.ones(5)), "square"),
+        (lambda: linalg.cg(a, cg.ones(5)), "b has shape"),
+        (lambda: linalg.gmres(a, cg.ones(81), atol=-1), "atol"),
+        (lambda: linalg.minres(a, cg.ones(81), M=-a), "indefinite"),
+        (lambda: linalg.aslinearoperator(a) @ cg.ones(5), "dimension mismatch"),
+        (lambda: linalg.eigsh(a, which="LR"), "which"),
+        (lambda: linalg.svds(a, 81), "`k`"),
+        (lambda: linalg.spsolve(a, cg.ones(5)), "dimension mismatch"),
+        (lambda: linalg.lobpcg(a, cg.ones((81, 2))), "dependent"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            call()
+
+
+def assert_eigenpairs(found, want, a, mass=None):
+    values, vectors = found
+    assert_near(values, want)
+    w, v = values.get(), vectors.get()
+    weighed = v if mass is None else mass @ v
+    np.testing.assert_allclose(a @ v, weighed * w, atol=1e-8)
+    np.testing.assert_allclose(v.conj().T @ weighed, np.eye(len(w)), atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    "options", [{"which": which} for which in ("LM", "SM", "LA", "SA", "BE")] + [{"sigma": 1.0}]
+)
+def test_eigsh(options):
+    a = grid() - 2 * scipys.eye_array(81)
+    found = linalg.eigsh(sparse.csr_array(a), 3, ncv=30, **options)
+    assert_eigenpairs(found, theirs.eigsh(a, 3, **options)[0], a)
+
+
+@pytest.mark.parametrize("mode", [None, "normal", "cayley"])
+def test_eigsh_with_a_mass(mode):
+    a, mass = grid(), scipys.diags_array(np.linspace(1, 2, 81), format="csr")
+    options = {"sigma": 2.0, "mode": mode} if mode else {}
+    found = linalg.eigsh(sparse.csr_array(a), 3, sparse.csr_array(mass), **options)
+    assert_eigenpairs(found, theirs.eigsh(a, 3, mass, **options)[0], a, mass)
+
+
+def test_eigsh_goes_past_an_invariant_subspace():
+    a = scipys.diags_array(np.repeat([1.0, 2, 3], 27), format="csr")
+    assert_eigenpairs(linalg.eigsh(a, 4), np.full(4, 3.0), a)
+    assert_eigenpairs(linalg.eigsh(0 * a, 2), np.zeros(2), 0 * a)
+
+
+def test_eigsh_says_when_it_has_not_converged():
+    with pytest.raises(linalg.ArpackNoConvergence, match="0/3"):
+        linalg.eigsh(grid(), 3, maxiter=1)
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_svds(wide):
+    a = grid(drift=0.4, dtype="complex128")[:, :50]
+    a = a.T if wide else a
+    u, s, vh = linalg.svds(a, 3)
+    assert_near(s, dense.svdvals(a.toarray())[2::-1])
+    assert_near(u * s, a @ vh.get().conj().T)
+    assert_near(u.T.conj() @ u, np.eye(3, dtype=complex))
+
+
+@pytest.mark.parametrize("largest", [False, True])
+@pytest.mark.parametrize("general", [False, True])
+def test_lobpcg(largest, general):
+    a, mass = grid(), scipys.diags_array(np.linspace(1, 2, 81)) if general else None
+    values, vectors = dense.eigh(a.toarray(), mass.toarray() if general else None)
+    order = slice(None, None, -1 if largest else 1)
+    known = vectors[:, order][:, : 1 + general]
+    guide = scipys.diags_array(1 / a.diagonal()) if general else None
+    found = linalg.lobpcg(a, sample((81, 3), float), mass, guide, known, 1e-9, 200, largest)
+    assert_eigenpairs(found, values[order][1 + general :][:3], a, mass)
+
+
+def test_lobpcg_warns_when_it_has_not_converged():
+    with pytest.warns(UserWarning, match="not reaching"):
+        linalg.lobpcg(grid(), sample((81, 3), float), maxiter=2)
+
+
+def shuffled(a):
+    order = np.random.default_rng(0).permutation(a.shape[0])
+    return a[order][:, order]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: grid(drift=0.3),
+        lambda: grid(25, 0.3),
+        lambda: shuffled(grid(25, 0.3)),
+        lambda: grid(25) - 3 * scipys.eye_array(625),
+        lambda: scipys.block_diag([scipys.eye_array(1), *[[[0, 1.0], [2, 0]]] * 300], "csr"),
+    ],
+    ids=["dense", "band", "shuffled", "indefinite", "needs pivots"],
+)
+def test_spsolve(make):
+    a = make()
+    b = sample((a.shape[0], 2), float)
+    want = np.linalg.solve(a.toarray(), b)
+    assert_near(linalg.spsolve(sparse.csc_array(a), cg.asarray(b)), want, 1e-11)
+    assert_near(linalg.factorized(sparse.csr_array(a))(cg.asarray(b[:, 0])), want[:, 0], 1e-11)
+
+
+@pytest.mark.parametrize("n", [5, 600])
+def test_spsolve_of_a_singular_matrix(n):
+    with pytest.warns(linalg.MatrixRankWarning):
+        x = linalg.spsolve(sparse.diags_array(cg.arange(float(n)), format="csr"), cg.ones(n))
+    assert_same(x, np.full(n, np.nan))
+
+
+@pytest.mark.parametrize("lower", [False, True])
+@pytest.mark.parametrize("unit", [False, True])
+def test_spsolve_triangular(lower, unit):
+    a = (scipys.tril if lower else scipys.triu)(grid(25, 0.3) / 4, format="csr")
+    for b in (sample(625, float), sample((625, 3), float)):
+        got = linalg.spsolve_triangular(
+            sparse.csr_array(a), cg.asarray(b), lower, False, False, unit
+        )
+        assert_near(got, theirs.spsolve_triangular(a, b, lower, unit_diagonal=unit))
+    with pytest.raises(np.linalg.LinAlgError, match="singular"):
+        linalg.spsolve_triangular(sparse.eye_array(3, k=-1), cg.ones(3))
+
+
+def test_norms():
+    a = grid(drift=0.3)[:60]
+    cases = [(order, None) for order in (None, 1, -1, 2, np.inf)]
+    for order, axis in cases + [(order, 1) for order in (None, 0, 1, 3, np.inf)]:
+        want = np.asarray(theirs.norm(a, order, axis))
+        assert_near(linalg.norm(sparse.csr_matrix(a), order, axis), want)
