@@ -21,10 +21,14 @@ CG_UNARY(expit)
     return (x < 0 ? odds : 1) / (1 + odds);
 }
 
-/* Near one half the odds are near one, and only their excess over one keeps its digits. */
+/* What the odds lose to rounding is put back. That matters only near one half, where 4 (1 - x)
+ * serves for 1 / x. */
 CG_UNARY(logit)
 {
-    return x < 0.25f ? CG_LIBM(log)(x / (1 - x)) : CG_LIBM(log1p)((2 * x - 1) / (1 - x));
+    const CG_NUM rest = 1 - x, odds = x / rest;
+    const CG_NUM lost = CG_FMA(-odds, rest, x) - odds * (1 - rest - x);
+
+    return CG_LIBM(log)(odds) + (rest == 0 ? 0 : 4 * rest * lost);
 }
 
 CG_BINARY(xlogy)

@@ -34,26 +34,28 @@ CG_UNARY(entr)
     return x < 0 ? -CG_INFINITY : x == 0 ? 0 : -x * CG_LIBM(log)(x);
 }
 
-CG_LONG(rel_entr, CG_NUM x, CG_NUM y)
+CG_LONG(rel_entr_apart, CG_NUM x, CG_NUM y)
 {
-    const CG_NUM ratio = x / y;
-
     if (x != x || y != y)
         return CG_NAN;
     if (!(x > 0 && y > 0))
         return x == 0 && y >= 0 ? 0 : CG_INFINITY;
-    if (ratio > 0.5f && ratio < 2)
-        return x * CG_LIBM(log1p)((x - y) / y);
-    if (ratio > CG_BY_WIDTH(0x1p-126f, 0x1p-1022) && ratio < CG_INFINITY)
-        return x * CG_LIBM(log)(ratio);
     return x * (CG_LIBM(log)(x) - CG_LIBM(log)(y));
+}
+
+/* The division's remainder holds the digits that a ratio near one lacks. */
+CG_BINARY(rel_entr)
+{
+    const CG_NUM ratio = x / y;
+
+    if (x > 0 && ratio > CG_BY_WIDTH(0x1p-126f, 0x1p-1022) && ratio < CG_INFINITY)
+        return x * CG_LIBM(log)(ratio) + CG_FMA(-ratio, y, x);
+    return CG_OWN(rel_entr_apart)(x, y);
 }
 
 CG_BINARY(kl_div)
 {
-    return x > 0 && y > 0     ? CG_OWN(rel_entr)(x, y) + (y - x)
-           : x == 0 && y >= 0 ? y
-                              : CG_OWN(rel_entr)(x, y);
+    return CG_OWN(rel_entr)(x, y) + ((x > 0 && y > 0) || (x == 0 && y >= 0) ? y - x : 0);
 }
 
 /* In these two, x is the width of the quadratic part. */

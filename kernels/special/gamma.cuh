@@ -8,9 +8,36 @@ CG_LONG_UNARY(gamma)
     return CG_LIBM(tgamma)(x);
 }
 
+/* Stirling's series from 7.5 up, and below that steps of one to the root at 2. Both end in the same
+ * logarithm, since the threads of a warp would take two of them in turn. */
 CG_LONG_UNARY(gammaln)
 {
-    return CG_IS_FINITE(x) ? CG_LIBM(lgamma)(x) : x;
+    const CG_NUM size = CG_LIBM(fabs)(x);
+    CG_NUM factors = size, weight = size - 0.5f, less = 1, rest;
+
+    if (size < 7.5f) {
+        const CG_NUM whole = CG_LIBM(rint)(size), part = size - whole;
+
+        factors = whole == 0 ? size * (1 + size) : whole == 1 ? size : 1;
+        CG_UNROLL
+        for (int k = 2; k < 7; k++)
+            if (whole > k)
+                factors *= part + k;
+        weight = whole < 2 ? -1 : 1;
+        less = 0;
+        rest = part * CG_OWN(fit_gammaln_near)(part);
+    } else {
+        const CG_NUM u = CG_ROUGH_INVERSE(size < (CG_NUM)1e30 ? size : (CG_NUM)1e30);
+
+        rest = u * CG_OWN(fit_gammaln_far)(u * u) + (CG_NUM)(CG_LOG_ROOT_2PI - 0.5);
+    }
+
+    const CG_NUM value = weight * (CG_LIBM(log)(factors) - less) + rest;
+    if (!(x < (CG_NUM)-1e-17))
+        return value;
+    if (CG_IS_POLE(x))
+        return CG_IS_FINITE(x) ? CG_INFINITY : x;
+    return -CG_LIBM(log)(CG_LIBM(fabs)(x * CG_CUDA_LIBM(sinpi)(x)) * (1 / CG_PI)) - value;
 }
 
 CG_UNARY(loggamma)

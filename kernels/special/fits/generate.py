@@ -125,6 +125,10 @@ def auxiliary(x: Any) -> Any:
     return mp.e1(1j * x) * mp.expj(x)
 
 
+def stirling_rest(x: Any) -> Any:
+    return (mp.loggamma(x) - (x - 0.5) * mp.log(x) + x - mp.log(2 * mp.pi) / 2) * x
+
+
 def files() -> dict[str, list[str]]:
     root = mp.findroot(mp.digamma, 1.46)
     psi_rest = of_square(of_inverse(lambda x: (mp.log(x) - mp.digamma(x) - 1 / (2 * x)) * x * x))
@@ -139,6 +143,8 @@ def files() -> dict[str, list[str]]:
         "debye": [table("debye", debye(16))],
         "gamma": [
             table("factorials", map(mp.factorial, range(171))),
+            both("gammaln_near", lambda x: mp.loggamma(2 + x) / x, -0.5, 0.5),
+            both("gammaln_far", of_square(of_inverse(stirling_rest)), 0, 1 / 56),
             both("psi_near", lambda x: mp.digamma(x) / (x - root), 1, 2),
             both("psi_far", psi_rest, 0, 1 / 64),
         ],

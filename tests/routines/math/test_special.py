@@ -60,6 +60,7 @@ def test_values(name, dtype):
         ("gelu", lambda info: -np.linspace(1, np.sqrt(-2 * np.log(info.tiny)) - 1, 50)),
         ("erfinv", lambda info: 1 - np.geomspace(info.epsneg, 0.9, 50)),
         ("expit", lambda info: np.linspace(np.log(info.tiny), 0, 50)),
+        ("gammaln", lambda info: np.r_[1 + np.geomspace(info.eps, 1e9, 99), 2 - info.eps, 1e-30]),
         ("logit", lambda info: 0.5 + np.geomspace(info.eps, 0.49, 50)),
     ],
 )
@@ -68,6 +69,7 @@ def test_tails_keep_their_digits(name, points, dtype):
     exact = {
         "ndtr": mpmath.ncdf,
         "gelu": lambda x: x * mpmath.ncdf(x),
+        "gammaln": mpmath.loggamma,
         "expit": mpmath.sigmoid,
         "logit": lambda p: mpmath.log(p / (1 - p)),
     }.get(name) or getattr(mpmath, name)
