@@ -11,7 +11,6 @@
 typedef struct cg_params {
     const cg_index *indptr;
     cg_index *bounds; /* For each tile, and the end: the first row to start, and the first entry. */
-    cg_u32 *arrivals;
     cg_i64 tiles, rows, length, slack;
 } cg_params;
 
@@ -35,5 +34,4 @@ CG_KERNEL(cg_sparse_tiles, cg_params, CG_BLOCK)
     const bool cuts = tile < p->tiles && row > 0 && start - p->indptr[row - 1] > p->slack;
     p->bounds[2 * tile] = (cg_index)row;
     p->bounds[2 * tile + 1] = (cg_index)(cuts ? step - row : start);
-    p->arrivals[tile] = 0;
 }

@@ -10,6 +10,7 @@ enum {
     CAPACITY = CG_BLOCK * CG_ITEMS,
     LENGTH = CAPACITY - CG_SLACK,
     SHORT = 32, /* The most entries that one thread adds. */
+    HAS_LONG_ROWS = CG_SLACK > SHORT,
 };
 
 typedef struct cg_params {
@@ -19,11 +20,11 @@ typedef struct cg_params {
     const cg_number *x;
     cg_number *out;
     cg_number *parts; /* For each tile: of a row that began earlier, and of one that goes on. */
-    cg_u32 *arrivals; /* For the first tile of each such row. Zero between launches. */
+    cg_u32 *arrivals; /* For the first tile of each such row. At first zeros. */
 } cg_params;
 
 /* The matrix is read once, and should not drive the vector out of the caches. */
-#if defined(__CUDACC__) && CG_STREAMS
+#ifdef __CUDACC__
 #define CG_STREAM(at) __ldcs(at)
 #else
 #define CG_STREAM(at) (*(at))
@@ -70,10 +71,8 @@ cg_hand_in(const cg_params *p, cg_index row, cg_i64 start, cg_i64 end, cg_number
     for (cg_u32 tile = first + lane; tile <= last; tile += CG_WARP)
         sum = cg_plus(sum, cg_peek(p->parts + 2 * tile + (tile == first)));
     sum = cg_warp_sum(sum);
-    if (lane == 0) {
+    if (lane == 0)
         p->out[row] = sum;
-        p->arrivals[first] = 0;
-    }
 }
 
 CG_KERNEL(cg_sparse_times_vector, cg_params, CG_BLOCK)
@@ -111,7 +110,7 @@ CG_KERNEL(cg_sparse_times_vector, cg_params, CG_BLOCK)
     CG_EACH(k, CG_ITEMS)
         if (thread + k * CG_BLOCK < count)
             factors[k] = p->x[columns[k]];
-    if (thread == 0) {
+    if (HAS_LONG_ROWS && thread == 0) {
         long_count = base < start;
         if (base < start) {
             long_rows[0][0] = first_row - 1;
@@ -129,7 +128,7 @@ CG_KERNEL(cg_sparse_times_vector, cg_params, CG_BLOCK)
 
         start = indptr[CG_LEAST(row + CG_BLOCK, rows)];
         end = indptr[CG_LEAST(row + CG_BLOCK + 1, rows)];
-        if (to - from > SHORT) {
+        if (HAS_LONG_ROWS && to - from > SHORT) {
             cg_index *note = long_rows[cg_atomic_add_u32(&long_count, 1)];
 
             note[0] = first_row + row;
@@ -142,6 +141,8 @@ CG_KERNEL(cg_sparse_times_vector, cg_params, CG_BLOCK)
             sum = cg_plus(sum, products[CG_SLOT(i)]);
         p->out[first_row + row] = sum;
     }
+    if (!HAS_LONG_ROWS)
+        return;
     cg_barrier();
 
     for (int k = thread / CG_WARP; k < (int)long_count; k += CG_BLOCK / CG_WARP) {

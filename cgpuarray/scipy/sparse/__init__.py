@@ -2,7 +2,8 @@
 diagonals.
 
 A constructor takes one of SciPy's, and `get` gives one. An operation waits for the device if the
-number of its result's entries depends on the data; a product with a dense array does not.
+number of its result's entries depends on the data; so does a matrix's first product with a dense
+array, but no later one.
 """
 
 # ruff: noqa: F403

@@ -139,9 +139,7 @@ class _Diagonals(Constructed, Arithmetic):
         return self._like(data, tuple(-k for k in self._offsets), (n, m))
 
     def _apply(self, x: ndarray, transposed: bool = False) -> ndarray:
-        if transposed:
-            return self._transposed(False)._apply(x)
-        return diagonals_times_dense(*self._table(), self._shape[0], x)
+        return diagonals_times_dense(*self._table(), self._shape[transposed], x, transposed)
 
     def _on(self, offsets: Offsets) -> ndarray:
         """The given diagonals, as wide as the matrix, and zero outside it."""

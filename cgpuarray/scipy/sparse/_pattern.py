@@ -102,6 +102,11 @@ class Pattern:
         """How many entries each compressed row has."""
         return self._major[1:] - self._major[:-1]
 
+    @functools.cached_property
+    def longest(self) -> int:
+        """The most entries in a compressed row. Waits once."""
+        return int(self.lengths().max()) if self.size else 0
+
     def order(self) -> tuple[bool, bool]:
         """Whether the entries are sorted, and whether they also never repeat. Waits once."""
         if self.known_order is None:
@@ -200,10 +205,11 @@ class Entries(NamedTuple):
     def summed(self) -> "Entries":
         """Sorted, and with repeats added up, in the same form. Unless they were, it is a copy."""
         old = self.pattern
-        if (old.order() if old.is_compressed else old.known_order) == (True, True):
+        if old.order() == (True, True):
             return self
-        pattern, places = old.sorted()
-        rows, columns, data = pattern.rows(), pattern.indices, take(self.data, places)
+        pattern, places = (old, None) if old.order()[0] else old.sorted()
+        rows, columns = pattern.rows(), pattern.indices
+        data = self.data if places is None else take(self.data, places)
         differs = fresh(rows, old.size, bool)
         differs[:1] = True
         differs[1:] = (rows[1:] != rows[:-1]) | (columns[1:] != columns[:-1])

@@ -4,7 +4,6 @@ Every sum has a fixed order, so a product repeats bit for bit.
 """
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -30,7 +29,8 @@ from ._pattern import (
     take,
 )
 
-_TILE = {"CG_BLOCK": 256, "CG_ITEMS": 8, "CG_SLACK": 128, "CG_STREAMS": 1}
+_TILE = {"CG_BLOCK": 256, "CG_ITEMS": 4}
+_SLACKS = 32, 128  # A row of up to this length stays in one tile. The first needs no warp's sums.
 _LONGEST_PIECE = 128  # Of a row, for one thread of a product with a dense matrix.
 _MOST_TERMS = 2**26  # That a product of two sparse matrices sorts at a time.
 
@@ -55,43 +55,54 @@ def number_defines(stored: DType, work: DType) -> dict[str, Any]:
     }
 
 
-def _vector_launcher(
-    pattern: Pattern, stored: DType, work: DType, placed: bool
-) -> Callable[..., None]:
-    index, slack = {"cg_index": index_name(pattern.dtype)}, _TILE["CG_SLACK"]
-    rows, length = pattern.shape[0], _TILE["CG_BLOCK"] * _TILE["CG_ITEMS"] - slack
-    tiles, indptr = -(-(rows + pattern.size) // length), pattern.indptr
-    bounds, arrivals = fresh(indptr, 2 * tiles + 2), fresh(indptr, tiles + 1, np.uint32)
-    sizes = {"tiles": tiles, "rows": rows, "length": length, "slack": slack}
-    cut = Plan("kernels/sparse/tiles.cu", "cg_sparse_tiles", index, tiles // 128 + 1, 128, **sizes)
-    cut.launch(indptr=indptr, bounds=bounds, arrivals=arrivals)
-    defines = index | number_defines(stored, work) | _TILE | {"CG_PLACED": placed}
-    file = "kernels/sparse/times_vector.cu"
-    return functools.partial(
-        Plan(file, "cg_sparse_times_vector", defines, tiles, _TILE["CG_BLOCK"]).launch,
-        bounds=bounds,
-        indptr=indptr,
-        indices=pattern.indices,
-        parts=fresh(indptr, 2 * tiles, work),
-        arrivals=arrivals,
-    )
+class _VectorProduct:
+    """The tiles of one pattern, and the launch for one pair of dtypes."""
+
+    def __init__(self, pattern: Pattern, stored: DType, work: DType, placed: bool) -> None:
+        index, self.indptr = {"cg_index": index_name(pattern.dtype)}, pattern.indptr
+        slack = _SLACKS[pattern.longest > _SLACKS[0]]
+        self.cuts_rows, self.indices = pattern.longest > slack, pattern.indices
+        self.rows, length = pattern.shape[0], _TILE["CG_BLOCK"] * _TILE["CG_ITEMS"] - slack
+        self.tiles = tiles = -(-(self.rows + pattern.size) // length)
+        self.bounds = fresh(self.indptr, 2 * tiles + 2)
+        sizes = {"tiles": tiles, "rows": self.rows, "length": length, "slack": slack}
+        file, blocks = "kernels/sparse/tiles.cu", tiles // 128 + 1
+        cut = Plan(file, "cg_sparse_tiles", index, blocks, 128, **sizes)
+        cut.launch(indptr=self.indptr, bounds=self.bounds)
+        defines = index | number_defines(stored, work) | _TILE
+        defines |= {"CG_SLACK": slack, "CG_PLACED": placed}
+        file = "kernels/sparse/times_vector.cu"
+        self.plan = Plan(file, "cg_sparse_times_vector", defines, tiles, _TILE["CG_BLOCK"])
+
+    def __call__(self, values: ndarray, places: ndarray | None, x: ndarray) -> ndarray:
+        out = fresh(x, self.rows)
+        # Scratch that was kept would hand a late error of one vector on to the next.
+        self.plan.launch(
+            bounds=self.bounds,
+            indptr=self.indptr,
+            indices=self.indices,
+            places=places,
+            values=values,
+            x=x,
+            out=out,
+            parts=fresh(x, 2 * self.tiles) if self.cuts_rows else None,
+            arrivals=blank(x, self.tiles, np.uint32) if self.cuts_rows else None,
+        )
+        return out
 
 
 def _times_vector(pattern: Pattern, data: ndarray, x: ndarray, places: ndarray | None) -> ndarray:
     key = data.dtype, x.dtype, places is not None
-    if (launch := pattern.plans.get(key)) is None:
-        launch = pattern.plans[key] = _vector_launcher(pattern, *key)
-    out = fresh(x, pattern.shape[0])
-    launch(places=places, values=data, x=x, out=out)
-    return out
+    if (product := pattern.plans.get(key)) is None:
+        product = pattern.plans[key] = _VectorProduct(pattern, *key)
+    return product(data, places, x)
 
 
 def _pieces(pattern: Pattern) -> tuple[Pattern, Pattern] | None:
     """If some rows are long: the rows cut into pieces, and a pattern that adds those up."""
-    lengths = pattern.lengths()
-    if int(lengths.max()) <= 2 * _LONGEST_PIECE:
+    if pattern.longest <= 2 * _LONGEST_PIECE:
         return None
-    first = running((lengths + (_LONGEST_PIECE - 1)) // _LONGEST_PIECE, pattern.dtype)
+    first = running((pattern.lengths() + (_LONGEST_PIECE - 1)) // _LONGEST_PIECE, pattern.dtype)
     count = int(first[-1])
     row, own = owners(first, count), iota(first, count)
     indptr = _core.full_like(first, pattern.size, shape=count + 1)
@@ -147,20 +158,23 @@ def times_dense(entries: Entries, x: ndarray, places: ndarray | None = None) -> 
 
 
 @functools.lru_cache(maxsize=128)
-def _diagonals_plan(stored: DType, work: DType, **sizes: int) -> Plan:
-    defines, blocks = number_defines(stored, work), -(-sizes["rows"] * sizes["width"] // 256)
+def _diagonals_plan(stored: DType, work: DType, turned: bool, **sizes: int) -> Plan:
+    defines = number_defines(stored, work) | {"CG_TURNED": turned}
+    blocks = -(-sizes["rows"] * sizes["width"] // 256)
     return Plan("kernels/sparse/diagonals.cu", "cg_diagonals_times", defines, blocks, 256, **sizes)
 
 
-def diagonals_times_dense(data: ndarray, offsets: ndarray, rows: int, x: ndarray) -> ndarray:
-    """Diagonals, with their offsets as int64, times a vector or a matrix."""
+def diagonals_times_dense(
+    data: ndarray, offsets: ndarray, rows: int, x: ndarray, turned: bool
+) -> ndarray:
+    """Diagonals, with their offsets as int64, or their transpose times a vector or a matrix."""
     result, work = _dtypes(data.dtype, x.dtype)
     shape, (count, pitch) = (rows, *x.shape[1:]), data.shape
     if 0 in (rows, data.size, x.size):
         return blank(data, shape, result)
     out, n = fresh(data, shape, work), len(x)
-    sizes = {"rows": rows, "columns": min(n, pitch), "width": x.size // n}
-    _diagonals_plan(data.dtype, work, diagonals=count, pitch=pitch, **sizes).launch(
+    sizes = {"rows": rows, "columns": n, "width": x.size // n}
+    _diagonals_plan(data.dtype, work, turned, diagonals=count, pitch=pitch, **sizes).launch(
         offsets=offsets, values=_for_kernel(data, data.dtype), x=_for_kernel(x, work), out=out
     )
     return out if result is work else out.astype(result)

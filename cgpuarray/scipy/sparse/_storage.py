@@ -260,6 +260,9 @@ class Stored:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._parts(), self.shape)
 
+    def __copy__(self) -> Self:
+        return type(self)(self)  # type: ignore[call-arg]
+
     def get(self, stream: Any = None) -> Any:
         """Copy this to the host, as SciPy's class of the same name."""
         import scipy.sparse

@@ -163,7 +163,9 @@ class System(NamedTuple):
             x = (guide(b) if guide else b).copy()
         else:
             raise ValueError(f"x0 must be an array or 'Mb', not {x0!r}")
-        return cls(times, guide, b, x, b - times(x) if x.any() else b.copy())
+        # A matrix's product takes less time than the wait to learn that the guess is zero.
+        is_zero = not hasattr(A, "A") and not x.any()
+        return cls(times, guide, b, x, b.copy() if is_zero else b - times(x))
 
     def goal(self, rtol: float, atol: float) -> tuple[float, float, float]:
         """The residual to get below, the norm of `b`, and the first residual."""
