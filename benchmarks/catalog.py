@@ -12,6 +12,7 @@ from . import (
     operations,
     own_kernels,
     scaling,
+    scipy_programs,
     startup,
     transfers,
     whole_programs,
@@ -20,7 +21,13 @@ from .case import Case, all_suites
 from .programs import PROGRAMS
 from .report import OURS, Row, Table
 
-PROGRAM_SUITES = {"programs-large": "large", "programs-small": "small"}
+# The title, the size and the programs.
+PROGRAM_SUITES = {
+    "programs-large": ("Large programs", "large", PROGRAMS),
+    "programs-small": ("Small programs", "small", PROGRAMS),
+    "scipy-large": ("Large programs that use SciPy", "large", scipy_programs.PROGRAMS),
+    "scipy-small": ("Small programs that use SciPy", "small", scipy_programs.PROGRAMS),
+}
 OPERATION_SUITES = all_suites()
 # Suites that measure in their own way: the title, and a module with `ROWS` and `run`.
 OWN_SUITES = {"transfers": ("Transfers", transfers), "kernels": ("Users' own kernels", own_kernels)}
@@ -48,6 +55,8 @@ def chosen(args: argparse.Namespace, name: str) -> list[Any]:
         labelled = [(row, row) for row in scaling.ROWS]
     elif name in OWN_SUITES:
         labelled = [(row, row) for row in OWN_SUITES[name][1].ROWS]
+    elif name in PROGRAM_SUITES:
+        labelled = [(row, row) for row in PROGRAM_SUITES[name][2]]
     elif name == "npbench":
         labelled = [(row, row) for row in npbench.names(args.npbench)]
     else:
@@ -91,7 +100,8 @@ def _start_programs(args: argparse.Namespace, name: str, names: list[str]) -> St
     ours = libraries.Ours()
     gpu_peers = [libraries.CuPy] if ours.on_gpu() else []
     peer, *_ = libraries.available(*gpu_peers, libraries.Library)
-    size = "tiny" if args.scale < 1 else PROGRAM_SUITES.get(name, "small")
+    title, usual, programs = PROGRAM_SUITES.get(name, PROGRAM_SUITES["programs-small"])
+    size = "tiny" if args.scale < 1 else usual
     if name == "startup":
         table = _table(args, "A fresh process that runs a small program", name, [ours, peer])
         table["also"] = [startup.FLOOR] if ours.on_gpu() else []
@@ -100,9 +110,8 @@ def _start_programs(args: argparse.Namespace, name: str, names: list[str]) -> St
     if name == "npbench":
         table = _table(args, "NPBench at its small preset", name, [ours, peer])
         return table, _one_by_one(lambda some: npbench.run(args.npbench, some, ours, peer), names)
-    title, large = f"{PROGRAM_SUITES[name].capitalize()} programs", name == "programs-large"
-    table = _table(args, title, "programs", [ours, peer], large)
-    return table, whole_programs.run(names, size, ours, peer)
+    table = _table(args, title, "programs", [ours, peer], usual == "large")
+    return table, whole_programs.run({row: programs[row] for row in names}, size, ours, peer)
 
 
 def _start_on_cpu(args: argparse.Namespace, names: list[str]) -> Started:
@@ -111,7 +120,8 @@ def _start_on_cpu(args: argparse.Namespace, names: list[str]) -> Started:
 
     def rows() -> Iterator[Row]:
         with cpu:
-            yield from whole_programs.run(names, "tiny" if args.scale < 1 else "large", ours, peer)
+            size = "tiny" if args.scale < 1 else "large"
+            yield from whole_programs.run({row: PROGRAMS[row] for row in names}, size, ours, peer)
 
     with cpu:
         return _table(args, "Large programs on the cpu device", "programs", [ours, peer]), rows()

@@ -11,7 +11,6 @@ import signal
 from collections.abc import Sequence
 
 from . import catalog, libraries, networks, npbench, operations, whole_programs
-from .programs import PROGRAMS
 
 MOST_SECONDS = 60
 LOOP_SECONDS = 4  # A long loop has met its kernels by then.
@@ -32,8 +31,8 @@ def _tasks(args: argparse.Namespace, names: Sequence[str]) -> list[Task]:
             kinds.append(libraries.CuPy)
         tasks += [(kind, name, i) for i in range(len(catalog.chosen(args, name))) for kind in kinds]
     # Both sizes of a program need the same kernels.
-    both = catalog.PROGRAM_SUITES.keys() <= set(names)
-    return [task for task in tasks if not (both and task[1] == "programs-small")]
+    covered = {name.replace("-large", "-small") for name in names if name.endswith("-large")}
+    return [task for task in tasks if task[1] not in covered]
 
 
 def _give_up(*_: object) -> None:
@@ -57,7 +56,7 @@ def _rehearse(args: argparse.Namespace, task: Task) -> None:
         library = kind()
         library.release()
         if name in catalog.PROGRAM_SUITES:
-            make, program = PROGRAMS[row]
+            make, program = catalog.PROGRAM_SUITES[name][2][row]
             whole_programs.measure(library, program, make("small"), repeats=0)
         elif name == "npbench":
             _rehearse_npbench(library, npbench.load(args.npbench, row, "cupy"))

@@ -1,4 +1,4 @@
-"""Checks and times the programs of programs.py."""
+"""Checks and times the programs of programs.py and scipy_programs.py."""
 
 import functools
 import os
@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from . import programs
 from .libraries import Library, Ours
 
 REPEATS = 3
@@ -108,13 +107,13 @@ def race(ours: Ours, peer: Library, program: Program, inputs: Any, check: Check)
     return {ours.name: mine, peer.name: theirs}
 
 
-def run(names: Sequence[str], size: str, ours: Ours, peer: Library) -> Iterator[dict[str, Any]]:
+def run(programs: dict[str, Any], size: str, ours: Ours, peer: Library) -> Iterator[dict[str, Any]]:
     """Yield a row for each program, checked against `peer` and timed beside it."""
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        made = pool.map(lambda name: programs.PROGRAMS[name][0](size), names)
-        inputs = dict(zip(names, made, strict=True))
+        made = pool.map(lambda name: programs[name][0](size), programs)
+        inputs = dict(zip(programs, made, strict=True))
     # Millions of terms, summed in another order, differ more than a few do.
     check = functools.partial(disagreement, slack=10.0 if size == "large" else 1.0)
-    for name in names:
-        results = race(ours, peer, programs.PROGRAMS[name][1], inputs.pop(name), check)
+    for name, (_, program) in programs.items():
+        results = race(ours, peer, program, inputs.pop(name), check)
         yield {"name": name, "results": results}
