@@ -242,3 +242,10 @@ def test_errors():
     check_error("ndimage.minimum_filter", IMAGE, footprint=np.zeros((3, 3)))
     check_error("ndimage.uniform_filter", IMAGE, output=np.zeros(3))
     check_error("ndimage.binary_erosion", MASK, mask=np.ones(3))
+
+
+@pytest.mark.parametrize("name", ["grey_opening", "white_tophat", "black_tophat"])
+def test_bools_under_a_structure_of_heights(name):
+    x, heights = sample((9, 11), "float64") > 0, np.ones((3, 3), bool)
+    got = getattr(ndimage, name)(cg.array(x), structure=heights)
+    assert_same(got, getattr(scipy.ndimage, name)(x, structure=heights).view("u1") != 0)

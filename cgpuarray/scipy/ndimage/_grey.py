@@ -4,6 +4,7 @@ Each function takes a box of `size`, a `footprint` of bools, or a `structure` of
 have a footprint too. The other arguments are described in the package's docstring.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -48,16 +49,14 @@ def _morphology(
         x = asarray(input)
         shape = [None if part is None else host_array(part) for part in (footprint, structure)]
 
-        def erode(x: ndarray, dtype: Any) -> ndarray:
-            return extreme_filter(
-                x, size, shape[0], shape[1], dtype, mode, cval, origin, axes, True
-            )
+        # Between two steps, SciPy's bools keep the whole bytes to which heights raised them.
+        between = "uint8" if x.dtype == bool and structure is not None else None
 
-        def dilate(x: ndarray, dtype: Any) -> ndarray:
-            return extreme_filter(
-                x, size, shape[0], shape[1], dtype, mode, cval, origin, axes, False, True
-            )
+        def step(least: bool, x: ndarray, dtype: Any) -> ndarray:
+            options = between if dtype is None else dtype, mode, cval, origin, axes
+            return extreme_filter(x, size, shape[0], shape[1], *options, least, not least)
 
+        erode, dilate = functools.partial(step, True), functools.partial(step, False)
         dtype = result_dtype(output, x.dtype, x.shape)
         return finish(formula(x, erode, dilate, dtype).astype(dtype, copy=False), output)
 
