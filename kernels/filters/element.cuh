@@ -3,6 +3,7 @@
 #include "kernels/portable/portable.cuh"
 
 #include "kernels/portable/lanes.cuh"
+#include "kernels/portable/multiply_add.cuh"
 #include "kernels/scalar/common.cuh"
 #include "kernels/scalar/convert_integer.cuh"
 

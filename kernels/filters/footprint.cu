@@ -80,11 +80,10 @@ cg_get(const cg_reader *r, bool at_border, int tap, cg_work *x)
 
 #if CG_JOB <= CG_WEIGH_ALL
 
-/* The host may have no such instruction, and its library call is slow. */
-#if defined(__CUDACC__) && CG_STACK > 1 && CG_IS_FLOAT(CG_WORK)
-#define CG_MULTIPLY_ADD(a, b, c) fma(a, b, c)
+#if CG_STACK > 1 && CG_IS_FLOAT(CG_WORK)
+#define CG_ADD_TERM CG_MULTIPLY_ADD
 #else
-#define CG_MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
+#define CG_ADD_TERM(a, b, c) ((a) * (b) + (c))
 #endif
 
 CG_FN void
@@ -105,7 +104,7 @@ cg_make_run(const cg_reader *r, bool at_border, cg_work *results)
 
             if (CG_JOB == CG_WEIGH_ALL || CG_BUILTIN(fabs)((cg_f64)weight) > 0x1p-52)
                 CG_EACH(i, CG_RUN)
-                    results[i] = CG_MULTIPLY_ADD(x[i + k], weight, results[i]);
+                    results[i] = CG_ADD_TERM(x[i + k], weight, results[i]);
         }
     }
 }

@@ -6,7 +6,10 @@
  *   CG_OUT_RANK   the dimensions of the result
  *   CG_PLANES     a bit for each axis that only tells planes apart, and is not interpolated
  *   CG_MODE       how a coordinate that lies outside is brought in
- *   CG_PATCHES    1 if a warp takes 4 rows of 8 results, which read few lines at any angle
+ *   CG_RUN        the results of a thread
+ *   CG_PATCH      0 if threads take results in order. Otherwise a block takes 32 columns, and each
+ *                 warp this many of them: with 8, it reads few lines at any angle.
+ *   CG_ROWS       the taps of a result, but for the last axis
  *   CG_UNROLLED   1 if there are few enough taps to unroll the loop over them
  *   cg_listed     the type of listed coordinates */
 #include "kernels/filters/axis.cuh"
@@ -69,15 +72,24 @@ cg_bring_in(cg_f64 x, cg_f64 n)
     return rest < -n ? rest + period : CG_BUILTIN(fmax)(-rest, 1e-15) - 1;
 }
 
-/* The B-splines that are not zero at the fraction t of a cell, by the recurrence of Cox and de
- * Boor. */
+/* The B-splines that are not zero at the fraction t of a cell. Beyond the usual orders, by the
+ * recurrence of Cox and de Boor. */
 CG_FN void
 cg_basis(cg_f64 t, cg_f64 *weights)
 {
+#if CG_ORDER == 0
+    weights[0] = 1;
+#elif CG_ORDER == 3
+    CG_EACH(k, 2) {
+        const cg_f64 u = k ? 1 - t : t, square = u * u;
+
+        weights[1 + k] = CG_MULTIPLY_ADD(square, CG_MULTIPLY_ADD(u, 0.5, -1.0), 2.0 / 3);
+        weights[3 - 3 * k] = square * (u * (1.0 / 6));
+    }
+#else
     cg_f64 scale = 1;
 
-    weights[0] = CG_ORDER > 0 ? 1 - t : 1;
-#if CG_ORDER > 0
+    weights[0] = 1 - t;
     weights[1] = 1 - weights[0];
     CG_EACH(step, CG_ORDER - 1) {
         const int degree = step + 2;
@@ -90,32 +102,43 @@ cg_basis(cg_f64 t, cg_f64 *weights)
         weights[0] *= 1 - t;
         scale /= degree;
     }
+    CG_EACH(j, CG_ORDER + 1)
+        weights[j] *= scale;
 #endif
-    if (CG_ORDER > 1)
-        CG_EACH(j, CG_ORDER + 1)
-            weights[j] *= scale;
 }
 
-/* Finds the coefficients that count at `x` along an axis of `n`. False if the constant lies there.
- */
+/* Finds the coefficients that count at `x`, all of which lie inside. */
+CG_FN void
+cg_place_inside(cg_f64 x, cg_index *places, cg_f64 *weights)
+{
+    x = CG_ORDER % 2 ? x : x + 0.5;
+    /* This leaves the whole part in the low bits, faster than a conversion. */
+#ifdef __CUDACC__
+    const cg_f64 shifted = __dadd_rd(x, 0x1p52);
+#else
+    const cg_f64 shifted = (cg_i64)x + 0x1p52;
+#endif
+    cg_basis(x - (shifted - 0x1p52), weights);
+    CG_EACH(j, CG_ORDER + 1)
+        places[j] = (cg_index)(cg_bits_of_f64(shifted) << 12 >> 12) - CG_ORDER / 2 + j;
+}
+
+CG_FN bool
+cg_is_inside(cg_f64 x, cg_f64 n)
+{
+    return (x >= CG_ORDER / 2) & (x < n - (CG_ORDER / 2 + 1));
+}
+
+/* The same for any `x` along an axis of `n`. False if the constant lies there. */
 CG_FN bool
 cg_place(cg_f64 x, cg_f64 n, const cg_border *border, cg_index *places, cg_f64 *weights)
 {
     const cg_f64 half = CG_ORDER % 2 ? 0 : 0.5;
 
-    if (x >= CG_ORDER / 2 && x < n - (CG_ORDER / 2 + 1)) {
-        /* Adding this leaves the nearest integer in the low bits, faster than a conversion. */
-        const cg_f64 shifted = x + half + 0x1p52, nearest = shifted - 0x1p52;
-        const bool above = nearest > x + half;
-        const cg_index cell = (cg_index)(cg_bits_of_f64(shifted) << 12 >> 12) - above;
-
-        cg_basis(x + half - (above ? nearest - 1 : nearest), weights);
-        CG_EACH(j, CG_ORDER + 1)
-            places[j] = cell - CG_ORDER / 2 + j;
-        return true;
-    }
     if (CG_MODE < CG_NEAREST && (x < 0 || x > n - 1))
         x = CG_MODE == CG_CONSTANT ? -1 : cg_bring_in(x, n);
+    if (CG_MODE < CG_NEAREST && !(x > -1))
+        return false;
 
     const cg_f64 cell = CG_BUILTIN(floor)(x + half);
     /* Beyond these limits nothing changes. They also make a NaN safe. */
@@ -123,50 +146,64 @@ cg_place(cg_f64 x, cg_f64 n, const cg_border *border, cg_index *places, cg_f64 *
     cg_basis(x + half - cell, weights);
     CG_EACH(j, CG_ORDER + 1)
         places[j] = cg_inside(near - CG_ORDER / 2 + j, border);
-    return CG_MODE >= CG_NEAREST || x > -1;
+    return true;
 }
 
-/* The position of this thread's result and its offset, which is -1 if it has none. */
-CG_FN cg_index
-cg_find_result(const cg_params *p, cg_index *position)
-{
-    const cg_index thread = (cg_index)cg_thread(), own = (cg_index)cg_block() * CG_BLOCK + thread;
-    cg_index rest = CG_PATCHES ? (cg_index)cg_block() : own, offset = 0;
-
-    if (CG_POINTS != CG_LISTED)
-        CG_EACH(k, CG_OUT_RANK) {
-            const int d = CG_OUT_RANK - 1 - k;
-            position[d] = d > 0 ? cg_split(&rest, &p->steps[d]) : rest;
-        }
-#if CG_PATCHES
-    cg_index *row = &position[CG_OUT_RANK - 2], *column = &position[CG_OUT_RANK - 1];
-    *row = *row * 8 + (thread >> 7) * 4 + (thread >> 3 & 3);
-    *column = *column * 32 + (thread >> 5 & 3) * 8 + (thread & 7);
-    CG_EACH(d, CG_OUT_RANK) {
-        if (position[d] >= (cg_index)p->lengths[d])
-            return -1;
-        offset = offset * (cg_index)p->lengths[d] + position[d];
-    }
-    return offset;
-#else
-    return own < (cg_index)p->count ? own + offset : -1;
-#endif
-}
+typedef struct cg_point {
+    cg_index offset, position[CG_OUT_RANK]; /* Of its result. The offset is -1 if there is none. */
+    cg_f64 x[CG_RANK];
+} cg_point;
 
 CG_FN cg_f64
-cg_coordinate(const cg_params *p, int d, const cg_index *position, cg_index offset)
+cg_coordinate(const cg_params *p, int d, const cg_point *at)
 {
 #if CG_POINTS == CG_LISTED
-    return (cg_f64)p->listed[d * p->count + offset];
+    return (cg_f64)p->listed[d * p->count + (at->offset < 0 ? 0 : at->offset)];
 #elif CG_POINTS == CG_SCALED
-    return (position[d] + p->map.rows[d][0]) * p->map.rows[d][1] + p->map.rows[d][2];
+    return (at->position[d] + p->map.rows[d][0]) * p->map.rows[d][1] + p->map.rows[d][2];
 #else
     cg_f64 x = p->map.rows[d][0];
     CG_EACH(e, CG_OUT_RANK)
         if (!(CG_PLANES >> e & 1))
-            x += position[e] * p->map.rows[d][1 + e];
+            x += at->position[e] * p->map.rows[d][1 + e];
     return x;
 #endif
+}
+
+/* The i-th point of this thread. */
+CG_FN cg_point
+cg_find_point(const cg_params *p, int i)
+{
+    const cg_u32 thread = cg_thread();
+    const cg_index own = ((cg_index)cg_block() * CG_RUN + i) * CG_BLOCK + (cg_index)thread;
+    cg_index rest = CG_PATCH ? (cg_index)cg_block() : own;
+    cg_point at;
+
+    CG_EACH(k, CG_OUT_RANK) {
+        const int d = CG_OUT_RANK - 1 - k;
+        at.position[d] = d > 0 ? cg_split(&rest, &p->steps[d]) : rest;
+    }
+#if CG_PATCH
+    const cg_u32 warp = thread / CG_WARP, lane = thread % CG_WARP, across = CG_WARP / CG_PATCH;
+    cg_index *row = &at.position[CG_OUT_RANK - 2], *column = &at.position[CG_OUT_RANK - 1];
+    cg_u64 offset = 0;
+
+    *row = *row * 8 * CG_RUN + (cg_index)((warp / across * CG_RUN + i) * across + lane / CG_PATCH);
+    *column = *column * CG_WARP + (cg_index)(warp % across * CG_PATCH + lane % CG_PATCH);
+    CG_EACH(d, CG_OUT_RANK)
+        offset = offset * (cg_u64)p->lengths[d] + (cg_u64)at.position[d];
+    const bool exists = (*row < (cg_index)p->lengths[CG_OUT_RANK - 2]) &
+                        (*column < (cg_index)p->lengths[CG_OUT_RANK - 1]);
+    at.offset = exists ? (cg_index)offset : -1;
+#else
+    at.offset = own < (cg_index)p->count ? own : -1;
+#endif
+    CG_EACH(d, CG_RANK) {
+        at.x[d] = cg_coordinate(p, d, &at);
+        if (CG_ORDER > 1 && CG_MODE >= CG_NEAREST)
+            at.x[d] += p->map.margin;
+    }
+    return at;
 }
 
 /* Integers are rounded to the nearest that their type holds. */
@@ -185,45 +222,31 @@ cg_round(cg_f64 x)
 #endif
 }
 
-CG_KERNEL(cg_interpolate, cg_params, CG_BLOCK)
+CG_FN cg_f64
+cg_evaluate(const cg_params *p, const cg_point *at, bool inside)
 {
-    cg_index position[CG_OUT_RANK], places[CG_RANK][CG_ORDER + 1], stride = 1;
+    const bool has_gaps = CG_MODE == CG_GRID_CONSTANT && !inside;
+    cg_index places[CG_RANK][CG_ORDER + 1], stride = 1;
     cg_f64 weights[CG_RANK][CG_ORDER + 1], sum = 0;
-    const cg_index own = cg_find_result(p, position);
-    bool outside = false;
-    int rows = 1;
 
-    if (own < 0)
-        return;
     CG_EACH(k, CG_RANK) {
         const int d = CG_RANK - 1 - k;
-        const cg_border *border = &p->borders[d];
 
         if (CG_PLANES >> d & 1) {
-            places[d][0] = position[d % CG_OUT_RANK] * stride;
+            places[d][0] = at->position[d % CG_OUT_RANK];
             weights[d][0] = 1;
-        } else {
-            const cg_f64 x = cg_coordinate(p, d, position, own) + p->map.margin;
-
-            outside |= !cg_place(x, p->ends[d], border, places[d], weights[d]);
-            CG_EACH(j, CG_ORDER + 1)
-                places[d][j] *= stride;
+        } else if (inside) {
+            cg_place_inside(at->x[d], places[d], weights[d]);
+        } else if (!cg_place(at->x[d], p->ends[d], &p->borders[d], places[d], weights[d])) {
+            return p->map.constant;
         }
-        stride *= (cg_index)border->length;
-        rows *= k > 0 ? CG_TAPS(d) : 1;
+        CG_EACH(j, CG_TAPS(d))
+            places[d][j] *= stride;
+        stride *= (cg_index)p->borders[d].length;
     }
 
-    if (outside) {
-        p->out[own] = cg_round(p->map.constant);
-        return;
-    }
-
-#if CG_UNROLLED
-    CG_UNROLL
-#else
-    CG_NO_UNROLL
-#endif
-    for (int row = 0; row < rows; row++) {
+    CG_UNROLL_BY(CG_UNROLLED ? CG_ROWS : 1)
+    for (int row = 0; row < CG_ROWS; row++) {
         const int last = CG_RANK - 1;
         cg_f64 factors[CG_RANK], part = 0;
         cg_index offset = 0;
@@ -235,24 +258,63 @@ CG_KERNEL(cg_interpolate, cg_params, CG_BLOCK)
 
             rest /= CG_TAPS(d);
             factors[d] = weights[d][j];
-            missing |= CG_MODE == CG_GRID_CONSTANT && places[d][j] < 0;
+            missing |= has_gaps && places[d][j] < 0;
             offset += missing ? 0 : places[d][j];
         }
         CG_EACH(j, CG_TAPS(last)) {
-            const bool absent = CG_MODE == CG_GRID_CONSTANT && (missing || places[last][j] < 0);
-            cg_f64 x = absent ? p->map.constant : cg_widen(p->x[offset + places[last][j]]);
+            const bool absent = has_gaps && (missing || places[last][j] < 0);
+            const cg_in *tap =
+                inside ? p->x + (offset + places[last][0]) + j : p->x + (offset + places[last][j]);
+            cg_f64 x = absent ? p->map.constant : cg_widen(*tap);
 
             /* Linear results often lie midway between integers, so they round as SciPy's do. */
-            if (CG_ORDER == 1)
+            if (CG_ORDER == 1) {
                 CG_EACH(d, last)
                     x *= factors[d];
-            *(CG_ORDER == 1 ? &sum : &part) += x * weights[last][j];
+                sum += x * weights[last][j];
+            } else {
+                part = CG_MULTIPLY_ADD(x, weights[last][j], part);
+            }
         }
         if (CG_ORDER != 1) {
+            cg_f64 factor = 1;
+
             CG_EACH(d, last)
-                part *= factors[d];
-            sum += part;
+                factor *= factors[d];
+            sum = CG_MULTIPLY_ADD(part, factor, sum);
         }
     }
-    p->out[own] = cg_round(sum);
+    return sum;
+}
+
+CG_KERNEL(cg_interpolate, cg_params, CG_BLOCK)
+{
+#if CG_UNROLLED
+    /* Far from the borders nothing branches, so the loads of a whole run are in flight at once. */
+    cg_point points[CG_RUN];
+    bool inside = true;
+
+    CG_EACH(i, CG_RUN) {
+        points[i] = cg_find_point(p, i);
+        inside &= points[i].offset >= 0;
+        CG_EACH(d, CG_RANK)
+            inside &= CG_PLANES >> d & 1 || cg_is_inside(points[i].x[d], p->ends[d]);
+    }
+    if (inside) {
+        cg_f64 results[CG_RUN];
+
+        CG_EACH(i, CG_RUN)
+            results[i] = cg_evaluate(p, &points[i], true);
+        CG_EACH(i, CG_RUN)
+            p->out[points[i].offset] = cg_round(results[i]);
+        return;
+    }
+#endif
+    CG_NO_UNROLL
+    for (int i = 0; i < CG_RUN; i++) {
+        const cg_point at = cg_find_point(p, i);
+
+        if (at.offset >= 0)
+            p->out[at.offset] = cg_round(cg_evaluate(p, &at, false));
+    }
 }

@@ -2,18 +2,12 @@
 #include "kernels/portable/portable.cuh"
 
 #include "kernels/portable/lanes.cuh"
+#include "kernels/portable/multiply_add.cuh"
 #include "kernels/scalar/common.cuh"
 
 typedef struct cg_number {
     cg_f64 part[CG_PARTS];
 } cg_number;
-
-/* The host may have no such instruction, and its library call is slow. */
-#ifdef __CUDACC__
-#define CG_MULTIPLY_ADD(a, b, c) fma(a, b, c)
-#else
-#define CG_MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
-#endif
 
 CG_FN cg_number
 cg_add_product(cg_number sum, cg_number a, cg_number b)

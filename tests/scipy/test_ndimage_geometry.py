@@ -20,6 +20,8 @@ LABELS, COUNT = scipy.ndimage.label(scipy.ndimage.uniform_filter(IMAGE, 3) > 0.2
 def test_interpolation_inside_and_outside(mode, order):
     options = {"order": order, "mode": mode, "cval": 1.5, "error": 1e-13 * (order > 1)}
     check("ndimage.map_coordinates", IMAGE, POINTS, **options)
+    inner = np.random.default_rng(order).uniform(0, 52, (2, 2500))
+    check("ndimage.map_coordinates", IMAGE, inner, **options)
 
 
 @pytest.mark.parametrize("order", [2, 4, 5])
@@ -54,6 +56,7 @@ def test_geometric_transforms():
         mode="nearest",
         error=1e-6,
     )
+    check("ndimage.rotate", sample((2, 40, 45), "float64"), 25, (1, 2), order=1, error=1e-13)
     check("ndimage.zoom", sample((9, 10, 11), "float64"), 1.3, order=4, mode="mirror", error=1e-13)
 
 

@@ -84,11 +84,15 @@ def _plan(
     if max(len(shape), len(results)) > _MOST_AXES:
         raise ValueError(f"interpolation takes up to {_MOST_AXES} dimensions, not {len(shape)}")
     count, steps = math.prod(results), list(results)
-    patches = kind == AFFINE and len(results) > 1 and results[-1] >= 32 and results[-2] >= 8
-    if patches:
-        steps[-2:] = ceil_div(results[-2], 8), ceil_div(results[-1], 32)
+    each = [1 if d in planes else order + 1 for d in range(len(shape))]
+    taps = math.prod(each)
+    run = 4 if taps <= (16 if kind == SCALED else 8) else 2 if taps <= 16 else 1
+    patch = 0
+    if len(results) > 1 and results[-1] >= 32 and results[-2] >= 8 * run:
+        patch = 8 if kind == AFFINE else 32
+        steps[-2:] = ceil_div(results[-2], 8 * run), ceil_div(results[-1], 32)
     code, extension, _ = MODES[mode]
-    index = _plans.index_dtype(max(count, math.prod(shape), 2 * max(shape)), limit)
+    index = _plans.index_dtype(max(count + BLOCK * run, math.prod(shape), 2 * max(shape)), limit)
     defines = _plans.element_defines(*dtypes[:2], FLOAT64, index) | {
         "cg_listed": _plans.type_name(dtypes[2]),
         "CG_POINTS": kind,
@@ -98,13 +102,15 @@ def _plan(
         "CG_RANK": len(shape),
         "CG_OUT_RANK": len(results),
         "CG_PLANES": sum(1 << d for d in planes),
-        "CG_PATCHES": patches,
-        "CG_UNROLLED": (order + 1) ** (len(shape) - len(planes)) <= _MOST_UNROLLED_TAPS,
+        "CG_RUN": run,
+        "CG_PATCH": patch,
+        "CG_ROWS": taps // each[-1],
+        "CG_UNROLLED": taps <= _MOST_UNROLLED_TAPS,
         "CG_FAR": any(
             _plans.is_far(extension, n, 7) for d, n in enumerate(shape) if d not in planes
         ),
     }
-    blocks = math.prod(steps) if patches else ceil_div(count, BLOCK)
+    blocks = math.prod(steps) if patch else ceil_div(count, BLOCK * run)
     return Plan(
         "kernels/filters/interpolate.cu",
         "cg_interpolate",
