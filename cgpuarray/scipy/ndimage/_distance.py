@@ -26,17 +26,18 @@ def _plan(shape: tuple[int, ...], axis: int, spacing: float, index: DType) -> li
     n, inner = shape[axis], math.prod(shape[axis + 1 :])
     defines, plans, known = {"cg_index": _plans.type_name(index)}, [], 0
     for bits in reversed(range(0, max(1, (n - 1).bit_length()), _FAN_BITS)):
-        places = ceil_div(n, 1 << bits)
+        gap = known if known and not bits else 1
+        places = ceil_div(n, gap << bits)
         threads = math.prod(shape) // n * places
         plan = Plan(
             "kernels/filters/distance.cu",
             "cg_distance",
-            defines,
+            defines | {"CG_GAP": gap},
             ceil_div(threads, BLOCK),
             BLOCK,
             threads=threads,
             length=n,
-            step=1 << bits,
+            step=gap << bits,
             known=known,
             inner=_plans.divisor(inner),
             places=_plans.divisor(places),
@@ -64,7 +65,7 @@ def _scan(inside: ndarray, axis: int, spacing: float, index: DType) -> tuple[nda
 def _transform(
     inside: ndarray, spacings: list[float], with_indices: bool
 ) -> tuple[ndarray, list[ndarray]]:
-    index = _plans.index_dtype(inside.size, _plans.narrow_limit(inside))
+    index = _plans.index_dtype(inside.size + BLOCK, _plans.narrow_limit(inside))
     # The order of the axes decides between zeros that tie. Otherwise memory's order is faster.
     first, *others = range(inside.ndim)[:: 1 if with_indices else -1]
     nearest, costs = _scan(inside, first, spacings[first], index)
