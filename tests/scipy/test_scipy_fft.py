@@ -53,6 +53,12 @@ def test_cosine_transforms_of_several_axes():
     check("dct", sample(20_000, "float64"), norm="ortho")
 
 
+@pytest.mark.parametrize("name", ["dctn", "idctn", "dstn", "idstn"])
+def test_two_long_axes_share_a_transform(name):
+    check(name, sample((130, 133), "float64"), norm="ortho")
+    check(name, sample((2, 131, 130, 2), "float64")[::-1], axes=(2, 1))
+
+
 def test_cosine_transforms_do_not_wait():
     x = cg.asarray(sample((3, 130), "float64"))
     with cg.profile() as profile:

@@ -2,7 +2,8 @@
 
 Types 2, 3 and 4 take one Fourier transform of the same length, of the even samples followed by the
 odd ones in reverse (Makhoul's method). The steps around it are gathers and products, which fuse
-with their neighbours. A short axis is multiplied by the transform's matrix instead.
+with their neighbours. For types 2 and 3, two adjacent axes share one such transform and its steps.
+A short axis is multiplied by the transform's matrix instead.
 """
 
 import functools
@@ -17,6 +18,7 @@ from ..._base.arguments import ArrayLike, Integers, along
 from ..._core import asarray, ndarray, where
 from ..._routines.creation.ranges import arange, eye
 from ..._routines.indexing.take_put import select_along
+from ..._routines.manipulation.rearranging import flip
 from ..._routines.math import ufuncs as uf
 from ...fft._steps import resize
 from ._arguments import Lengths, check_norm, many_axes, named, one_axis, signal
@@ -36,6 +38,7 @@ class _Line(NamedTuple):
     n: int
     scale: float
     orthogonal: bool
+    whole: bool = False  # Whether it is the first of two axes, whose spectrum is not halved.
 
 
 def _alternating(k: ndarray, flips: bool) -> Any:
@@ -72,8 +75,11 @@ def _tables_2(line: _Line) -> list[ndarray]:
     k = n - 1 - k if line.sine else k
     angle = k * (math.pi / (2 * n))
     size = 2 * line.scale / where(k == 0, _ROOT_TWO if line.orthogonal else 1.0, 1.0)
-    tables = [source, uf.minimum(k, n - k), size * uf.cos(angle)]
-    tables.append(where(2 * k > n, -size, size) * uf.sin(angle))
+    if line.whole:
+        tables = [source, k, -k % n, size / 2 * uf.exp(-1j * angle)]
+    else:
+        tables = [source, uf.minimum(k, n - k), size * uf.cos(angle)]
+        tables.append(where(2 * k > n, -size, size) * uf.sin(angle))
     return [*tables, 1.0 * _alternating(source, True)] if line.sine else tables
 
 
@@ -85,9 +91,23 @@ def _type_2(x: ndarray, axis: int, line: _Line, tables: list[ndarray]) -> ndarra
     return real * cosine + imag * sine
 
 
+def _in_plane(x: ndarray, axis: int, rows: ndarray, columns: ndarray) -> ndarray:
+    return _core._getitem(x, (*[slice(None)] * axis, rows[:, None], columns), "take", True)
+
+
+def _plane_2(x: ndarray, axis: int, down: list[ndarray], across: list[ndarray]) -> ndarray:
+    """Along the first axis the samples are complex, so both halves of their spectrum count."""
+    (rows, near, far, turn, *flips), (columns, frequency, cosine, sine, *signs) = down, across
+    x = _in_plane(x, axis, rows, columns)
+    spectrum = fft.rfft2(x * (flips[0] * signs[0]) if signs else x, axes=(axis, axis + 1))
+    a, b = (_in_plane(spectrum, axis, side, frequency) for side in (near, far))
+    mixed = a * turn + b * turn.conj()
+    return mixed.real * cosine + mixed.imag * sine
+
+
 def _tables_3(line: _Line) -> list[ndarray]:
     """The sine transform is the cosine one of the samples in reverse, with alternating signs."""
-    n, k, j = line.n, arange(line.n // 2 + 1), arange(line.n)
+    n, k, j = line.n, arange(line.n if line.whole else line.n // 2 + 1), arange(line.n)
     turn = line.scale * uf.exp(1j * (k * (math.pi / (2 * n))))
     near = turn * where(k == 0, _ROOT_TWO if line.orthogonal else 1.0, 1.0)
     unfolded = where(j & 1, n - 1 - (j >> 1), j >> 1)
@@ -101,6 +121,18 @@ def _type_3(x: ndarray, axis: int, line: _Line, tables: list[ndarray]) -> ndarra
     spectrum = x[along(axis, slice(len(near)))] * near + select_along(x, opposite, axis) * far
     y = select_along(fft.irfft(spectrum, line.n, axis, "forward"), unfolded, axis)
     return y * signs[0] if signs else y
+
+
+def _plane_3(x: ndarray, axis: int, down: list[ndarray], across: list[ndarray]) -> ndarray:
+    (rows, upper, lower, first, *flips), (columns, near, far, second, *signs) = down, across
+    lengths, axes = x.shape[axis : axis + 2], (axis, axis + 1)
+    x = flip(x, axes) if signs else x
+    half = along(axis + 1, slice(len(near)))
+    own = x[half] * near + select_along(x, columns, axis + 1) * far
+    opposite = select_along(x[half], rows, axis) * near + _in_plane(x, axis, rows, columns) * far
+    y = fft.irfft2(own * upper + opposite * lower, lengths, axes, "forward")
+    y = _in_plane(y, axis, first, second)
+    return y * (flips[0] * signs[0]) if signs else y
 
 
 def _tables_4(line: _Line) -> list[ndarray]:
@@ -125,6 +157,7 @@ _TYPES = {
     3: (_tables_3, _type_3),
     4: (_tables_4, _type_4),
 }
+_PLANES = {2: _plane_2, 3: _plane_3}
 
 
 def _tables(line: _Line, dtype: np.dtype[Any], device: Any, trailing: int) -> list[ndarray]:
@@ -153,10 +186,14 @@ def _matrix(line: _Line, dtype: np.dtype[Any], device: Any) -> ndarray:
     return matrix
 
 
+def _tables_for(x: ndarray, axis: int, line: _Line) -> list[ndarray]:
+    make = _stored_tables if line.n <= _MOST_CACHED else _tables
+    return make(line, x.dtype, x.device, x.ndim - 1 - axis)
+
+
 def _along_axis(x: ndarray, axis: int, line: _Line) -> ndarray:
     if line.n > _MOST_BY_MATRIX:
-        make = _stored_tables if line.n <= _MOST_CACHED else _tables
-        return _TYPES[line.type][1](x, axis, line, make(line, x.dtype, x.device, x.ndim - 1 - axis))
+        return _TYPES[line.type][1](x, axis, line, _tables_for(x, axis, line))
     matrix, trailing = _matrix(line, x.dtype, x.device), math.prod(x.shape[axis + 1 :])
     if trailing == 1:
         return (x.reshape(-1, line.n) @ matrix).reshape(x.shape)
@@ -190,12 +227,20 @@ def _transform(
     type = 5 - type if inverse and type in (2, 3) else type
     power = -0.5 if norm == "ortho" else -1.0 if (norm == "forward") != inverse else 0.0
     orthogonal = norm == "ortho" if orthogonalize is None else bool(orthogonalize)
-    for axis in sorted(axes, reverse=True) if x.size else ():
+    lines = {}
+    for axis in sorted(axes) if x.size else ():
         n = shape[axis]
         period = 2 * (n if type > 1 else n + 1 if sine else n - 1)
         if period == 0:
             raise ValueError("a DCT of type 1 needs at least 2 points")
-        x = _along_axis(x, axis, _Line(sine, type, n, period**power, orthogonal))
+        lines[axis] = _Line(sine, type, n, period**power, orthogonal)
+    while lines:
+        axis, line = lines.popitem()
+        if type in _PLANES and axis - 1 in lines and min(shape[axis - 1], line.n) > _MOST_BY_MATRIX:
+            down = _tables_for(x, axis - 1, lines.pop(axis - 1)._replace(whole=True))
+            x = _PLANES[type](x, axis - 1, down, _tables_for(x, axis, line))
+        else:
+            x = _along_axis(x, axis, line)
     return x if x.size else x.copy()
 
 
