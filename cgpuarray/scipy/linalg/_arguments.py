@@ -1,7 +1,6 @@
 """SciPy's rules for the matrices and right sides that its routines take."""
 
 import functools
-import operator
 from typing import Any
 
 import numpy as np
@@ -44,9 +43,12 @@ def system(a: ndarray, b: ArrayLike, rows: int) -> tuple[ndarray, ndarray, Any]:
     return a, columns, key
 
 
-def all_finite(*arrays: ndarray) -> ndarray:
-    """Whether no array holds an infinity or a NaN, on the device."""
-    return functools.reduce(operator.and_, (uf.isfinite(a).all() for a in arrays))
+def all_finite(*arrays: ndarray, diagonal: ndarray | None = None) -> bool:
+    """Whether no array holds an infinity or a NaN, and no `diagonal` of the first a zero."""
+    sound: Any = True if diagonal is None or not diagonal.size else diagonal[..., None] != 0
+    for a in arrays:  # Each answer joins the next pass, which saves a launch.
+        sound = (uf.isfinite(a) & sound).all() if a.size else sound
+    return bool(sound)
 
 
 def require_finite(wanted: bool, *arrays: ndarray) -> None:

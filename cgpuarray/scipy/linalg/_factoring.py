@@ -11,10 +11,11 @@ from ..._core import asarray, ndarray, where
 from ..._routines.creation.diagonals import tril, triu
 from ..._routines.creation.ranges import arange, eye
 from ..._routines.indexing.take_put import take_along_axis
+from ..._routines.math import ufuncs as uf
 from ..._runtime.planned_kernel import Plan
 from ...linalg._solving import eliminate
 from ...linalg._stacks import blank, real_dtype, row_major
-from ._arguments import all_finite, lapack_dtype, require_finite, stack, warn
+from ._arguments import lapack_dtype, require_finite, stack, warn
 
 __all__ = ["cho_factor", "cholesky", "lu", "lu_factor", "qr"]
 
@@ -65,7 +66,7 @@ def lu_factor(
     a = stack(a)
     factors, pivots = packed_lu(a, lapack_dtype(a))
     diagonal = factors.diagonal(0, -2, -1)
-    if check_finite and not all_finite(a) & diagonal.all():
+    if check_finite and not uf.isfinite(a).all() & diagonal.all():
         require_finite(True, a)
         first = int((diagonal == 0).argmax()) % diagonal.shape[-1] + 1
         warn(f"Diagonal number {first} is exactly zero. Singular matrix.")

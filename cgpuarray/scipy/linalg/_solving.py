@@ -63,8 +63,8 @@ def solve_triangular(
     a = stack(a, square=True)
     a, b, key = system(a, b, a.shape[-1])
     if check_finite:
-        sound = all_finite(a, b)
-        if not (sound if unit_diagonal else sound & a.diagonal(0, -2, -1).all()):
+        _core.evaluate(a)  # It is about to be stored anyway, and is checked faster then.
+        if not all_finite(a, b, diagonal=None if unit_diagonal else a.diagonal(0, -2, -1)):
             require_finite(True, a, b)
             _require_diagonal(a)
     elif not unit_diagonal:
@@ -88,6 +88,7 @@ def cho_solve(
     c, lower = c_and_lower
     c = stack(c, square=True)
     c, b, key = system(c, b, c.shape[-1])
+    _core.evaluate(c)
     require_finite(check_finite, c, b)
     return _by_cholesky(c, b, bool(lower))[key]
 
