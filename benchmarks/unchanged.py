@@ -2,7 +2,7 @@
 
 The `large` programs are timed beside `import cgpuarray as np`; the `small` ones and the `loops`
 over elements, beside plain Python. `sizes` shows from how many elements it pays to place an array.
-Each side is a process of its own, which makes its inputs itself. Start-up is left out.
+Each side makes its inputs itself, and plain Python is a process of its own. Start-up is left out.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import pickle
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -19,8 +19,8 @@ import numpy as np
 from . import programs
 from .whole_programs import disagreement
 
-PEERS = {"large": "cgpuarray", "small": "numpy", "loops": "numpy", "sizes": "numpy"}
-REPEATS = 3
+GROUPS = ("large", "small", "loops", "sizes")
+REPEATS, LEAST_SECONDS = 3, 0.3
 SIZES = (4096, 8192, 16384, 32768, 65536, 131072)
 SAMPLES = 4096  # Of each output, for the check.
 
@@ -79,8 +79,8 @@ def relax(xp: Any, n: int) -> tuple[Any, ...]:
 
 def _timed(program: Callable[..., Any], xp: Any, inputs: Any, finish: Any) -> tuple[float, Any]:
     """The best time after a warm-up, and samples of the outputs."""
-    times = []
-    for _ in range(1 + REPEATS):
+    times: list[float] = []
+    while len(times) <= REPEATS or sum(times[1:]) < LEAST_SECONDS:
         fresh = [x.copy() if isinstance(x, xp.ndarray) else x for x in inputs]
         finish()
         start = time.perf_counter()
@@ -90,44 +90,45 @@ def _timed(program: Callable[..., Any], xp: Any, inputs: Any, finish: Any) -> tu
     return min(times[1:]), [x.ravel()[:: 1 + x.size // SAMPLES].tolist() for x in outputs]
 
 
-def _side(group: str, module: str) -> dict[str, tuple[float, Any]]:
-    xp = importlib.import_module(module)
+def _results(group: str, xp: Any) -> Iterator[tuple[str, float, Any]]:
     finish = importlib.import_module("cgpuarray").synchronize if group == "large" else lambda: None
     if group == "loops":
-        return {loop.__name__: _timed(loop, xp, [400], finish) for loop in LOOPS}
-    if group == "sizes":
-        return {f"{n} elements": _timed(relax, xp, [n], finish) for n in SIZES}
-    vars(programs)["np"] = xp
-    return {
-        name: _timed(program, xp, make(group), finish)
-        for name, (make, program) in programs.PROGRAMS.items()
-    }
+        yield from ((loop.__name__, *_timed(loop, xp, [400], finish)) for loop in LOOPS)
+    elif group == "sizes":
+        yield from ((f"{n} elements", *_timed(relax, xp, [n], finish)) for n in SIZES)
+    else:
+        for name, (make, program) in programs.PROGRAMS.items():
+            vars(programs)["np"] = xp
+            yield name, *_timed(program, xp, make(group), finish)
 
 
-def _process(group: str, module: str, *before: str) -> Any:
-    command = [sys.executable, *before, "-m", __spec__.name, "--side", module, group]
-    return pickle.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+def _command(stage: str, group: str, *before: str) -> list[str]:
+    return [sys.executable, *before, "-m", __spec__.name, "--stage", stage, group]
 
 
 def _compare(group: str) -> None:
-    theirs = _process(group, PEERS[group])
-    options = ["--min-size", str(SIZES[0] // 2)] if group == "sizes" else []
-    ours = _process(group, "numpy", "-m", "cgpuarray", "run", *options)
-    print(f"{group:24}{PEERS[group]:>13}{'runner':>13}  ratio")
-    for name, (seconds, got) in ours.items():
-        peer, want = theirs[name]
+    """Run under the runner. The two sides of a large program take turns."""
+    if group == "large":
+        peer, theirs = "cgpuarray", _results(group, importlib.import_module("cgpuarray"))
+    else:
+        peer, theirs = "numpy", pickle.loads(subprocess.check_output(_command("plain", group)))
+    print(f"{group:24}{peer:>13}{'runner':>13}  ratio")
+    for (name, usual, want), (_, seconds, got) in zip(theirs, _results(group, np), strict=True):
         samples = ([np.array(x, np.float32) for x in outputs] for outputs in (got, want))
-        verdict = disagreement(*samples) or f"{seconds / peer:.2f}"  # type: ignore[call-arg]
-        print(f"{name:24}{peer * 1e3:10.1f} ms{seconds * 1e3:10.1f} ms  {verdict}", flush=True)
+        verdict = disagreement(*samples) or f"{seconds / usual:.2f}"  # type: ignore[call-arg]
+        print(f"{name:24}{usual * 1e3:10.2f} ms{seconds * 1e3:10.2f} ms  {verdict}", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("groups", nargs="+", choices=PEERS)
-    parser.add_argument("--side", help=argparse.SUPPRESS)
+    parser.add_argument("groups", nargs="+", choices=GROUPS)
+    parser.add_argument("--stage", help=argparse.SUPPRESS)
     options = parser.parse_args()
     for each in options.groups:
-        if options.side:
-            pickle.dump(_side(each, options.side), sys.stdout.buffer)
-        else:
+        if options.stage == "plain":
+            pickle.dump(list(_results(each, np)), sys.stdout.buffer)
+        elif options.stage == "runner":
             _compare(each)
+        else:
+            least = ["--min-size", str(SIZES[0] // 2)] if each == "sizes" else []
+            subprocess.run(_command("runner", each, "-m", "cgpuarray", "run", *least), check=True)

@@ -146,6 +146,22 @@ def test_a_loop_over_elements_copies_once():
     assert output(*RUN, "-c", textwrap.dedent(source)) == "True True 799980000.0\n"
 
 
+def test_a_formula_costs_what_it_does_with_the_import():
+    source = """
+        import gc, cgpuarray as cg, numpy as np
+        gc.disable()
+        for xp in (cg, np):
+            x = xp.arange(40_000.0)
+            cg.synchronize()
+            with cg.profile() as cost:
+                y = xp.where(x > 9, xp.roll(x, 1), 0) + x.astype("f4")
+                cg.synchronize()
+            print(cost.total.launches, cost.total.bytes_moved)
+    """
+    imported, unchanged = output(*RUN, "-c", textwrap.dedent(source)).splitlines()
+    assert unchanged == imported
+
+
 def test_the_report_shows_what_ran_where(tmp_path):
     write(
         tmp_path,

@@ -38,9 +38,12 @@ def _with_callbacks(transform: Callable[..., Any]) -> Callable[..., Any]:
         a = a.astype(cg.result_type(a.dtype, least, least if from_real else np.complex64))
         axes = given["axis"] if "axis" in given else given["axes"]
 
+        a = load(a) if load else a
+        if store is None:
+            return transform(a, None, axes, norm)
+
         # The store callback sees what cuFFT gives, which is not yet scaled.
-        result = transform(load(a) if load else a, None, axes, "forward" if inverse else "backward")
-        result = store(result) if store else result
+        result = store(transform(a, None, axes, "forward" if inverse else "backward"))
         lengths = (result if to_real else a).shape
         count = math.prod(lengths if axes is None else np.take(lengths, axes, None).flat)
         if norm == "ortho":

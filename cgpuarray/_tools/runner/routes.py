@@ -232,29 +232,32 @@ def _operand(x: _Placed) -> Any:
     return x._host_values() if x._is_mirrored() else x._device
 
 
-def _brought(result: Any, known: list[_Placed], views_only: bool = False) -> Any:
-    """A result of the device as the program gets it. `known` gains the arrays that are placed."""
+def _brought(known: list[_Placed], views_only: bool, x: Any) -> Any:
+    """A result of the device as the program gets it. `known` gains the arrays that are placed.
 
-    def bring(x: Any) -> Any:
-        if not isinstance(x, ndarray):
-            if isinstance(x, (*_SIMPLE, np.ndarray)):
-                return x
-            if type(x) is dict:
-                return {key: map_results(bring, value) for key, value in x.items()}
-            raise NotImplementedError(f"it gives a {type(x).__name__}")
-        for other in known:
-            if x is other._device:
-                return other
-        for other in known:
-            if (view := other._view(x)) is not None:
-                return view
-        if views_only:
-            raise NotImplementedError
-        if type(x := _core._bring(x)) is _Placed:
-            known.append(x)
-        return x
-
-    return map_results(bring, result)
+    A closure that called itself would be a cycle. That would keep the arrays until the next
+    collection, and the device would have to store each of them.
+    """
+    if not isinstance(x, ndarray):
+        if isinstance(x, (*_SIMPLE, np.ndarray)):
+            return x
+        bring = functools.partial(_brought, known, views_only)
+        if type(x) is dict:
+            return {key: bring(value) for key, value in x.items()}
+        if type(x) in (list, tuple) or hasattr(x, "_make"):
+            return map_results(bring, x)
+        raise NotImplementedError(f"it gives a {type(x).__name__}")
+    for other in known:
+        if x is other._device:
+            return other
+    for other in known:
+        if (view := other._view(x)) is not None:
+            return view
+    if views_only:
+        raise NotImplementedError
+    if type(x := _core._bring(x)) is _Placed:
+        known.append(x)
+    return x
 
 
 def _on_device(
@@ -274,7 +277,7 @@ def _on_device(
         checked = result if isinstance(result, ndarray) else args[0]._device
         if checked.size:
             checked.item(0)
-    return _brought(result, resident)
+    return _brought(resident, False, result)
 
 
 def _objection(name: str, twin: Any, args: Any, kwargs: dict[str, Any], odd: Any) -> str | None:
@@ -300,7 +303,7 @@ def run(
     why = _objection(name, twin, args, kwargs, odd)
     if not why and name in _GEOMETRIC and len(placed) == 1 and args and args[0] is placed[0]:
         try:
-            return _brought(twin(placed[0]._device, *args[1:], **kwargs), placed, views_only=True)
+            return _brought(placed, True, twin(placed[0]._device, *args[1:], **kwargs))
         except Exception:  # It takes a copy, or has an error that NumPy is to word.
             pass
     if not why and (large := _core._large_size()):

@@ -183,6 +183,15 @@ placed_iter(PyObject *self)
 {
     if (cg_py_placed_layout(self)->ndim == 0)
         return PyErr_Format(PyExc_TypeError, "iteration over a 0-d array");
+    /* A loop over many elements would come to the mirror anyway, after some waits. */
+    if (cg_py_placed_layout(self)->ndim == 1 &&
+        cg_py_placed_layout(self)->shape[0] >= cg_py_runner.large) {
+        PyObject *view = cg_py_host_view(self, false, "a loop over its elements");
+
+        if (view == NULL)
+            return NULL;
+        Py_DECREF(view);
+    }
     return PySeqIter_New(self);
 }
 
