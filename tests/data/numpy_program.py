@@ -131,6 +131,20 @@ def loops_over_elements():
 
 
 @case
+def loops_over_small_selections():
+    points, cells = large(np.zeros((N, 3), complex)), large(np.arange(N).reshape(-1, 2))
+    seen = []
+    for i, cell in enumerate(cells[:30]):
+        points[i] = i, 1j, 2
+        points[cell] += points[[i, 0]]
+        points.imag[i, ...] = points.T.real[:, i]
+        pair = np.array([points[i], points[0]])
+        seen += [points.item(i, 0), cells.item(i), np.arange(99)[cell][0], pair[1, 1]]
+    points.real = large(points.imag + points.imag)
+    return seen, points.sum(), cells.imag.sum(), cells.real is cells, failure(cells.item)
+
+
+@case
 def indexing_with_arrays():
     x, i = ramp(), np.arange(N)[::-1]
     x[i] = x + x

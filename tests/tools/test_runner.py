@@ -146,6 +146,17 @@ def test_a_loop_over_elements_copies_once():
     assert output(*RUN, "-c", textwrap.dedent(source)) == "True True 799980000.0\n"
 
 
+def test_a_look_at_a_few_elements_copies_no_more():
+    source = """
+        import cgpuarray as cg, numpy as np
+        x = np.zeros(40_000)
+        with cg.profile() as cost:
+            print(x.item(3), x[:2].tolist(), x[[1, 2]], x[:2])
+        print(cost.total.bytes_downloaded < 100)
+    """
+    assert output(*RUN, "-c", textwrap.dedent(source)) == "0.0 [0.0, 0.0] [0. 0.] [0. 0.]\nTrue\n"
+
+
 def test_a_formula_costs_what_it_does_with_the_import():
     source = """
         import gc, cgpuarray as cg, numpy as np

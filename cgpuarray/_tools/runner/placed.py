@@ -27,20 +27,6 @@ def _for_user() -> bool:
     return caller is not None and _core._is_user(caller.f_globals)
 
 
-def _view_property(name: str) -> property:
-    read = operator.attrgetter(name)
-
-    def get(self: _Placed) -> Any:
-        if _for_user():
-            return routes.run(name, read, read, (self,), {})
-        return read(self._host_view(_LIBRARY))
-
-    def put(self: _Placed, value: Any) -> None:
-        routes.run("setattr", setattr, setattr, (self, name, value), {})
-
-    return property(get, put)
-
-
 def _host_property(name: str) -> property:
     def put(self: _Placed, value: Any) -> None:
         setattr(self._host_view(name), name, value)
@@ -140,7 +126,7 @@ _MEMBERS: dict[str, Any] = {
     "device": "cpu",
     "flat": _host_property("flat"),
     "resize": _resize,
-} | {name: _view_property(name) for name in ("T", "imag", "mT", "real")}
+}
 
 
 def install() -> None:

@@ -46,14 +46,14 @@ _UNSPECIFIED = frozenset(
 # These are about memory on the host, or about text and files.
 _OF_THE_HOST = frozenset(
     """array2string array_repr array_str as_strided byteswap dump dumps frombuffer fromfile
-    fromfunction fromiter genfromtxt item load loadtxt may_share_memory require save savetxt savez
+    fromfunction fromiter genfromtxt load loadtxt may_share_memory require save savetxt savez
     savez_compressed shares_memory to_device tobytes tofile tolist""".split()
 )
-_ONLY_READ = frozenset("item save savetxt savez savez_compressed tobytes tofile tolist".split())
+_ONLY_READ = frozenset("save savetxt savez savez_compressed tobytes tofile tolist".split())
 # These often read no element, so they are tried without moving any.
 _GEOMETRIC = frozenset(
-    """T asanyarray asarray ascontiguousarray atleast_1d atleast_2d atleast_3d broadcast_to diagonal
-    expand_dims flip fliplr flipud imag iscomplexobj isrealobj mT matrix_transpose moveaxis ndim
+    """asanyarray asarray ascontiguousarray atleast_1d atleast_2d atleast_3d broadcast_to diagonal
+    expand_dims flip fliplr flipud imag iscomplexobj isrealobj matrix_transpose moveaxis ndim
     ravel real reshape result_type rollaxis setflags shape size squeeze swapaxes transpose
     view""".split()
 )
@@ -197,7 +197,7 @@ def on_host(
 
     def view(x: _Placed) -> Any:
         if id(x) not in views:
-            views[id(x)] = x._host_view(why, may_write), x
+            views[id(x)] = x._host_view(why) if may_write else x._host_values(), x
         return views[id(x)][0]
 
     result = _call(function, args, kwargs, view)
@@ -206,23 +206,9 @@ def on_host(
     return result
 
 
-def _selected(shape: tuple[int, ...], key: Any) -> float:
-    """About how many elements `key` selects."""
-    lengths, most, others = list(shape), 1, 1
-    for item in key if type(key) is tuple else (key,):
-        if item is ... or not (lengths or item is None):
-            return math.inf
-        if isinstance(item, slice):
-            others *= len(range(lengths.pop(0))[item])
-        elif item is not None:
-            most = max(most, len(item) if type(item) is list else getattr(item, "size", 1))
-            del lengths[: item.ndim if getattr(item, "dtype", None) == np.bool_ else 1]
-    return most * others * math.prod(lengths)
-
-
 def _claim(name: str, args: tuple[Any, ...], placed: list[_Placed], large: int) -> bool:
     """Move what is large to the device, and tell whether the call has anything there."""
-    if name in ("getitem", "setitem") and _selected(args[0].shape, args[1]) < large:
+    if name in ("getitem", "setitem") and _core._selects_few(*args[:2]):
         return type(args[0]) is _Placed and args[0]._claim_device(False)
     larger = [x for x in placed if x.size >= large]
     return any([x._claim_device(bool(larger)) for x in larger or placed]) or not placed  # noqa: C419

@@ -1,6 +1,8 @@
 /* Indexing of placed arrays, and with them. Keys that hold arrays go to the package. */
 #include "python/runner/placed.h"
 
+#include <math.h>
+
 #include "python/dtype.h"
 
 typedef enum key_kind { FAILED = -1, ELEMENT, VIEW, ADVANCED } key_kind;
@@ -47,6 +49,77 @@ classify(const cg_layout *layout, PyObject *key, int64_t *offset)
     return kind;
 }
 
+/* About how many elements `key` selects from an array of this shape. Lists count as flat. */
+static double
+selected(int ndim, const int64_t *shape, PyObject *key)
+{
+    const bool is_tuple = PyTuple_CheckExact(key);
+    PyObject *const *items = is_tuple ? ((PyTupleObject *)key)->ob_item : &key;
+    const Py_ssize_t count = is_tuple ? PyTuple_GET_SIZE(key) : 1;
+    double most = 1, others = 1;
+    int d = 0;
+
+    for (Py_ssize_t i = 0; i < count; i++) {
+        PyObject *item = items[i];
+        Py_ssize_t start, stop, step;
+
+        if (item == Py_None)
+            continue;
+        if (item == Py_Ellipsis) {
+            for (; d < ndim - (count - 1 - i); d++)
+                others *= (double)shape[d];
+        } else if (d >= ndim) {
+            return INFINITY;
+        } else if (PySlice_Check(item)) {
+            if (PySlice_Unpack(item, &start, &stop, &step) < 0) {
+                PyErr_Clear();
+                return INFINITY;
+            }
+            others *= (double)PySlice_AdjustIndices(shape[d++], &start, &stop, step);
+        } else if (cg_py_is_placed(item)) {
+            const cg_layout *layout = cg_py_placed_layout(item);
+
+            most = fmax(most, (double)cg_layout_size(layout));
+            d += layout->dtype == CG_BOOL ? layout->ndim : 1;
+        } else if (PyArray_Check(item)) {
+            most = fmax(most, (double)cg_py_host_size(item));
+            d += PyArray_ISBOOL((PyArrayObject *)item) ? PyArray_NDIM((PyArrayObject *)item) : 1;
+        } else {
+            most = fmax(most, PyList_Check(item) ? (double)PyList_GET_SIZE(item) : 1);
+            d++;
+        }
+    }
+    for (; d < ndim; d++)
+        others *= (double)shape[d];
+    return most * others;
+}
+
+static bool
+selects_few(PyObject *array, PyObject *key)
+{
+    const int64_t *shape = NULL;
+    const int ndim = cg_py_operand_shape(array, &shape);
+
+    return ndim < 0 || selected(ndim, shape, key) < (double)cg_py_runner.large;
+}
+
+/* NumPy's own indexing, of a host array or of a mirror. It reads if `value` is NULL. */
+static PyObject *
+index_on_host(PyObject *array, PyObject *key, PyObject *value)
+{
+    PyObject *host = cg_py_is_placed(array) ? cg_py_host_view(array, value != NULL, "indexing")
+                                            : Py_NewRef(array);
+    PyObject *host_key = host ? cg_py_replace_placed(key, cg_py_host_values) : NULL, *result = NULL;
+
+    if (host_key != NULL && value == NULL)
+        result = numpys.mp_subscript(host, host_key);
+    else if (host_key != NULL && PyObject_SetItem(host, host_key, value) == 0)
+        result = Py_NewRef(Py_None);
+    Py_XDECREF(host_key);
+    Py_XDECREF(host);
+    return result;
+}
+
 static PyObject *
 route(PyObject *function, PyObject *self, PyObject *key, PyObject *value)
 {
@@ -79,6 +152,16 @@ get_element(cg_placed *self, PyObject *key, int64_t offset)
     return element;
 }
 
+/* Any other key, such as an object with __index__, may give a view. */
+static bool
+holds_array(PyObject *key)
+{
+    for (Py_ssize_t i = 0; PyTuple_CheckExact(key) && i < PyTuple_GET_SIZE(key); i++)
+        if (holds_array(PyTuple_GET_ITEM(key, i)))
+            return true;
+    return PyList_Check(key) || PyArray_Check(key) || cg_py_is_placed(key);
+}
+
 static PyObject *
 placed_subscript(PyObject *self, PyObject *key)
 {
@@ -90,6 +173,9 @@ placed_subscript(PyObject *self, PyObject *key)
         return NULL;
     if (kind == ELEMENT)
         return get_element((cg_placed *)self, key, offset);
+    if (kind == ADVANCED && ((cg_placed *)self)->root->mirror != NULL && selects_few(self, key) &&
+        holds_array(key))
+        return index_on_host(self, key, NULL);
     if (kind == ADVANCED)
         return route(get_item, self, key, NULL);
     if (cg_py_in_user_code()) {
@@ -142,7 +228,9 @@ placed_assign_subscript(PyObject *object, PyObject *key, PyObject *value)
         return set_element_of_mirror(self, offset, value);
 
     const int64_t size = kind == ADVANCED ? -1 : cg_py_broadcast_size(&value, 1);
-    if (size < 0 || (kind == ELEMENT && (PyArray_Check(value) || cg_py_is_placed(value)))) {
+    if (self->root->mirror != NULL && selects_few(object, key)) {
+        result = index_on_host(object, key, value);
+    } else if (size < 0 || (kind == ELEMENT && (PyArray_Check(value) || cg_py_is_placed(value)))) {
         result = route(set_item, object, key, value);
     } else {
         cg_layout element = {.dtype = cg_py_layout(self->device)->dtype, .offset = offset};
@@ -195,6 +283,29 @@ placed_iter(PyObject *self)
     return PySeqIter_New(self);
 }
 
+PyObject *
+cg_py_placed_item(PyObject *self, PyObject *indices)
+{
+    const cg_layout *layout = cg_py_placed_layout(self);
+    PyObject *mirror = (PyObject *)((cg_placed *)self)->root->mirror, *values;
+    int64_t offset;
+    const key_kind kind = classify(layout, indices, &offset);
+
+    if (kind == FAILED)
+        return NULL;
+    if (kind == ELEMENT && mirror != NULL) {
+        PyArray_Descr *descr = cg_py_descr(layout->dtype);
+        char *element = PyArray_BYTES((PyArrayObject *)mirror) + offset;
+
+        return descr ? PyDataType_GetArrFuncs(descr)->getitem(element, NULL) : NULL;
+    }
+    values = kind == ELEMENT ? placed_subscript(self, indices) : cg_py_host_values(self);
+    if (values != NULL)
+        Py_SETREF(values,
+                  PyObject_CallMethod(values, "item", kind == ELEMENT ? NULL : "O", indices));
+    return values;
+}
+
 const PyType_Slot cg_py_placed_index_slots[] = {
     {Py_mp_subscript, placed_subscript},
     {Py_mp_ass_subscript, placed_assign_subscript},
@@ -217,9 +328,10 @@ holds_placed(PyObject *key)
 static PyObject *
 host_subscript(PyObject *self, PyObject *key)
 {
-    if (holds_placed(key) && PyArray_CheckExact(self))
-        return route(get_item, self, key, NULL);
-    return numpys.mp_subscript(self, key);
+    if (!holds_placed(key) || !PyArray_CheckExact(self))
+        return numpys.mp_subscript(self, key);
+    return selects_few(self, key) ? index_on_host(self, key, NULL)
+                                  : route(get_item, self, key, NULL);
 }
 
 /* Left to NumPy, a placed row would have the whole of its array mirrored. */
@@ -243,13 +355,28 @@ cg_py_hook_host_indexing(void)
     PyArray_Type.tp_as_mapping->mp_ass_subscript = host_assign_subscript;
 }
 
+static PyObject *
+key_selects_few(PyObject *module CG_PY_UNUSED, PyObject *args)
+{
+    PyObject *array, *key;
+
+    return PyArg_ParseTuple(args, "OO", &array, &key) ? PyBool_FromLong(selects_few(array, key))
+                                                      : NULL;
+}
+
+static PyMethodDef functions[] = {
+    {"_selects_few", key_selects_few, METH_VARARGS, "Tell whether array[key] would be small."},
+    {0},
+};
+
 int
-cg_py_init_placed_keys(PyObject *module CG_PY_UNUSED)
+cg_py_init_placed_keys(PyObject *module)
 {
     static PyMethodDef row = {"assign", (PyCFunction)(void (*)(void))assign, METH_FASTCALL, NULL};
 
     if ((get_item = cg_py_import("operator", "getitem")) == NULL ||
         (set_item = cg_py_import("operator", "setitem")) == NULL)
         return -1;
-    return (assign_all = PyCFunction_New(&row, NULL)) ? 0 : -1;
+    return (assign_all = PyCFunction_New(&row, NULL)) ? PyModule_AddFunctions(module, functions)
+                                                      : -1;
 }

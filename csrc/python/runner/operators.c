@@ -11,9 +11,8 @@ is_number(PyObject *object)
            PyArray_IsScalar(object, Bool);
 }
 
-/* The number of dimensions, or -1 if `operand` is more than numbers. */
-static int
-shape_of(PyObject *operand, const int64_t **shape)
+int
+cg_py_operand_shape(PyObject *operand, const int64_t **shape)
 {
     if (cg_py_is_placed(operand)) {
         *shape = cg_py_placed_layout(operand)->shape;
@@ -33,7 +32,7 @@ cg_py_broadcast_size(PyObject *const *operands, int count)
 
     for (int i = 0; i < count; i++) {
         const int64_t *shape = NULL;
-        const int ndim = shape_of(operands[i], &shape);
+        const int ndim = cg_py_operand_shape(operands[i], &shape);
 
         if (ndim < 0)
             return -1;
@@ -57,7 +56,7 @@ product_size(PyObject *const *operands)
 
     for (int i = 0; i < 2; i++) {
         const int64_t *shape = NULL;
-        const int ndim = shape_of(operands[i], &shape);
+        const int ndim = cg_py_operand_shape(operands[i], &shape);
 
         if (ndim <= 0)
             return -1;
@@ -69,7 +68,7 @@ product_size(PyObject *const *operands)
     for (int i = 0; i < 2; i++) {
         const int64_t *shape = NULL;
 
-        if (shape_of(operands[i], &shape) > 2)
+        if (cg_py_operand_shape(operands[i], &shape) > 2)
             size = cg_min(size, cg_max(sizes[0], sizes[1]));
     }
     for (int i = 0; i < 2; i++)

@@ -5,7 +5,6 @@
 #include "ops/create.h"
 #include "ops/host.h"
 #include "python/dtype.h"
-#include "python/interop/callers.h"
 
 /* A wait for the device takes about as long as copying this much. */
 enum { BYTES_PER_WAIT = 64 << 10, FREE_SMALL_USES = 8 };
@@ -261,108 +260,6 @@ cg_py_host_values(PyObject *operand)
     return values;
 }
 
-/* Given __array__ in its place, NumPy says whether it wants a copy. */
-static int
-get_buffer(PyObject *self, Py_buffer *view, int flags)
-{
-    PyObject *host = flags == PyBUF_FULL_RO && cg_py_numpy_asks()
-                         ? PyErr_Format(PyExc_BufferError, "give NumPy x.view(np.ndarray)")
-                         : cg_py_host_view(self, true, "its bytes were asked for");
-
-    view->obj = NULL;
-    const int result = host ? PyObject_GetBuffer(host, view, flags) : -1;
-    Py_XDECREF(host);
-    return result;
-}
-
-/* Never called. Consumers take its absence to mean that the memory lasts as long as the array. */
-static void
-release_buffer(PyObject *self CG_PY_UNUSED, Py_buffer *view CG_PY_UNUSED)
-{
-}
-
-static PyObject *
-get_interface(PyObject *self, void *closure CG_PY_UNUSED)
-{
-    if (cg_py_numpy_asks())
-        return PyErr_Format(PyExc_AttributeError, "__array_interface__");
-
-    PyObject *host = cg_py_host_view(self, true, "its address was asked for");
-    PyObject *interface = host ? PyObject_GetAttrString(host, "__array_interface__") : NULL;
-    if (interface != NULL && PyDict_SetItemString(interface, "__ref", host) < 0)
-        Py_CLEAR(interface);
-    Py_XDECREF(host);
-    return interface;
-}
-
-/* isinstance() falls back on this. Libraries take any other sequence for a list of rows. */
-static PyObject *
-get_class(PyObject *self CG_PY_UNUSED, void *closure CG_PY_UNUSED)
-{
-    return Py_NewRef(&PyArray_Type);
-}
-
-static PyObject *
-get_base(PyObject *self, void *closure CG_PY_UNUSED)
-{
-    PyObject *root = (PyObject *)((cg_placed *)self)->root;
-
-    return Py_NewRef(root == self ? Py_None : root);
-}
-
-static PyObject *
-get_geometry(PyObject *self, void *name)
-{
-    return PyObject_GetAttrString(((cg_placed *)self)->device, name);
-}
-
-static int
-set_geometry(PyObject *self, PyObject *value, void *name)
-{
-    return PyObject_SetAttrString(((cg_placed *)self)->device, name, value);
-}
-
-static int
-set_dtype(PyObject *object, PyObject *value, void *name)
-{
-    cg_placed *self = (cg_placed *)object;
-    PyArray_Descr *descr = NULL;
-    PyObject *view = NULL;
-
-    if (value == NULL)
-        return set_geometry(object, value, name);
-    if (!PyArray_DescrConverter(value, &descr))
-        return -1;
-    if (PyDataType_ISNUMBER(descr) && PyDataType_ISNOTSWAPPED(descr))
-        view = PyObject_CallMethod(self->device, "view", "(O)", descr);
-    else
-        PyErr_Format(PyExc_TypeError, "an array on the device cannot become %R; use x.view(dtype)",
-                     descr);
-    Py_DECREF(descr);
-    if (view != NULL)
-        Py_SETREF(self->device, view);
-    return view ? 0 : -1;
-}
-
-#define GEOMETRY(name)                               \
-    {                                                \
-        name, get_geometry, set_geometry, NULL, name \
-    }
-static PyGetSetDef properties[] = {
-    GEOMETRY("shape"),
-    GEOMETRY("strides"),
-    {"dtype", get_geometry, set_dtype, NULL, "dtype"},
-    GEOMETRY("ndim"),
-    GEOMETRY("size"),
-    GEOMETRY("itemsize"),
-    GEOMETRY("nbytes"),
-    GEOMETRY("flags"),
-    {"base", get_base, NULL, NULL, NULL},
-    {"__class__", get_class, NULL, NULL, NULL},
-    {"__array_interface__", get_interface, NULL, NULL, NULL},
-    {0},
-};
-
 static PyMemberDef members[] = {
     {"__weaklistoffset__", T_PYSSIZET, offsetof(cg_placed, weak_references), READONLY, NULL},
     {"_device", T_OBJECT, offsetof(cg_placed, device), READONLY, "It may hold stale values."},
@@ -386,11 +283,9 @@ claim_device(PyObject *self, PyObject *is_large)
 static PyObject *
 host_view(PyObject *self, PyObject *args)
 {
-    int may_write = true;
     const char *why;
 
-    return PyArg_ParseTuple(args, "s|p", &why, &may_write) ? cg_py_host_view(self, may_write, why)
-                                                           : NULL;
+    return PyArg_ParseTuple(args, "s", &why) ? cg_py_host_view(self, true, why) : NULL;
 }
 
 static PyObject *
@@ -424,6 +319,7 @@ become(PyObject *object, PyObject *device)
 }
 
 static PyMethodDef methods[] = {
+    {"item", cg_py_placed_item, METH_VARARGS, "Return an element as a Python number."},
     {"_is_mirrored", is_mirrored, METH_NOARGS, "Tell whether the host has the memory."},
     {"_claim_device", claim_device, METH_O, "Tell whether a large or small use may go there."},
     {"_host_view", host_view, METH_VARARGS, "Return NumPy's view of the mirror."},
@@ -436,11 +332,8 @@ static PyMethodDef methods[] = {
 static const PyType_Slot own_slots[] = {
     {Py_tp_doc, "A large array of a program under the runner. It behaves as NumPy's does."},
     {Py_tp_dealloc, placed_dealloc},
-    {Py_tp_getset, properties},
     {Py_tp_members, members},
     {Py_tp_methods, methods},
-    {Py_bf_getbuffer, get_buffer},
-    {Py_bf_releasebuffer, release_buffer},
     {0},
 };
 
@@ -499,8 +392,8 @@ static PyMethodDef functions[] = {
 int
 cg_py_init_placed(PyObject *module)
 {
-    const PyType_Slot *tables[] = {own_slots, cg_py_placed_index_slots,
-                                   cg_py_placed_operator_slots};
+    const PyType_Slot *tables[] = {own_slots, cg_py_placed_attribute_slots,
+                                   cg_py_placed_index_slots, cg_py_placed_operator_slots};
     PyType_Slot slots[128] = {{0}}; /* More than CPython has. */
     PyType_Spec spec = {"cgpuarray.placed.ndarray", sizeof(cg_placed), 0,
                         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};

@@ -34,6 +34,7 @@ extern _Thread_local bool cg_py_declined;
 
 extern PyTypeObject *cg_py_placed_type;
 extern const PyType_Slot cg_py_placed_index_slots[], cg_py_placed_operator_slots[];
+extern const PyType_Slot cg_py_placed_attribute_slots[];
 
 static inline bool
 cg_py_is_placed(PyObject *object)
@@ -97,6 +98,15 @@ PyObject *cg_py_host_values(PyObject *operand);
 /* function(*operands), with the first written if `in_place`. `twin` does the same on the device. */
 PyObject *cg_py_operate(PyObject *function, PyObject *twin, PyObject *const *operands, int count,
                         bool in_place);
+
+/* The number of dimensions, or -1 if `operand` is more than numbers. */
+int cg_py_operand_shape(PyObject *operand, const int64_t **shape);
+
+/* `object`, with `change` applied to it if it is placed, or to those in its lists and tuples. */
+PyObject *cg_py_replace_placed(PyObject *object, PyObject *(*change)(PyObject *));
+
+/* The method `item`. */
+PyObject *cg_py_placed_item(PyObject *placed, PyObject *indices);
 
 /* The size of the result of an elementwise call, or -1 if an operand is more than numbers. */
 int64_t cg_py_broadcast_size(PyObject *const *operands, int count);

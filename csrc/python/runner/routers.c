@@ -41,6 +41,32 @@ holds_placed(PyObject *const *objects, Py_ssize_t count, int depth)
     return false;
 }
 
+static PyObject *
+replace_placed(PyObject *object, PyObject *(*change)(PyObject *), int depth)
+{
+    if (cg_py_is_placed(object))
+        return change(object);
+    if (!holds_placed(&object, 1, depth))
+        return Py_NewRef(object);
+
+    PyObject *list = PySequence_List(object);
+    for (Py_ssize_t i = 0; list != NULL && i < PyList_GET_SIZE(list); i++) {
+        PyObject *item = replace_placed(PyList_GET_ITEM(list, i), change, depth + 1);
+
+        if (item == NULL || PyList_SetItem(list, i, item) < 0)
+            Py_CLEAR(list);
+    }
+    if (list != NULL && PyTuple_CheckExact(object))
+        Py_SETREF(list, PyList_AsTuple(list));
+    return list;
+}
+
+PyObject *
+cg_py_replace_placed(PyObject *object, PyObject *(*change)(PyObject *))
+{
+    return replace_placed(object, change, 0);
+}
+
 static double
 number_or(PyObject *object, double fallback)
 {
@@ -131,33 +157,39 @@ hand_over(PyObject *function, PyObject *const *args, Py_ssize_t nargs, PyObject 
 
 /* Whether NumPy has all the placed arguments at hand, as in a loop over the rows of an array. */
 static bool
-is_small_and_mirrored(PyObject *const *args, Py_ssize_t count)
+is_small_and_mirrored(PyObject *const *args, Py_ssize_t count, int depth)
 {
-    bool found = false;
-
     for (Py_ssize_t i = 0; i < count; i++) {
-        if (!cg_py_is_placed(args[i]))
-            continue;
-        if (((cg_placed *)args[i])->root->mirror == NULL ||
-            cg_layout_size(cg_py_placed_layout(args[i])) >= cg_py_runner.large)
+        PyObject *each = args[i];
+
+        if (cg_py_is_placed(each)
+                ? ((cg_placed *)each)->root->mirror == NULL ||
+                      cg_layout_size(cg_py_placed_layout(each)) >= cg_py_runner.large
+                : holds_placed(&each, 1, depth) &&
+                      !is_small_and_mirrored(PySequence_Fast_ITEMS(each),
+                                             PySequence_Fast_GET_SIZE(each), depth + 1))
             return false;
-        found = true;
     }
-    return found;
+    return true;
 }
 
-/* Gives NumPy views of the placed arguments. Those inside lists reach its protocols. */
+static PyObject *
+lend(PyObject *placed)
+{
+    return cg_py_host_view(placed, true, "a library took it");
+}
+
+/* Gives NumPy views of the placed arguments. A list that is searched is copied, which a library
+ * that keeps or changes it would notice. */
 static PyObject *
 call_on_host(vectorcallfunc plain, PyObject *function, PyObject *const *args, Py_ssize_t nargs,
-             PyObject *kwnames, bool for_user)
+             PyObject *kwnames, bool for_user, bool in_lists)
 {
     const Py_ssize_t count = nargs + (kwnames ? PyTuple_GET_SIZE(kwnames) : 0);
     PyObject *views = PyTuple_New(count), *result = NULL;
 
     for (Py_ssize_t i = 0; views != NULL && i < count; i++) {
-        PyObject *view = cg_py_is_placed(args[i])
-                             ? cg_py_host_view(args[i], true, "a library took it")
-                             : Py_NewRef(args[i]);
+        PyObject *view = replace_placed(args[i], lend, in_lists ? 0 : DEEPEST_LIST);
 
         if (view == NULL)
             Py_CLEAR(views);
@@ -184,8 +216,10 @@ call_by(const router *how, vectorcallfunc plain, PyObject *function, PyObject *c
     if (holds_placed(args, count, 0)) {
         const bool is_user = cg_py_in_user_code();
 
-        if (!is_user || is_small_and_mirrored(args, count))
-            return call_on_host(plain, function, args, nargs, kwnames, is_user);
+        if (!is_user)
+            return call_on_host(plain, function, args, nargs, kwnames, false, false);
+        if (is_small_and_mirrored(args, count, 0))
+            return cg_py_adopt(call_on_host(plain, function, args, nargs, kwnames, true, true));
     } else if (!(size_of_call(how, args, nargs, kwnames) >= (double)cg_py_runner.large) ||
                !cg_py_user_calls_directly()) {
         return cg_py_adopt(plain(function, args, nargsf, kwnames));
@@ -198,7 +232,7 @@ router_call(PyObject *self, PyObject *const *args, size_t nargsf, PyObject *kwna
 {
     if (((router *)self)->measure == NEVER)
         return call_on_host(PyObject_Vectorcall, ((router *)self)->function, args,
-                            PyVectorcall_NARGS(nargsf), kwnames, true);
+                            PyVectorcall_NARGS(nargsf), kwnames, true, false);
     return call_by((router *)self, PyObject_Vectorcall, ((router *)self)->function, args, nargsf,
                    kwnames);
 }
