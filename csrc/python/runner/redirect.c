@@ -18,31 +18,38 @@ import(PyObject *module CG_PY_UNUSED, PyObject *args, PyObject *kwargs)
     return result;
 }
 
-/* A stand-in for a module has three entries in its dictionary: the real module, a function from a
- * name and its value to what the user gets, and a table of its answers: name -> (value, answer). */
-static PyObject *real_key, *resolve_key, *table_key;
+/* What a stand-in has behind the fields of a module. Every `np.name` reads it, so it is no
+ * dictionary. Stand-ins last as long as the process. */
+typedef struct stand_in {
+    PyObject *real, *names; /* The real module, and its dictionary. */
+    PyObject *resolve;      /* From a name and its value to what the user gets. */
+    PyObject *table;        /* Its answers: name -> (value, answer) */
+} stand_in;
+
+static stand_in *
+fields(PyObject *self)
+{
+    return (stand_in *)((char *)self + PyModule_Type.tp_basicsize);
+}
 
 static PyObject *
 stand_in_attribute(PyObject *self, PyObject *name)
 {
-    PyObject *own = PyModule_GetDict(self), *real = PyDict_GetItem(own, real_key);
-    PyObject *table = PyDict_GetItem(own, table_key), *resolve, *value, *row;
+    const stand_in *own = fields(self);
+    PyObject *row = PyDict_GetItemWithError(own->table, name), *value;
 
-    if (real == NULL || table == NULL)
-        return PyModule_Type.tp_getattro(self, name);
-    value = PyDict_GetItem(PyModule_GetDict(real), name);
-    row = PyDict_GetItem(table, name);
-    if (row != NULL && PyTuple_GET_ITEM(row, 0) == value)
+    if (row != NULL && PyTuple_GET_ITEM(row, 0) == PyDict_GetItemWithError(own->names, name))
         return Py_NewRef(PyTuple_GET_ITEM(row, 1));
-    if (PyUnicode_CompareWithASCIIString(name, "__reduce_ex__") == 0 ||
-        (resolve = PyDict_GetItem(own, resolve_key)) == NULL)
+    if (PyErr_Occurred())
+        return NULL;
+    if (PyUnicode_CompareWithASCIIString(name, "__reduce_ex__") == 0)
         return PyModule_Type.tp_getattro(self, name);
-    if ((value = PyObject_GetAttr(real, name)) == NULL)
+    if ((value = PyObject_GetAttr(own->real, name)) == NULL)
         return NULL;
 
-    PyObject *answer = PyObject_CallFunctionObjArgs(resolve, name, value, NULL);
+    PyObject *answer = PyObject_CallFunctionObjArgs(own->resolve, name, value, NULL);
     row = answer ? PyTuple_Pack(2, value, answer) : NULL;
-    if (row == NULL || PyDict_SetItem(table, name, row) < 0)
+    if (row == NULL || PyDict_SetItem(own->table, name, row) < 0)
         Py_CLEAR(answer);
     Py_XDECREF(row);
     Py_DECREF(value);
@@ -53,11 +60,8 @@ stand_in_attribute(PyObject *self, PyObject *name)
 static int
 stand_in_assign(PyObject *self, PyObject *name, PyObject *value)
 {
-    PyObject *real = PyDict_GetItem(PyModule_GetDict(self), real_key);
-    PyObject *resolve = PyDict_GetItem(PyModule_GetDict(self), resolve_key);
+    PyObject *real = fields(self)->real, *resolve = fields(self)->resolve;
 
-    if (real == NULL || resolve == NULL)
-        return PyObject_GenericSetAttr(self, name, value);
     if (value == NULL)
         return PyObject_DelAttr(real, name);
     if ((value = PyObject_CallMethod(resolve, "undo", "(O)", value)) == NULL)
@@ -72,7 +76,7 @@ static PyObject *
 stand_in_pickle(PyObject *self, PyObject *protocol CG_PY_UNUSED)
 {
     return Py_BuildValue("N(N)", cg_py_import("importlib", "import_module"),
-                         PyModule_GetNameObject(self));
+                         PyModule_GetNameObject(fields(self)->real));
 }
 
 static PyMethodDef stand_in_methods[] = {
@@ -87,22 +91,29 @@ static PyType_Slot stand_in_slots[] = {
     {0},
 };
 
-static PyType_Spec stand_in_spec = {"cgpuarray._core._Redirected", 0, 0, Py_TPFLAGS_DEFAULT,
+static PyType_Spec stand_in_spec = {"cgpuarray._core._Redirected", 0, 0,
+                                    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
                                     stand_in_slots};
 static PyObject *stand_in_type;
 
 static PyObject *
 redirected(PyObject *module CG_PY_UNUSED, PyObject *args)
 {
-    PyObject *real, *resolve, *self, *entries;
+    PyObject *real, *resolve, *table, *self;
 
     if (!PyArg_ParseTuple(args, "O!O", &PyModule_Type, &real, &resolve) ||
-        (self = PyObject_CallFunction(stand_in_type, "N", PyModule_GetNameObject(real))) == NULL)
+        (table = PyDict_New()) == NULL)
         return NULL;
-    entries = Py_BuildValue("{OOOOO{}}", real_key, real, resolve_key, resolve, table_key);
-    if (entries == NULL || PyDict_Update(PyModule_GetDict(self), entries) < 0)
+    if ((self = PyModule_Type.tp_new((PyTypeObject *)stand_in_type, args, NULL)) == NULL) {
+        Py_DECREF(table);
+        return NULL;
+    }
+    *fields(self) = (stand_in){Py_NewRef(real), PyModule_GetDict(real), Py_NewRef(resolve), table};
+
+    PyObject *name = PyModule_GetNameObject(real);
+    if (name == NULL || PyDict_SetItemString(PyModule_GetDict(self), "__name__", name) < 0)
         Py_CLEAR(self);
-    Py_XDECREF(entries);
+    Py_XDECREF(name);
     return self;
 }
 
@@ -152,11 +163,9 @@ static PyMethodDef functions[] = {
 int
 cg_py_init_redirect(PyObject *module)
 {
-    if ((real_key = PyUnicode_InternFromString("real")) == NULL ||
-        (resolve_key = PyUnicode_InternFromString("resolve")) == NULL ||
-        (table_key = PyUnicode_InternFromString("table")) == NULL ||
-        (stand_in_type = PyType_FromSpecWithBases(&stand_in_spec, (PyObject *)&PyModule_Type)) ==
-            NULL)
+    stand_in_spec.basicsize = (int)(PyModule_Type.tp_basicsize + sizeof(stand_in));
+    if ((stand_in_type = PyType_FromSpecWithBases(&stand_in_spec, (PyObject *)&PyModule_Type)) ==
+        NULL)
         return -1;
     return PyModule_AddFunctions(module, functions);
 }
