@@ -30,11 +30,14 @@ typedef struct cg_reduce_plan {
     long long shift;           /* 2^shift threads lie along the axis that lanes run along. */
     cg_divisor tiles;          /* Blocks that each split has. */
     long long splits, span;    /* Items are shared out among splits, `span` to each. */
-    void *out, *mapped;        /* The second is NULL, or gets a copy. */
     void *partials;            /* An accumulator for each split and result, if there are splits. */
     unsigned *tickets;
-    unsigned long long neutral[2], divisor[2]; /* Items. */
 } cg_reduce_plan;
+
+/* Two items of one reduction. */
+typedef struct cg_constants {
+    unsigned long long neutral[2], divisor[2];
+} cg_constants;
 
 /* The rows that each thread of scan_tiles takes. */
 #define CG_SCAN_DEPTH(itemsize) ((itemsize) <= 4 ? 32 : 128 / (itemsize))

@@ -1,13 +1,16 @@
 /* How a thread moves its CG_LANES elements between memory and registers, for every template.
  *
  * The generated source defines, before this file:
- *   CG_KERNEL_NAME             the name of the kernel, which says what it computes
- *   cg_index                   a signed integer that holds every position and byte offset
- *   CG_LANES, CG_CHUNKS        a thread takes CG_CHUNKS groups of CG_LANES elements at a time
- *   CG_VECTORS                 0 if whole groups are never worth moving at once
- *   CG_LOADS(X), CG_STORES(X)  X(port, type, how, bytes from one lane to the next)
- *   CG_RESULT                  the field of cg_outputs that a reduction combines, or nothing
- *   CG_FIELDS                  the expression's own parameters
+ *   CG_KERNEL_NAME         the name of the kernel, which says what it computes
+ *   cg_index               a signed integer that holds every position and byte offset
+ *   CG_LANES, CG_CHUNKS    a thread takes CG_CHUNKS groups of CG_LANES elements at a time
+ *   CG_VECTORS             0 if whole groups are never worth moving at once
+ *   CG_AXES, CG_LANE_AXIS  the number of axes, and the one that lanes run along
+ *   CG_ATn(at), CG_INn(at) the offset of port n at a place, and whether guard n holds there
+ *   CG_LOADS(X), CG_STORES(X), CG_RESULT_STORES(X)
+ *                          X(port, type, how, guard, level); other loads are left to cg_compute
+ *   CG_RESULT              the fields of cg_outputs that the template itself takes
+ *   CG_FIELDS              the expression's own parameters
  * and after it cg_locate and cg_compute, which are declared below. */
 #include "kernels/portable/lanes.cuh"
 #include "templates/plans.h"
@@ -24,80 +27,122 @@ typedef struct cg_expr {
     CG_FIELDS
 } cg_expr;
 
-#define CG_PACK(name, type) CG_VECTOR(name, type, CG_LANES)
+/* A position, as its coordinates. */
+typedef struct cg_place {
+    cg_index i[CG_AXES];
+} cg_place;
 
-#define CG_AS_PACK(port, type, how, step) CG_PACK(cg_##port##_pack, type)
+#define CG_HOLDS(range, at)                                             \
+    ((cg_unsigned_index)((cg_index)e->port##range + CG_AT##range(at)) < \
+     (cg_unsigned_index)e->port##range##_limit)
+
+#define CG_AS_PACK(n, type, how, guard, level) CG_VECTOR(cg_port##n##_pack, type, CG_LANES)
 CG_LOADS(CG_AS_PACK)
 CG_STORES(CG_AS_PACK)
+CG_RESULT_STORES(CG_AS_PACK)
 
-#define CG_AS_PACK_FIELD(port, type, how, step) cg_##port##_pack port;
+#define CG_AS_PACK_FIELD(n, type, how, guard, level) cg_port##n##_pack port##n;
 typedef struct cg_inputs {
-    CG_LOADS(CG_AS_PACK_FIELD) char none;
+    CG_LOADS(CG_AS_PACK_FIELD) cg_place at[CG_LANES];
 } cg_inputs;
 typedef struct cg_outputs {
-    CG_STORES(CG_AS_PACK_FIELD) CG_RESULT
+    CG_STORES(CG_AS_PACK_FIELD) CG_RESULT char none;
 } cg_outputs;
-
-/* Each port's byte offset at one position. */
-#define CG_AS_OFFSET(port, type, how, step) cg_index port;
-typedef struct cg_place {
-    CG_LOADS(CG_AS_OFFSET) CG_STORES(CG_AS_OFFSET) char none;
-} cg_place;
+typedef struct cg_results {
+    CG_RESULT_STORES(CG_AS_PACK_FIELD) char none;
+} cg_results;
 
 /* The program's axes fall into two groups, and a position is a flat index into each. */
 CG_FN cg_place cg_locate(const cg_expr *e, cg_index outer, cg_index inner);
 CG_FN void cg_compute(const cg_expr *e, const cg_inputs *in, cg_outputs *out, int lane);
 
-#define CG_READ_ADJACENT(to, type, from) to = *(const type *)(from)
-#define CG_READ_STRIDED CG_READ_ADJACENT
+CG_FN cg_place
+cg_beside(cg_place at, int lane)
+{
+    at.i[CG_LANE_AXIS] += lane;
+    return at;
+}
+
+#define CG_READ_SINGLE(to, type, from) to = *(const type *)(from)
+#define CG_READ_PACKED CG_READ_SINGLE
 #define CG_READ_UNALIGNED(to, type, from) cg_copy_bytes(&to, from, sizeof(type))
-#define CG_READ_INDEX(to, type, from) to = (type)(from)
-#define CG_WRITE_ADJACENT(to, type, from) *(type *)(to) = from
-#define CG_WRITE_STRIDED CG_WRITE_ADJACENT
+#define CG_WRITE_SINGLE(to, type, from) *(type *)(to) = from
+#define CG_WRITE_PACKED CG_WRITE_SINGLE
 #define CG_WRITE_UNALIGNED(to, type, from) cg_copy_bytes(to, &from, sizeof(type))
 
-#define CG_IS_PACKED_ADJACENT 1
-#define CG_IS_PACKED_STRIDED 0
-#define CG_IS_PACKED_UNALIGNED 0
-#define CG_IS_PACKED_INDEX 0
+#define CG_UNALIGNED_READER(n, type)                                 \
+    CG_FN type cg_port##n##_read(const cg_expr *e, cg_place at)      \
+    {                                                                \
+        type element;                                                \
+        CG_READ_UNALIGNED(element, type, e->port##n + CG_AT##n(at)); \
+        return element;                                              \
+    }
 
+#define CG_LOAD_AT(at, n, type, how, guard)                          \
+    {                                                                \
+        type element = {0};                                          \
+        if (CG_IN##guard(at))                                        \
+            CG_READ_##how(element, type, e->port##n + CG_AT##n(at)); \
+        in->port##n.lane[lane] = element;                            \
+    }
+#define CG_STORE_AT(at, n, type, how, guard) \
+    if (CG_IN##guard(at))                    \
+        CG_WRITE_##how(e->port##n + CG_AT##n(at), type, out->port##n.lane[lane]);
+
+#define CG_LOAD_GROUP_PACKED(n, type, how, guard) \
+    in->port##n = *(const cg_port##n##_pack *)(e->port##n + CG_AT##n(at));
+#define CG_LOAD_GROUP_SINGLE(n, type, how, guard) \
+    CG_EACH(lane, CG_LANES)                       \
+    CG_LOAD_AT(in->at[lane], n, type, how, guard)
+#define CG_LOAD_GROUP_UNALIGNED CG_LOAD_GROUP_SINGLE
+#define CG_STORE_GROUP_PACKED(n, type, how, guard) \
+    *(cg_port##n##_pack *)(e->port##n + CG_AT##n(at)) = out->port##n;
+#define CG_STORE_GROUP_SINGLE(n, type, how, guard) \
+    CG_EACH(lane, CG_LANES)                        \
+    CG_STORE_AT(cg_beside(at, lane), n, type, how, guard)
+#define CG_STORE_GROUP_UNALIGNED CG_STORE_GROUP_SINGLE
+
+/* A port's level counts the reductions that end before it is needed. */
 CG_FN void
-cg_load_lane(const cg_expr *e, cg_place at, cg_inputs *in, int lane)
+cg_load_lane_for(int wanted, const cg_expr *e, cg_place at, cg_inputs *in, int lane)
 {
-#define CG_LOAD_LANE(port, type, how, step) \
-    CG_READ_##how(in->port.lane[lane], type, e->port + at.port);
+#define CG_LOAD_LANE(n, type, how, guard, level) \
+    if (wanted == level)                         \
+    CG_LOAD_AT(at, n, type, how, guard)
+    in->at[lane] = at;
     CG_LOADS(CG_LOAD_LANE)
 }
 
+/* Those that move a whole group need e->vectors. */
 CG_FN void
-cg_store_lane(const cg_expr *e, cg_place at, const cg_outputs *out, int lane)
+cg_load_lanes_for(int wanted, const cg_expr *e, cg_place at, cg_inputs *in)
 {
-#define CG_STORE_LANE(port, type, how, step) \
-    CG_WRITE_##how(e->port + at.port, type, out->port.lane[lane]);
-    CG_STORES(CG_STORE_LANE)
-}
-
-/* These two move a whole group, and need e->vectors. */
-CG_FN void
-cg_load_lanes(const cg_expr *e, cg_place at, cg_inputs *in)
-{
-#define CG_LOAD_LANES(port, type, how, step)                       \
-    if (CG_IS_PACKED_##how)                                        \
-        in->port = *(const cg_##port##_pack *)(e->port + at.port); \
-    else                                                           \
-        CG_EACH(lane, CG_LANES)                                    \
-            CG_READ_##how(in->port.lane[lane], type, e->port + (at.port + lane * (step)));
+#define CG_LOAD_LANES(n, type, how, guard, level) \
+    if (wanted == level) {                        \
+        CG_LOAD_GROUP_##how(n, type, how, guard)  \
+    }
+    CG_EACH(lane, CG_LANES)
+        in->at[lane] = cg_beside(at, lane);
     CG_LOADS(CG_LOAD_LANES)
 }
 
+#define cg_load_lane(e, at, in, lane) cg_load_lane_for(0, e, at, in, lane)
+#define cg_load_lanes(e, at, in) cg_load_lanes_for(0, e, at, in)
+
+#define CG_STORE_LANE(n, type, how, guard, level) CG_STORE_AT(at, n, type, how, guard)
+#define CG_STORE_LANES(n, type, how, guard, level) CG_STORE_GROUP_##how(n, type, how, guard)
+
 CG_FN void
-cg_store_lanes(const cg_expr *e, cg_place at, const cg_outputs *out)
+cg_store_lane(const cg_expr *e, cg_place at, const cg_outputs *out,
+              int lane){CG_STORES(CG_STORE_LANE)}
+
+CG_FN void cg_store_lanes(const cg_expr *e, cg_place at,
+                          const cg_outputs *out){CG_STORES(CG_STORE_LANES)}
+
+CG_FN void cg_store_result(const cg_expr *e, cg_place at, const cg_results *out,
+                           int lane){CG_RESULT_STORES(CG_STORE_LANE)}
+
+CG_FN void cg_store_results(const cg_expr *e, cg_place at, const cg_results *out)
 {
-#define CG_STORE_LANES(port, type, how, step)                 \
-    if (CG_IS_PACKED_##how)                                   \
-        *(cg_##port##_pack *)(e->port + at.port) = out->port; \
-    else                                                      \
-        CG_EACH(lane, CG_LANES)                               \
-            CG_WRITE_##how(e->port + (at.port + lane * (step)), type, out->port.lane[lane]);
-    CG_STORES(CG_STORE_LANES)
+    CG_RESULT_STORES(CG_STORE_LANES)
 }

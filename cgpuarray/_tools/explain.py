@@ -30,23 +30,28 @@ _OPERATORS = {
 }
 
 
+class _Instruction(NamedTuple):
+    action: str
+    dtype: str
+    operands: tuple[int, ...]
+    detail: Any  # A port, a number, a guard, or the name of an operation.
+
+
 class _Port(NamedTuple):
     stores: bool
-    buffer: int  # Tells arrays apart. It is 0 for a port that counts positions.
-    dtype: str
-    step: int
+    slot: int  # Tells arrays apart. It is negative for a port that counts positions.
+    instruction: int
 
 
 class _Kernel(NamedTuple):
     name: str
     source: str
     shape: tuple[int, ...]
-    steps: tuple[tuple[str, str, tuple[Any, ...]], ...]  # What each does, its dtype, its operands.
-    ports: tuple[tuple[bool, int, str, int], ...]
+    instructions: tuple[tuple[str, str, tuple[int, ...], Any], ...]
+    ports: tuple[tuple[bool, int, int], ...]
+    outputs: tuple[tuple[int, int, bool], ...]  # A slot, whose buffer it takes, and if by a copy.
     result: int
-    reduction: str | None
-    reduced: int  # The buffer that the reduction fills.
-    results: int
+    scan: str | None
     bytes: int
     blocks: int
     threads: int
@@ -73,8 +78,8 @@ class Explanation(str):
 class _Writer:
     """Writes kernels as assignments. Stored inputs are in0, in1, ... and the rest t0, t1, ..."""
 
-    def __init__(self) -> None:
-        self.names = {0: "position"}
+    def __init__(self, result: int) -> None:
+        self.names = {result: "result"}
         self.counts: Counter[str] = Counter()
         self.lines: list[str] = []
 
@@ -82,52 +87,60 @@ class _Writer:
         self.counts[prefix] += 1
         return f"{prefix}{self.counts[prefix] - 1}"
 
-    def assign(self, term: str, comment: str = "", name: str = "") -> str:
-        name = name or self.fresh("t")
+    def name(self, slot: int, prefix: str) -> str:
+        if slot >= 0 and slot not in self.names:
+            self.names[slot] = self.fresh(prefix)
+        return self.names.get(slot, "position")
+
+    def assign(self, name: str, term: str, comment: str = "") -> str:
         self.lines.append(f"    {name} = {term}" + (f"  # {comment}" if comment else ""))
         return name
 
-    def read(self, port: _Port) -> str:
-        if port.buffer not in self.names:
-            self.names[port.buffer] = self.fresh("in")
-        return self.names[port.buffer]
+    def store(self, kernel: _Kernel, slot: int, term: str) -> str:
+        _, base, copies = next(output for output in kernel.outputs if output[0] == slot)
+        place = "" if base < 0 else f" {'in a copy of' if copies else 'over'} {self.name(base, 'in')}"
+        name = self.name(slot, "t")
+        return self.assign(name, term, f"stored{place}" if place or name != "result" else "")
 
-    def add(self, kernel: _Kernel, last: bool) -> None:
+    def term(self, it: _Instruction, ports: list[_Port], terms: list[str], safe: list[str]) -> str:
+        operands = ", ".join(terms[i] for i in it.operands if terms[i])
+        match it.action:
+            case "load":
+                return self.name(ports[it.detail].slot, "in")
+            case "scalar":
+                return f"{it.detail:.7g}" if isinstance(it.detail, float) else repr(it.detail)
+            case "zero":
+                return "0"
+            case "gather":
+                return f"gather({self.name(ports[it.detail].slot, 'in')}, byte={operands})"
+            case "select":
+                return f"where(region{it.detail}, {operands})"
+            case "start" | "add" | "merge":  # The items of a short reduction, as a list.
+                return operands
+            case "call" if it.detail in _OPERATORS:
+                return f"{safe[it.operands[0]]} {_OPERATORS[it.detail]} {safe[it.operands[1]]}"
+        return f"{it.dtype if it.action == 'cast' else it.detail}({operands})"
+
+    def add(self, kernel: _Kernel) -> None:
         ports = [_Port(*port) for port in kernel.ports]
-        root = ports.pop() if kernel.reduction is None else None
-        operands = [
-            () if what in ("load", "scalar") else args[:1] if what == "gather" else args
-            for what, _, args in kernel.steps
-        ]
-        uses = Counter(step for args in operands for step in args)
+        instructions = [_Instruction(*fields) for fields in kernel.instructions]
+        uses = Counter(operand for it in instructions for operand in it.operands)
         terms: list[str] = []
-        wrapped: list[str] = []  # The same, safe beside an operator.
-        for index, (what, dtype, args) in enumerate(kernel.steps):
-            if what == "load":
-                term = self.read(ports[args[0]])
-            elif what == "scalar":
-                term = f"{args[0]:.7g}" if isinstance(args[0], float) else repr(args[0])
-            elif what == "gather":
-                term = f"gather({self.read(ports[args[1]])}, byte={terms[args[0]]})"
-            elif what in _OPERATORS:
-                term = f"{wrapped[args[0]]} {_OPERATORS[what]} {wrapped[args[1]]}"
-            else:
-                term = f"{dtype if what == 'cast' else what}({', '.join(terms[i] for i in args)})"
-            stores = [port for port in ports if port.stores and port.step == index]
-            for port in stores:
-                term = self.names[port.buffer] = self.assign(term, "stored too, as it has a name")
+        safe: list[str] = []  # The same, fit to stand beside an operator.
+        for index, it in enumerate(instructions):
+            term = plain = self.term(it, ports, terms, safe)
+            for port in ports:
+                if port.stores and port.instruction == index:
+                    term = self.store(kernel, port.slot, term)
             shared = uses[index] > 1 or (uses[index] and len(term) > _LONGEST_TERM)
-            if shared and operands[index] and not stores:
-                term = self.assign(term)
+            if shared and it.operands and term == plain and it.action not in ("add", "merge"):
+                term = self.assign(self.fresh("t"), term)
             terms.append(term)
-            wrapped.append(f"({term})" if what in _OPERATORS and " " in term else term)
-
-        term, comment = terms[kernel.result], ""
-        if kernel.reduction is not None:
-            scan = "running " if kernel.name.startswith("cg_scan") else ""
-            term, comment = f"{scan}{kernel.reduction}({term})", counted(kernel.results, "result")
-        buffer = root.buffer if root else kernel.reduced
-        self.names[buffer] = self.assign(term, comment, "result" if last else "")
+            is_operator = it.action == "call" and it.detail in _OPERATORS and term == plain
+            safe.append(f"({term})" if is_operator else term)
+        if not any(port.stores for port in ports) and kernel.outputs:
+            term = terms[kernel.result]
+            self.store(kernel, kernel.outputs[0][0], f"running {kernel.scan}({term})" if kernel.scan else term)
 
 
 def explain(x: ndarray) -> Explanation:
@@ -147,16 +160,17 @@ def explain(x: ndarray) -> Explanation:
         `sources`. These are the kernels of ``evaluate(x)``: a later operation on `x` may take
         the expression into a kernel of its own instead.
     """
-    kernels = [_Kernel(*fields) for fields in _core._forecast(x)]
-    state = f"pending, {counted(len(kernels), 'kernel')}" if kernels else "nothing is pending"
-    writer = _Writer()
+    steps, slot = _core._forecast(x)
+    kernels = [_Kernel(*fields) for fields in steps]
+    state = f"pending, {counted(len(kernels), 'kernel')}" if kernels else "pending" if slot >= 0 else "nothing is pending"
+    writer = _Writer(slot)
     writer.lines.append(f"{x.dtype} array of shape {x.shape} on {x.device}: {state}")
     for kernel in kernels:
         writer.lines.append(
             f"  {kernel.name} over {kernel.shape}: moves {size(kernel.bytes)}, "
             f"in {counted(kernel.blocks, 'block')} of {kernel.threads} threads"
         )
-        writer.add(kernel, kernel is kernels[-1])
+        writer.add(kernel)
     explanation = Explanation("\n".join(writer.lines))
     explanation.kernels = tuple(kernel.name for kernel in kernels)
     explanation.sources = tuple(kernel.source for kernel in kernels)

@@ -4,12 +4,13 @@
 
 #include <stdint.h>
 
-#define CG_STATS(X)                                                 \
-    X(launches)     /* Kernels, and calls to a library. */          \
-    X(compiles)     /* Runs of a compiler; cache hits are not. */   \
-    X(bytes_in_use) /* Device memory that live buffers hold. */     \
-    X(bytes_peak)   /* The most that bytes_in_use has ever been. */ \
-    X(bytes_uploaded)                                               \
+#define CG_STATS(X)                                                       \
+    X(launches)     /* Kernels, and calls to a library. */                \
+    X(compiles)     /* Runs of a compiler; cache hits are not. */         \
+    X(plans)        /* Runs of the planner; plans found again are not. */ \
+    X(bytes_in_use) /* Device memory that live buffers hold. */           \
+    X(bytes_peak)   /* The most that bytes_in_use has ever been. */       \
+    X(bytes_uploaded)                                                     \
     X(bytes_downloaded)
 
 #define CG_AS_COUNTER(name) int64_t name;

@@ -5,7 +5,7 @@
 typedef enum cg_status {
     CG_OK,
     /* The GIL was released, so what the caller planned may be stale: plan again. No error, and
-     * never seen above csrc/fuse/. */
+     * never seen above csrc/exec/. */
     CG_RETRY,
     CG_ERR_VALUE,       /* ValueError */
     CG_ERR_TYPE,        /* TypeError */

@@ -14,7 +14,7 @@
 
 enum {
     /* Not a power of two, or the tops of all the stacks would share a few sets of the cache. */
-    STACK_BYTES = 64 * 1024 + 320,
+    STACK_BYTES = 256 * 1024 + 320,
     MAX_WARPS = CG_CPU_MAX_THREADS / CG_CPU_WARP,
 };
 

@@ -12,7 +12,8 @@ typedef struct cg_storage {
     int64_t bytes;
     cg_device *device;
     struct cg_value *value;
-    bool guarded; /* The program holds it, so a fault skips a write to it (expr/lineage.h). */
+    int64_t leading; /* The length of the slowest axis that it was made with, or 0. A hint. */
+    bool guarded;    /* The program holds it, so a fault skips a write to it (expr/lineage.h). */
 } cg_storage;
 
 /* Owns one reference to `storage`, unless it is a local view of an array that outlives it.

@@ -193,7 +193,7 @@ cg_lineage_raise(const cg_storage *storage)
 
     const cg_status status = cg_fault_raise(lineage->skipper, true);
     /* NumPy's scalar types try a second conversion when the first raises. */
-    if (storage->value->size == 1 && !storage->guarded)
+    if (storage->bytes == cg_itemsize(storage->value->dtype) && !storage->guarded)
         keep_first(&lineage->spoiler, lineage->skipper);
     excuse(list_at(cg_device_index(storage->device)), lineage->target, NULL);
     return status;

@@ -14,13 +14,15 @@ typedef enum cg_reducer {
     CG_REDUCE_SCAN, /* ufunc.accumulate: it keeps every dimension. */
 } cg_reducer;
 
+/* Compared as bytes, so it has no padding. Start from {0}. */
 typedef struct cg_reduction {
     cg_reducer reducer;
     cg_op op;        /* What combines two items, or compares them for argmin and argmax. */
     cg_dtype item;   /* The dtype in which elements are combined. */
     cg_dtype result; /* The dtype that is stored. */
     double divisor;  /* For a mean, a variance or a standard deviation. */
-    bool skips_nan;  /* For those three, of real floats. Then `divisor` is the ddof. */
+    int skips_nan;   /* For those three, of real floats. Then `divisor` is the ddof. */
+    int in_turn;     /* A fold that takes its items one by one, though its operation need not. */
 
     /* From the operand's declared layout. What happens to be fused into the kernel must not
      * change the order in which floats are added, so the plan looks at nothing else. */
@@ -29,5 +31,12 @@ typedef struct cg_reduction {
     int64_t run;  /* How many results have operands side by side; 1 if a reduced axis is fastest. */
     int64_t length; /* For a scan: the items of each line, which are `run` results apart. */
 } cg_reduction;
+
+static inline bool
+cg_is_in_order(const cg_reduction *reduction)
+{
+    return (reduction->reducer == CG_REDUCE_FOLD || reduction->reducer == CG_REDUCE_SCAN) &&
+           (reduction->in_turn || !(cg_ops[reduction->op].flags & CG_OP_IS_REORDERABLE));
+}
 
 #endif

@@ -1,5 +1,7 @@
 #include "expr/value.h"
 
+#include <string.h>
+
 #include "array/space.h"
 #include "base/spares.h"
 
@@ -8,8 +10,9 @@ enum { SPARE_NODE_DIMS = 4 };
 
 static cg_spares spare_values, spare_nodes, spare_storages;
 
-cg_list cg_new_orphans = {&cg_new_orphans, &cg_new_orphans};
-int64_t cg_new_orphan_bytes;
+static uint64_t last_serial;
+
+int64_t cg_orphan_bytes;
 
 uint64_t
 cg_stamp(void)
@@ -20,18 +23,10 @@ cg_stamp(void)
 }
 
 static void
-orphan(cg_value *value)
+set_orphan(cg_value *value, bool orphan)
 {
-    cg_list_append(&cg_new_orphans, &value->link);
-    cg_new_orphan_bytes += value->bytes;
-}
-
-void
-cg_orphan_forget(cg_value *value)
-{
-    if (!cg_list_empty(&value->link))
-        cg_new_orphan_bytes -= value->bytes;
-    cg_list_remove(&value->link);
+    cg_orphan_bytes += (orphan - value->orphan) * value->bytes;
+    value->orphan = orphan;
 }
 
 static void
@@ -47,24 +42,26 @@ leave_stream(cg_value *value)
 }
 
 static cg_value *
-value_new(cg_device *device, cg_dtype dtype, int64_t size)
+value_new(cg_device *device, cg_dtype dtype, int64_t bytes)
 {
     cg_value *value = cg_spare_take(&spare_values, sizeof *value);
 
     if (value == NULL)
         return NULL;
     value->refs = 1;
-    value->size = size;
-    value->bytes = size * cg_itemsize(dtype);
+    value->bytes = bytes;
     value->dtype = dtype;
     value->device = device;
     value->buffer = NULL;
     value->node = NULL;
     value->name = NULL;
     value->stream = value->checker = NULL;
-    value->ops = value->skips = value->origin = 0;
-    value->outlived = false;
-    value->seen = value->climbed = value->kept = 0;
+    value->serial = ++last_serial;
+    value->orphan = value->was_variable = value->exposed = false;
+    value->trues = -1;
+    value->history = value->revision = 0;
+    value->seen = 0;
+    value->origin = 0;
     cg_list_init(&value->readers);
     cg_list_init(&value->link);
     cg_list_init(&value->check);
@@ -76,104 +73,163 @@ static cg_node *
 node_new(int ndim)
 {
     const int room = ndim > SPARE_NODE_DIMS ? ndim : SPARE_NODE_DIMS;
-    const size_t bytes = sizeof(cg_node) + (2 + CG_MAX_ARITY) * (size_t)room * sizeof(int64_t);
-    cg_node *node = ndim > SPARE_NODE_DIMS ? malloc(bytes) : cg_spare_take(&spare_nodes, bytes);
+    const size_t bytes =
+        sizeof(cg_node) + (2 + CG_MAX_ARITY) * (size_t)room * sizeof(int64_t) + sizeof(cg_detail);
+    cg_node *node = room > SPARE_NODE_DIMS ? malloc(bytes) : cg_spare_take(&spare_nodes, bytes);
 
     if (node == NULL)
         return NULL;
-    node->ndim = ndim;
+    node->room = room;
+    node->ndim = node->rank = ndim;
     node->count = 0;
-    node->shape = node->numbers;
-    node->dims = node->shape + ndim;
     return node;
 }
 
 static void
 node_free(cg_node *node)
 {
-    for (int k = 0; k < node->count; k++) {
-        if (node->args[k].value == NULL)
-            continue;
-        cg_list_remove(&node->args[k].link);
-        cg_value_release(node->args[k].value);
-    }
-    if (node->ndim > SPARE_NODE_DIMS)
+    if (node->room > SPARE_NODE_DIMS)
         free(node);
     else
         cg_spare_give(&spare_nodes, node);
 }
 
-static bool
-moves(cg_arg_kind kind)
+/* Adds the operands that nothing else holds to `dead`. */
+static void
+drop_args(cg_node *node, cg_list *dead)
 {
-    return kind == CG_ARG_VALUE || kind == CG_ARG_INDEX;
+    for (int k = 0; k < node->count; k++) {
+        cg_value *operand = node->args[k].value;
+
+        if (operand == NULL)
+            continue;
+        cg_list_remove(&node->args[k].link);
+        if (--operand->refs == 0)
+            cg_list_append(dead, &operand->link);
+    }
+}
+
+static void
+bury(cg_list *dead)
+{
+    while (!cg_list_empty(dead)) {
+        cg_value *value = CG_LIST_ITEM(dead->prev, cg_value, link);
+
+        cg_list_remove(&value->link);
+        cg_lineage_drop(&value->lineage);
+        if (value->node != NULL) {
+            drop_args(value->node, dead);
+            node_free(value->node);
+        } else {
+            set_orphan(value, false);
+            cg_buffer_release(value->buffer);
+        }
+        cg_spare_give(&spare_values, value);
+    }
+}
+
+cg_value *
+cg_value_original(cg_value *value)
+{
+    cg_node *node = value->node;
+
+    if (node == NULL || node->op != CG_OP_COPY || node->kind != CG_NODE_MAP)
+        return value;
+
+    const cg_arg *arg = &node->args[0];
+    const bool same =
+        arg->kind == CG_ARG_VALUE && arg->dtype == value->dtype && arg->as == value->dtype &&
+        value->dtype != CG_BOOL && arg->offset == 0 && arg->value->bytes == value->bytes &&
+        arg->linear &&
+        (node->rank == 0 || cg_node_strides(node, 0)[node->rank - 1] == cg_itemsize(value->dtype));
+    return same && !cg_value_is_exposed(arg->value) ? arg->value : value;
+}
+
+static void
+attach(cg_arg *arg, cg_value *value)
+{
+    arg->value = cg_value_retain(value);
+    cg_list_append(&value->readers, &arg->link);
 }
 
 static void
 add_arg(cg_value *reader, const cg_input *input, const int *axes)
 {
     cg_node *node = reader->node;
-    cg_arg *arg = &node->args[node->count];
+    const bool moves = input->kind == CG_ARG_VALUE || input->kind == CG_ARG_INDEX;
+    int64_t *strides = cg_node_strides(node, node->count);
+    cg_arg *arg = &node->args[node->count++];
 
-    arg->strides = node->dims + (ptrdiff_t)node->ndim * ++node->count;
     arg->reader = reader;
     arg->kind = input->kind;
     arg->dtype = input->dtype;
     arg->as = input->as;
     arg->value = NULL;
-    if (input->kind == CG_ARG_SCALAR) {
-        arg->bits = input->bits;
-        return;
-    }
-    arg->offset = input->offset;
-    if (input->kind != CG_ARG_INDEX) {
-        arg->value = cg_value_retain(input->storage->value);
-        cg_list_append(&arg->value->readers, &arg->link);
-        reader->ops += arg->value->ops;
-    }
-    if (!moves(input->kind))
-        return;
     arg->linear = true;
+    arg->offset = input->kind == CG_ARG_SCALAR ? 0 : input->offset;
     for (int d = 0; d < node->ndim; d++) {
-        arg->strides[d] = input->strides[axes[d]];
-        arg->linear &= d == 0 || arg->strides[d - 1] == arg->strides[d] * node->shape[d];
+        strides[d] = moves ? input->strides[axes[d]] : 0;
+        arg->linear &= d == 0 || strides[d - 1] == strides[d] * node->numbers[d];
     }
-    arg->pace = node->ndim > 0 ? arg->strides[node->ndim - 1] : 0;
+    if (input->kind == CG_ARG_SCALAR) {
+        arg->bits = (cg_bits){{0}};
+        memcpy(&arg->bits, &input->bits, cg_itemsize(input->dtype) > 8 ? 16 : 8);
+    } else if (input->kind != CG_ARG_INDEX) {
+        /* A scatter's copies are there to keep its operands apart from its target. */
+        const bool apart = node->kind == CG_NODE_SCATTER && arg->kind != CG_ARG_SOURCE;
+
+        attach(arg, apart ? input->storage->value : cg_value_original(input->storage->value));
+    }
+}
+
+static int64_t
+count_bytes(const cg_call *call, const cg_form *form, const cg_node *node)
+{
+    if (form->kind == CG_NODE_UPDATE || form->kind == CG_NODE_SCATTER)
+        return call->inputs[form->kind == CG_NODE_UPDATE ? CG_OLD : CG_TARGET].storage->bytes;
+    return cg_itemsize(call->dtype) *
+           cg_shape_size(form->kind == CG_NODE_REDUCE ? form->detail->reduction.kept : form->ndim,
+                         node->numbers);
 }
 
 cg_status
-cg_value_record(const cg_call *call, const cg_reduction *reduction, int ndim, const int64_t *shape,
-                const int *axes, cg_device *device, cg_value **value)
+cg_value_record(const cg_call *call, const cg_form *form, cg_device *device, cg_value **value)
 {
+    const bool reduces = form->kind == CG_NODE_REDUCE || form->kind == CG_NODE_SCAN;
+    const int ndim = form->ndim;
     int64_t *strides[CG_MAX_ARITY];
-    int moving = 0;
     cg_node *node = node_new(ndim);
 
     if (node == NULL)
         return cg_fail_host_memory();
     for (int d = 0; d < ndim; d++)
-        node->shape[d] = node->dims[d] = shape[axes[d]];
-    *value = value_new(device, call->dtype,
-                       cg_shape_size(reduction ? reduction->kept : ndim, node->shape));
+        node->numbers[d] = node->numbers[ndim + d] = form->shape[form->axes[d]];
+    *value = value_new(device, call->dtype, count_bytes(call, form, node));
     if (*value == NULL) {
         node_free(node);
         return cg_fail_host_memory();
     }
     (*value)->node = node;
-    (*value)->ops = 1;
-    cg_lineage_record(&(*value)->lineage, call, reduction, ndim, shape, axes);
+    node->kind = form->kind;
     node->op = call->op;
-    node->reduces = reduction != NULL;
+    node->fill = form->fill;
     for (int k = 0; k < call->count; k++) {
-        add_arg(*value, &call->inputs[k], axes);
-        if (moves(call->inputs[k].kind))
-            strides[moving++] = node->args[k].strides;
+        add_arg(*value, &call->inputs[k], form->axes);
+        strides[k] = cg_node_strides(node, k);
     }
-    node->rank = ndim;
-    if (reduction != NULL)
-        node->reduction = *reduction;
-    else if (ndim > 1)
-        node->rank = cg_collapse(ndim, node->dims, strides, moving);
+    if (form->detail != NULL)
+        memcpy(cg_node_strides(node, node->count), form->detail,
+               (size_t)cg_detail_words(form->kind) * sizeof(int64_t));
+    if (!reduces && ndim > 1)
+        node->rank = cg_collapse(ndim, node->numbers + ndim, strides, call->count);
+
+    if (reduces || form->kind == CG_NODE_MAP)
+        cg_lineage_record(&(*value)->lineage, call, reduces ? &form->detail->reduction : NULL, ndim,
+                          form->shape, form->axes);
+    else
+        for (int k = 0; k < call->count; k++)
+            if (node->args[k].value != NULL)
+                cg_lineage_inherit(&(*value)->lineage, &call->inputs[k].storage->value->lineage);
     return CG_OK;
 }
 
@@ -191,15 +247,41 @@ cg_value_wrap(cg_buffer *buffer, cg_value **value)
 void
 cg_value_fill(cg_value *value, cg_buffer *buffer)
 {
-    cg_node *node = value->node;
+    cg_list dead = {&dead, &dead};
 
     leave_stream(value);
+    drop_args(value->node, &dead);
+    node_free(value->node);
     value->buffer = buffer;
     value->node = NULL;
-    value->ops = 0;
-    if (value->name == NULL)
-        orphan(value);
-    node_free(node);
+    set_orphan(value, value->name == NULL);
+    bury(&dead);
+}
+
+void
+cg_value_merge(cg_value *value, cg_value *twin)
+{
+    cg_node *node = twin->node;
+    cg_list dead = {&dead, &dead};
+
+    while (!cg_list_empty(&twin->readers)) {
+        cg_arg *arg = CG_LIST_ITEM(twin->readers.next, cg_arg, link);
+
+        cg_list_remove(&arg->link);
+        attach(arg, value);
+        twin->refs--;
+    }
+    drop_args(node, &dead);
+    node->kind = CG_NODE_MAP;
+    node->op = CG_OP_COPY;
+    node->count = 1;
+    node->ndim = node->rank = twin->bytes > cg_itemsize(twin->dtype);
+    node->numbers[0] = node->numbers[1] = twin->bytes / cg_itemsize(twin->dtype);
+    node->numbers[2] = cg_itemsize(twin->dtype);
+    node->args[0] =
+        (cg_arg){.reader = twin, .dtype = twin->dtype, .as = twin->dtype, .linear = true};
+    attach(&node->args[0], value);
+    bury(&dead);
 }
 
 void
@@ -207,14 +289,10 @@ cg_value_release(cg_value *value)
 {
     if (value == NULL || --value->refs > 0)
         return;
-    cg_lineage_drop(&value->lineage);
-    if (value->node != NULL) {
-        node_free(value->node);
-    } else {
-        cg_orphan_forget(value);
-        cg_buffer_release(value->buffer);
-    }
-    cg_spare_give(&spare_values, value);
+
+    cg_list dead = {&dead, &dead};
+    cg_list_append(&dead, &value->link);
+    bury(&dead);
 }
 
 static void
@@ -222,8 +300,11 @@ drop_name(cg_value *value)
 {
     value->name = NULL;
     leave_stream(value);
-    if (value->buffer != NULL && value->refs > 1)
-        orphan(value);
+    if (value->buffer != NULL)
+        set_orphan(value, true);
+    else if (!cg_list_empty(&value->readers))
+        value->was_variable =
+            CG_LIST_ITEM(value->readers.next, cg_arg, link)->reader->serial != last_serial;
     cg_value_release(value);
 }
 
@@ -232,7 +313,7 @@ give_name(cg_value *value, cg_storage *storage, cg_stream *stream)
 {
     storage->value = value;
     value->name = storage;
-    cg_orphan_forget(value);
+    set_orphan(value, false);
     if (value->node != NULL) {
         cg_stream_retain(stream);
         value->stream = stream;
@@ -248,7 +329,8 @@ cg_storage_new(cg_value *value, cg_stream *stream, cg_storage **storage)
         cg_value_release(value);
         return cg_fail_host_memory();
     }
-    **storage = (cg_storage){1, value->bytes, value->device, value, false};
+    **storage =
+        (cg_storage){.refs = 1, .bytes = value->bytes, .device = value->device, .value = value};
     give_name(value, *storage, stream);
     return CG_OK;
 }
@@ -273,6 +355,20 @@ cg_storage_rename(cg_storage *storage, cg_value *value, cg_stream *stream)
 }
 
 void
+cg_storage_exchange(cg_storage *a, cg_storage *b)
+{
+    const cg_storage first = *a, second = *b;
+
+    *a = second;
+    *b = first;
+    a->guarded = first.guarded;
+    a->refs = first.refs;
+    b->refs = second.refs;
+    a->value->name = a;
+    b->value->name = b;
+}
+
+void
 cg_storage_release(cg_storage *storage)
 {
     if (storage == NULL || --storage->refs > 0)
@@ -290,7 +386,7 @@ cg_storage_is_pending(const cg_storage *storage)
 bool
 cg_storage_is_exposed(const cg_storage *storage)
 {
-    return storage->value->buffer != NULL && storage->value->buffer->exposed;
+    return cg_value_is_exposed(storage->value);
 }
 
 int

@@ -1,24 +1,17 @@
 /* Values: what a storage holds at one moment, and what expressions read. Callers hold the GIL.
  * Nothing here launches a kernel, releases the GIL or runs Python code.
  *
- * A value is stored (it has a buffer) or pending (it has a node, which will fill one). Expressions
- * refer to values, not to storages, so a write can give a storage a new value and leave them
- * reading the old one. A value is *named* while a storage holds it. */
+ * A value is stored (it has a buffer) or pending (it has a node, which will fill one). Its elements
+ * never change for a reader: a write gives the storage a new value, and leaves the readers on the
+ * old one. A value is *named* while a storage holds it. */
 #ifndef CG_EXPR_VALUE_H
 #define CG_EXPR_VALUE_H
 
 #include "expr/array.h"
 #include "expr/lineage.h"
-#include "expr/reduction.h"
+#include "expr/node.h"
 
 typedef struct cg_value cg_value;
-
-typedef enum cg_arg_kind {
-    CG_ARG_VALUE,  /* The element at offset + strides . position, in bytes. */
-    CG_ARG_SCALAR, /* `bits` */
-    CG_ARG_INDEX,  /* The number offset + strides . position itself. */
-    CG_ARG_SOURCE, /* The stored value that a gather reads, from `offset` on. */
-} cg_arg_kind;
 
 /* An operand as an operation's caller gives it, with a stride for each axis of the result. */
 typedef struct cg_input {
@@ -39,78 +32,103 @@ typedef struct cg_call {
     cg_input inputs[CG_MAX_ARITY];
 } cg_call;
 
-/* An operand in a node, with a stride for each of the node's `dims`. */
+/* An operand in a node. */
 typedef struct cg_arg {
     cg_list link; /* Among the readers of `value`. */
     cg_value *reader, *value;
     cg_arg_kind kind;
     cg_dtype dtype, as;
-    /* How far it moves for each element of the result, if that is the same across all dimensions.
-     * Then any view of the result can be pushed down to it. */
+    /* It moves equally far for each element of the result, across all dimensions. Then any view of
+     * the result can be pushed down to it. */
     bool linear;
-    int64_t pace;
     int64_t offset;
-    int64_t *strides;
     cg_bits bits;
 } cg_arg;
 
+/* Gives a new buffer with the elements of a value whose operands are stored. May release the GIL.
+ */
+typedef cg_status cg_filler(cg_value *value, cg_buffer **buffer);
+
 typedef struct cg_node {
+    cg_node_kind kind;
     cg_op op;
     int count;
-    /* The result's axes in memory order, without those of length 1; and the same, merged wherever
-     * the operands allow. A reduction has its operand's axes, the kept ones first, unmerged. */
     int ndim, rank;
-    int64_t *shape, *dims;
-    bool reduces;
-    cg_reduction reduction;
+    int room;        /* The axes that it was allocated for. */
+    cg_filler *fill; /* For a CG_NODE_PICK. */
     cg_arg args[CG_MAX_ARITY];
+    /* Rows of `ndim` numbers, and then the cg_detail of its kind. The first row is its *shape*: its
+     * axes in memory order, without those of length 1. The second has its `rank` *dims*: the same,
+     * merged wherever the operands allow, unless it is a reduction. Then each operand has a row,
+     * with a stride for each of the dims. */
     int64_t numbers[];
 } cg_node;
 
+static inline int64_t *
+cg_node_strides(cg_node *node, int arg)
+{
+    return node->numbers + (ptrdiff_t)node->ndim * (2 + arg);
+}
+
+static inline const cg_picking *
+cg_node_picking(cg_node *node)
+{
+    return (const cg_picking *)cg_node_strides(node, node->count);
+}
+
+static inline int
+cg_node_words(const cg_node *node)
+{
+    return node->ndim * (2 + node->count) + cg_detail_words(node->kind);
+}
+
 struct cg_value {
     int64_t refs;
-    int64_t size, bytes;
+    int64_t bytes;
     cg_dtype dtype;
     cg_device *device;
     cg_buffer *buffer;
     cg_node *node;
     cg_storage *name;
-    cg_list readers;   /* Of cg_arg. */
+    cg_list readers;   /* Of cg_arg, oldest first. */
     cg_stream *stream; /* Owned while it is named and pending, and so in that stream's list. */
-    cg_list link;      /* In that list, or among the new orphans. */
+    cg_list link;      /* In that list. */
     cg_lineage lineage;
+    uint64_t serial;   /* It rises in the order of recording. */
+    int64_t trues;     /* Of a mask that has been counted, or -1. */
+    uint32_t revision; /* It rises when code that does not fuse writes to its buffer. */
+    bool orphan;       /* It is counted in cg_orphan_bytes. */
+    bool was_variable; /* Its name outlasted the operation that first read it. */
+    bool exposed;      /* It is a write to memory that foreign code can see, and is under way. */
 
-    /* Kept by csrc/fuse/. */
+    /* Kept by csrc/exec/. */
     cg_list check;      /* In a stream's `unchecked`. */
     cg_stream *checker; /* That stream, owned; or NULL. */
-    int ops;            /* At least the number of pending nodes that it needs, its own included. */
-    int skips;          /* How often a kernel computed it while it was named, and dropped it. */
-    bool outlived;      /* A kernel computed it without a name, and others still had to read it. */
-    /* Stamps of the last walks that met it going down and going up, and that chose to store it. */
-    uint64_t seen, climbed, kept;
-    int visit;
-    int origin; /* The site that recorded it, if a profile was running; or 0. */
+    uint32_t history;   /* The flags that earlier plans gave it. */
+    uint64_t seen;      /* The stamp of the last walk that met it, */
+    int vertex;         /* and its place in that walk's graph. */
+    int origin;         /* The site that recorded it, if a profile was running; or 0. */
 };
 
-/* Orphans are stored values that have lost their name, so that only expressions keep their memory
- * alive. These are the ones that fusion has not yet looked at. */
-extern cg_list cg_new_orphans;
-extern int64_t cg_new_orphan_bytes;
-void cg_orphan_forget(cg_value *value);
-
-static inline bool
-cg_value_is_orphan(const cg_value *value)
-{
-    return value->buffer != NULL && value->name == NULL;
-}
+/* Of *orphans*: stored values that have no name, so that only expressions keep them alive. */
+extern int64_t cg_orphan_bytes;
 
 /* A stamp that no value has yet. */
 uint64_t cg_stamp(void);
 
-/* A pending, unnamed value: `call` over the `ndim` axes of `shape` that `axes` lists from the
- * slowest. `reduction` is NULL for an elementwise call. The caller owns *value. */
-cg_status cg_value_record(const cg_call *call, const cg_reduction *reduction, int ndim,
-                          const int64_t *shape, const int *axes, cg_device *device,
+/* All of a node but its operands. Its positions are the `ndim` axes of `shape` that `axes` lists
+ * from the slowest. */
+typedef struct cg_form {
+    cg_node_kind kind;
+    int ndim;
+    const int64_t *shape;
+    const int *axes;
+    const cg_detail *detail; /* If the kind has one. */
+    cg_filler *fill;         /* Likewise. */
+} cg_form;
+
+/* A pending, unnamed value, which the caller owns. */
+cg_status cg_value_record(const cg_call *call, const cg_form *form, cg_device *device,
                           cg_value **value);
 
 /* A stored, unnamed value, which takes its own reference to `buffer`. The caller owns *value. */
@@ -119,6 +137,20 @@ cg_status cg_value_wrap(cg_buffer *buffer, cg_value **value);
 /* Makes a pending value stored, and drops its expression. Steals `buffer`. */
 void cg_value_fill(cg_value *value, cg_buffer *buffer);
 
+/* Gives the readers of `twin` to `value`, which has the same elements. The caller owns `twin`, and
+ * it becomes a copy of `value`. */
+void cg_value_merge(cg_value *value, cg_value *twin);
+
+/* What readers take in place of `value`: itself, or what it is a pending copy of. */
+cg_value *cg_value_original(cg_value *value);
+
+/* Stands for a name where only an operand or a claim needs one. It borrows the value. */
+static inline cg_storage
+cg_alias_of(cg_value *value)
+{
+    return (cg_storage){.bytes = value->bytes, .device = value->device, .value = value};
+}
+
 static inline cg_value *
 cg_value_retain(cg_value *value)
 {
@@ -126,8 +158,14 @@ cg_value_retain(cg_value *value)
     return value;
 }
 
-/* Accepts NULL. Recurses as deep as the expression, which csrc/fuse/ bounds. */
+/* Accepts NULL. Never recurses, however deep the expression. */
 void cg_value_release(cg_value *value);
+
+static inline bool
+cg_value_is_exposed(const cg_value *value)
+{
+    return value->buffer != NULL ? value->buffer->exposed : value->exposed;
+}
 
 /* A storage that names `value`, which it steals, even on failure. A pending value joins the list
  * of `stream`. */
@@ -136,7 +174,10 @@ cg_status cg_storage_new(cg_value *value, cg_stream *stream, cg_storage **storag
 /* Makes the storage name `value`, which it steals, in place of its own. `stream` is as above. */
 void cg_storage_rename(cg_storage *storage, cg_value *value, cg_stream *stream);
 
-/* The same for a stored value. */
+/* Gives each the other's value and size. */
+void cg_storage_exchange(cg_storage *a, cg_storage *b);
+
+/* The same as cg_storage_rename, for a stored value. */
 static inline void
 cg_storage_swap(cg_storage *storage, cg_value *value)
 {

@@ -3,12 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/hooks.h"
+#include "base/integers.h"
 #include "base/stats.h"
 #include "jit/disk.h"
 #include "jit/sources.h"
 #include "runtime/headroom.h"
+#include "runtime/thread_pool.h"
 #include "runtime/trace.h"
 
 enum { FIRST_BUCKETS = 256, SHORT_KEY_BYTES = 1024 };
@@ -33,44 +37,13 @@ static table by_key, by_file;
 
 uint64_t cg_blocks_launched, cg_kernel_era;
 
-static inline uint64_t
-mix(uint64_t hash, const char *bytes)
-{
-    uint64_t word;
-
-    memcpy(&word, bytes, sizeof word);
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-    return hash ^ hash >> 32;
-}
-
-/* Four chains of multiplications run side by side. */
-static uint64_t
-hash_key(const char *key, size_t bytes)
-{
-    uint64_t chains[4] = {bytes, 1, 2, 3}, hash = 0;
-    char tail[sizeof chains] = {0};
-
-    for (; bytes >= sizeof chains; key += sizeof chains, bytes -= sizeof chains) {
-        chains[0] = mix(chains[0], key);
-        chains[1] = mix(chains[1], key + 8);
-        chains[2] = mix(chains[2], key + 16);
-        chains[3] = mix(chains[3], key + 24);
-    }
-    memcpy(tail, key, bytes);
-    for (size_t i = 0; i < 4; i++) {
-        chains[i] = mix(chains[i], tail + 8 * i);
-        hash = mix(hash, (const char *)&chains[i]);
-    }
-    return hash;
-}
-
 static cg_kernel *
 find(const table *kernels, const cg_device *device, const void *key, size_t key_bytes)
 {
     if (kernels->count == 0)
         return NULL;
 
-    const uint64_t hash = hash_key(key, key_bytes);
+    const uint64_t hash = cg_hash_bytes(0, key, key_bytes);
     cg_kernel *kernel = kernels->buckets[hash & (kernels->bucket_count - 1)];
     while (kernel != NULL &&
            (kernel->hash != hash || kernel->device != device || kernel->key_bytes != key_bytes ||
@@ -142,97 +115,189 @@ dump(const cg_text *source, const char *entry, const cg_digest *name)
         cg_file_write(path, source->data, source->length);
 }
 
+/* One kernel of a batch. */
+typedef struct cg_batch_job {
+    cg_kernel *kernel; /* Owned, with its entry, until it is filed. */
+    const cg_kernel *filed;
+    cg_text source, message;
+    cg_digest name;
+    cg_status status;
+    bool compiled;
+    int64_t nanoseconds;
+} job;
+
 /* Runs without the GIL. */
 static cg_status
-load_or_compile(cg_kernel *kernel, const cg_text *source, const char *entry, const cg_digest *name,
-                bool *compiled)
+load_or_compile(job *it)
 {
+    cg_kernel *kernel = it->kernel;
     cg_device *device = kernel->device;
     cg_text image = {0};
     cg_status status = CG_OK;
 
-    if (!cg_disk_read(name, &image) ||
-        device->backend->load(device, &image, entry, &kernel->function) != CG_OK) {
+    if (!cg_disk_read(&it->name, &image) ||
+        device->backend->load(device, &image, kernel->entry, &kernel->function) != CG_OK) {
         cg_text_free(&image);
-        *compiled = true;
-        status = device->backend->compile(device, source->data, &image);
+        it->compiled = true;
+        status = device->backend->compile(device, it->source.data, &image);
         if (status == CG_OK && image.failed)
             status = cg_fail_host_memory();
         if (status == CG_OK)
-            status = device->backend->load(device, &image, entry, &kernel->function);
+            status = device->backend->load(device, &image, kernel->entry, &kernel->function);
         if (status == CG_OK)
-            cg_disk_write(name, &image);
+            cg_disk_write(&it->name, &image);
     }
     cg_text_free(&image);
     return status;
 }
 
-/* Sets kernel->function. Releases the GIL. */
-static cg_status
-obtain_function(cg_kernel *kernel, const cg_text *source, const char *entry)
+static void
+work_through(void *supply, int lane)
 {
-    cg_device *device = kernel->device;
-    cg_digest name;
-    bool compiled = false;
+    cg_batch *batch = supply;
+
+    (void)lane;
+    for (int i; (i = batch->next++) < batch->count;) {
+        job *it = &batch->jobs[i];
+        const int64_t start = cg_now();
+
+        it->status = load_or_compile(it);
+        it->nanoseconds = cg_now() - start + 1;
+        if (it->status != CG_OK)
+            cg_text_printf(&it->message, "%s", cg_message());
+    }
+}
+
+cg_status
+cg_batch_add(cg_batch *batch, const void *key, size_t key_bytes, const char *source,
+             const char *entry)
+{
+    job *jobs = realloc(batch->jobs, (size_t)(batch->count + 1) * sizeof *jobs);
+
+    if (jobs == NULL)
+        return cg_fail_host_memory();
+    batch->jobs = jobs;
+
+    job *it = &jobs[batch->count];
+    *it = (job){.kernel = malloc(sizeof(cg_kernel) + key_bytes)};
+    if (it->kernel == NULL)
+        return cg_fail_host_memory();
+    batch->count++;
+    *it->kernel = (cg_kernel){.device = batch->device,
+                              .entry = strdup(entry),
+                              .hash = cg_hash_bytes(0, key, key_bytes),
+                              .key_bytes = key_bytes};
+    memcpy(it->kernel->key, key, key_bytes);
+    return it->kernel->entry != NULL ? cg_source_expand(source, &it->source)
+                                     : cg_fail_host_memory();
+}
+
+static cg_status
+file_kernel(table *kernels, job *it)
+{
+    cg_kernel *fresh = it->kernel;
+
+    if (it->status != CG_OK)
+        return it->message.failed ? cg_fail_host_memory()
+                                  : cg_fail(it->status, "%s", it->message.data);
+    CG_TRY(make_room(kernels));
+
+    /* Another thread may have built the same kernel meanwhile. */
+    cg_kernel *filed = find(kernels, fresh->device, fresh->key, fresh->key_bytes);
+    if (filed == NULL) {
+        link_kernel(kernels, filed = fresh);
+        it->kernel = NULL;
+    }
+    filed->era = cg_kernel_era;
+    it->filed = filed;
+    return CG_OK;
+}
+
+/* Each gets a share of the time that has passed, so that a profile's times add up. */
+static void
+log_jobs(const cg_batch *batch, int64_t start)
+{
+    const double passed = (double)(cg_now() - start);
+    double total = 0;
+
+    for (int i = 0; i < batch->count; i++)
+        total += (double)batch->jobs[i].nanoseconds;
+    for (int i = 0; i < batch->count; i++) {
+        const job *it = &batch->jobs[i];
+        cg_span *span =
+            cg_span_open(it->compiled ? CG_SPAN_COMPILE : CG_SPAN_LOAD, it->kernel->entry, NULL, 0);
+
+        if (span != NULL)
+            span->start -= (int64_t)(passed * (double)it->nanoseconds / total);
+        cg_span_close(span, it->status);
+    }
+}
+
+static cg_status
+build_batch(table *kernels, cg_batch *batch)
+{
+    cg_device *device = batch->device;
+    cg_status status = CG_OK;
 
     CG_TRY(device->backend->require(device, CG_LIBRARY_COMPILER));
-    CG_TRY(name_image(device, source, &name));
-    /* Both read the environment, which Python changes under the GIL. */
-    dump(source, entry, &name);
+    for (int i = 0; i < batch->count; i++) {
+        job *it = &batch->jobs[i];
+
+        CG_TRY(name_image(device, &it->source, &it->name));
+        /* This and the cache read the environment, which Python changes under the GIL. */
+        dump(&it->source, it->kernel->entry, &it->name);
+    }
     CG_TRY(cg_cache_open());
     cg_make_headroom(device);
 
-    cg_span *span = cg_tracing ? cg_span_open(CG_SPAN_COMPILE, entry, NULL, 0) : NULL;
+    const bool traced = cg_tracing;
+    const int64_t start = cg_now();
     void *token = cg_hooks.release_gil();
-    const cg_status status = load_or_compile(kernel, source, entry, &name, &compiled);
+    cg_thread_pool_run(work_through, batch, (int)cg_min(batch->count, cg_thread_pool_size()));
     cg_hooks.acquire_gil(token);
-    cg_stats.compiles += compiled;
-    if (span != NULL && !compiled)
-        span->kind = CG_SPAN_LOAD;
-    return cg_span_close(span, status);
+    if (traced && cg_tracing)
+        log_jobs(batch, start);
+    for (int i = batch->count - 1; i >= 0; i--) {
+        const cg_status filed = file_kernel(kernels, &batch->jobs[i]);
+
+        cg_stats.compiles += batch->jobs[i].compiled;
+        status = filed != CG_OK ? filed : status;
+    }
+    return status;
+}
+
+cg_status
+cg_batch_build(cg_batch *batch)
+{
+    return build_batch(&by_key, batch);
+}
+
+void
+cg_batch_free(cg_batch *batch)
+{
+    for (int i = 0; i < batch->count; i++) {
+        job *it = &batch->jobs[i];
+
+        if (it->kernel != NULL)
+            free(it->kernel->entry);
+        free(it->kernel);
+        cg_text_free(&it->source);
+        cg_text_free(&it->message);
+    }
+    free(batch->jobs);
 }
 
 static cg_status
 build(table *kernels, cg_device *device, const void *key, size_t key_bytes, const char *source,
       const char *entry, const cg_kernel **kernel)
 {
-    cg_kernel *fresh = malloc(sizeof *fresh + key_bytes);
-    char *own_entry = strdup(entry);
-    cg_text expanded = {0};
-    cg_status status;
+    cg_batch batch = {.device = device};
+    cg_status status = cg_batch_add(&batch, key, key_bytes, source, entry);
 
-    *kernel = NULL;
-    if (fresh == NULL || own_entry == NULL) {
-        status = cg_fail_host_memory();
-        goto done;
-    }
-    *fresh =
-        (cg_kernel){.device = device, .hash = hash_key(key, key_bytes), .key_bytes = key_bytes};
-    memcpy(fresh->key, key, key_bytes);
-    status = cg_source_expand(source, &expanded);
     if (status == CG_OK)
-        status = obtain_function(fresh, &expanded, own_entry);
-    if (status == CG_OK)
-        status = make_room(kernels);
-    if (status != CG_OK)
-        goto done;
-
-    /* Another thread may have built the same kernel meanwhile. */
-    cg_kernel *filed = find(kernels, device, fresh->key, key_bytes);
-    if (filed == NULL) {
-        link_kernel(kernels, fresh);
-        fresh->entry = own_entry;
-        own_entry = NULL;
-        filed = fresh;
-        fresh = NULL;
-    }
-    filed->era = cg_kernel_era;
-    *kernel = filed;
-
-done:
-    cg_text_free(&expanded);
-    free(own_entry);
-    free(fresh);
+        status = build_batch(kernels, &batch);
+    *kernel = status == CG_OK ? batch.jobs[0].filed : NULL;
+    cg_batch_free(&batch);
     return status;
 }
 

@@ -3,6 +3,8 @@
 #ifndef CG_JIT_KERNEL_H
 #define CG_JIT_KERNEL_H
 
+#include <stdatomic.h>
+
 #include "runtime/stream.h"
 
 typedef struct cg_kernel cg_kernel;
@@ -17,7 +19,21 @@ const cg_kernel *cg_kernel_find(const cg_device *device, const void *key, size_t
 cg_status cg_kernel_build(cg_device *device, const void *key, size_t key_bytes, const char *source,
                           const char *entry, const cg_kernel **kernel);
 
-/* The kernel in `file` (as "kernels/movement/border.cu"), after the lines in `defines`. Returns
+/* Kernels that are built side by side. Start from {.device = device}, and free it in any case. */
+typedef struct cg_batch {
+    cg_device *device;
+    int count;
+    atomic_int next;
+    struct cg_batch_job *jobs;
+} cg_batch;
+
+/* Copies its arguments, which are those of cg_kernel_build. Keeps the GIL. */
+cg_status cg_batch_add(cg_batch *batch, const void *key, size_t key_bytes, const char *source,
+                       const char *entry);
+cg_status cg_batch_build(cg_batch *batch);
+void cg_batch_free(cg_batch *batch);
+
+/* The kernel in `file` (as "kernels/movement/join.cu"), after the lines in `defines`. Returns
  * CG_RETRY, with *kernel set all the same, if it had to release the GIL. */
 cg_status cg_kernel_from_file(cg_device *device, const char *file, const char *entry,
                               const char *defines, const cg_kernel **kernel);

@@ -8,7 +8,7 @@
 enum { MOST_NAMED_OPS = 4 };
 
 #define CG_AS_TEMPLATE_NAME(id, folder, name) name,
-const char *const cg_template_names[] = {CG_TEMPLATES(CG_AS_TEMPLATE_NAME)};
+static const char *const template_names[] = {CG_TEMPLATES(CG_AS_TEMPLATE_NAME)};
 
 static void
 add_word(cg_kernel_name *name, const char *word)
@@ -19,30 +19,30 @@ add_word(cg_kernel_name *name, const char *word)
 }
 
 const char *
-cg_reduction_name(const cg_variant *variant)
+cg_reducer_name(cg_reducer_recipe reducer)
 {
-    switch (variant->reducer) {
+    switch (reducer.reducer) {
     case CG_REDUCE_MEAN:
-        return variant->skips_nan ? "nanmean" : "mean";
+        return reducer.skips_nan ? "nanmean" : "mean";
     case CG_REDUCE_VAR:
-        return variant->skips_nan ? "nanvar" : "var";
+        return reducer.skips_nan ? "nanvar" : "var";
     case CG_REDUCE_STD:
-        return variant->skips_nan ? "nanstd" : "std";
+        return reducer.skips_nan ? "nanstd" : "std";
     case CG_REDUCE_ARGMIN:
         return "argmin";
     case CG_REDUCE_ARGMAX:
         return "argmax";
     default:
-        return variant->op == CG_OP_ADD        ? "sum"
-               : variant->op == CG_OP_MULTIPLY ? "prod"
-                                               : cg_ops[variant->op].name;
+        return reducer.op == CG_OP_ADD        ? "sum"
+               : reducer.op == CG_OP_MULTIPLY ? "prod"
+                                              : cg_ops[reducer.op].name;
     }
 }
 
 static const char *
-update_name(const cg_variant *variant)
+update_name(cg_reducer_recipe how)
 {
-    switch (variant->reducer) {
+    switch (how.reducer) {
     case CG_SCATTER_CLAIM:
         return "claim";
     case CG_SCATTER_ADD:
@@ -51,51 +51,78 @@ update_name(const cg_variant *variant)
     case CG_SCATTER_COUNT:
         return "count";
     default:
-        return variant->op == CG_OP_COPY ? "store" : cg_ops[variant->op].name;
+        return how.op == CG_OP_COPY ? "store" : cg_ops[how.op].name;
     }
 }
 
-/* Marks the steps that compute the result, and not only where it is read from or sent to. */
+/* Marks the instructions that compute what is stored, and not only where it is read from or sent.
+ */
 static void
-mark_telling(const cg_step *steps, int result, bool *telling)
+mark_telling(const cg_recipe *recipe, bool *telling)
 {
-    telling[result] = true;
-    for (int i = result; i > 0; i--) {
-        const cg_step *step = &steps[i];
-        const int count =
-            step->kind == CG_STEP_CALL ? cg_ops[step->op].arity : step->kind == CG_STEP_CAST;
+    const cg_instruction *instructions = cg_recipe_instructions(recipe);
+    const cg_port_recipe *ports = cg_recipe_ports(recipe);
 
-        for (int k = step->op == CG_OP_SCATTER; telling[i] && k < count; k++)
-            telling[step->args[k]] = true;
+    telling[recipe->result] = true;
+    for (int i = 0; i < recipe->port_count; i++)
+        telling[ports[i].instruction] |=
+            ports[i].kind == CG_PORT_STORE || ports[i].kind == CG_PORT_RESULT_STORE;
+    for (int i = recipe->instruction_count - 1; i > 0; i--) {
+        const cg_instruction *it = &instructions[i];
+        const bool addresses =
+            it->action == CG_DO_GATHER || (it->action == CG_DO_CALL && it->op == CG_OP_SCATTER);
+
+        for (int k = addresses; telling[i] && k < cg_operand_count(it); k++)
+            telling[it->args[k]] = true;
     }
+}
+
+/* Adds the first few different words, and gives how many there are. */
+static int
+add_operations(cg_kernel_name *name, const cg_recipe *recipe, const bool *telling, bool reductions)
+{
+    const char *said[MOST_NAMED_OPS + 1];
+    int count = 0;
+
+    for (int i = 0; i < recipe->instruction_count && count <= MOST_NAMED_OPS; i++) {
+        const cg_instruction *it = &cg_recipe_instructions(recipe)[i];
+        const bool reduces = it->action == CG_DO_REDUCE || it->action >= CG_DO_FINISH;
+        const bool calls = it->action == CG_DO_CALL || it->action == CG_DO_GATHER;
+        int known = 0;
+
+        if (!telling[i] || !(reductions ? reduces : calls && it->op != CG_OP_SCATTER))
+            continue;
+        said[count] =
+            reduces ? cg_reducer_name(cg_recipe_reducers(recipe)[it->op]) : cg_ops[it->op].name;
+        while (strcmp(said[known], said[count]) != 0)
+            known++;
+        if (known == count)
+            add_word(name, count++ < MOST_NAMED_OPS ? said[known] : "etc");
+    }
+    return count;
 }
 
 cg_kernel_name
-cg_recipe_name(cg_recipe *recipe)
+cg_recipe_name(const cg_recipe *recipe)
 {
     const cg_variant *variant = &recipe->variant;
-    const cg_step *steps = cg_recipe_steps(recipe);
+    const cg_instruction *instructions = cg_recipe_instructions(recipe);
     const bool scatters = variant->template == CG_TEMPLATE_SCATTER;
-    const bool maps = !variant->reduces && !scatters;
+    const bool own = scatters || cg_template_scans(variant->template);
     cg_kernel_name name = {"cg"};
-    bool telling[CG_MAX_STEPS] = {0}, said[CG_OP_COUNT] = {[CG_OP_SCATTER] = true}, loads = false;
-    int named = 0;
+    bool telling[CG_MAX_INSTRUCTIONS] = {0}, loads = false;
 
-    add_word(&name, cg_template_names[variant->template]);
-    mark_telling(steps, variant->result_step, telling);
-    for (int i = 0; i < variant->step_count; i++) {
-        loads |= steps[i].kind == CG_STEP_LOAD;
-        if (!telling[i] || (steps[i].kind != CG_STEP_CALL && steps[i].kind != CG_STEP_GATHER) ||
-            said[steps[i].op])
-            continue;
-        said[steps[i].op] = true;
-        if (named++ <= MOST_NAMED_OPS)
-            add_word(&name, named > MOST_NAMED_OPS ? "etc" : cg_ops[steps[i].op].name);
-    }
-    if (!maps)
-        add_word(&name, scatters ? update_name(variant) : cg_reduction_name(variant));
-    else if (named == 0)
+    add_word(&name, template_names[variant->template]);
+    mark_telling(recipe, telling);
+    for (int i = 0; i < recipe->instruction_count; i++)
+        loads |= instructions[i].action == CG_DO_LOAD;
+
+    const int named = add_operations(&name, recipe, telling, false);
+    if (add_operations(&name, recipe, telling, true) + named == 0 && !own)
         add_word(&name, loads ? "copy" : "fill");
-    add_word(&name, cg_dtypes[maps ? steps[variant->result_step].dtype : variant->result].suffix);
+    if (own)
+        add_word(&name, scatters ? update_name(variant->own) : cg_reducer_name(variant->own));
+    add_word(&name,
+             cg_dtypes[own ? variant->own.result : instructions[recipe->result].dtype].suffix);
     return name;
 }

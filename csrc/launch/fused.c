@@ -2,13 +2,11 @@
 
 #include <string.h>
 
+#include "array/space.h"
 #include "base/integers.h"
-#include "launch/launch.h"
-#include "launch/rehearsal.h"
-#include "runtime/trace.h"
 
 enum {
-    PARAM_WORDS = 512,
+    MOST_EARLY_LOADS = 32,    /* With more, the compiler is left to order them. */
     MOST_INLINED_WORK = 1024, /* For one thread; more costs compile time and gains nothing. */
     MOST_LOADED_BYTES = 256,  /* For one thread, in registers. */
 };
@@ -20,7 +18,7 @@ int64_t cg_wide_threshold = ((int64_t)1 << 31) - (1 << 20);
 static int
 unit_of(const cg_port *port)
 {
-    return port->kind == CG_PORT_INDEX ? 1 : cg_itemsize(port->dtype);
+    return port->kind >= CG_PORT_INDEX ? 1 : cg_itemsize(port->dtype);
 }
 
 /* Collapses `count` axes from `from`, moves them down to `to`, and returns how many are left. */
@@ -82,11 +80,12 @@ cg_traffic_of(const cg_program *program, const cg_variant *variant)
         const int64_t stride = port->strides[variant->lane_axis];
         const int itemsize = cg_itemsize(port->dtype);
 
-        if (port->kind == CG_PORT_INDEX || (stride == 0 && port->kind != CG_PORT_SOURCE))
+        if (port->kind > CG_PORT_STORE || port->rare ||
+            (stride == 0 && port->kind != CG_PORT_SOURCE))
             continue;
         traffic.narrowest = (int)cg_min(traffic.narrowest, itemsize);
         traffic.widest = (int)cg_max(traffic.widest, itemsize);
-        traffic.scattered |= stride != itemsize;
+        traffic.scattered |= stride != itemsize || port->guard != 0;
         if (port->kind != CG_PORT_STORE) {
             traffic.loads++;
             traffic.load_bytes += itemsize;
@@ -135,18 +134,63 @@ cg_divisor_of(int64_t length, bool wide)
     return (cg_divisor){length, magic + 1, shift};
 }
 
-/* Describes a port in the recipe and in the parameters, and returns where those go on. Clears
- * *vectors if its groups of lanes are not all aligned. */
-static uint64_t *
-pack_port(const cg_port *port, const cg_variant *variant, cg_port_recipe *recipe, uint64_t *words,
-          uint64_t *vectors)
+void
+cg_point_at(cg_launch *launch, size_t field, int slot)
 {
-    const int unit = unit_of(port);
-    int64_t low_bits = cg_port_address(port);
+    *CG_APPEND(launch->memory, launch->addresses, launch->address_count) =
+        (cg_fixup){(int)(field / sizeof(uint64_t)), slot};
+}
 
-    *recipe =
-        (cg_port_recipe){(uint8_t)port->kind, (uint8_t)port->dtype, (uint16_t)port->step, 0, 0, 0};
-    *words++ = (uint64_t)low_bits;
+typedef struct packer {
+    cg_launch *launch;
+    const cg_program *program;
+    const cg_variant *variant;
+    cg_port_recipe *recipes;
+    uint64_t words[CG_PARAM_WORDS];
+    int count;
+    bool vectors;
+} packer;
+
+static void
+pack_bytes(packer *k, const void *bytes, size_t size)
+{
+    memcpy(&k->words[k->count], bytes, size);
+    k->count += (int)(size / sizeof(uint64_t));
+}
+
+/* The first port that has the same strides, whose parameters then serve both. */
+static int
+first_alike(const packer *k, int index)
+{
+    const cg_port *ports = k->program->ports, *port = &ports[index];
+    int i = 0;
+
+    while (i < index && (unit_of(&ports[i]) != unit_of(port) ||
+                         memcmp(ports[i].strides, port->strides,
+                                (size_t)k->variant->ndim * sizeof(int64_t)) != 0))
+        i++;
+    return i;
+}
+
+static void
+pack_port(packer *k, int index, bool early)
+{
+    const cg_port *port = &k->program->ports[index];
+    const cg_variant *variant = k->variant;
+    const int unit = unit_of(port), alike = first_alike(k, index);
+    cg_port_recipe *recipe = &k->recipes[index];
+    int64_t low_bits = port->misalignment + port->offset;
+
+    *recipe = (cg_port_recipe){.kind = (uint8_t)port->kind,
+                               .dtype = (uint8_t)port->dtype,
+                               .guard = (uint8_t)port->guard,
+                               .early = early && port->kind == CG_PORT_LOAD && !port->rare,
+                               .instruction = (uint16_t)port->instruction};
+    if (port->slot != CG_SLOT_NONE)
+        cg_point_at(k->launch, (size_t)k->count * sizeof(uint64_t), port->slot);
+    k->words[k->count++] = (uint64_t)port->offset;
+    if (port->kind == CG_PORT_RANGE)
+        k->words[k->count++] = (uint64_t)port->limit;
     for (int d = 0; d < variant->ndim; d++) {
         const int64_t stride = port->strides[d];
 
@@ -154,60 +198,112 @@ pack_port(const cg_port *port, const cg_variant *variant, cg_port_recipe *recipe
             recipe->adjacent |= 1u << d;
         } else if (stride != 0) {
             recipe->strided |= 1u << d;
-            *words++ = (uint64_t)stride;
+            recipe->alike = (uint8_t)alike;
+            if (alike == index)
+                k->words[k->count++] = (uint64_t)stride;
         }
         if (d != variant->lane_axis || stride != unit)
             low_bits |= stride;
     }
     recipe->unaligned = (low_bits & (unit - 1)) != 0;
-    if (port->kind != CG_PORT_INDEX && recipe->adjacent >> variant->lane_axis & 1 &&
+    if (cg_port_is_packed(variant, recipe) &&
         low_bits & (cg_min(16, (int64_t)variant->lanes * unit) - 1))
-        *vectors = false;
-    return words;
+        k->vectors = false;
+}
+
+static cg_status
+pack_reduction(packer *k, const cg_reduction *reduction, cg_reducer_recipe *recipe)
+{
+    const cg_scalar divisor = cg_scalar_float(reduction->divisor);
+    cg_bits bits = {{0}};
+
+    *recipe = cg_reducer_recipe_of(reduction);
+    if (!recipe->in_order &&
+        (reduction->reducer == CG_REDUCE_FOLD || reduction->reducer == CG_REDUCE_MEAN))
+        bits = cg_op_neutral(reduction->op, reduction->item);
+    pack_bytes(k, &bits, sizeof bits);
+    bits = (cg_bits){{0}};
+    if (cg_is_inexact(reduction->item))
+        CG_TRY(cg_scalar_pack(&divisor, reduction->item, &bits));
+    pack_bytes(k, &bits, sizeof bits);
+    return CG_OK;
+}
+
+static void
+pack_scalars(packer *k)
+{
+    const cg_program *program = k->program;
+    cg_launch *launch = k->launch;
+
+    for (int i = 0, next = 0; i < program->instruction_count; i++) {
+        const cg_instruction *instruction = &program->instructions[i];
+
+        if (instruction->action != CG_DO_SCALAR)
+            continue;
+        for (int word = 0; word <= (instruction->dtype == CG_COMPLEX128); word++) {
+            *CG_APPEND(launch->memory, launch->scalars, launch->scalar_count) =
+                (cg_fixup){k->count, program->scalars[next] + word};
+            k->words[k->count++] = 0;
+        }
+        next++;
+    }
+}
+
+static cg_recipe *
+start_recipe(cg_launch *launch, const cg_program *program, const cg_variant *variant)
+{
+    cg_recipe head = {.variant = *variant,
+                      .port_count = (uint8_t)program->port_count,
+                      .guard_count = (uint8_t)program->guard_count,
+                      .reducer_count = (uint16_t)program->reduction_count,
+                      .instruction_count = (uint16_t)program->instruction_count,
+                      .result = (uint16_t)program->result};
+    cg_recipe *recipe = cg_bump_zeros(launch->memory, cg_recipe_bytes(&head));
+
+    *recipe = head;
+    memcpy(cg_recipe_guards(recipe), program->guards, head.guard_count * sizeof(uint64_t));
+    memcpy(cg_recipe_instructions(recipe), program->instructions,
+           head.instruction_count * sizeof(cg_instruction));
+    return recipe;
 }
 
 cg_status
-cg_launch_fused(cg_stream *stream, const cg_program *program, const cg_variant *variant,
-                cg_grid grid, const void *plan, size_t plan_bytes)
+cg_pack(cg_launch *launch, const cg_program *program, const cg_variant *variant, cg_grid grid,
+        const void *plan, size_t plan_bytes)
 {
     const int lane_axis = variant->lane_axis;
-    uint64_t params[PARAM_WORDS];
-    uint64_t *words = params + plan_bytes / sizeof *params;
-    const cg_kernel *kernel;
-    cg_recipe recipe;
+    cg_recipe *recipe = start_recipe(launch, program, variant);
+    packer k;
+    int loads = 0;
 
-    memcpy(params, plan, plan_bytes);
-    uint64_t *vectors = words++;
-    *vectors = lane_axis == 0 || lane_axis == variant->outer ||
-               (program->shape[lane_axis] & (variant->lanes - 1)) == 0;
+    k.launch = launch;
+    k.program = program;
+    k.variant = variant;
+    k.recipes = cg_recipe_ports(recipe);
+    k.count = 0;
+    k.vectors = lane_axis == 0 || lane_axis == variant->outer ||
+                (program->shape[lane_axis] & (variant->lanes - 1)) == 0;
+    pack_bytes(&k, plan, plan_bytes);
+
+    uint64_t *vectors = &k.words[k.count++];
     for (int d = 1; d < program->ndim; d++) {
         if (d == variant->outer)
             continue;
         const cg_divisor divisor = cg_divisor_of(program->shape[d], variant->wide);
-        memcpy(words, &divisor, sizeof divisor);
-        words += sizeof divisor / sizeof *words;
+        pack_bytes(&k, &divisor, sizeof divisor);
     }
     for (int i = 0; i < program->port_count; i++)
-        words = pack_port(&program->ports[i], variant, &recipe.ports[i], words, vectors);
-    for (int i = 0; i < program->scalar_words; i++)
-        *words++ = program->scalars[i];
-
-    recipe.variant = *variant;
-    recipe.variant.port_count = (uint8_t)program->port_count;
-    recipe.variant.step_count = (uint16_t)program->step_count;
-    recipe.variant.result_step = (uint16_t)program->result;
-    memcpy(cg_recipe_steps(&recipe), program->steps, (size_t)program->step_count * sizeof(cg_step));
-    if (__builtin_expect(cg_rehearsing != NULL, 0)) {
-        *cg_rehearsing = (cg_rehearsal){recipe, grid};
-        return CG_RETRY;
-    }
-    if (CG_TRACING)
-        cg_next_cause.bytes += cg_program_bytes(program);
-    CG_TRY(cg_recipe_kernel(stream->device, &recipe, &kernel));
-
+        loads += program->ports[i].kind == CG_PORT_LOAD && !program->ports[i].rare;
     for (int i = 0; i < program->port_count; i++)
-        if (program->ports[i].buffer != NULL)
-            CG_TRY(cg_buffer_use(program->ports[i].buffer, stream,
-                                 program->ports[i].kind == CG_PORT_STORE));
-    return cg_kernel_launch(kernel, stream, grid, params, (size_t)(words - params) * sizeof *words);
+        pack_port(&k, i, loads <= MOST_EARLY_LOADS);
+    for (int r = 0; r < program->reduction_count; r++)
+        CG_TRY(pack_reduction(&k, program->reductions[r], &cg_recipe_reducers(recipe)[r]));
+    pack_scalars(&k);
+    *vectors = k.vectors;
+
+    launch->recipe = recipe;
+    launch->grid = grid;
+    launch->word_count = k.count;
+    launch->words = cg_bump_copy(launch->memory, k.words, (size_t)k.count * sizeof(uint64_t));
+    return CG_OK;
 }

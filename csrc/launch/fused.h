@@ -2,18 +2,18 @@
 #ifndef CG_LAUNCH_FUSED_H
 #define CG_LAUNCH_FUSED_H
 
-#include "jit/recipe.h"
+#include "launch/launch.h"
 #include "templates/plans.h"
 
 /* Merges the program's axes inside its two groups, the first `outer` and the rest. The group that
  * lanes run along keeps at least one axis. Sets the variant's ndim, outer and lane_axis. */
 void cg_settle_axes(cg_program *program, int outer, bool lanes_outer, cg_variant *variant);
 
-/* How the ports move along the lane axis. */
+/* How the ports that most positions use move along the lane axis. */
 typedef struct cg_traffic {
     int narrowest, widest; /* Item sizes, of the ports that move. */
     int loads, load_bytes; /* For each position. */
-    bool scattered;        /* One moves by more than an item, or gathers. */
+    bool scattered;        /* One moves by more than an item, gathers, or has a guard. */
 } cg_traffic;
 
 cg_traffic cg_traffic_of(const cg_program *program, const cg_variant *variant);
@@ -27,11 +27,11 @@ bool cg_is_wide(const cg_program *program);
 
 cg_divisor cg_divisor_of(int64_t length, bool wide);
 
-/* The start of a variant whose template needs only to combine two items and to finish one. */
-cg_variant cg_variant_of_scan(const cg_reduction *scan);
+/* Says that a pointer in the template's plan counts from the address of a slot. */
+void cg_point_at(cg_launch *launch, size_t field, int slot);
 
-/* Launches the template that `variant` names, whose plan is at `plan`. */
-cg_status cg_launch_fused(cg_stream *stream, const cg_program *program, const cg_variant *variant,
-                          cg_grid grid, const void *plan, size_t plan_bytes);
+/* Completes a launch of the template that `variant` names, whose plan is at `plan`. */
+cg_status cg_pack(cg_launch *launch, const cg_program *program, const cg_variant *variant,
+                  cg_grid grid, const void *plan, size_t plan_bytes);
 
 #endif

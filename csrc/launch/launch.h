@@ -1,28 +1,61 @@
-/* Launches programs. Callers hold the GIL. When a kernel has to be built first, these release it,
- * launch nothing and return CG_RETRY. They rearrange the program's axes. */
+/* From a program to a launch: a kernel's recipe, a grid, and parameters that lack only addresses
+ * and scalars. Preparing touches no device. It rearranges the program's axes. */
 #ifndef CG_LAUNCH_LAUNCH_H
 #define CG_LAUNCH_LAUNCH_H
 
-#include "array/space.h"
-#include "expr/program.h"
-#include "kernels/movement/border.h"
+#include "base/bump.h"
+#include "expr/scatter.h"
+#include "jit/recipe.h"
 
 /* Kernels index with 64 bits when a count or a byte offset reaches this. Tests lower it. */
 extern int64_t cg_wide_threshold;
 
+/* A word of the parameters, to which the address of a slot or a word of the scalars is added. */
+typedef struct cg_fixup {
+    int word, source;
+} cg_fixup;
+
+/* The caller sets the first two fields, and zeroes the rest. */
+typedef struct cg_launch {
+    cg_bump *memory; /* Holds all that it points to. */
+    const cg_device *device;
+    const cg_recipe *recipe;
+    cg_grid grid;
+    int word_count, address_count, scalar_count;
+    uint64_t *words;
+    cg_fixup *addresses, *scalars;
+    int64_t scratch_bytes; /* Of CG_SLOT_SCRATCH. */
+    bool scratch_is_zeroed;
+} cg_launch;
+
+/* Writes its parameters. `addresses` is indexed by slot, from -CG_FIXED_SLOTS on. */
+static inline void
+cg_launch_bind(const cg_launch *launch, const uint64_t *addresses, const uint64_t *scalars,
+               uint64_t *words)
+{
+    for (int i = 0; i < launch->word_count; i++)
+        words[i] = launch->words[i];
+    for (int i = 0; i < launch->address_count; i++)
+        words[launch->addresses[i].word] += addresses[launch->addresses[i].source];
+    for (int i = 0; i < launch->scalar_count; i++)
+        words[launch->scalars[i].word] = scalars[launch->scalars[i].source];
+}
+
 /* Computes the program at every position. Its axes are in the order of its main output. */
-cg_status cg_launch_map(cg_stream *stream, cg_program *program);
+cg_status cg_prepare_map(cg_launch *launch, cg_program *program);
 
-/* Reduces the program's result into the dense buffer `out`, and into `mapped` unless NULL. */
-cg_status cg_launch_reduce(cg_stream *stream, cg_program *program, const cg_reduction *reduction,
-                           cg_buffer *out, void *mapped);
+/* The same, and reduces all but the first `kept` axes, in the order that `leader` has alone. With
+ * `resident`, results are read back along their rows, for which cg_row_fits must hold. */
+cg_status cg_prepare_reduce(cg_launch *launch, cg_program *program, const cg_reduction *leader,
+                            int kept, bool resident);
 
-/* The same for a CG_REDUCE_SCAN. */
-cg_status cg_launch_scan(cg_stream *stream, cg_program *program, const cg_reduction *scan,
-                         cg_buffer *out, void *mapped);
+/* Scans the program's result into the slot `out`. */
+cg_status cg_prepare_scan(cg_launch *launch, cg_program *program, const cg_reduction *scan,
+                          int out);
 
-/* Builds the kernel of cg_launch_border, so that it can follow another launch with no retry. */
-cg_status cg_prepare_border(cg_device *device);
+/* Sends the program's result, a CG_OP_SCATTER, to the elements of `target` from `offset` on. */
+cg_status cg_prepare_scatter(cg_launch *launch, cg_program *program, const cg_scattering *how,
+                             int target, int64_t offset);
 
 /* One pass of ufunc.reduceat, whose cg_reduction gives the axis as that of a scan does. */
 typedef struct cg_segments {
@@ -38,12 +71,9 @@ typedef struct cg_segments {
 int64_t cg_count_pieces(const cg_device *device, const cg_reduction *fold, int64_t results,
                         int64_t segments);
 
-/* The program must store nothing. */
-cg_status cg_launch_segments(cg_stream *stream, cg_program *program, const cg_reduction *fold,
-                             const cg_segments *segments);
-
-/* Copies all of `from` that lies outside `region`, which is at most CG_BORDER_DEPTH deep. */
-cg_status cg_launch_border(cg_stream *stream, cg_buffer *to, cg_buffer *from,
-                           const cg_nest *region);
+/* Launches it over the claimed elements at `data`. If its kernel has to be built first, this
+ * releases the GIL, launches nothing and returns CG_RETRY. */
+cg_status cg_launch_segments(cg_stream *stream, const cg_layout *layout, const char *data,
+                             const cg_reduction *fold, const cg_segments *segments);
 
 #endif

@@ -1,7 +1,6 @@
-/* Plans elementwise kernels. */
+/* Prepares elementwise kernels. */
 #include "base/integers.h"
 #include "launch/fused.h"
-#include "launch/launch.h"
 
 enum {
     BYTES_IN_FLIGHT = 32, /* What each thread should be loading at once to reach the bandwidth. */
@@ -22,7 +21,8 @@ transposed_axis(const cg_program *program, int64_t least)
         const cg_port *port = &program->ports[i];
         const int64_t near = 2 * (int64_t)cg_itemsize(port->dtype);
 
-        if (port->kind == CG_PORT_INDEX || cg_magnitude(port->strides[last]) <= 2 * near)
+        if (port->kind >= CG_PORT_INDEX || port->rare ||
+            cg_magnitude(port->strides[last]) <= 2 * near)
             continue;
         for (int d = 0; d < last; d++)
             if (port->strides[d] != 0 && cg_magnitude(port->strides[d]) <= near &&
@@ -50,7 +50,7 @@ swap_axes(cg_program *program, int a, int b)
 }
 
 static cg_status
-launch_tiled(cg_stream *stream, cg_program *program, cg_variant *variant, int axis)
+prepare_tiled(cg_launch *launch, cg_program *program, cg_variant *variant, int axis)
 {
     const int last = program->ndim - 1;
 
@@ -64,7 +64,7 @@ launch_tiled(cg_stream *stream, cg_program *program, cg_variant *variant, int ax
     const int64_t across = cg_ceil_div(columns, CG_TILE);
     const cg_tiled_plan plan = {rows, columns, cg_divisor_of(across, variant->wide)};
     const cg_grid grid = {(uint32_t)(across * cg_ceil_div(rows, CG_TILE)), CG_THREADS};
-    return cg_launch_fused(stream, program, variant, grid, &plan, sizeof plan);
+    return cg_pack(launch, program, variant, grid, &plan, sizeof plan);
 }
 
 /* Whether it does little but gather, and moves all else in runs. Then each load waits for its
@@ -79,7 +79,7 @@ is_plain_gather(const cg_program *program)
         const cg_port *port = &program->ports[i];
         const int64_t stride = port->strides[program->ndim - 1];
 
-        if (port->kind != CG_PORT_INDEX && stride != 0 && stride != cg_itemsize(port->dtype))
+        if (port->kind < CG_PORT_INDEX && stride != 0 && stride != cg_itemsize(port->dtype))
             return false;
         sources += port->kind == CG_PORT_SOURCE;
     }
@@ -87,7 +87,7 @@ is_plain_gather(const cg_program *program)
 }
 
 cg_status
-cg_launch_map(cg_stream *stream, cg_program *program)
+cg_prepare_map(cg_launch *launch, cg_program *program)
 {
     cg_variant variant = {.template = CG_TEMPLATE_MAP};
 
@@ -96,7 +96,7 @@ cg_launch_map(cg_stream *stream, cg_program *program)
     const int last = program->ndim - 1;
     int axis = transposed_axis(program, LEAST_TILED);
     if (axis >= 0)
-        return launch_tiled(stream, program, &variant, axis);
+        return prepare_tiled(launch, program, &variant, axis);
     /* Points turned into planes would be read once for each plane, which only bytes can afford. */
     axis = transposed_axis(program, 2);
     if (axis >= 0 && cg_traffic_of(program, &variant).narrowest > 1) {
@@ -123,6 +123,6 @@ cg_launch_map(cg_stream *stream, cg_program *program)
     const int64_t threads = cg_min(CG_THREADS, cg_ceil_div(plan.count, 32) * 32);
     if (blocks > INT32_MAX)
         return cg_fail(CG_ERR_VALUE, "%lld elements are too many for one operation", plan.count);
-    return cg_launch_fused(stream, program, &variant,
-                           (cg_grid){(uint32_t)blocks, (uint32_t)threads}, &plan, sizeof plan);
+    return cg_pack(launch, program, &variant, (cg_grid){(uint32_t)blocks, (uint32_t)threads}, &plan,
+                   sizeof plan);
 }

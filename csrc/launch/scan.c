@@ -1,7 +1,7 @@
-/* Plans scans. The order of operations follows from the cg_reduction, the size and the device. */
+/* Prepares scans. The order of operations follows from the cg_reduction, the size and the device.
+ */
 #include "base/integers.h"
 #include "launch/fused.h"
-#include "launch/launch.h"
 
 enum {
     WIDEST_TILE = 32,
@@ -10,19 +10,6 @@ enum {
     MOST_LOADS_IN_FLIGHT = 16,
     MOST_CHUNKED_WORK = 256,
 };
-
-cg_variant
-cg_variant_of_scan(const cg_reduction *scan)
-{
-    return (cg_variant){
-        .reduces = true,
-        .reducer = CG_REDUCE_SCAN,
-        .op = (uint16_t)scan->op,
-        .item = (uint8_t)scan->item,
-        .result = (uint8_t)scan->result,
-        .in_order = !(cg_ops[scan->op].flags & CG_OP_IS_REORDERABLE),
-    };
-}
 
 /* How many groups of `lanes` positions a thread loads at once; a power of two. */
 static int
@@ -39,25 +26,26 @@ choose_chunks(const cg_program *program, const cg_variant *variant, int lanes, i
 }
 
 static cg_status
-launch_lines(cg_stream *stream, cg_program *program, const cg_reduction *scan, cg_variant *variant,
-             void *out)
+prepare_lines(cg_launch *launch, cg_program *program, const cg_reduction *scan, cg_variant *variant,
+              int out)
 {
     const cg_lines_plan plan = {cg_shape_size(program->ndim, program->shape) / scan->length,
-                                scan->length, cg_divisor_of(scan->run, variant->wide), out};
+                                scan->length, cg_divisor_of(scan->run, variant->wide), NULL};
     const int64_t blocks = cg_ceil_div(plan.lines, CG_THREADS);
 
     variant->template = CG_TEMPLATE_SCAN_LINES;
     variant->lanes = 1;
-    variant->chunks = (uint8_t)choose_chunks(program, variant, 1, variant->in_order ? 4 : 8);
+    variant->chunks = (uint8_t)choose_chunks(program, variant, 1, variant->own.in_order ? 4 : 8);
     if (blocks > INT32_MAX)
         return cg_fail(CG_ERR_VALUE, "%lld lines are too many for one scan", plan.lines);
-    return cg_launch_fused(stream, program, variant, (cg_grid){(uint32_t)blocks, CG_THREADS}, &plan,
-                           sizeof plan);
+    cg_point_at(launch, offsetof(cg_lines_plan, out), out);
+    return cg_pack(launch, program, variant, (cg_grid){(uint32_t)blocks, CG_THREADS}, &plan,
+                   sizeof plan);
 }
 
 /* Zeroed memory for the ticket, and for every level of the tree of totals. */
-static cg_status
-plant_tree(cg_stream *stream, const cg_scan_plan *plan, const cg_reduction *scan, cg_buffer **tree)
+static void
+plant_tree(cg_launch *launch, const cg_scan_plan *plan, const cg_reduction *scan)
 {
     const int itemsize = cg_itemsize(scan->item);
     const int subtotal_bytes =
@@ -66,15 +54,14 @@ plant_tree(cg_stream *stream, const cg_scan_plan *plan, const cg_reduction *scan
 
     for (int64_t level = plan->tiles_down; level > 0; level >>= CG_THREADS_SHIFT - plan->shift)
         nodes += level;
-    const size_t bytes = (size_t)(1 + nodes * plan->columns * cg_ceil_div(subtotal_bytes, 4)) * 8;
-    CG_TRY(cg_buffer_new(stream, bytes, tree));
-    CG_TRY(cg_buffer_use(*tree, stream, true));
-    return stream->device->backend->zero(stream->device, stream->handle, (*tree)->data, bytes);
+    launch->scratch_bytes = (1 + nodes * plan->columns * cg_ceil_div(subtotal_bytes, 4)) * 8;
+    launch->scratch_is_zeroed = true;
+    cg_point_at(launch, offsetof(cg_scan_plan, tree), CG_SLOT_SCRATCH);
 }
 
 static cg_status
-launch_tiles(cg_stream *stream, cg_program *program, const cg_reduction *scan, cg_variant *variant,
-             void *out)
+prepare_tiles(cg_launch *launch, cg_program *program, const cg_reduction *scan, cg_variant *variant,
+              int out)
 {
     const cg_traffic traffic = cg_traffic_of(program, variant);
     const int itemsize = cg_itemsize(scan->item), depth = CG_SCAN_DEPTH(itemsize);
@@ -88,7 +75,6 @@ launch_tiles(cg_stream *stream, cg_program *program, const cg_reduction *scan, c
         .length = cg_divisor_of(scan->length, variant->wide),
         .shift = shift,
         .tiles_across = cg_divisor_of(across, variant->wide),
-        .out = out,
     };
 
     plan.tiles_down = cg_ceil_div(plan.rows, tall);
@@ -99,36 +85,25 @@ launch_tiles(cg_stream *stream, cg_program *program, const cg_reduction *scan, c
     if (across * plan.tiles_down > INT32_MAX || plan.tiles_down >> CG_SCAN_TILE_BITS)
         return cg_fail(CG_ERR_VALUE, "%lld rows are too many for one scan", plan.rows);
 
-    cg_buffer *tree = NULL;
-    const bool carries = plan.tiles_down > 1 && tall % scan->length != 0;
-    cg_status status = carries ? plant_tree(stream, &plan, scan, &tree) : CG_OK;
-    if (status == CG_OK) {
-        const cg_grid grid = {(uint32_t)(across * plan.tiles_down), CG_THREADS};
-
-        plan.tree = tree ? (unsigned long long *)tree->data : NULL;
-        status = cg_launch_fused(stream, program, variant, grid, &plan, sizeof plan);
-    }
-    cg_buffer_release(tree);
-    return status;
+    if (plan.tiles_down > 1 && tall % scan->length != 0)
+        plant_tree(launch, &plan, scan);
+    cg_point_at(launch, offsetof(cg_scan_plan, out), out);
+    return cg_pack(launch, program, variant,
+                   (cg_grid){(uint32_t)(across * plan.tiles_down), CG_THREADS}, &plan, sizeof plan);
 }
 
 cg_status
-cg_launch_scan(cg_stream *stream, cg_program *program, const cg_reduction *scan, cg_buffer *out,
-               void *mapped)
+cg_prepare_scan(cg_launch *launch, cg_program *program, const cg_reduction *scan, int out)
 {
-    cg_device *device = stream->device;
+    const cg_device *device = launch->device;
     const int64_t lines = cg_shape_size(program->ndim, program->shape) / scan->length;
     const int64_t enough = (int64_t)device->processors * (device->is_host ? CG_THREADS : 1024);
-    cg_variant variant = cg_variant_of_scan(scan);
+    cg_variant variant = {.own = cg_reducer_recipe_of(scan)};
 
     cg_settle_axes(program, 0, false, &variant);
     variant.wide = cg_is_wide(program);
-    CG_TRY(cg_buffer_use(out, stream, true));
-    if (variant.in_order ||
+    if (variant.own.in_order ||
         (scan->run >= LEAST_RUN && (lines >= enough || scan->length <= SHORT_LINE)))
-        CG_TRY(launch_lines(stream, program, scan, &variant, out->data));
-    else
-        CG_TRY(launch_tiles(stream, program, scan, &variant, out->data));
-    return mapped ? device->backend->copy(device, stream->handle, mapped, out->data, out->bytes)
-                  : CG_OK;
+        return prepare_lines(launch, program, scan, &variant, out);
+    return prepare_tiles(launch, program, scan, &variant, out);
 }

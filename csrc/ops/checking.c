@@ -1,6 +1,6 @@
 #include "ops/checking.h"
 
-#include "fuse/record.h"
+#include "exec/record.h"
 #include "kernels/errors/index_check.h"
 #include "ops/inputs.h"
 #include "ops/verdicts.h"

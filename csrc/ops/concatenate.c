@@ -1,15 +1,19 @@
 #include "ops/rearrange.h"
 
 #include "base/integers.h"
-#include "fuse/fuse.h"
+#include "exec/fuse.h"
+#include "exec/record.h"
 #include "kernels/movement/join.h"
 #include "ops/create.h"
 #include "ops/inputs.h"
-#include "ops/interleave.h"
 #include "ops/plain.h"
 
-/* Up to this size a piece costs less than its launch, so many share one. */
-enum { SMALL_PIECE_BYTES = 1 << 20 };
+enum {
+    FEW_PIECES =
+        10, /* So few are written to a blank array, and fuse. More would each be compiled. */
+    SMALL_PIECE_BYTES =
+        1 << 20, /* Then such a piece costs less than its launch, so many share one. */
+};
 
 static cg_status
 join_shapes(const cg_array *const *arrays, int64_t count, int axis, int64_t *shape)
@@ -88,8 +92,7 @@ is_plain_piece(const cg_array *array, const cg_layout *part, const int *axes)
     const cg_layout *layout = &array->layout;
     int64_t stride = cg_itemsize(part->dtype);
 
-    if (layout->dtype != part->dtype || layout->ndim != part->ndim ||
-        cg_storage_is_pending(array->storage))
+    if (layout->dtype != part->dtype || layout->ndim != part->ndim)
         return false;
     for (int i = part->ndim - 1; i >= 0; stride *= part->shape[axes[i--]]) {
         const int d = axes[i];
@@ -160,7 +163,7 @@ fill(const cg_array *const *arrays, int64_t count, int axis, const int *axes,
     for (int64_t i = 0; i < count; i++) {
         const int64_t length = part.layout.shape[axis] = arrays[i]->layout.shape[axis];
 
-        if (is_plain_piece(arrays[i], &part.layout, axes))
+        if (count > FEW_PIECES && is_plain_piece(arrays[i], &part.layout, axes))
             CG_TRY(add_piece(&b, arrays[i], part.layout.offset, length * stride));
         else
             CG_TRY(cg_assign(&part, &(cg_operand){.array = arrays[i]}, NULL));
@@ -181,9 +184,8 @@ cg_concatenate(const cg_array *const *arrays, int64_t count, int axis, cg_dtype 
     CG_TRY(join_shapes(arrays, count, axis, shape));
     order_joined_axes(arrays, count, axes);
     CG_TRY(cg_layout_dense(&layout, dtype, arrays[0]->layout.ndim, shape, axes));
-    if (cg_can_interleave(arrays, count, axis, &layout))
-        return cg_interleave(arrays, (int)count, axis, &layout, result);
-    CG_TRY(cg_empty(arrays[0]->storage->device, &layout, result));
-
+    cg_layout_copy(&result->layout, &layout);
+    CG_TRY(count <= FEW_PIECES ? cg_fuse_blank(arrays[0]->storage->device, result)
+                               : cg_empty(arrays[0]->storage->device, &layout, result));
     return cg_drop_on_failure(fill(arrays, count, axis, axes, result), result);
 }

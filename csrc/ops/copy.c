@@ -1,5 +1,6 @@
 /* Copies, casts and assignment. */
-#include "fuse/record.h"
+#include "exec/record.h"
+#include "expr/known.h"
 #include "ops/inputs.h"
 #include "ops/writing.h"
 
@@ -71,6 +72,13 @@ cg_copy(const cg_operand *from, const cg_layout *layout, cg_array *result)
     const cg_status status = copy_input(&call.inputs[0], from, layout->dtype, layout);
     result->storage = NULL;
     CG_TRY(status);
+    /* As a scalar, an element that the host knows is no part of a plan's key, and needs no load. */
+    cg_input *input = &call.inputs[0];
+    if (layout->ndim == 0 && input->kind == CG_ARG_VALUE &&
+        cg_element_is_known(input->storage->value, input->offset, input->dtype, &input->bits)) {
+        input->kind = CG_ARG_SCALAR;
+        call.device = input->storage->device;
+    }
     cg_layout_copy(&result->layout, layout);
     return cg_fuse_record(&call, result);
 }

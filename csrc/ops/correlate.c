@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/integers.h"
-#include "fuse/fuse.h"
+#include "exec/fuse.h"
 #include "kernels/signal/correlate.h"
 #include "ops/create.h"
 #include "ops/inputs.h"

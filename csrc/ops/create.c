@@ -1,7 +1,7 @@
 #include "ops/create.h"
 
-#include "fuse/fuse.h"
-#include "fuse/record.h"
+#include "exec/fuse.h"
+#include "exec/record.h"
 #include "ops/inputs.h"
 
 cg_status
@@ -13,7 +13,11 @@ cg_empty(cg_device *device, const cg_layout *layout, cg_array *result)
     cg_layout_copy(&result->layout, layout);
     const int64_t bytes = cg_layout_size(layout) * cg_itemsize(layout->dtype);
     CG_TRY(device ? cg_stream_on(device, &stream) : cg_stream_current(&stream));
-    return cg_fuse_allocate(stream, bytes, &result->storage);
+    CG_TRY(cg_fuse_allocate(stream, bytes, &result->storage));
+    for (int d = 0; d < layout->ndim; d++)
+        if (layout->shape[d] > 1 && layout->strides[d] * layout->shape[d] == bytes)
+            result->storage->leading = layout->shape[d];
+    return CG_OK;
 }
 
 cg_status

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "fuse/record.h"
+#include "exec/record.h"
 #include "ops/checking.h"
 #include "ops/inputs.h"
 #include "ops/writing.h"

@@ -2,8 +2,8 @@
 
 #include "base/integers.h"
 #include "base/stats.h"
-#include "fuse/fuse.h"
-#include "fuse/record.h"
+#include "exec/fuse.h"
+#include "exec/record.h"
 #include "kernels/linalg/numerics.h"
 #include "ops/create.h"
 #include "ops/hermitian.h"

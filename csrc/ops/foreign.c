@@ -1,8 +1,8 @@
 #include "ops/foreign.h"
 
 #include "cuda/foreign.h"
+#include "exec/fuse.h"
 #include "expr/value.h"
-#include "fuse/fuse.h"
 #include "ops/verdicts.h"
 
 /* Kernels judge alignment by an array's offset, so a buffer starts where one of the pool's could.

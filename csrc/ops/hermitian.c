@@ -1,6 +1,6 @@
 #include "ops/hermitian.h"
 
-#include "fuse/record.h"
+#include "exec/record.h"
 #include "launch/launch.h"
 #include "ops/inputs.h"
 

@@ -1,8 +1,13 @@
 #include "ops/host.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "array/view.h"
 #include "base/hooks.h"
-#include "fuse/fuse.h"
+#include "base/stats.h"
+#include "exec/fuse.h"
+#include "expr/known.h"
 #include "jit/kernel.h"
 #include "ops/create.h"
 #include "ops/inputs.h"
@@ -12,6 +17,7 @@
 #include "runtime/transfer.h"
 
 enum {
+    MOST_KEPT_BYTES = 2048, /* Tables of constants are no larger. */
     MANY_READS = 10000,
     FEW_BLOCKS = 8, /* A read after more work than this is a loop's test, and well spent. */
 };
@@ -57,6 +63,13 @@ cg_from_host(const cg_layout *layout, const void *host, cg_array *result)
     CG_TRY(cg_empty(NULL, layout, result));
     CG_TRY(cg_drop_on_failure(upload(result, host, false), result));
     cg_array_note_contents(result, host);
+
+    cg_buffer *buffer = result->storage->value->buffer;
+    if (buffer->bytes == 0 || buffer->bytes > MOST_KEPT_BYTES)
+        return CG_OK;
+    if ((buffer->host_copy = malloc(buffer->bytes)) == NULL)
+        return cg_drop_on_failure(cg_fail_host_memory(), result);
+    memcpy(buffer->host_copy, host, buffer->bytes);
     return CG_OK;
 }
 
@@ -82,6 +95,14 @@ download(const cg_array *array, void *host, bool waits)
                                                            (size_t)offset, bytes));
     cg_fuse_unclaim(&claim, 1);
     return status;
+}
+
+cg_status
+cg_read_count(const cg_array *count, int64_t *number)
+{
+    CG_TRY(download(count, number, true));
+    cg_stats.bytes_downloaded -= (int64_t)sizeof *number;
+    return CG_OK;
 }
 
 bool
@@ -123,8 +144,14 @@ to_host(const cg_array *array, const cg_layout *layout, void *host, bool waits)
             CG_ERR_DEVICE,
             "this would copy an array of %s with shape %s to the host, inside forbid_transfers()",
             cg_dtypes[layout->dtype].name, cg_shape_text(layout->ndim, layout->shape).text);
+
+    const bool alike = cg_layout_steps_alike(layout, &array->layout);
+    if (alike && waits &&
+        cg_elements_are_known(array->storage->value, array->layout.offset, layout->dtype,
+                              bytes_of(layout), host))
+        return CG_OK;
     CG_TRY(watch_reads(cg_layout_size(layout)));
-    if (cg_layout_steps_alike(layout, &array->layout))
+    if (alike)
         return download(array, host, waits);
 
     CG_TRY(cg_copy(&(cg_operand){.array = array}, layout, &packed));

@@ -23,4 +23,7 @@ cg_status cg_to_host_later(const cg_array *array, const cg_layout *layout, void 
 /* Chooses whether those copies to the host fail in this thread, and returns the old choice. */
 bool cg_forbid_downloads(bool forbids);
 
+/* Waits for an int64 that decides a shape. That is no transfer of the user's. */
+cg_status cg_read_count(const cg_array *count, int64_t *number);
+
 #endif

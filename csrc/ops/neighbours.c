@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "fuse/record.h"
+#include "exec/record.h"
 #include "launch/launch.h"
 #include "ops/inputs.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "fuse/record.h"
+#include "exec/record.h"
 #include "ops/inputs.h"
 
 static const cg_sampler samplers[] = {

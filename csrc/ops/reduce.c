@@ -4,7 +4,7 @@
 
 #include "array/space.h"
 #include "base/integers.h"
-#include "fuse/record.h"
+#include "exec/record.h"
 #include "ops/checking.h"
 #include "ops/inputs.h"
 
@@ -65,6 +65,7 @@ type_reduction(cg_dtype dtype, const cg_reduce_options *options, cg_reduction *r
 {
     reduction->reducer = options->reducer;
     reduction->skips_nan = options->skips_nan;
+    reduction->in_turn = options->in_turn;
     if (options->reducer == CG_REDUCE_FOLD)
         return cg_type_fold(dtype, options, reduction);
     if (finds_index(options)) {
@@ -219,7 +220,7 @@ cg_reduce(const cg_array *array, const cg_reduce_options *options, cg_array *res
 {
     const bool spreads = options->reducer == CG_REDUCE_VAR || options->reducer == CG_REDUCE_STD;
     int axes[CG_MAX_DIMS], count;
-    cg_reduction reduction;
+    cg_reduction reduction = {0};
     cg_layout layout;
     int64_t length = 1;
 

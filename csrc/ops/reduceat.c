@@ -2,31 +2,11 @@
  * compute each position once. */
 #include "ops/reduceat.h"
 
-#include "fuse/fuse.h"
+#include "exec/fuse.h"
 #include "launch/launch.h"
 #include "ops/create.h"
 #include "ops/inputs.h"
 #include "ops/reduce.h"
-
-/* Makes a zeroed program read a claimed array as `dtype`. */
-static void
-read_claimed(const cg_claim *claim, cg_dtype dtype, cg_program *program)
-{
-    const cg_layout *layout = &claim->array->layout;
-    cg_port *port = &program->ports[0];
-
-    *port = (cg_port){CG_PORT_LOAD, layout->dtype, 0, claim->buffer, layout->offset, {0}};
-    for (int d = 0; d < layout->ndim; d++) {
-        program->shape[program->ndim] = layout->shape[d];
-        port->strides[program->ndim] = layout->strides[d];
-        program->ndim += layout->shape[d] != 1;
-    }
-    program->steps[0] = (cg_step){.kind = CG_STEP_LOAD, .dtype = (uint8_t)layout->dtype};
-    program->steps[1] = (cg_step){.kind = CG_STEP_CAST, .dtype = (uint8_t)dtype};
-    program->result = dtype != layout->dtype;
-    program->step_count = program->result + 1;
-    program->port_count = 1;
-}
 
 static cg_status
 fold_into(const cg_array *from, const cg_array *starts, cg_reduction fold, cg_segments segments,
@@ -38,15 +18,13 @@ fold_into(const cg_array *from, const cg_array *starts, cg_reduction fold, cg_se
     segments.results = cg_layout_size(&to->layout);
     while (status == CG_RETRY) {
         cg_claim claims[] = {{.array = from}, {.array = starts}, {.array = to, .writes = true}};
-        cg_program program = {0};
         cg_stream *stream;
 
         CG_TRY(cg_stream_on(from->storage->device, &stream));
         CG_TRY(cg_fuse_claim(stream, claims, 3));
-        read_claimed(&claims[0], fold.item, &program);
         segments.starts = (const int64_t *)claims[1].data;
         segments.out = claims[2].data;
-        status = cg_launch_segments(stream, &program, &fold, &segments);
+        status = cg_launch_segments(stream, &from->layout, claims[0].data, &fold, &segments);
         cg_fuse_unclaim(claims, 3);
     }
     return status;

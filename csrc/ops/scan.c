@@ -1,6 +1,6 @@
 #include "ops/scan.h"
 
-#include "fuse/record.h"
+#include "exec/record.h"
 #include "ops/checking.h"
 #include "ops/inputs.h"
 #include "ops/reduce.h"

@@ -53,8 +53,8 @@ scatter_alike(int mode, bool ones, const cg_array *target, const cg_array *slots
 {
     const cg_dtype dtype = target->layout.dtype;
 
-    return scatter(&(cg_scattering){mode, CG_OP_COPY, dtype, ones}, dtype, dtype, target, slots,
-                   items);
+    return scatter(&(cg_scattering){.mode = mode, .op = CG_OP_COPY, .element = dtype, .ones = ones},
+                   dtype, dtype, target, slots, items);
 }
 
 cg_status
@@ -145,8 +145,10 @@ cg_scatter_at_once(cg_op op, const cg_array *target, const cg_array *slots, cons
     *done = settles(op) && !cg_is_complex(dtype) && (loop.out == dtype || cg_is_inexact(dtype));
     if (!*done)
         return CG_OK;
-    return scatter(&(cg_scattering){CG_SCATTER_EXCHANGE, op, loop.in[0], false}, loop.in[1],
-                   loop.out, target, slots, &given);
+    return scatter(
+        &(cg_scattering){
+            .mode = CG_SCATTER_EXCHANGE, .op = op, .element = loop.in[0], .ones = false},
+        loop.in[1], loop.out, target, slots, &given);
 }
 
 cg_status
@@ -167,9 +169,10 @@ cg_scatter_runs(cg_op op, const cg_array *target, const cg_array *slots, const c
         if (given.array != NULL)
             CG_TRY(cg_check_domain(given.array, CG_RULE_EXPONENT, &exponents));
     }
-    const cg_status status =
-        scatter(&(cg_scattering){CG_SCATTER_RUNS, op, loop.in[0], false}, loop.in[1], loop.out,
-                target, slots, exponents.storage ? &(cg_operand){.array = &exponents} : &given);
+    const cg_status status = scatter(
+        &(cg_scattering){.mode = CG_SCATTER_RUNS, .op = op, .element = loop.in[0], .ones = false},
+        loop.in[1], loop.out, target, slots,
+        exponents.storage ? &(cg_operand){.array = &exponents} : &given);
     cg_drop(&exponents);
     return status;
 }

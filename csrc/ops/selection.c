@@ -1,8 +1,8 @@
 #include "ops/selection.h"
 
 #include "base/integers.h"
-#include "fuse/fuse.h"
-#include "fuse/record.h"
+#include "exec/fuse.h"
+#include "exec/record.h"
 #include "launch/launch.h"
 #include "ops/checking.h"
 #include "ops/inputs.h"

@@ -4,7 +4,7 @@
 
 #include "array/space.h"
 #include "base/integers.h"
-#include "fuse/fuse.h"
+#include "exec/fuse.h"
 #include "jit/kernel.h"
 #include "launch/fused.h"
 #include "launch/launch.h"

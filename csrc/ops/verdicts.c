@@ -3,8 +3,8 @@
 #include <sched.h>
 
 #include "base/hooks.h"
+#include "exec/fuse.h"
 #include "expr/value.h"
-#include "fuse/fuse.h"
 #include "runtime/flag_pages.h"
 
 static bool

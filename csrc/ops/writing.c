@@ -1,8 +1,7 @@
 #include "ops/writing.h"
 
-#include "fuse/fuse.h"
-#include "fuse/record.h"
-#include "fuse/scatter.h"
+#include "exec/fuse.h"
+#include "exec/record.h"
 #include "kernels/errors/index_check.h"
 #include "ops/inputs.h"
 #include "ops/verdicts.h"

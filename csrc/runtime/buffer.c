@@ -306,6 +306,9 @@ drop_summary(cg_buffer *buffer)
 {
     if (buffer->summary.buffer != NULL)
         cg_buffer_summarize(buffer, (cg_summary){0});
+    if (buffer->host_copy != NULL)
+        free(buffer->host_copy);
+    buffer->host_copy = NULL;
 }
 
 /* Makes the work of unknown streams count as a use by one of ours. A device that fails here runs

@@ -27,6 +27,7 @@ typedef struct cg_buffer {
     bool exposed;   /* Foreign code can read and write it behind our back. */
     bool read_only; /* It is foreign, and its owner forbids writes. */
     cg_summary summary;
+    char *host_copy; /* Of all its bytes, until anything writes to it; owned, or NULL. */
 
     /* The rest belongs to csrc/runtime/. */
     int64_t references;

@@ -13,11 +13,11 @@ cg_wins(const cg_expr *e, cg_item a, cg_item b)
 }
 
 CG_FN cg_acc
-cg_acc_start(const cg_reduce_plan *plan)
+cg_acc_start(const cg_constants *constants)
 {
     cg_acc acc;
 
-    cg_copy_bytes(&acc.best, plan->neutral, sizeof acc.best);
+    cg_copy_bytes(&acc.best, constants->neutral, sizeof acc.best);
     acc.index = -1;
     return acc;
 }

@@ -7,11 +7,11 @@ typedef cg_item cg_acc;
 typedef cg_item cg_total;
 
 CG_FN cg_acc
-cg_acc_start(const cg_reduce_plan *plan)
+cg_acc_start(const cg_constants *constants)
 {
     cg_item neutral;
 
-    cg_copy_bytes(&neutral, plan->neutral, sizeof neutral);
+    cg_copy_bytes(&neutral, constants->neutral, sizeof neutral);
     return neutral;
 }
 

@@ -8,7 +8,7 @@ typedef struct cg_acc {
 typedef cg_item cg_total;
 
 CG_FN cg_acc
-cg_acc_start(const cg_reduce_plan *plan)
+cg_acc_start(const cg_constants *constants)
 {
     const cg_acc acc = {0, 0, 0, 0};
 

@@ -4,7 +4,7 @@ typedef CG_SCALED(scaled) cg_acc;
 typedef cg_item cg_total;
 
 CG_FN cg_acc
-cg_acc_start(const cg_reduce_plan *plan)
+cg_acc_start(const cg_constants *constants)
 {
     const cg_acc one = {1};
 

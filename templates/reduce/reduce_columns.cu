@@ -3,8 +3,6 @@
  * threads share the items of those results, and several blocks may split them further. */
 #include "templates/reduce/reduce.cuh"
 
-CG_PACK(cg_result_pack, cg_result)
-
 CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
 {
     const cg_expr *e = &p->e;
@@ -31,7 +29,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
 #define CG_IS_LIVE(lane) (CG_COLUMN(lane) < results)
 
     CG_EACH(lane, CG_LANES)
-        acc[lane] = cg_acc_start(plan);
+        acc[lane] = cg_p0_start(e);
     CG_NO_UNROLL
     for (cg_index first = begin + y; first < end; first += height * CG_CHUNKS) {
         cg_inputs in[CG_CHUNKS];
@@ -58,7 +56,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
             count++;
             CG_EACH(lane, CG_LANES) {
                 cg_compute(e, &in[chunk], &out, lane);
-                acc[lane] = cg_acc_add(e, acc[lane], out.result[lane], i, count);
+                acc[lane] = cg_p0_add(e, acc[lane], &out, lane, i, count);
             }
             if (vectors)
                 cg_store_lanes(e, cg_locate(e, column, i), &out);
@@ -71,35 +69,36 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
 
     /* The second turn is the last block's, over the splits. */
     CG_NO_UNROLL
-    for (bool done = plan->splits == 1; !CG_IN_ORDER && (height > 1 || !done); done = true) {
+    for (bool done = plan->splits == 1; !CG_ONE_BY_ONE && (height > 1 || !done); done = true) {
         CG_EACH(lane, CG_LANES)
-            acc[lane] = cg_merge_threads(e, acc[lane], (cg_u32)width, cg_threads());
+            acc[lane] = cg_p0_merge_threads(e, acc[lane], (cg_u32)width, cg_threads());
         if (done)
             break;
         CG_EACH(lane, CG_LANES) {
             if (y == 0 && CG_IS_LIVE(lane))
                 *cg_partial(plan, split, CG_COLUMN(lane)) = acc[lane];
-            acc[lane] = cg_acc_start(plan);
+            acc[lane] = cg_p0_start(e);
         }
         if (!cg_is_last_split(plan, tile))
             return;
         for (cg_index other = y; column < results && other < (cg_index)plan->splits;
              other += height)
             CG_EACH(lane, CG_LANES)
-                acc[lane] = cg_acc_merge(
+                acc[lane] = cg_p0_merge(
                     e, acc[lane],
                     *cg_partial(plan, other, CG_IS_LIVE(lane) ? CG_COLUMN(lane) : column));
     }
     if (y != 0)
         return;
 
-    cg_result_pack pack;
+    cg_results out;
     CG_EACH(lane, CG_LANES)
-        pack.lane[lane] = cg_result_of(p, acc[lane]);
-    if (vectors && !plan->mapped)
-        *(cg_result_pack *)((cg_result *)plan->out + column) = pack;
+        if (CG_IS_LIVE(lane))
+            cg_conclude(e, cg_locate(e, CG_COLUMN(lane), 0), &acc[lane], &out, lane);
+    if (vectors)
+        cg_store_results(e, cg_locate(e, column, 0), &out);
     else
         CG_EACH(lane, CG_LANES)
             if (CG_IS_LIVE(lane))
-                cg_write_result(plan, CG_COLUMN(lane), pack.lane[lane]);
+                cg_store_result(e, cg_locate(e, CG_COLUMN(lane), 0), &out, lane);
 }

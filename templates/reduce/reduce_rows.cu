@@ -28,7 +28,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
     cg_index count = 0;
 
     CG_EACH(lane, CG_LANES)
-        acc[lane] = cg_acc_start(plan);
+        acc[lane] = cg_p0_start(e);
     CG_NO_UNROLL
     for (cg_index first = begin + member * CG_LANES; first < end; first += hop * CG_CHUNKS) {
         const bool whole = end % CG_LANES == 0 || first + hop * CG_CHUNKS <= end;
@@ -58,7 +58,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
             CG_EACH(lane, CG_LANES)
                 cg_compute(e, &in[chunk], &out, lane);
                 /* With narrow items, testing each lane would cost as much as taking it. */
-#define CG_TAKE(lane) acc[lane] = cg_acc_add(e, acc[lane], out.result[lane], i + (lane), count)
+#define CG_TAKE(lane) acc[lane] = cg_p0_add(e, acc[lane], &out, lane, i + (lane), count)
             if (CG_LANES > 4 && i + CG_LANES <= end) {
                 CG_EACH(lane, CG_LANES)
                     CG_TAKE(lane);
@@ -78,22 +78,26 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
 
     cg_acc total = acc[0];
     CG_EACH(lane, CG_LANES - 1)
-        total = cg_acc_merge(e, total, acc[lane + 1]);
+        total = cg_p0_merge(e, total, acc[lane + 1]);
 
     /* The second turn is the last block's, over the splits. */
     CG_NO_UNROLL
     for (bool done = plan->splits == 1;; done = true) {
-        total = cg_merge_threads(e, total, 1, team);
+        total = cg_p0_merge_threads(e, total, 1, team);
         if (done)
             break;
         if (live && member == 0)
             *cg_partial(plan, split, row) = total;
         if (!cg_is_last_split(plan, tile))
             return;
-        total = cg_acc_start(plan);
+        total = cg_p0_start(e);
         for (cg_index other = member; live && other < (cg_index)plan->splits; other += team)
-            total = cg_acc_merge(e, total, *cg_partial(plan, other, row));
+            total = cg_p0_merge(e, total, *cg_partial(plan, other, row));
     }
-    if (live && member == 0)
-        cg_write_result(plan, row, cg_result_of(p, total));
+    if (live && member == 0) {
+        cg_results results;
+
+        cg_conclude(e, cg_locate(e, row, 0), &total, &results, 0);
+        cg_store_result(e, cg_locate(e, row, 0), &results, 0);
+    }
 }

@@ -25,7 +25,8 @@ FLOORS = [
     ["expr"],
     ["jit"],
     ["launch"],
-    ["fuse"],
+    ["schedule"],
+    ["exec"],
     ["ops"],
     ["python"],
 ]

@@ -3,7 +3,7 @@
 #include "base/hooks.h"
 #include "base/integers.h"
 #include "base/stats.h"
-#include "fuse/fuse.h"
+#include "exec/fuse.h"
 #include "kernels/linalg/numerics.h"
 #include "launch/launch.h"
 #include "ops/create.h"

@@ -3,8 +3,7 @@
 #include "array/space.h"
 #include "base/integers.h"
 #include "base/stats.h"
-#include "fuse/cost.h"
-#include "fuse/fuse.h"
+#include "exec/fuse.h"
 #include "ops/create.h"
 #include "ops/inputs.h"
 #include "ops/reduce.h"
@@ -18,6 +17,9 @@ enum {
     SMALL_ON_HOST = 1 << 16, /* Multiplications, above which the host's library always wins. */
     THIN_PRODUCT = 36,       /* The product of the two least of its three lengths. */
     LONG_HALVES = 2048,
+    FEWEST_BANDS = 24, /* The sums of fewer would add too much traffic. */
+    MOST_BANDS = 64,
+    LONGEST_BANDED_ROW = 32768, /* Bytes that a block can keep in its registers. */
 };
 
 static void
@@ -99,13 +101,52 @@ suits_fusion(const cg_array *arrays)
         return true;
     if (out->ndim == CG_MAX_DIMS)
         return false;
-    if (device->is_host && cg_layout_size(out) > SMALL_ON_HOST / k)
+    if (device->is_host && m > 1 && n > 1 && cg_layout_size(out) > SMALL_ON_HOST / k)
         return false;
     /* Our kernels widen halves four at a time, which is too few to keep up with the memory. */
     if (cg_is_half(out->dtype) && cg_min(k, cg_layout_size(out)) >= LONG_HALVES)
         return false;
-    return m == 1 || n == 1 || cg_layout_size(out) <= CG_CALL_PRODUCTS / k ||
+    /* So many multiplications take less time than a call to the library. */
+    return m == 1 || n == 1 || cg_layout_size(out) <= cg_small_bytes / 4 / k ||
            m <= THIN_PRODUCT / cg_min(n, k) || n <= THIN_PRODUCT / k;
+}
+
+/* Into how many bands to cut the `k` rows of a vector's products with a matrix, or 0. One band must
+ * keep the device's memory busy. */
+static int64_t
+count_bands(const cg_array *products, int k_axis)
+{
+    const cg_device *device = products->storage->device;
+    const int64_t k = products->layout.shape[k_axis], row = products->layout.strides[k_axis];
+    const int64_t band = cg_small_bytes / 32 * (device->is_host ? 4 : device->processors);
+    int64_t bands = cg_min(MOST_BANDS, k * row / cg_max(1, band));
+
+    if (k * row != products->storage->bytes || row <= 32 || row > LONGEST_BANDED_ROW)
+        return 0;
+    while (bands >= FEWEST_BANDS && (k % bands != 0 || k == bands))
+        bands--;
+    return bands >= FEWEST_BANDS ? bands : 0;
+}
+
+/* Adds the bands together first, one after another. A kernel that holds whole rows can do that on
+ * its way, so the scheduler may give it to the one that reads the matrix for another product. */
+static cg_status
+add_bands(cg_array *products, int k_axis, int64_t bands)
+{
+    cg_layout *layout = &products->layout;
+    const cg_reduce_options in_turn = {
+        .op = CG_OP_ADD, .axes = 1, .dtype = layout->dtype, .in_turn = true};
+    cg_array banded;
+
+    layout->shape[k_axis] /= bands;
+    cg_borrow(&banded, products);
+    insert_axis(&banded.layout, 0);
+    banded.layout.shape[0] = bands;
+    banded.layout.strides[0] = layout->shape[k_axis] * layout->strides[k_axis];
+
+    const cg_status status = cg_reduce(&banded, &in_turn, products);
+    cg_storage_release(banded.storage);
+    return status;
 }
 
 static cg_status
@@ -129,6 +170,11 @@ multiply_and_sum(const cg_array *a, const cg_array *b, cg_dtype dtype, cg_array 
     const cg_reduce_options over_k = {.op = CG_OP_ADD, .axes = 1u << (rows + 1), .dtype = wide};
     CG_TRY(cg_apply(CG_OP_MULTIPLY, (cg_operand[]){{.array = &left}, {.array = &right}}, &as_wide,
                     &products));
+    const int64_t bands = rows == 0 && !matrices && cg_is_inexact(dtype) && wide == dtype
+                              ? count_bands(&products, 1)
+                              : 0;
+    if (bands > 0)
+        CG_TRY(add_bands(&products, 1, bands));
     cg_status status = cg_reduce(&products, &over_k, &sums);
     cg_storage_release(products.storage);
     CG_TRY(status);

@@ -1,7 +1,7 @@
 #include "ops/nn/conv.h"
 
 #include "base/stats.h"
-#include "fuse/fuse.h"
+#include "exec/fuse.h"
 #include "ops/workspace.h"
 #include "runtime/headroom.h"
 #include "runtime/trace.h"

@@ -1,7 +1,7 @@
 #include "ops/nn/rnn.h"
 
 #include "base/stats.h"
-#include "fuse/fuse.h"
+#include "exec/fuse.h"
 #include "runtime/headroom.h"
 #include "runtime/trace.h"
 

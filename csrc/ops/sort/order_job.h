@@ -2,7 +2,7 @@
 #ifndef CG_OPS_SORT_ORDER_JOB_H
 #define CG_OPS_SORT_ORDER_JOB_H
 
-#include "fuse/fuse.h"
+#include "exec/fuse.h"
 #include "jit/kernel.h"
 #include "kernels/sort/plans.h"
 

@@ -2,6 +2,7 @@
 #include "python/array/key.h"
 
 #include "ops/checking.h"
+#include "ops/compact.h"
 #include "ops/inputs.h"
 #include "ops/scatter.h"
 #include "python/args.h"
@@ -117,10 +118,16 @@ set_masked(const cg_py_key *key, cg_py_operand *value)
     cg_array view, mask;
 
     trim(value, ndim + 1);
-    if (varies(value, 1, after) || (value->owner != NULL && given->ndim > ndim + 1) ||
-        !under_mask(key, &view))
+    if ((value->owner != NULL && given->ndim > ndim + 1) || !under_mask(key, &view))
         return 0;
     cg_py_borrow(key->mask, &mask);
+    if (varies(value, 1, after)) {
+        bool done = false;
+
+        return ndim == 0 && cg_py_check(cg_assign_picked(&view, &mask, &value->array, &done)) < 0
+                   ? -1
+                   : done;
+    }
     if (value->owner != NULL && given->ndim > after)
         splice_axes(given, given->ndim - after - 1, 1, mask.layout.ndim);
     splice_axes(&mask.layout, mask.layout.ndim, 0, after);

@@ -1,7 +1,7 @@
 #include "python/array/convert.h"
 
 #include "array/view.h"
-#include "fuse/fuse.h"
+#include "exec/fuse.h"
 #include "ops/host.h"
 #include "python/args.h"
 #include "python/dtype.h"

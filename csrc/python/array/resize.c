@@ -33,12 +33,8 @@ adopt(cg_ndarray *self, cg_storage *fresh)
     cg_storage *storage = self->array.storage;
 
     if (storage->refs == 1 && !cg_storage_is_exposed(storage)) {
-        cg_value *value = cg_value_retain(fresh->value);
-
-        storage->bytes = fresh->bytes;
+        cg_storage_exchange(storage, fresh);
         cg_storage_release(fresh);
-        cg_storage_swap(storage, value);
-        cg_orphan_forget(value);
         return 0;
     }
     cg_py_retired *retired = malloc(sizeof *retired);

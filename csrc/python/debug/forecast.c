@@ -1,64 +1,89 @@
-/* Hands the kernels that an array still needs to cgpuarray/_tools/explain.py, as plain data. */
+/* Hands the plan that an array still needs to cgpuarray/_tools/explain.py, as plain data. */
 #include "python/array/convert.h"
 
-#include "fuse/forecast.h"
+#include "exec/fuse.h"
+#include "schedule/plan.h"
 
-/* Buffers are told apart by these numbers. */
-static unsigned long long
-number_of(const cg_buffer *buffer)
-{
-    return (uintptr_t)buffer;
-}
-
-/* (what, dtype, detail) */
-static PyObject *
-describe_step(const cg_program *program, int index)
-{
-    const cg_step *step = &program->steps[index];
-    const char *dtype = cg_dtypes[step->dtype].name;
-    const uint16_t *args = step->args;
-
-    if (step->kind == CG_STEP_LOAD)
-        return Py_BuildValue("ss(i)", "load", dtype, args[0]);
-    if (step->kind == CG_STEP_GATHER)
-        return Py_BuildValue("ss(ii)", "gather", dtype, args[0], args[1]);
-    if (step->kind == CG_STEP_CAST)
-        return Py_BuildValue("ss(i)", "cast", dtype, args[0]);
-    if (step->kind == CG_STEP_SCALAR) {
-        cg_bits bits = {{0}};
-
-        memcpy(&bits, &program->scalars[args[0]], (size_t)cg_itemsize(step->dtype));
-        const cg_scalar scalar = cg_scalar_unpack(step->dtype, &bits);
-        return Py_BuildValue("ss(N)", "scalar", dtype, cg_py_scalar_object(&scalar));
-    }
-    static const char *const formats[] = {"ss()", "ss(i)", "ss(ii)", "ss(iii)"};
-    return Py_BuildValue(formats[cg_ops[step->op].arity], cg_ops[step->op].name, dtype, args[0],
-                         args[1], args[2]);
-}
-
-/* (stores, buffer, dtype, step); the buffer of a port that counts positions is 0. */
-static PyObject *
-describe_port(const cg_program *program, int index)
-{
-    const cg_port *port = &program->ports[index];
-
-    return Py_BuildValue("NKsi", PyBool_FromLong(port->kind == CG_PORT_STORE),
-                         number_of(port->buffer), cg_dtypes[port->dtype].name, port->step);
-}
+typedef struct subject {
+    const cg_step *step;
+    const uint64_t *scalars;
+    int next_scalar;
+} subject;
 
 static PyObject *
-describe_length(const cg_program *program, int axis)
+describe_scalar(subject *s, cg_dtype dtype)
 {
-    return PyLong_FromLongLong(program->shape[axis]);
+    cg_bits bits = {{0}};
+
+    memcpy(&bits, &s->scalars[s->step->program.scalars[s->next_scalar++]],
+           (size_t)cg_itemsize(dtype));
+    const cg_scalar scalar = cg_scalar_unpack(dtype, &bits);
+    return cg_py_scalar_object(&scalar);
+}
+
+/* (action, dtype, operands, detail) */
+static PyObject *
+describe_instruction(subject *s, int index)
+{
+    static const char *const actions[] = {
+        [CG_DO_LOAD] = "load",     [CG_DO_SCALAR] = "scalar", [CG_DO_ZERO] = "zero",
+        [CG_DO_CAST] = "cast",     [CG_DO_CALL] = "call",     [CG_DO_GATHER] = "gather",
+        [CG_DO_SELECT] = "select", [CG_DO_REDUCE] = "reduce", [CG_DO_START] = "start",
+        [CG_DO_ADD] = "add",       [CG_DO_MERGE] = "merge",   [CG_DO_FINISH] = "finish",
+        [CG_DO_RUN] = "reduce"};
+    static const char *const formats[] = {"()", "(i)", "(ii)", "(iii)"};
+    const cg_program *program = &s->step->program;
+    const cg_instruction *it = &program->instructions[index];
+    PyObject *detail;
+
+    if (it->action == CG_DO_SCALAR)
+        detail = describe_scalar(s, it->dtype);
+    else if (it->action == CG_DO_CALL)
+        detail = PyUnicode_FromString(cg_ops[it->op].name);
+    else if (it->action >= CG_DO_REDUCE)
+        detail = PyUnicode_FromString(
+            cg_reducer_name(cg_reducer_recipe_of(program->reductions[it->op])));
+    else
+        detail = PyLong_FromLong(it->action == CG_DO_SELECT ? it->op
+                                                            : it->args[it->action == CG_DO_GATHER]);
+    return Py_BuildValue(
+        "ssNN", actions[it->action], cg_dtypes[it->dtype].name,
+        Py_BuildValue(formats[cg_operand_count(it)], it->args[0], it->args[1], it->args[2]),
+        detail);
+}
+
+/* (stores, slot, instruction); the slot of a port that counts positions is negative. */
+static PyObject *
+describe_port(subject *s, int index)
+{
+    const cg_port *port = &s->step->program.ports[index];
+
+    return Py_BuildValue("Nii", PyBool_FromLong(cg_port_stores(port)), port->slot,
+                         port->instruction);
+}
+
+/* (slot, the slot whose buffer it takes over or copies, copies) */
+static PyObject *
+describe_output(subject *s, int index)
+{
+    const cg_output *output = &s->step->outputs[index];
+
+    return Py_BuildValue("iiN", output->vertex, output->from, PyBool_FromLong(output->copies));
 }
 
 static PyObject *
-describe_each(const cg_program *program, int count, PyObject *(*describe)(const cg_program *, int))
+describe_length(subject *s, int axis)
+{
+    return PyLong_FromLongLong(s->step->program.shape[axis]);
+}
+
+static PyObject *
+describe_each(subject *s, int count, PyObject *(*describe)(subject *, int))
 {
     PyObject *items = PyTuple_New(count);
 
     for (int i = 0; items != NULL && i < count; i++) {
-        PyObject *item = describe(program, i);
+        PyObject *item = describe(s, i);
 
         if (item == NULL)
             Py_CLEAR(items);
@@ -69,23 +94,24 @@ describe_each(const cg_program *program, int count, PyObject *(*describe)(const 
 }
 
 static PyObject *
-describe_kernel(cg_forecast *kernel)
+describe_step(const cg_step *step, const uint64_t *scalars)
 {
-    const cg_program *program = &kernel->program;
-    const cg_variant *variant = &kernel->launch.recipe.variant;
-    const cg_kernel_name name = cg_recipe_name(&kernel->launch.recipe);
+    const cg_program *program = &step->program;
+    const cg_recipe *recipe = step->launch.recipe;
+    const bool scans = cg_template_scans(recipe->variant.template);
+    subject s = {step, scalars, 0};
     cg_text source = {0};
     PyObject *result = NULL;
 
-    if (cg_py_check(cg_recipe_source(&kernel->launch.recipe, &source)) == 0)
-        result = Py_BuildValue(
-            "ssNNNizKLLII", name.text, source.data,
-            describe_each(program, program->ndim, describe_length),
-            describe_each(program, program->step_count, describe_step),
-            describe_each(program, program->port_count, describe_port), program->result,
-            variant->reduces ? cg_reduction_name(variant) : NULL, number_of(kernel->reduced),
-            (long long)kernel->results, (long long)kernel->bytes, kernel->launch.grid.blocks,
-            kernel->launch.grid.threads);
+    if (cg_py_check(cg_recipe_source(recipe, &source)) == 0)
+        result = Py_BuildValue("ssNNNNizLII", cg_recipe_name(recipe).text, source.data,
+                               describe_each(&s, program->ndim, describe_length),
+                               describe_each(&s, program->instruction_count, describe_instruction),
+                               describe_each(&s, program->port_count, describe_port),
+                               describe_each(&s, step->output_count, describe_output),
+                               program->result, scans ? cg_reducer_name(recipe->variant.own) : NULL,
+                               (long long)step->bytes, step->launch.grid.blocks,
+                               step->launch.grid.threads);
     cg_text_free(&source);
     return result;
 }
@@ -93,23 +119,27 @@ describe_kernel(cg_forecast *kernel)
 static PyObject *
 forecast(PyObject *self CG_PY_UNUSED, PyObject *array)
 {
-    cg_forecast *kernels;
+    uint64_t *scalars;
+    cg_plan *plan;
+    int slot;
 
     if (!cg_py_is_array(array))
         return PyErr_Format(PyExc_TypeError, "explain() takes a device array, not %s",
                             Py_TYPE(array)->tp_name);
-    const cg_status status = cg_fuse_forecast(((cg_ndarray *)array)->array.storage, &kernels);
-    PyObject *list = cg_py_check(status) < 0 ? NULL : PyList_New(0);
 
-    for (cg_forecast *kernel = kernels; list != NULL && kernel != NULL; kernel = kernel->next) {
-        PyObject *item = describe_kernel(kernel);
+    const cg_status status =
+        cg_fuse_foresee(((cg_ndarray *)array)->array.storage, &plan, &scalars, &slot);
+    PyObject *list = cg_py_check(status) < 0 ? NULL : PyList_New(0);
+    for (int i = 0; list != NULL && plan != NULL && i < plan->step_count; i++) {
+        PyObject *item = describe_step(&plan->steps[i], scalars);
 
         if (item == NULL || PyList_Append(list, item) < 0)
             Py_CLEAR(list);
         Py_XDECREF(item);
     }
-    cg_forecast_free(kernels);
-    return list;
+    cg_plan_free(plan);
+    free(scalars);
+    return list != NULL ? Py_BuildValue("Ni", list, slot) : NULL;
 }
 
 static PyMethodDef functions[] = {

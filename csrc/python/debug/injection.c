@@ -3,6 +3,7 @@
 
 #include "base/hooks.h"
 #include "base/injection.h"
+#include "exec/fuse.h"
 #include "jit/kernel.h"
 #include "runtime/device.h"
 #include "runtime/wait.h"
@@ -47,6 +48,7 @@ watch(PyObject *self CG_PY_UNUSED, PyObject *ignored CG_PY_UNUSED)
 static PyObject *
 held(PyObject *self CG_PY_UNUSED, PyObject *ignored CG_PY_UNUSED)
 {
+    cg_fuse_forget();
     return Py_BuildValue("{" CG_HOLDINGS(AS_FORMAT) "}" CG_HOLDINGS(AS_ITEM));
 }
 

@@ -2,7 +2,7 @@
 #include "python/module.h"
 
 #include "base/hooks.h"
-#include "fuse/fuse.h"
+#include "exec/fuse.h"
 #include "ops/host.h"
 #include "python/sites.h"
 #include "runtime/trace.h"

@@ -2,7 +2,7 @@
  * checks that the plan stays inside the arrays, so these functions are private. */
 #include "python/array/ndarray.h"
 
-#include "fuse/fuse.h"
+#include "exec/fuse.h"
 #include "jit/sources.h"
 #include "launch/launch.h"
 #include "ops/plain.h"

@@ -4,7 +4,7 @@
 
 #include "base/stats.h"
 #include "cuda/module.h"
-#include "fuse/fuse.h"
+#include "exec/fuse.h"
 #include "jit/disk.h"
 #include "jit/sources.h"
 #include "python/args.h"

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "fuse/fuse.h"
+#include "exec/fuse.h"
 #include "python/args.h"
 
 /* A `with` block, and what it puts back: a Stream, or for a Device's block the earlier choice. */

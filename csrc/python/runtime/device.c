@@ -3,7 +3,7 @@
 
 #include "base/hooks.h"
 #include "cuda/cuda.h"
-#include "fuse/fuse.h"
+#include "exec/fuse.h"
 #include "ops/verdicts.h"
 #include "python/array/ndarray.h"
 

@@ -1,7 +1,7 @@
 /* The type Event. */
 #include "python/runtime/stream.h"
 
-#include "fuse/fuse.h"
+#include "exec/fuse.h"
 #include "ops/verdicts.h"
 #include "python/args.h"
 #include "runtime/event.h"

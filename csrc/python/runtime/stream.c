@@ -3,7 +3,7 @@
 
 #include <structmember.h>
 
-#include "fuse/fuse.h"
+#include "exec/fuse.h"
 #include "ops/verdicts.h"
 #include "python/args.h"
 #include "python/hooks.h"

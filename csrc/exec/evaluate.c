@@ -1,0 +1,326 @@
+/* When work is launched: gather a window, find its plan, run it, and start again if the GIL was
+ * released on the way. */
+#include "exec/evaluate.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/integers.h"
+#include "base/stats.h"
+#include "exec/fuse.h"
+#include "exec/run.h"
+#include "runtime/headroom.h"
+#include "runtime/trace.h"
+#include "runtime/transfer.h"
+#include "schedule/cost.h"
+
+enum {
+    /* A growing window is shown to the planner at this many nodes, and then at twice as many. */
+    FIRST_LOOK = 96,
+    STEADY_DOUBLINGS = 2, /* While the device has work, windows grow to this. */
+    MOST_DOUBLINGS = 4,
+    UNBEARABLE_NODES = 4 * CG_LONGEST_WINDOW,
+    ORPHANS_FOR_A_LOOK = 64, /* In multiples of cg_small_bytes. */
+};
+
+int64_t cg_small_bytes = 1 << 20;
+
+/* What a plan did to a growing window. */
+typedef struct progress {
+    int nodes, left;
+} progress;
+
+/* Then no work starts by itself, as it might want the very value that is being filled. */
+static _Thread_local bool filling;
+
+/* Takes one step towards filling a selection. */
+static cg_status
+fill_pick(cg_value *value, const cg_request *request)
+{
+    cg_value *operands[] = {value->node->args[0].value, value->node->args[CG_MASK].value};
+    const bool nested = filling;
+    cg_buffer *buffer;
+
+    if (operands[0]->node != NULL || operands[1]->node != NULL) {
+        CG_TRY(cg_evaluate_all(operands, 2, request->stream, "picked from by a mask"));
+        return CG_RETRY;
+    }
+    filling = true;
+    const cg_status status = cg_value_retain(value)->node->fill(value, &buffer);
+    filling = nested;
+    if (status == CG_OK && value->node != NULL)
+        cg_value_fill(value, buffer);
+    else if (status == CG_OK)
+        cg_buffer_release(buffer);
+    cg_value_release(value);
+    return status == CG_OK ? CG_RETRY : status;
+}
+
+static cg_status
+try_request(cg_request *request, int least_nodes, progress *made)
+{
+    cg_backlog *backlog = &request->stream->backlog;
+    cg_window *window;
+    cg_memo *memo;
+
+    CG_TRY(cg_window_gather(request, &window));
+    made->nodes = made->left = window != NULL ? window->graph.count - window->first : 0;
+    if (made->nodes < least_nodes)
+        return CG_OK;
+    CG_TRY(cg_find_plan(window, request->stream->device, &memo));
+    if (memo->plan->pick != 0)
+        return fill_pick(window->values[memo->plan->pick], request);
+    if (request->occasion == CG_ON_GROWTH && memo->plan->cut != 0) {
+        made->left = window->graph.count - memo->plan->cut;
+        backlog->oldest = window->values[memo->plan->cut - 1]->serial + 1;
+    }
+    return cg_run_plan(memo, window, request);
+}
+
+/* A plan that cannot get its memory is made again, to store less and work in place. */
+static cg_status
+serve(cg_request *request, int least_nodes, progress *made)
+{
+    cg_stream *stream = request->stream;
+    const uint64_t oldest = stream->backlog.oldest;
+    cg_status status = CG_RETRY;
+
+    cg_stream_retain(stream);
+    while (status == CG_RETRY) {
+        status = try_request(request, least_nodes, made);
+        if (status != CG_OK)
+            stream->backlog.oldest = oldest;
+        if (status == CG_ERR_MEMORY && !request->frugal) {
+            request->frugal = true;
+            cg_recover_memory(stream->device);
+            status = cg_fuse_reclaim();
+            status = status == CG_OK ? CG_RETRY : status;
+        }
+    }
+    cg_stream_release(stream);
+    return status;
+}
+
+static cg_status
+demand(cg_request *request)
+{
+    cg_backlog *backlog = &request->stream->backlog;
+    progress made;
+
+    for (int i = 0; i < request->count; i++)
+        cg_value_retain(request->values[i]);
+    cg_stream_retain(request->stream);
+    const cg_status status = serve(request, 1, &made);
+    backlog->since_plan = backlog->doublings = 0;
+    backlog->continues = false;
+    cg_stream_release(request->stream);
+    for (int i = 0; i < request->count; i++)
+        cg_value_release(request->values[i]);
+    return status;
+}
+
+cg_status
+cg_evaluate_all(cg_value *const *values, int count, cg_stream *stream, const char *why)
+{
+    return demand(&(cg_request){.stream = stream, .why = why, .values = values, .count = count});
+}
+
+cg_status
+cg_fuse_evaluate(cg_storage *storage)
+{
+    while (storage->value->node != NULL)
+        CG_TRY(cg_evaluate(storage->value, NULL, "evaluated on request"));
+    return CG_OK;
+}
+
+void
+cg_fuse_expect(const cg_storage *storage)
+{
+    storage->value->history |= storage->value->node != NULL ? CG_IS_EXPECTED : 0;
+}
+
+cg_status
+cg_fuse_check(cg_stream *stream)
+{
+    while (!cg_list_empty(&stream->unchecked)) {
+        const cg_status status =
+            demand(&(cg_request){.stream = stream, .why = "checked for errors", .checks = true});
+
+        /* One that nothing else holds is dropped even on failure, or it would fail every wait. */
+        for (cg_list *link = stream->unchecked.prev;
+             status != CG_OK && link != &stream->unchecked;) {
+            cg_value *value = CG_LIST_ITEM(link, cg_value, check);
+
+            link = link->prev;
+            if (value->refs == 1)
+                cg_unwatch(value);
+        }
+        CG_TRY(status);
+    }
+    return CG_OK;
+}
+
+cg_status
+cg_fuse_flush(cg_stream *stream)
+{
+    while (!cg_list_empty(&stream->pending))
+        CG_TRY(demand(&(cg_request){
+            .stream = stream, .why = "synchronized", .everything = true, .checks = true}));
+    stream->backlog = (cg_backlog){0};
+    return cg_fuse_check(stream);
+}
+
+static cg_status
+each_stream(cg_status (*action)(cg_stream *))
+{
+    cg_status status = CG_OK;
+    cg_stream *stream = cg_stream_next(NULL);
+
+    if (stream != NULL)
+        cg_stream_retain(stream);
+    while (stream != NULL) {
+        cg_stream *done = stream;
+
+        status = action(done);
+        stream = status == CG_OK ? cg_stream_next(done) : NULL;
+        if (stream != NULL)
+            cg_stream_retain(stream);
+        cg_stream_release(done);
+    }
+    return status;
+}
+
+cg_status
+cg_fuse_flush_all(void)
+{
+    return each_stream(cg_fuse_flush);
+}
+
+cg_status
+cg_fuse_synchronize(void)
+{
+    CG_TRY(cg_fuse_flush_all());
+    return each_stream(cg_stream_wait);
+}
+
+/* A lack of memory is for whoever needs a result to hear of. */
+static cg_status
+free_orphans(cg_stream *stream, bool frugal)
+{
+    cg_request request = {
+        .stream = stream, .occasion = CG_ON_MEMORY, .why = "to free its inputs", .frugal = frugal};
+    progress made;
+    const cg_status status = serve(&request, 1, &made);
+
+    return status == CG_ERR_MEMORY ? CG_OK : status;
+}
+
+static cg_status
+free_all_orphans(cg_stream *stream)
+{
+    return cg_orphan_bytes > 0 ? free_orphans(stream, true) : CG_OK;
+}
+
+cg_status
+cg_fuse_reclaim(void)
+{
+    return filling ? CG_OK : each_stream(free_all_orphans);
+}
+
+/* Without `early`, this only bounds a window that reads of other values keep putting off. */
+static cg_status
+look_at_growth(cg_stream *stream, bool early)
+{
+    cg_request request = {
+        .stream = stream, .occasion = CG_ON_GROWTH, .why = "enough work was waiting"};
+    cg_backlog *backlog = &stream->backlog;
+    progress made = {0};
+
+    backlog->since_look = 0;
+    const cg_status status = serve(&request, early ? FIRST_LOOK / 2 : CG_LONGEST_WINDOW, &made);
+    const bool cut = status == CG_OK && made.left < made.nodes;
+    if (cut || backlog->doublings == MOST_DOUBLINGS)
+        backlog->since_plan = cut ? made.left : (FIRST_LOOK << MOST_DOUBLINGS) / 2;
+    backlog->doublings += early && backlog->doublings < (cut ? STEADY_DOUBLINGS : MOST_DOUBLINGS);
+    backlog->continues |= cut;
+    return status == CG_ERR_MEMORY && made.nodes < UNBEARABLE_NODES ? CG_OK : status;
+}
+
+cg_status
+cg_fuse_begin(cg_stream *stream)
+{
+    static int64_t orphans_at_last_look;
+    const cg_backlog *backlog = &stream->backlog;
+    const bool early = backlog->since_plan >= FIRST_LOOK << backlog->doublings;
+
+    if ((early || backlog->since_look >= CG_LONGEST_WINDOW) && !filling)
+        CG_TRY(look_at_growth(stream, early));
+    orphans_at_last_look = cg_min(orphans_at_last_look, cg_orphan_bytes);
+    if (cg_orphan_bytes - orphans_at_last_look <= ORPHANS_FOR_A_LOOK * cg_small_bytes || filling)
+        return CG_OK;
+    orphans_at_last_look = cg_orphan_bytes;
+    return free_orphans(stream, false);
+}
+
+cg_status
+cg_fuse_fetch(cg_storage *storage, int64_t offset, size_t bytes, void *host, bool *fetched)
+{
+    cg_value *value = storage->value;
+    cg_stream *stream = value->stream;
+    cg_request request = {.stream = stream, .why = CG_FOR_THE_HOST, .values = &value, .count = 1};
+
+    *fetched = false;
+    if (value->node == NULL || value->bytes > CG_MAPPED_SLOT_BYTES || value->device->is_host)
+        return CG_OK;
+    CG_TRY(cg_mapped_slot_take(value->device, &request.mapped));
+    cg_stream_retain(stream);
+    cg_status status = demand(&request);
+    if (status == CG_OK && request.fetched)
+        status = cg_fuse_check(stream);
+    if (status == CG_OK && request.fetched)
+        status = cg_stream_wait(stream);
+    *fetched = status == CG_OK && request.fetched;
+    if (*fetched) {
+        if (CG_TRACING)
+            cg_span_close(cg_span_open(CG_SPAN_DOWNLOAD, "download", stream, (int64_t)bytes),
+                          CG_OK);
+        memcpy(host, (char *)request.mapped + offset, bytes);
+        cg_stats.bytes_downloaded += (int64_t)bytes;
+    }
+    cg_mapped_slot_return(stream->device, request.mapped, status != CG_OK);
+    cg_stream_release(stream);
+    return status;
+}
+
+cg_status
+cg_fuse_foresee(const cg_storage *storage, cg_plan **plan, uint64_t **scalars, int *slot)
+{
+    cg_value *value = storage->value;
+    cg_window *window;
+
+    *plan = NULL;
+    *scalars = NULL;
+    *slot = CG_SLOT_NONE;
+    if (value->node == NULL)
+        return CG_OK;
+
+    const cg_status status = cg_window_gather(
+        &(cg_request){.stream = cg_value_retain(value)->stream, .values = &value, .count = 1},
+        &window);
+    cg_value_release(value);
+    CG_TRY(status);
+    *slot = value->vertex;
+
+    const size_t bytes = (size_t)window->scalar_count * sizeof(uint64_t);
+    if ((*scalars = malloc(bytes + 1)) == NULL)
+        return cg_fail_host_memory();
+    memcpy(*scalars, window->scalars, bytes);
+    return cg_plan_make(&window->graph, plan);
+}
+
+void
+cg_fuse_forget(void)
+{
+    cg_memos_forget();
+    cg_window_forget();
+}

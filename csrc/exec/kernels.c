@@ -1,0 +1,134 @@
+/* Gets a plan its kernels, and keeps a path that never repeats from compiling without end. */
+#include "base/hash.h"
+#include "base/hooks.h"
+#include "exec/run.h"
+#include "runtime/thread_pool.h"
+
+enum {
+    MOST_AT_ONCE = 2 * CG_THREAD_POOL_MOST, /* So that Ctrl-C is answered. */
+    LEAST_STORMY_NODES = 16,
+    STORM = 8, /* Kernels compiled for one set of statements, each for a single use. */
+    REMEMBERED = 4096,
+};
+
+/* Both by the hashes of recipes. A collision changes only which kernels run. */
+static uint64_t asked_for[REMEMBERED];
+static struct {
+    uint64_t hash;
+    int kernels;
+} spent_on[REMEMBERED];
+
+typedef struct shortage {
+    int count;
+    const cg_recipe *recipes[MOST_AT_ONCE];
+    int uses[MOST_AT_ONCE];
+} shortage;
+
+static uint64_t
+hash_of(const cg_recipe *recipe)
+{
+    return cg_hash_bytes(0, recipe, cg_recipe_bytes(recipe));
+}
+
+/* Sets the kernels that are in memory, and lists the first of the others. */
+static void
+look_up(cg_memo *memo, const cg_device *device, shortage *missing)
+{
+    missing->count = 0;
+    if (memo->ready && memo->era == cg_kernel_era)
+        return;
+    for (int s = 0; s < memo->plan->step_count; s++) {
+        const cg_recipe *recipe = memo->plan->steps[s].launch.recipe;
+        const size_t bytes = cg_recipe_bytes(recipe);
+        int i = 0;
+
+        if ((memo->kernels[s] = cg_recipe_find(device, recipe)) != NULL)
+            continue;
+        while (i < missing->count && (cg_recipe_bytes(missing->recipes[i]) != bytes ||
+                                      memcmp(missing->recipes[i], recipe, bytes) != 0))
+            i++;
+        if (i == missing->count && i < MOST_AT_ONCE) {
+            missing->recipes[missing->count] = recipe;
+            missing->uses[missing->count++] = 0;
+        }
+        if (i < MOST_AT_ONCE)
+            missing->uses[i]++;
+    }
+    memo->ready = missing->count == 0;
+    memo->era = cg_kernel_era;
+}
+
+/* The missing kernels that nothing suggests will be used again. */
+static int
+count_novel(const shortage *missing)
+{
+    int novel = 0;
+
+    for (int i = 0; i < missing->count; i++) {
+        const uint64_t hash = hash_of(missing->recipes[i]);
+
+        novel += missing->uses[i] == 1 && asked_for[hash % REMEMBERED] != hash;
+        asked_for[hash % REMEMBERED] = hash;
+    }
+    return novel;
+}
+
+/* Charges the novel kernels to the statements that they are made of. It is a storm if a few
+ * statements make up the window, and have been charged many times: a loop with branches. */
+static bool
+is_storm(const cg_plan *statements, int novel)
+{
+    int distinct = 0, stormy = 0;
+
+    for (int pass = 0; pass < 2; pass++) {
+        for (int s = 0; s < statements->step_count; s++) {
+            const uint64_t hash = hash_of(statements->steps[s].launch.recipe);
+            int *kernels = &spent_on[hash % REMEMBERED].kernels;
+
+            if (spent_on[hash % REMEMBERED].hash != hash)
+                *kernels = 0;
+            spent_on[hash % REMEMBERED].hash = hash;
+            /* The first pass charges each once, and marks it by its sign until the second. */
+            if (pass == 0 && *kernels >= 0) {
+                *kernels = -(*kernels < STORM ? *kernels + novel : STORM);
+                distinct++;
+            } else if (pass == 1) {
+                *kernels = *kernels < 0 ? -*kernels : *kernels;
+                stormy += *kernels >= STORM;
+            }
+        }
+    }
+    return 2 * distinct <= statements->step_count && 4 * stormy >= 3 * statements->step_count;
+}
+
+cg_status
+cg_find_plan(cg_window *window, cg_device *device, cg_memo **memo)
+{
+    shortage missing;
+
+    CG_TRY(cg_memo_for(&window->graph, memo));
+    look_up(*memo, device, &missing);
+    if (missing.count == 0)
+        return CG_OK;
+
+    /* In a storm, a stretch runs statement by statement at first sight, and is compiled when it
+     * recurs. Coming back here after a compile is no recurrence. */
+    if (window->graph.count - window->first >= LEAST_STORMY_NODES && !window->graph.terms.frugal) {
+        cg_memo *fused = *memo;
+        const int novel = fused->postponed ? 0 : count_novel(&missing);
+
+        window->graph.terms.cautious = novel > 0 || fused->postponed;
+        if (window->graph.terms.cautious)
+            CG_TRY(cg_memo_for(&window->graph, memo));
+        fused->postponed |= novel > 0 && is_storm((*memo)->plan, novel);
+        if (fused->postponed)
+            look_up(*memo, device, &missing);
+        if (missing.count == 0) {
+            fused->postponed = false;
+            return CG_OK;
+        }
+    }
+    CG_TRY(cg_recipes_build(device, missing.recipes, missing.count));
+    CG_TRY(cg_hooks.check_signals());
+    return CG_RETRY;
+}

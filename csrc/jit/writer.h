@@ -1,0 +1,54 @@
+/* What the files that write a fused kernel's source share. */
+#ifndef CG_JIT_WRITER_H
+#define CG_JIT_WRITER_H
+
+#include "jit/recipe.h"
+#include "jit/scalar.h"
+
+typedef struct cg_writer {
+    cg_text text;
+    cg_scalar_needs needs;
+    const cg_recipe *recipe;
+    const cg_variant *variant;
+    const cg_reducer_recipe *reducers;
+    const cg_port_recipe *ports;
+    const cg_instruction *instructions;
+} cg_writer;
+
+#define PUT(...) cg_text_printf(&w->text, __VA_ARGS__)
+
+static inline const char *
+cg_suffix(int dtype)
+{
+    return cg_dtypes[dtype].suffix;
+}
+
+/* body.c: the functions that run the instructions. */
+
+/* cg_compute, for one position. */
+void cg_put_compute(cg_writer *w);
+
+/* cg_conclude, for one result of the reductions. */
+void cg_put_conclude(cg_writer *w);
+
+/* The phases of templates/reduce/reduce_resident.cu. */
+void cg_put_phases(cg_writer *w);
+
+/* combiners.c: how items are combined. */
+
+void cg_put_reducer(cg_writer *w, int number);
+
+/* The reductions whose items are computed at `level`, as one accumulator. */
+void cg_put_siblings(cg_writer *w, int level);
+
+void cg_put_scan(cg_writer *w);
+void cg_put_scatter(cg_writer *w);
+
+/* The dtype of the items of a scatter, whose last instruction sends them. */
+static inline cg_dtype
+cg_scattered_dtype(const cg_writer *w)
+{
+    return w->instructions[w->instructions[w->recipe->result].args[1]].dtype;
+}
+
+#endif

@@ -1,0 +1,181 @@
+/* The third pass: which values to store. What is demanded, or read after the cut, is certain. For a
+ * value that only has a name, nobody knows whether it will be read again: it may be the state of a
+ * loop, or a local that the next turn drops. The rules for those are here, and nowhere else. */
+#include "base/integers.h"
+#include "schedule/planner.h"
+
+static bool
+has(const cg_planner *p, int v, uint32_t flags)
+{
+    return (p->vertices[v].flags & flags) != 0;
+}
+
+static int64_t
+count_orphan_bytes(const cg_planner *p)
+{
+    int64_t bytes = 0;
+
+    for (int v = 0; v < p->first; v++)
+        bytes += p->notes[v].orphan_bytes;
+    return bytes;
+}
+
+/* A loop's new state replaces its old, which is then an orphan: stored, and nameless. So the newest
+ * named values that keep orphans alive, as many as those could hold, are taken for their *heirs*.
+ */
+static bool
+claim_inheritance(const cg_planner *p, int v, int64_t *estate)
+{
+    const int64_t bytes = p->vertices[v].bytes;
+
+    if (!has(p, v, CG_IS_NAMED) || p->notes[v].orphan_bytes < bytes || bytes > *estate)
+        return false;
+    *estate -= bytes;
+    return true;
+}
+
+static bool
+hoards(const cg_planner *p, int v)
+{
+    const int64_t kept = p->notes[v].orphan_bytes;
+
+    return kept > p->terms.small_bytes && kept / CG_HOARDING > p->vertices[v].bytes;
+}
+
+/* Whether it costs no more to compute again than to load, and keeps nothing alive. */
+static bool
+is_trivial(cg_planner *p, int v)
+{
+    if (p->notes[v].own || p->notes[v].orphan_bytes > 0 || p->notes[v].depth > 2)
+        return false;
+
+    const cg_cone cone = cg_cone_of(p, v);
+    return cone.work <= 2 * CG_LOAD_WORK && cone.input_bytes <= p->vertices[v].bytes;
+}
+
+/* Whether computing it again would cost several times as much as storing it. */
+static bool
+is_dear(cg_planner *p, int v)
+{
+    const cg_cone cone = cg_cone_of(p, v);
+    const double again = cone.work * (double)p->notes[v].size / CG_WORK_PER_BYTE;
+
+    return again + (double)cone.input_bytes > 5 * (double)p->vertices[v].bytes;
+}
+
+/* Whether a named value looks like a result, and not like a step on the way to one. */
+static bool
+looks_final(const cg_planner *p, int v, bool heir)
+{
+    return heir || cg_is_small(p, v) || p->notes[v].own || p->notes[v].reader_count == 0;
+}
+
+static bool
+has_reader_left_pending(const cg_planner *p, int v)
+{
+    for (int i = 0; i < p->notes[v].reader_count; i++)
+        if (!p->notes[p->notes[v].readers[i]].needed)
+            return true;
+    return has(p, v, CG_IS_HELD);
+}
+
+static bool
+is_needed_from(const cg_planner *p, int v, int cut)
+{
+    for (int i = p->notes[v].reader_count - 1; i >= 0 && p->notes[v].readers[i] >= cut; i--)
+        if (p->notes[p->notes[v].readers[i]].needed)
+            return true;
+    return false;
+}
+
+/* `behind` says that it depends on a value which an earlier plan passed over. */
+static void
+decide_on_demand(cg_planner *p, int v, bool heir, bool behind)
+{
+    cg_note *note = &p->notes[v];
+    const bool named = has(p, v, CG_IS_NAMED);
+
+    if (note->expansion || p->terms.frugal) {
+        note->required = named && hoards(p, v);
+    } else if (note->needed) {
+        /* State that was rebound before the read has no name, and is known by its readers. */
+        note->required = heir || (has(p, v, CG_WAS_PASSED) && note->orphan_bytes > 0 && !named &&
+                                  has_reader_left_pending(p, v));
+        note->welcome = named && (cg_is_small(p, v) || has(p, v, CG_IS_EXPECTED) || is_dear(p, v));
+    } else if (named) {
+        note->required = hoards(p, v) ||
+                         (behind && (heir || note->own || cg_is_small(p, v)) && !is_trivial(p, v));
+        note->optional = looks_final(p, v, heir) && !is_trivial(p, v);
+    }
+}
+
+/* `wanted` says that something after the cut will read it. */
+static void
+decide_on_growth(cg_planner *p, int v, bool heir, bool *wanted)
+{
+    cg_note *note = &p->notes[v];
+
+    if (v < p->end && !note->expansion)
+        note->required = (wanted[v] || has(p, v, CG_IS_HELD) ||
+                          (has(p, v, CG_IS_NAMED) && looks_final(p, v, heir))) &&
+                         !is_trivial(p, v);
+    if (!note->required && (wanted[v] || v >= p->end))
+        CG_EACH_OPERAND(u, &p->vertices[v])
+    wanted[u] = true;
+}
+
+static bool
+is_hoarding(const cg_planner *p)
+{
+    int64_t excess = count_orphan_bytes(p);
+
+    for (int v = p->first; v < p->end && excess > 0; v++)
+        if (has(p, v, CG_IS_NAMED))
+            excess -= CG_HOARDING * cg_min(p->vertices[v].bytes, p->notes[v].orphan_bytes);
+    return excess > 0;
+}
+
+void
+cg_choose_roots(cg_planner *p)
+{
+    const int count = p->graph->count;
+    const bool frees = p->terms.occasion == CG_ON_MEMORY && (p->terms.frugal || is_hoarding(p));
+    bool *marks = CG_NEW_ARRAY(p->bump, bool, count); /* `behind`, or `wanted`. */
+    int64_t estate = count_orphan_bytes(p);
+    int next_cut = p->cut_count;
+
+    for (int v = p->first; v < count && p->terms.occasion == CG_ON_DEMAND; v++) {
+        marks[v] = has(p, v, CG_WAS_PASSED) && p->notes[v].depth > 0;
+        CG_EACH_OPERAND(u, &p->vertices[v])
+        marks[v] |= marks[u] && !p->notes[u].expansion;
+    }
+    for (int v = count - 1; v >= p->first; v--) {
+        cg_note *note = &p->notes[v];
+        const bool heir = claim_inheritance(p, v, &estate);
+
+        if (has(p, v, CG_IS_DEMANDED))
+            note->required = true;
+        else if (p->terms.occasion == CG_ON_DEMAND)
+            decide_on_demand(p, v, heir, marks[v]);
+        else if (p->terms.occasion == CG_ON_GROWTH)
+            decide_on_growth(p, v, heir, marks);
+        else if (frees && has(p, v, CG_IS_NAMED) && note->orphan_bytes > 0)
+            note->required = heir || hoards(p, v) ||
+                             (!p->terms.frugal && !note->expansion && looks_final(p, v, heir));
+
+        note->due = has(p, v, CG_IS_DUE) ||
+                    (has(p, v, CG_IS_CHECK) && v < p->end &&
+                     (p->terms.occasion == CG_ON_GROWTH || (frees && note->orphan_bytes > 0)));
+        note->needed |= note->required || note->due;
+        note->optional |= note->hoped && note->own;
+        while (next_cut > 0 && p->cuts[next_cut - 1] > v)
+            next_cut--;
+        if (note->needed && next_cut < p->cut_count && is_needed_from(p, v, p->cuts[next_cut]))
+            note->own |= !note->expansion && !is_trivial(p, v);
+        CG_EACH_OPERAND(u, &p->vertices[v])
+        {
+            p->notes[u].needed |= note->needed;
+            p->notes[u].hoped |= note->optional || note->hoped;
+        }
+    }
+}

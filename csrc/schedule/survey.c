@@ -1,0 +1,486 @@
+/* The first pass: who reads each vertex, and which vertices are better stored than computed by
+ * their readers. It goes forward, so that a vertex's cost counts only as far as the homes below. */
+#include <string.h>
+
+#include "base/integers.h"
+#include "launch/grouping.h"
+#include "schedule/planner.h"
+
+enum { MOST_PATTERNS = 32 };
+
+static void
+list_readers(cg_planner *p)
+{
+    const int count = p->graph->count;
+    int *room = cg_bump_take(p->bump, (size_t)count * CG_MAX_ARITY * sizeof(int));
+
+    for (int v = p->first; v < count; v++)
+        CG_EACH_OPERAND(u, &p->vertices[v])
+    p->notes[u].reader_count++;
+    for (int v = 0; v < count; v++) {
+        p->notes[v].readers = room;
+        room += p->notes[v].reader_count;
+        p->notes[v].reader_count = 0;
+    }
+    for (int v = p->first; v < count; v++)
+        CG_EACH_OPERAND(u, &p->vertices[v])
+    if (cg_last_reader(&p->notes[u]) != v)
+        p->notes[u].readers[p->notes[u].reader_count++] = v;
+}
+
+/* The elements of its operand that an edge reads, not counting repeats by broadcasting. */
+static int64_t
+count_distinct(const cg_planner *p, const cg_vertex *vertex, int edge)
+{
+    const int64_t *dims = cg_dims_at(p->graph, vertex);
+    const int64_t *strides = cg_strides_at(p->graph, vertex, edge);
+    const int64_t all =
+        p->vertices[vertex->edges[edge].from].bytes / cg_itemsize(vertex->edges[edge].dtype);
+    int64_t count = 1;
+
+    if (vertex->edges[edge].kind == CG_ARG_SOURCE)
+        return all;
+    if (vertex->kind == CG_NODE_UPDATE && edge == CG_OLD)
+        return cg_max(0, all - cg_positions_of(p, vertex));
+    for (int d = 0; d < vertex->rank; d++)
+        count *= strides[d] != 0 ? dims[d] : 1;
+    return count;
+}
+
+/* Whether an edge reads each element of its operand at that element's own place. */
+static bool
+is_aligned(const cg_planner *p, const cg_vertex *vertex, int edge)
+{
+    const cg_edge *e = &vertex->edges[edge];
+    const int64_t itemsize = cg_itemsize(e->dtype), positions = cg_positions_of(p, vertex);
+
+    if (vertex->kind == CG_NODE_UPDATE && edge == CG_OLD)
+        return true;
+    if (e->kind != CG_ARG_VALUE || e->offset != 0 ||
+        positions * itemsize != p->vertices[e->from].bytes)
+        return false;
+    if (vertex->kind == CG_NODE_REDUCE)
+        return count_distinct(p, vertex, edge) == positions;
+    return vertex->rank == 0 ||
+           (e->linear && cg_strides_at(p->graph, vertex, edge)[vertex->rank - 1] == itemsize);
+}
+
+static const cg_space *
+or_else(const cg_space *space, const cg_space *fallback)
+{
+    return space != NULL ? space : fallback;
+}
+
+/* The axes that the vertex itself has, and those that its aligned operands need besides. */
+static const cg_space *
+find_space(cg_planner *p, int v)
+{
+    const cg_vertex *vertex = &p->vertices[v];
+    const int64_t *shape = cg_shape_at(p->graph, vertex), size = p->notes[v].size;
+    const cg_detail *detail = cg_detail_at(p->graph, vertex);
+
+    if (vertex->kind == CG_NODE_REDUCE)
+        return cg_space_new(p->bump, detail->reduction.kept, shape);
+    if (vertex->kind != CG_NODE_UPDATE && vertex->kind != CG_NODE_SCATTER) {
+        const cg_space *space = cg_space_new(p->bump, vertex->ndim, shape);
+
+        for (int k = 0; k < vertex->count; k++)
+            if (is_aligned(p, vertex, k) && p->notes[vertex->edges[k].from].size == size)
+                space = or_else(
+                    cg_space_refine(p->bump, space, p->notes[vertex->edges[k].from].space), space);
+        return space;
+    }
+
+    const cg_note *base = &p->notes[cg_base_of(vertex)];
+    const cg_space *space =
+        base->size == size ? base->space : cg_space_new(p->bump, size > 1, &size);
+    if (vertex->kind == CG_NODE_SCATTER || !detail->update.is_box)
+        return space;
+    for (int d = 0; d < vertex->rank; d++) {
+        const int64_t stride = cg_strides_at(p->graph, vertex, CG_OLD)[d];
+
+        space = or_else(cg_space_split(p->bump, space, stride / cg_itemsize(vertex->dtype)), space);
+    }
+    /* A run that is no whole number of rows belongs to a flat view, and rows would tangle it. */
+    const int64_t leading = detail->update.leading;
+    if (leading > 0 && size % leading == 0) {
+        const cg_space *rows = or_else(cg_space_split(p->bump, space, size / leading), space);
+        cg_box *inner;
+        cg_access *place;
+
+        if (rows != space && cg_access_meet(p->bump, p->graph, vertex, cg_box_of(p->bump, rows),
+                                            cg_access_embed(p->bump, rows, 1, &size, &(int64_t){1}),
+                                            &inner, &place) != CG_TANGLED)
+            space = rows;
+    }
+    return space;
+}
+
+static int
+work_of(const cg_vertex *vertex)
+{
+    cg_loop loop = {.out = vertex->dtype};
+
+    if (vertex->kind != CG_NODE_MAP || vertex->op == CG_OP_GATHER)
+        return 2;
+    for (int k = 0; k < vertex->count; k++)
+        loop.in[k] = vertex->edges[k].as;
+    return vertex->op == CG_OP_COPY ? 0 : cg_op_work(vertex->op, &loop);
+}
+
+static bool
+is_in_memory(const cg_planner *p, int v)
+{
+    return v < p->first || p->notes[v].own || p->notes[v].home != CG_NOBODY;
+}
+
+/* `copies` of the vertex are written out, and each is computed for `share` of the elements. */
+static void
+add_to_cone(cg_planner *p, int v, int copies, double share, cg_cone *cone)
+{
+    const cg_vertex *vertex = &p->vertices[v];
+    const double each = (double)cg_positions_of(p, vertex) / (double)p->notes[v].size;
+
+    if (vertex->kind == CG_NODE_REDUCE) {
+        copies *= (int)(each < CG_UNROLLED_NODES ? each : CG_UNROLLED_NODES);
+        share *= each;
+        cone->unrolls = true;
+    }
+    cone->nodes += copies;
+    cone->work += share * p->notes[v].work;
+    for (int k = 0; k < vertex->count && cone->nodes <= CG_UNROLLED_NODES; k++) {
+        if (!cg_edge_has_vertex(&vertex->edges[k]))
+            continue;
+        const int u = vertex->edges[k].from;
+        const bool seen = p->notes[u].stamp == p->stamp;
+        const double part = vertex->kind == CG_NODE_UPDATE && k == CG_NEW ? share * each : share;
+
+        p->notes[u].stamp = p->stamp;
+        if (is_in_memory(p, u)) {
+            cone->work += seen && is_aligned(p, vertex, k) ? 0 : part * CG_LOAD_WORK;
+            cone->input_bytes +=
+                seen ? 0
+                     : cg_min(p->vertices[u].bytes,
+                              cg_positions_of(p, vertex) * cg_itemsize(vertex->edges[k].dtype));
+        } else if (!seen) {
+            const double repeats = p->notes[u].repeats > 1 ? p->notes[u].repeats : 1;
+
+            add_to_cone(p, u, copies * (int)repeats, part * repeats, cone);
+        }
+    }
+}
+
+cg_cone
+cg_cone_of(cg_planner *p, int vertex)
+{
+    cg_cone cone = {0};
+
+    p->stamp++;
+    add_to_cone(p, vertex, 1, 1, &cone);
+    return cone;
+}
+
+/* How the readers of a vertex use it, in elements. */
+typedef struct usage {
+    double aligned, elsewhere;
+    double by_formulas; /* Of those, what is not merely passed on by an update. */
+    double broadcast;   /* Visits beyond the first to each element. */
+    bool plain_reader;  /* One that does not broadcast. */
+    bool gathered;
+} usage;
+
+static bool
+same_walk(const cg_graph *graph, const cg_vertex *a, int i, const cg_vertex *b, int k)
+{
+    const size_t bytes = a->rank * sizeof(int64_t);
+
+    return a->edges[i].offset == b->edges[k].offset && a->rank == b->rank &&
+           memcmp(cg_dims_at(graph, a), cg_dims_at(graph, b), bytes) == 0 &&
+           memcmp(cg_strides_at(graph, a, i), cg_strides_at(graph, b, k), bytes) == 0;
+}
+
+static usage
+find_usage(const cg_planner *p, int v)
+{
+    struct {
+        const cg_vertex *reader;
+        int edge;
+    } walks[MOST_PATTERNS];
+    usage use = {0};
+    int count = 0;
+
+    for (int i = 0; i < p->notes[v].reader_count; i++) {
+        const cg_vertex *reader = &p->vertices[p->notes[v].readers[i]];
+
+        for (int k = 0; k < reader->count; k++) {
+            if (!cg_edge_has_vertex(&reader->edges[k]) || reader->edges[k].from != v)
+                continue;
+            const bool passes = reader->kind == CG_NODE_UPDATE && k == CG_OLD;
+            const double distinct = (double)count_distinct(p, reader, k);
+            const double extra = passes ? 0 : (double)cg_positions_of(p, reader) - distinct;
+            int known = 0;
+
+            use.gathered |= reader->edges[k].kind == CG_ARG_SOURCE;
+            use.by_formulas += passes ? 0 : distinct;
+            use.broadcast += extra > 0 ? extra : 0;
+            use.plain_reader |= extra <= 0;
+            if (is_aligned(p, reader, k)) {
+                use.aligned = distinct > use.aligned ? distinct : use.aligned;
+                continue;
+            }
+            while (known < count &&
+                   !same_walk(p->graph, reader, k, walks[known].reader, walks[known].edge))
+                known++;
+            use.elsewhere += known == count ? distinct : 0;
+            if (known == count && count < MOST_PATTERNS) {
+                walks[count].reader = reader;
+                walks[count++].edge = k;
+            }
+        }
+    }
+    return use;
+}
+
+/* Whether its readers would repeat too much of its work. */
+static bool
+is_costly(cg_planner *p, int v, const usage *use)
+{
+    const double repeats = p->notes[v].repeats;
+
+    if (repeats < 1.5 && use->broadcast == 0)
+        return false;
+
+    const cg_cone cone = cg_cone_of(p, v);
+    if ((repeats - 1) * cone.work > CG_REPEATED_WORK || repeats * cone.nodes > CG_REPEATED_NODES)
+        return true;
+    if (use->broadcast == 0 || cone.input_bytes == 0)
+        return use->broadcast * cone.work / CG_WORK_PER_BYTE >
+               2 * (CG_LAUNCH_COST * (double)p->terms.small_bytes + (double)p->vertices[v].bytes);
+    /* What is broadcast and also lives on is the state of a loop, whose formula would grow. */
+    return cone.unrolls || cone.nodes > CG_FEW_NODES || (use->plain_reader && cone.nodes > 1) ||
+           use->broadcast * (cone.work - CG_LOAD_WORK) / CG_WORK_PER_BYTE >
+               2 * (CG_LAUNCH_COST * (double)p->terms.small_bytes + (double)p->vertices[v].bytes);
+}
+
+/* A lone short reduction has a kernel that serves every length. Unrolling it compiles the length
+ * in, which pays where its readers can then join it. */
+static bool
+should_unroll(cg_planner *p, int v)
+{
+    const cg_vertex *vertex = &p->vertices[v];
+    const cg_reduction *reduction = &cg_detail_at(p->graph, vertex)->reduction;
+    const int64_t results = p->notes[v].size, length = cg_positions_of(p, vertex) / results;
+
+    if (length == 1)
+        return true;
+    /* Multiplying by a complex 1 is not quite nothing, and unrolling would leave that out. */
+    if ((reduction->op == CG_OP_MULTIPLY && cg_is_complex(reduction->item)) || reduction->in_turn)
+        return false;
+    if (p->notes[v].reader_count == 0 || results < (length <= 4 ? 32 : 1024) ||
+        length > (reduction->run > 1 ? CG_SHORT_AXIS : CG_SHORT_ROW))
+        return false;
+    return cg_grouping_of(p->terms.device, reduction, results, length, 0).splits == 1 &&
+           cg_cone_of(p, v).nodes <= CG_UNROLLED_NODES;
+}
+
+static bool
+is_thin(const cg_planner *p, int v)
+{
+    return p->vertices[v].kind == CG_NODE_UPDATE &&
+           2 * cg_positions_of(p, &p->vertices[v]) < p->notes[v].size;
+}
+
+static bool
+is_box(const cg_planner *p, int v)
+{
+    const cg_vertex *vertex = &p->vertices[v];
+
+    return cg_detail_at(p->graph, vertex)->update.is_box && !(vertex->flags & CG_IS_EXPOSED);
+}
+
+/* The thin update that comes right after `v`, if nothing reads most of `v` between them. */
+static int
+next_in_streak(const cg_planner *p, int v)
+{
+    const int next = cg_last_reader(&p->notes[v]);
+
+    if (next == CG_NOBODY || !is_thin(p, next) || cg_base_of(&p->vertices[next]) != v ||
+        !is_box(p, next) || p->vertices[next].dtype != p->vertices[v].dtype)
+        return CG_NOBODY;
+    return 2 * find_usage(p, v).by_formulas < (double)p->notes[v].size ? next : CG_NOBODY;
+}
+
+/* The short axes of which several updates of a streak each write one index. */
+static uint32_t
+find_pinned_axes(cg_planner *p, int first, int last)
+{
+    const cg_space *space = p->notes[last].space;
+    const cg_access *dense = cg_access_embed(p->bump, space, 1, &space->size, &(int64_t){1});
+    cg_box *whole = cg_box_of(p->bump, space), *inner;
+    uint32_t once = 0, twice = 0, peel = 0;
+    int64_t copies = 1;
+    cg_access *place;
+
+    for (int v = last; v >= first; v = cg_base_of(&p->vertices[v])) {
+        if (cg_access_meet(p->bump, p->graph, &p->vertices[v], whole, dense, &inner, &place) !=
+            CG_STRADDLES)
+            return 0;
+        for (int d = 0; d < space->ndim; d++) {
+            const uint32_t pinned = (uint32_t)(inner->axes[d].high - inner->axes[d].low == 1) << d;
+
+            twice |= once & pinned;
+            once |= pinned;
+        }
+    }
+    for (int d = space->ndim - 1; d >= 0; d--) {
+        if (twice >> d & 1 && copies * space->shape[d] <= CG_SHORT_AXIS) {
+            copies *= space->shape[d];
+            peel |= 1u << d;
+        }
+    }
+    return space->size / copies >= CG_SHORT_AXIS ? peel : 0;
+}
+
+/* The updates that are read through below `v`, and `v` itself if it is one. */
+static int
+count_folded(const cg_planner *p, int v)
+{
+    int count = 0;
+
+    for (; !is_in_memory(p, v) && p->vertices[v].kind == CG_NODE_UPDATE; count++)
+        v = cg_base_of(&p->vertices[v]);
+    return count;
+}
+
+/* Thin updates in a row are folded into one pass over the array if that pass is due anyway, or if
+ * together they cover most of it. Otherwise each must cost only its own size, and is a patch. */
+static void
+class_streak(cg_planner *p, int first)
+{
+    const int base = cg_base_of(&p->vertices[first]);
+    int count = 0, last = first;
+    double covered = 0;
+
+    for (int v = first; v != CG_NOBODY; v = next_in_streak(p, v), count++) {
+        covered += (double)cg_positions_of(p, &p->vertices[v]);
+        last = v;
+    }
+
+    const bool most = 2 * covered >= (double)p->notes[first].size;
+    const bool due = is_in_memory(p, base) ? p->vertices[base].flags & CG_IS_NAMED
+                                           : p->vertices[base].dtype == p->vertices[first].dtype;
+    if (most && count <= CG_PEELED_UPDATES)
+        p->notes[last].peel = find_pinned_axes(p, first, last);
+
+    const bool folds = !p->terms.cautious && !(p->terms.frugal && !due) &&
+                       (p->notes[last].peel != 0 ||
+                        ((due || most) && count_folded(p, base) + count <= CG_FOLDED_UPDATES));
+    for (int v = last; v >= first; v = cg_base_of(&p->vertices[v])) {
+        p->notes[v].classed = true;
+        p->notes[v].patch = !folds;
+        p->notes[v].may_be_whole = folds;
+    }
+}
+
+/* A fat update is read through, so that it fuses with others. Alone, or with narrow elements, it is
+ * faster as a patch, which tests no positions. */
+static void
+class_update(cg_planner *p, int v, int updates)
+{
+    const cg_vertex *vertex = &p->vertices[v];
+    const int base = cg_base_of(vertex);
+    cg_note *note = &p->notes[v];
+
+    if (!is_box(p, v)) {
+        note->patch = true;
+    } else if (is_thin(p, v)) {
+        class_streak(p, v);
+    } else {
+        note->may_be_whole = true;
+        note->patch = (is_in_memory(p, base) || p->vertices[base].kind == CG_NODE_BLANK) &&
+                      (p->terms.frugal || (note->reader_count == 0 &&
+                                           (updates == 1 || cg_itemsize(vertex->dtype) < 4)));
+        p->notes[base].own |= count_folded(p, base) >= CG_FOLDED_UPDATES;
+    }
+}
+
+static void
+trace_sources(cg_planner *p, int v)
+{
+    const cg_vertex *vertex = &p->vertices[v];
+    cg_note *note = &p->notes[v];
+
+    for (int k = 0; k < vertex->count; k++) {
+        if (!cg_edge_has_vertex(&vertex->edges[k]))
+            continue;
+        const int u = vertex->edges[k].from;
+        const int64_t read =
+            vertex->kind == CG_NODE_UPDATE && k == CG_OLD
+                ? vertex->bytes
+                : count_distinct(p, vertex, k) * cg_itemsize(vertex->edges[k].dtype);
+
+        note->source_bytes = cg_max(note->source_bytes, cg_min(read, p->notes[u].source_bytes));
+        note->orphan_bytes = cg_max(note->orphan_bytes, p->notes[u].orphan_bytes);
+        note->depth = (int)cg_max(note->depth,
+                                  p->notes[u].own || cg_is_small(p, u) ? 1 : p->notes[u].depth + 1);
+    }
+    note->expansion = !cg_is_small(p, v) && vertex->bytes / CG_EXPANSION > note->source_bytes &&
+                      note->depth <= CG_EXPANSION_DEPTH;
+}
+
+static void
+mark(cg_planner *p, int v, int updates)
+{
+    const cg_vertex *vertex = &p->vertices[v];
+    const usage use = find_usage(p, v);
+    cg_note *note = &p->notes[v];
+
+    note->repeats = (use.aligned + use.elsewhere) / (double)note->size;
+    note->unrolled = vertex->kind == CG_NODE_REDUCE && should_unroll(p, v);
+    if (vertex->kind == CG_NODE_UPDATE && !note->classed)
+        class_update(p, v, updates);
+    note->patch |= vertex->kind == CG_NODE_SCATTER;
+    if (note->patch && p->vertices[cg_base_of(vertex)].kind != CG_NODE_BLANK)
+        p->notes[cg_base_of(vertex)].own = true;
+    trace_sources(p, v);
+
+    note->costly = use.gathered || vertex->kind == CG_NODE_SCAN ||
+                   vertex->kind == CG_NODE_SCATTER || vertex->kind == CG_NODE_PICK ||
+                   (vertex->kind == CG_NODE_REDUCE && !note->unrolled) ||
+                   (note->patch ? !is_box(p, v) : is_costly(p, v, &use));
+    note->own = note->costly || note->patch || note->peel != 0 ||
+                (p->terms.cautious && vertex->flags & CG_WAS_VARIABLE && !note->expansion &&
+                 note->depth > 0);
+    if (note->own) {
+        note->source_bytes = vertex->bytes;
+        note->expansion = false;
+    }
+}
+
+void
+cg_survey(cg_planner *p)
+{
+    int updates = 0;
+
+    list_readers(p);
+    for (int v = 0; v < p->graph->count; v++) {
+        const cg_vertex *vertex = &p->vertices[v];
+        cg_note *note = &p->notes[v];
+
+        note->size = vertex->bytes / cg_itemsize(vertex->dtype);
+        note->home = note->computed_in = note->absorbed_by = CG_NOBODY;
+        note->checked_in = CG_NEVER;
+        note->family = v;
+        if (v < p->first) {
+            note->space = cg_space_new(p->bump, note->size > 1, &note->size);
+            note->source_bytes = vertex->bytes;
+            note->orphan_bytes = vertex->flags & CG_IS_NAMED ? 0 : vertex->bytes;
+        } else {
+            note->space = find_space(p, v);
+            note->work = work_of(vertex);
+            updates += vertex->kind == CG_NODE_UPDATE;
+        }
+    }
+    for (int v = p->first; v < p->graph->count; v++)
+        mark(p, v, updates);
+}

@@ -1,0 +1,17 @@
+/* A kernel may hold several reductions. Between this file and close_reducer.cuh, the names that an
+ * accumulator defines belong to the one whose number is CG_REDUCER: cg_acc is then cg_r0_acc. */
+#define CG_OF_REDUCER(name) CG_PASTE(CG_PASTE(cg_r, CG_REDUCER), name)
+#define cg_item CG_OF_REDUCER(_item)
+#define cg_result CG_OF_REDUCER(_result)
+#define cg_acc CG_OF_REDUCER(_acc)
+#define cg_total CG_OF_REDUCER(_total)
+#define cg_acc_start CG_OF_REDUCER(_acc_start)
+#define cg_acc_add CG_OF_REDUCER(_acc_add)
+#define cg_acc_merge CG_OF_REDUCER(_acc_merge)
+#define cg_acc_total CG_OF_REDUCER(_acc_total)
+#define cg_combine CG_OF_REDUCER(_combine)
+#define cg_beats CG_OF_REDUCER(_beats)
+#define cg_differs CG_OF_REDUCER(_differs)
+#define cg_wins CG_OF_REDUCER(_wins)
+#define cg_finish CG_OF_REDUCER(_finish)
+#define cg_result_of CG_OF_REDUCER(_result_of)
