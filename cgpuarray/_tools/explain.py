@@ -98,7 +98,9 @@ class _Writer:
 
     def store(self, kernel: _Kernel, slot: int, term: str) -> str:
         _, base, copies = next(output for output in kernel.outputs if output[0] == slot)
-        place = "" if base < 0 else f" {'in a copy of' if copies else 'over'} {self.name(base, 'in')}"
+        place = (
+            "" if base < 0 else f" {'in a copy of' if copies else 'over'} {self.name(base, 'in')}"
+        )
         name = self.name(slot, "t")
         return self.assign(name, term, f"stored{place}" if place or name != "result" else "")
 
@@ -140,7 +142,11 @@ class _Writer:
             safe.append(f"({term})" if is_operator else term)
         if not any(port.stores for port in ports) and kernel.outputs:
             term = terms[kernel.result]
-            self.store(kernel, kernel.outputs[0][0], f"running {kernel.scan}({term})" if kernel.scan else term)
+            self.store(
+                kernel,
+                kernel.outputs[0][0],
+                f"running {kernel.scan}({term})" if kernel.scan else term,
+            )
 
 
 def explain(x: ndarray) -> Explanation:
@@ -162,7 +168,13 @@ def explain(x: ndarray) -> Explanation:
     """
     steps, slot = _core._forecast(x)
     kernels = [_Kernel(*fields) for fields in steps]
-    state = f"pending, {counted(len(kernels), 'kernel')}" if kernels else "pending" if slot >= 0 else "nothing is pending"
+    state = (
+        f"pending, {counted(len(kernels), 'kernel')}"
+        if kernels
+        else "pending"
+        if slot >= 0
+        else "nothing is pending"
+    )
     writer = _Writer(slot)
     writer.lines.append(f"{x.dtype} array of shape {x.shape} on {x.device}: {state}")
     for kernel in kernels:

@@ -241,6 +241,7 @@ cg_fuse_write(const cg_call *call, const cg_array *array)
         to.shape[d] = layout->shape[d];
         to.strides[d] = layout->strides[d];
     }
+    CG_TRY(cg_check_visits(cg_layout_size(layout)));
     CG_TRY(cg_call_begin(call, to.storage, &stream));
     return empty ? CG_OK : write_region(face_forward(&to, call, &turned), &to, stream);
 }

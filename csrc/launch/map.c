@@ -122,7 +122,7 @@ cg_prepare_map(cg_launch *launch, cg_program *program)
     const int64_t blocks = cg_ceil_div(plan.count, (int64_t)CG_THREADS * lanes * variant.chunks);
     const int64_t threads = cg_min(CG_THREADS, cg_ceil_div(plan.count, 32) * 32);
     if (blocks > INT32_MAX)
-        return cg_fail(CG_ERR_VALUE, "%lld elements are too many for one operation", plan.count);
+        return cg_fail(CG_ERR_MEMORY, "no device has the memory for %lld elements", plan.count);
     return cg_pack(launch, program, &variant, (cg_grid){(uint32_t)blocks, (uint32_t)threads}, &plan,
                    sizeof plan);
 }

@@ -185,7 +185,10 @@ cg_concatenate(const cg_array *const *arrays, int64_t count, int axis, cg_dtype 
     order_joined_axes(arrays, count, axes);
     CG_TRY(cg_layout_dense(&layout, dtype, arrays[0]->layout.ndim, shape, axes));
     cg_layout_copy(&result->layout, &layout);
-    CG_TRY(count <= FEW_PIECES ? cg_fuse_blank(arrays[0]->storage->device, result)
-                               : cg_empty(arrays[0]->storage->device, &layout, result));
+
+    cg_device *device = arrays[0]->storage->device;
+    const bool fits = (size_t)(cg_layout_size(&layout) * cg_itemsize(dtype)) <= device->total_bytes;
+    CG_TRY(count <= FEW_PIECES && fits ? cg_fuse_blank(device, result)
+                                       : cg_empty(device, &layout, result));
     return cg_drop_on_failure(fill(arrays, count, axis, axes, result), result);
 }

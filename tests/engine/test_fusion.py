@@ -161,7 +161,8 @@ def test_a_stencil_step_swaps_buffers():
     row = u[3]
     with counting() as moved:
         across = step(u)
-    assert (moved["launches"], moved["bytes_in_use"] // u.nbytes) == (2, 1)
+        cg.evaluate(u)
+    assert (moved["launches"], moved["bytes_in_use"] // u.nbytes) == (1, 1)
     assert_same((across, u, row), (step(host), host, host[3]))
 
 
@@ -189,6 +190,7 @@ def test_a_write_is_one_launch(statement):
     device = {name: cg.asarray(value) for name, value in host.items()}
     with counting() as moved:
         exec(statement, {}, device)
+        cg.synchronize()
     exec(statement, {}, host)
     assert moved["launches"] == 1
     assert_same(device["a"], host["a"])

@@ -61,7 +61,7 @@ def vary(root, variant):
         edit.apply(root)
     if variant == "late_streams":
         # The runtime then takes the paths that it takes for a GPU.
-        for name in ["buffer", "event", "stream", "transfer", "../fuse/evaluate"]:
+        for name in ["buffer", "event", "stream", "transfer", "../exec/evaluate"]:
             path = root / "csrc" / "runtime" / f"{name}.c"
             path.write_text(re.sub(r"(\w+->)+is_host", "false", path.read_text()))
 

@@ -139,6 +139,7 @@ def test_a_small_assignment_is_one_launch():
     x, index = cg.array(sample(1000)), cg.array(sample(1000, "int64"))
     with counting() as moved_by:
         x[index] = index
+        cg.evaluate(x)
     assert moved_by["launches"] == 1
 
 

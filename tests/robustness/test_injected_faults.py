@@ -81,14 +81,14 @@ def test_the_checks_notice_planted_faults():
         assert "references" in meter.leaks(lambda: kept.append(x.dtype))
         assert "references to arguments" in meter.leaks(lambda: kept.append(x), x)
         with pytest.raises(AssertionError, match="neither old nor new"):
-            Sweep("b += c; b += c", meter).run(Failure("launch", RuntimeError))
+            Sweep("b += c; cg.evaluate(b); b += c", meter).run(Failure("launch", RuntimeError))
     """)
 
 
 def test_the_heap_may_fail_while_a_kernel_is_loaded():
     run("""
         failure = Failure("heap", (MemoryError, RuntimeError), lasting=True, loads_kernels=True)
-        assert Sweep("b += c", Meter()).run(failure) > 10
+        assert Sweep("b += c; cg.evaluate(b)", Meter()).run(failure) > 10
     """)
 
 

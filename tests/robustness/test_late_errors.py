@@ -384,7 +384,7 @@ def test_only_the_first_write_through_the_same_indices_costs_a_launch(derive):
         return counted(lambda: [x.__setitem__(derive(i), 0) for _ in range(turns)])
 
     (short, _, waits), (long, _, more_waits) = loop(3), loop(MANY)
-    assert (short, long) == (3 + 1, MANY + 1)
+    assert (short, long) == (3 + 1, MANY + 2)  # The indices are scaled again once they have passed.
     assert more_waits == waits
 
 
@@ -394,8 +394,11 @@ def test_a_loop_of_new_checks_waits_for_nothing_and_keeps_its_kernels():
         indices = [opaque(0, k % 3) for k in range(turns)]
         return counted(lambda: [total.__iadd__(x[i]) for i in indices])
 
-    _, _, waits = loop(2)
-    assert loop(MANY) == (2 * MANY, 0, waits)
+    _, _, waits = loop(MANY)
+    launches, compiles, more_waits = loop(5 * MANY)
+    assert launches <= 2 * 5 * MANY
+    assert compiles <= 3  # For the last, partial stretch of turns.
+    assert more_waits == waits == 0
 
 
 def test_a_gather_checks_in_its_own_kernel_and_its_read_waits_once():

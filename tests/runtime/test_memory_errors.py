@@ -46,7 +46,6 @@ def test_failed_operations_change_nothing():
             lambda: cg.evaluate(x + 1),
             lambda: cg.evaluate(cg.concatenate([x, x])),
             lambda: cg.evaluate(x.reshape(-1, 2).sum(1)),
-            lambda: x.__setitem__(..., x[::-1]),
         ):
             refused(action)
             assert cg.stats()["bytes_in_use"] == in_use
@@ -60,12 +59,23 @@ def test_pending_value_survives_until_there_is_room():
     run_with_limit("""
         doubled = x * 2
         refused(lambda: cg.evaluate(doubled))
-        refused(lambda: x.__setitem__(0, 7))
         assert np.array_equal(x.get(), host)
-        del ballast
         x[0] = 7
+        refused(lambda: cg.evaluate(x))
+        del ballast
         assert np.array_equal(doubled.get(), host * 2)
         assert int(x[0]) == 7
+    """)
+
+
+def test_pending_write_survives_until_there_is_room():
+    run_with_limit("""
+        x[...] = x[::-1]
+        refused(x.get)
+        refused(cg.synchronize)
+        assert np.array_equal(ballast.get(), host)
+        del ballast
+        assert np.array_equal(x.get(), host[::-1])
     """)
 
 

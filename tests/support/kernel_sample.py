@@ -83,6 +83,22 @@ def reductions():
     cg.evaluate(cg.subtract.reduce(square), (square * square.T).sum(1))
 
 
+def shared_passes():
+    """Sibling reductions, rows that are read back, short axes, and a fold down a matrix."""
+    for dtype, shape in (("float32", (300, 300)), ("float64", (40, 5000)), ("float16", (2000, 3))):
+        x = stored(shape, dtype)
+        cg.evaluate(x.min(), x.var(), x.argmax())
+        cg.evaluate(x.sum(0), x.max(0))
+        powers = cg.exp(x - x.max(1, keepdims=True))
+        cg.evaluate(powers / powers.sum(1, keepdims=True))
+    usual = cg._core._set_small_bytes(0)
+    a, v = stored((4096, 512)), stored(512)
+    cg.evaluate(a.T @ cg.tanh(a @ v))
+    cg._core._set_small_bytes(usual)
+    a[1:-1, 1:-1] = a[2:, 1:-1] + a[:-2, 1:-1]
+    a[0], a[:, -1] = a[1], 0
+
+
 def scans():
     for dtype in ("bool", "float16", "float32", "complex128"):
         x = stored((300, 300), dtype)
@@ -224,7 +240,7 @@ PARTS = {
     part.__name__: part
     for part in (reductions, scans, ordering, indexing, convolution, rows, pooling, layouts)
     + (conversions, draws, users_code, around_libraries, eigenvalues, wide_indices)
-    + (images, signals, sparse_matrices)
+    + (shared_passes, images, signals, sparse_matrices)
 } | {f"ufuncs_{name}": functools.partial(every_ufunc, name) for name in UFUNC_DTYPES}
 PARTS |= {
     f"special_{name}": functools.partial(every_ufunc, name, cg.special)

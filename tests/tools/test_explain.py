@@ -34,8 +34,8 @@ def stencil(xp, a):
             lambda xp, a: xp.floor(abs(-a) * a + 1) / 2,
             ["cg_map_negative_absolute_multiply_add_etc_f32"],
         ),
-        (stencil, ["cg_map_sin_f32", "cg_map_subtract_f32"]),
-        (softmax, ["cg_map_divide_f32"]),
+        (stencil, ["cg_map_sin_subtract_f32"]),
+        (softmax, ["cg_reduce_resident_subtract_exp_divide_maximum_sum_f32"]),
     ],
 )
 def test_explain_foretells_the_launches_and_makes_none(scenario, kernels):
@@ -49,7 +49,7 @@ def test_explain_foretells_the_launches_and_makes_none(scenario, kernels):
         for name in ("launches", "compiles", "bytes_in_use", "bytes_downloaded"):
             assert cg.stats()[name] == before[name]
         cg.evaluate(result)
-    launched = [span.name for span in p._spans if span.why and span.why != "reduction"]
+    launched = [span.name for span in p._spans if span.why]
     assert list(explanation.kernels) == launched == kernels
     for name, source in zip(kernels, explanation.sources, strict=True):
         assert name in explanation
@@ -71,7 +71,7 @@ def test_explanation_reads_as_the_expression():
     text = cg.explain(cg.where(named > 0.5, cg.sqrt(named), 0) * (a - 1))
     assert repr(text) == str(text)
     assert text.splitlines()[2:] == [
-        "    t0 = in0 + float32(in1)  # stored too, as it has a name",
+        "    t0 = in0 + float32(in1)  # stored",
         "    result = where(t0 > 0.5, sqrt(t0), 0) * (in0 - 1)",
     ]
 

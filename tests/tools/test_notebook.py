@@ -133,7 +133,7 @@ def test_magics(execute):
     notebook = new_notebook(cells=[new_code_cell(source) for source in cells])
     _, line, cell, table, kept, usage, failed, after = execute(notebook, allow_errors=True)
     assert line[0].text == "3 1 False\n"
-    assert "2 launches; median of 2 runs" in cell[0].text
+    assert "1 launch; median of 2 runs" in cell[0].text
     assert "cell:2" in table[0].data["text/html"]
     assert kept[0].text == "[(1, 'b = a + a', 1), (2, '-a', 1)] [2. 4.]\n"
     assert "-r takes a number" in str(usage)

@@ -31,6 +31,7 @@ def test_costs_go_to_the_line_that_wrote_them(x):
         z = x * y + x
         back = z.get()
         top = z.max()
+        cg.evaluate(top)
         z += y
     upload, kernel, download = (line_with(p, code) for code in ("asarray", "x * y", "z.get"))
     assert (upload.uploads, upload.bytes_uploaded, upload.launches) == (1, 4 * N, 0)
@@ -40,9 +41,9 @@ def test_costs_go_to_the_line_that_wrote_them(x):
     assert kernel.device_time > 0
     assert (download.downloads, download.bytes_downloaded) == (1, 4 * N)
     assert download.waits == p.total.waits > 0
-    assert line_with(p, "z.max").reasons == {"reduction": 1}
+    assert line_with(p, "z.max").reasons == {f"evaluated on request at line {download.line + 2}": 1}
     assert line_with(p, "z.max").bytes_moved == 4 * N + 4
-    assert line_with(p, "z += y").reasons == {"assignment": 1}
+    assert line_with(p, "z += y").reasons == {"synchronized": 1}
     for name in ("launches", "compiles", "bytes_uploaded", "bytes_downloaded"):
         assert getattr(p.total, name) == moved[name]
     assert (kernel.bandwidth_share is None) == (str(x.device) == "cpu")
@@ -88,6 +89,7 @@ def test_long_profile_times_every_launch_of_every_thread():
         a = cg.asarray(sample(8))
         for _ in range(400):
             a += a
+            cg.evaluate(a)
 
     with cg.profile() as p:
         thread = threading.Thread(target=work)
@@ -199,13 +201,13 @@ def test_only_a_loop_of_single_reads_warns_and_only_once():
         import numpy as np
         import cgpuarray as cg
 
-        small, large = cg.asarray(np.ones(8, "f4")), cg.asarray(np.ones(1 << 17, "f4"))
+        small, large = cg.ones(8, "f4") * 1, cg.asarray(np.ones(1 << 17, "f4"))
         small.get()
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             for i in range(12_000):
                 if i % 100 == 0:
-                    large += large
+                    cg.evaluate(large.__iadd__(large))
                 small.item(0)
             assert not caught
             total = sum(small.item(i % 8) for i in range(25_000))

@@ -3,6 +3,7 @@
 
 #include "array/view.h"
 #include "base/integers.h"
+#include "exec/fuse.h"
 #include "expr/value.h"
 #include "ops/create.h"
 #include "python/args.h"
@@ -62,6 +63,8 @@ reallocate(cg_ndarray *self, const cg_layout *layout)
         cg_py_check(cg_empty(from.storage->device, &room, &to)) < 0)
         return NULL;
     cg_status status = fill_resized(&to, &from);
+    if (status == CG_OK)
+        status = cg_fuse_evaluate(to.storage); /* Or the old memory would stay in use. */
     if (status == CG_OK && self->array.storage->bytes > to.storage->bytes)
         status = cg_fail(CG_ERR_VALUE, "the array was resized while it was being resized");
     if (status != CG_OK) {

@@ -126,6 +126,7 @@ def test_indices_and_values_are_computed_in_the_scatter():
     x, values = cg.array(np.zeros(10)), cg.array(sample(5000, "float64"))
     with counting() as moved:
         cg.add.at(x, (abs(values) * 5).astype(int) % 10, values * 2)
+        cg.evaluate(x)
     assert (moved["launches"], moved["bytes_downloaded"]) == (1, 0)
 
 

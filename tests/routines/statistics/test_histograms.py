@@ -63,6 +63,7 @@ def test_a_histogram_with_a_range_reads_its_data_once_and_does_not_wait():
     x = cg.array(VALUES)
     with counting() as moved:
         counts, _ = cg.histogram(x * 2, 64, (-6.0, 6.0))
+        cg.evaluate(counts)
     assert moved["bytes_downloaded"] == 0
     assert moved["launches"] == 2  # One clears the counts.
     assert_same(counts, np.histogram(VALUES * 2, 64, (-6.0, 6.0))[0])

@@ -189,6 +189,9 @@ def run(code, arrays):
     """Run a compiled statement, and return `r` on the host."""
     scope = {"functools": functools, "io": io, "pickle": pickle, **globals(), **arrays}
     exec(code, scope)
+    cg.evaluate(
+        *(array for name, array in arrays.items() if name != "reader" or "reader" in code.co_names)
+    )
     result = scope.get("r")
     parts = result if isinstance(result, tuple | list) else [result]
     hosts = [cg.asnumpy(p) for p in parts if isinstance(p, cg.ndarray | np.ndarray | float)]
