@@ -33,6 +33,8 @@ typedef struct progress {
 /* Then no work starts by itself, as it might want the very value that is being filled. */
 static _Thread_local bool filling;
 
+static cg_status demand(cg_request *request);
+
 /* Takes one step towards filling a selection. */
 static cg_status
 fill_pick(cg_value *value, const cg_request *request)
@@ -42,7 +44,12 @@ fill_pick(cg_value *value, const cg_request *request)
     cg_buffer *buffer;
 
     if (operands[0]->node != NULL || operands[1]->node != NULL) {
-        CG_TRY(cg_evaluate_all(operands, 2, request->stream, "picked from by a mask"));
+        /* The selection is among their siblings, and would ask for them again. */
+        CG_TRY(demand(&(cg_request){.stream = request->stream,
+                                    .why = "picked from by a mask",
+                                    .values = operands,
+                                    .count = 2,
+                                    .alone = true}));
         return CG_RETRY;
     }
     filling = true;

@@ -153,7 +153,7 @@ meet_request(const cg_request *request, int *demanded)
         CG_LIST_EACH(link, &stream->unchecked)
             CG_TRY(meet(CG_LIST_ITEM(link, cg_value, check)));
     CG_TRY(meet_operands(0));
-    return on_demand && !request->everything ? meet_siblings(stream) : CG_OK;
+    return on_demand && !request->everything && !request->alone ? meet_siblings(stream) : CG_OK;
 }
 
 /* By their serial numbers, a byte at a time. Most windows span few of those. */

@@ -16,6 +16,7 @@ typedef struct cg_request {
     cg_value *const *values; /* Those that are stored already are passed over. */
     int count;
     bool everything; /* All that is named on the stream, or as much of it as one window takes. */
+    bool alone;      /* No siblings are taken along. */
     bool checks;     /* The stream's checks. */
     void *mapped;    /* Host memory for a copy of the one value, or NULL. */
 

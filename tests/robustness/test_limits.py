@@ -301,7 +301,6 @@ def test_each_of_many_readers_is_launched_once_at_most(event, launches):
         readers = [x + i for i in range(MANY)]
         event(x, readers)
         cg.synchronize()
-    print(moved)
     assert moved["launches"] <= launches
     assert_same(readers[-1], np.arange(4.0) + (MANY - 1))
 

@@ -124,8 +124,8 @@ def test_magics(execute):
         "t = %gpu_timeit -r 3 -o b = {'k': a}['k'] + a\n"
         "print(t.total_times.size, t.launches, 'b' in dir())",
         "%%gpu_timeit -r 2\n-a\na + a",
-        "%%gpu_profile p\nb = a + a\n-a",
-        "print([(line.line, line.code, line.launches) for line in p.lines], b)",
+        "%%gpu_profile p\nb = a + a\n-a[:1]",
+        "print([(line.line, line.code, line.launches) for line in p.lines if line.launches], b)",
         "%gpu_timeit -r many a + a",
         "%%gpu_profile\n1 / 0",
         "%%gpu_profile\npass",
@@ -135,7 +135,7 @@ def test_magics(execute):
     assert line[0].text == "3 1 False\n"
     assert "1 launch; median of 2 runs" in cell[0].text
     assert "cell:2" in table[0].data["text/html"]
-    assert kept[0].text == "[(1, 'b = a + a', 1), (2, '-a', 1)] [2. 4.]\n"
+    assert kept[0].text == "[(1, 'b = a + a', 1), (2, '-a[:1]', 1)] [2. 4.]\n"
     assert "-r takes a number" in str(usage)
     assert failed[0].ename == "ZeroDivisionError"
     assert "0 launches" in after[0].data["text/plain"]
