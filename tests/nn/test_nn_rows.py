@@ -107,7 +107,7 @@ def test_gradients_of_the_parameters_are_summed_in_the_same_pass(shape, dtype):
     with counting() as moved:
         grads = nn.layer_norm_grad(grad, x)
         cg.evaluate(*grads)
-    assert moved["launches"] == 2 + (x.itemsize == 2)  # The rows, the teams' sums, and a cast.
+    assert moved["launches"] == 2  # The rows, and the teams' sums with their cast.
     assert_near(grads[1], (wide_grad * layer_norm(wide_x)).sum(0), dtype)
     assert_near(grads[2], wide_grad.sum(0), dtype)
 
