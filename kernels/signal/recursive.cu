@@ -10,10 +10,8 @@
 #define CG_BLOCK_BITS 8
 #define CG_BLOCK (1 << CG_BLOCK_BITS)
 #define CG_STATES (CG_SECTIONS * CG_ORDER * CG_PARTS)
-#define CG_WIDTH                                                                    \
-    (16 / CG_PARTS) /* The samples of each chunk that are in shared memory at once. \
-                     */
-#define CG_PITCH 17 /* Doubles for each thread there; odd, to spread over the banks. */
+#define CG_WIDTH (16 / CG_PARTS) /* Samples of each chunk in shared memory at once. */
+#define CG_PITCH 17              /* Doubles for each thread there; odd, to spread over the banks. */
 
 /* A line that has several blocks takes two launches. */
 enum { CG_ONLY, CG_FIRST, CG_SECOND };
@@ -46,8 +44,9 @@ typedef struct cg_params {
     cg_state *final; /* Likewise. */
     cg_state *ends;  /* For each thread: the state that its block alone leaves after its chunk. */
     cg_i64 stage, lines, length, pitch, step; /* `pitch` and `step` are those of the input. */
-    cg_i64 chunk_bits, team_bits, blocks;     /* A team is a block's threads for one line. */
-    cg_f64 filter[CG_NUMBERS];                /* A cg_filter. */
+    cg_i64 chunk_bits, team_bits, blocks; /* A team, for one line, is 1 thread or whole warps. */
+    cg_i64 apart, out_apart;              /* From one chunk of a warp to the next. */
+    cg_f64 filter[CG_NUMBERS];            /* A cg_filter. */
 } cg_params;
 
 CG_FN cg_number
@@ -135,33 +134,39 @@ cg_chunk_of(const cg_params *p, cg_chunk first, int thread)
     return own;
 }
 
-/* A warp moves its 32 chunks through shared memory, so that it reads and writes whole sectors. */
+/* A warp moves its 32 chunks through shared memory, so that it reads and writes whole sectors.
+ * They lie evenly apart: along one line, or each in a line of its own. */
 CG_FN void
 cg_filter_chunk(const cg_params *p, cg_chunk first, cg_state *state, bool writes, cg_f64 *shared)
 {
+    enum { DOWN = CG_WARP / CG_WIDTH };
     const int thread = (int)cg_thread(), column = thread % CG_WIDTH;
     const int top = thread / CG_WARP * CG_WARP + thread % CG_WARP / CG_WIDTH;
+    const cg_chunk chunk = cg_chunk_of(p, first, top);
     const cg_i64 left = p->length - cg_chunk_of(p, first, thread).start;
     const cg_i64 whole = (cg_i64)1 << p->chunk_bits, most = whole < p->length ? whole : p->length;
     cg_number *own = (cg_number *)(shared + thread * CG_PITCH);
+    cg_f64 *slots = shared + top * CG_PITCH + column * CG_PARTS;
 
     CG_NO_UNROLL
     for (cg_i64 done = 0; done < most; done += CG_WIDTH) {
-        const cg_sample zero = {{0}};
+        const cg_i64 i = chunk.start + done + column;
+        const cg_i64 below = chunk.line >= p->lines || i >= p->length ? 0
+                             : p->team_bits ? ((p->length - 1 - i) >> p->chunk_bits) + 1
+                                            : p->lines - chunk.line;
+        const int rows = (int)(below < CG_WARP - DOWN + 1 ? below : CG_WARP - DOWN + 1);
+        const cg_sample zero = {{0}}, *from = p->x + (chunk.line * p->pitch + i * p->step);
         cg_sample x[CG_WIDTH];
 
         CG_EACH(k, CG_WIDTH) {
-            const cg_chunk chunk = cg_chunk_of(p, first, top + k * (CG_WARP / CG_WIDTH));
-            const cg_i64 i = chunk.start + done + column;
-
             x[k] = zero;
-            if (chunk.line < p->lines && i < p->length)
-                x[k] = p->x[chunk.line * p->pitch + i * p->step];
+            if (k * DOWN < rows)
+                x[k] = *from;
+            from += DOWN * p->apart;
         }
-        cg_f64 *slots = shared + top * CG_PITCH + column * CG_PARTS;
         CG_EACH(k, CG_WIDTH)
             CG_EACH(part, CG_PARTS)
-                slots[k * (CG_WARP / CG_WIDTH) * CG_PITCH + part] = x[k].lane[part];
+                slots[k * DOWN * CG_PITCH + part] = x[k].lane[part];
         cg_warp_barrier();
         const int count = left - done < CG_WIDTH ? (int)(left > done ? left - done : 0) : CG_WIDTH;
         CG_UNROLL_BY(4)
@@ -171,14 +176,14 @@ cg_filter_chunk(const cg_params *p, cg_chunk first, cg_state *state, bool writes
                 own[k] = y;
         }
         cg_warp_barrier();
-        CG_EACH(k, writes ? CG_WIDTH : 0) {
-            const cg_chunk chunk = cg_chunk_of(p, first, top + k * (CG_WARP / CG_WIDTH));
-            const cg_i64 i = chunk.start + done + column;
+        cg_sample *to = p->out + (chunk.line * p->length + i);
+        CG_UNROLL_BY(4)
+        for (int k = 0; writes && k * DOWN < rows; k++, to += DOWN * p->out_apart) {
+            cg_sample y;
 
             CG_EACH(part, CG_PARTS)
-                x[k].lane[part] = (cg_real)slots[k * (CG_WARP / CG_WIDTH) * CG_PITCH + part];
-            if (chunk.line < p->lines && i < p->length)
-                p->out[chunk.line * p->length + i] = x[k];
+                y.lane[part] = (cg_real)slots[k * DOWN * CG_PITCH + part];
+            *to = y;
         }
     }
 }
@@ -204,7 +209,7 @@ cg_carry_in(const cg_params *p, int block, cg_f64 *shared)
     return state;
 }
 
-CG_KERNEL(cg_filter_recursively, cg_params, CG_BLOCK)
+CG_KERNEL(cg_filter_recursively, cg_params, CG_RESIDENT(CG_BLOCK, CG_STATES <= 4 ? 4 : 1))
 {
     CG_SHARED cg_f64 shared[CG_BLOCK * CG_PITCH];
     const int thread = (int)cg_thread(), team = 1 << (int)p->team_bits,

@@ -73,7 +73,9 @@ def test_a_small_kernel_is_applied_in_blocks(mode):
     check("signal.fftconvolve", sample((2, 1100), "float32"), x.reshape(2, -1), mode, 1, error=1e-5)
 
 
-@pytest.mark.parametrize("shape", [(1,), (33,), (700, 20), (5, 3000), (2, 70001)], ids=str)
+@pytest.mark.parametrize(
+    "shape", [(1,), (33,), (700, 20), (3, 300), (9, 600), (5, 3000), (2, 70001)], ids=str
+)
 def test_recursive_filters_of_any_length(shape):
     x = sample(shape, "float64")
     check("signal.lfilter", B, A, x, error=1e-13)

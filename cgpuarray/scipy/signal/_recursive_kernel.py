@@ -16,7 +16,7 @@ from ..ndimage._plans import BLOCK, Table, ceil_div
 MOST_STATES = 16  # Real numbers, for one launch.
 
 _ONLY, _FIRST, _SECOND = range(3)
-_BLOCK_BITS = 8
+_WARP_BITS, _BLOCK_BITS = 5, 8
 _THREADS = 1 << 17  # Enough to fill a GPU. More would only lengthen the scan.
 _MOST_GROWTH = 1e100
 
@@ -82,6 +82,9 @@ def _plan(
     if length <= 128 * BLOCK:
         chunk = max(chunk, ceil_div(length, BLOCK))
     chunk_bits, levels = (chunk - 1).bit_length(), (length - 1).bit_length()
+    if levels - chunk_bits < _WARP_BITS:  # A line has one thread, or whole warps.
+        is_shared = levels >= 2 * _WARP_BITS and count < _THREADS // 4
+        chunk_bits = levels - _WARP_BITS * is_shared
     powers = _powers(sections, taps, levels) if levels > chunk_bits else None
     if powers is None:
         chunk_bits = max(levels, 5)
@@ -109,6 +112,8 @@ def _plan(
             step=strides[1] // dtype.itemsize,
             chunk_bits=chunk_bits,
             team_bits=team_bits,
+            apart=(strides[1] << chunk_bits if team_bits else strides[0]) // dtype.itemsize,
+            out_apart=1 << chunk_bits if team_bits else length,
             blocks=each,
             filter=sections.values().view(FLOAT64).tolist(),
         )
