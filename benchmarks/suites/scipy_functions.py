@@ -54,7 +54,7 @@ SIGNAL = [
         dtype="float64",
         name="signal.sosfilt, 2 sections",
     ),
-    case("signal.resample_poly(a, 3, 2)", RECORD),
+    case("signal.resample_poly(a, 3, 2)", RECORD, dtype="float64"),
     case("signal.welch(a, nperseg=1024)[1]", RECORD),
     case("signal.hilbert(a)", SIGNALS),
     case("signal.find_peaks(a, prominence=1.5)[0]", RECORD, dtype="float64"),
@@ -67,7 +67,7 @@ GRID = "xp.linspace(-1, 1, 2048)"
 FFT = [
     case("fft.fft2(a)", IMAGE),
     case("fft.rfft(a)", SIGNALS),
-    case("fft.irfft2(a)", (2048, 1025), dtype="complex64"),
+    case("fft.irfft2(scipy.fft.rfft2(a))", IMAGE),
     case("fft.dct(a)", SIGNALS),
     case("fft.dctn(a, norm='ortho')", IMAGE, dtype="float64"),
     case("fft.idctn(a, norm='ortho')", IMAGE, dtype="float64"),

@@ -147,3 +147,13 @@ def test_errors(call, message):
     for module in (scipy.interpolate, interpolate):
         with pytest.raises(ValueError, match=message):
             call(module)
+
+
+@pytest.mark.parametrize("extrapolate", [True, "periodic"])
+def test_design_matrix(extrapolate):
+    x, t = np.linspace(-1, 9, 23), np.arange(10.0) ** 1.1
+    got = interpolate.BSpline.design_matrix(cg.array(x), cg.array(t), 2, extrapolate)
+    want = scipy.interpolate.BSpline.design_matrix(x, t, 2, extrapolate)
+    assert_same(got.toarray(), want.toarray(), atol=1e-13)
+    with pytest.raises(ValueError, match="Out of bounds"):
+        interpolate.BSpline.design_matrix(x, t, 2)

@@ -11,7 +11,7 @@ from ..._base.arguments import ArrayLike
 from ..._base.pickles import Versioned
 from ..._core import ndarray, where
 from ..._routines.creation.ranges import arange
-from ..._routines.manipulation.joining import concatenate
+from ..._routines.manipulation.joining import concatenate, stack
 from ..._routines.manipulation.shapes import moveaxis
 from ..._routines.math import ufuncs as uf
 from ..._routines.sorting.sort_search import sort
@@ -124,6 +124,24 @@ class BSpline(Versioned):
         k = len(t) - 2
         knots = concatenate([*[t[:1] - 1] * k, t, *[t[-1:] + 1] * k])
         return cls.construct_fast(knots, arange(len(knots)) == k, k, extrapolate)
+
+    @classmethod
+    def design_matrix(cls, x: ArrayLike, t: ArrayLike, k: int, extrapolate: Any = False) -> Any:
+        """Give the value of each B-spline at each of a vector `x`, as a sparse array by rows."""
+        from ..sparse import csr_array  # Nothing else here needs that package loaded.
+
+        x, t, extrapolate = reals("x", x), reals("t", t), extrapolation(extrapolate, False)
+        if x.ndim != 1:
+            raise ValueError(f"Expect x to be 1-D, but it has shape {x.shape}")
+        n = cls(t, t, k)._count()
+        require({"x must not contain infs or NaNs": uf.isfinite(x)})
+        if extrapolate == "periodic":
+            x = wrapped(x, t[k], t[n])
+        elif not extrapolate:
+            require({"Out of bounds: x must lie from t[k] to t[-k - 1]": (x >= t[k]) & (x <= t[n])})
+        first, values = basis(t, k, x)
+        columns, starts = first[:, None] + arange(k + 1), arange(len(x) + 1) * (k + 1)
+        return csr_array((stack(values, 1).ravel(), columns.ravel(), starts), shape=(len(x), n))
 
     @classmethod
     def from_power_basis(cls, pp: Any, bc_type: str = "not-a-knot") -> Self:
