@@ -68,7 +68,7 @@ def test_arrays_are_matched_by_name():
     [
         ("kernels/random/attempts.cuh", "cg_attempts_plan", 4, attempts._PLAN),
         ("kernels/random/mt19937_run.cu", "cg_run_plan", 2, mt19937._RUN),
-        ("kernels/random/mt19937_uniform.cu", "cg_uniform_plan", 2, mt19937._UNIFORM),
+        ("kernels/random/mt19937_uniform.cu", "cg_uniform_plan", 3, mt19937._UNIFORM),
     ],
 )
 def test_a_plan_that_is_packed_at_every_call_has_its_structs_layout(file, name, arrays, packer):

@@ -45,11 +45,14 @@ class Attempts:
         positions = tiles * advance + sampler.warm_up
         halves = positions * self._bits // 32 + _HALVES_AHEAD
         nbytes = 4 * tiles * _MARKS_PER_TILE + words.stores * halves
+        self._start: tuple[int, int, bytes]
         space.wait_for(nbytes, self._count, wanted, halves)
         self.made, self.end, self._used = space.report.tolist()
         self.is_stuck = self.made < wanted and self.end < positions
 
-    def _plan(self, blocks: int, offset: int, period: int, wanted: int) -> tuple[Any, ...]:
+    def _plan(
+        self, blocks: int, offset: int, period: int, wanted: int
+    ) -> tuple[str, int, int, bytes]:
         numbers = offset, period, self._tiles, wanted, *self._start, self._sampler.parameters
         defines = self._words.defines + self._sampler.defines
         return defines, blocks, _THREADS, _PLAN.pack(self._space.report_at, *numbers)
@@ -57,7 +60,8 @@ class Attempts:
     def _count(self, wanted: int, halves: int) -> None:
         space, narrow = self._space, self._sampler.unit_bits < 64
         tables = ziggurat.tables(space.device, narrow) if self._sampler.has_tables else None
-        raw, *self._start = self._words.open(halves, narrow, space)
+        opened = self._words.open(halves, narrow, space)
+        raw, self._start = opened[0], opened[1:]
         marks = _core.empty(self._tiles * _MARKS_PER_TILE, _UINT32)
         self._arrays = raw, tables, marks
         plan = _COUNT + self._plan(self._tiles, 0, 0, wanted)
