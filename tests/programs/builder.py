@@ -62,6 +62,8 @@ class Family:
     large: float = 0.12  # The share of programs whose arrays pass a megabyte.
     tuned: float = 0.5  # The share of programs in which small arrays count as large.
     flat: bool = False  # Whether it keeps to vectors of adjacent elements.
+    small_bytes: tuple[int, ...] = (0, 0, 16, 64)  # For the programs that are tuned.
+    opening: Callable | None = None  # Adds the first statements, in place of two new arrays.
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,13 @@ class Statement:
     """Source, and for an inexact one the name that it binds and how to judge the value.
 
     `estimate` takes NumPy's namespace before the statement, and gives (reference, error bound).
+    From a statement that is not `judged` on, only the fused and unfused runs are compared.
     """
 
     source: str
     name: str | None = None
     estimate: Callable | None = None
+    judged: bool = True
 
 
 @functools.lru_cache(maxsize=4096)
@@ -106,6 +110,7 @@ class Builder:
         self.names = []  # Oldest first.
         self.lent = []  # Names of other libraries' arrays over our memory.
         self.downloads = []  # Names of host arrays that may still be on their way.
+        self.last_lines = []  # They show what no name holds.
         self.focus = None  # A name that statements favour, so that they meet on one memory.
         self.dtypes = self.random.choices(family.dtypes, k=2)
         self.extents = self._draw_extents()
@@ -159,9 +164,9 @@ class Builder:
     def fresh_name(self, letter="v"):
         return f"{letter}{len(self.statements)}"
 
-    def add(self, source, name=None, estimate=None):
+    def add(self, source, name=None, estimate=None, judged=True):
         exec(compiled(source), self.scope)
-        self.statements.append(Statement(source, name, estimate))
+        self.statements.append(Statement(source, name, estimate, judged))
 
     def bind(self, source, estimate=None, name=None):
         """Give a value to a new name, or to one in use."""

@@ -113,13 +113,15 @@ def _adopt(statement, estimate, oracle, unfused):
 
 
 def _check(statements):
-    expected = []
+    expected, judged = [], True
     with _Run("NumPy", np) as oracle, _Run("unfused", cg) as unfused:
         for statement in statements:
             before = dict(oracle.scope) if statement.estimate else None
             want = oracle.execute(statement.source)
             expected.append(unfused.execute(statement.source))
-            _compare("the unfused run differs from NumPy", statement.source, expected[-1], want)
+            judged &= statement.judged
+            if judged:
+                _compare("the unfused run differs from NumPy", statement.source, expected[-1], want)
             if statement.estimate:
                 _adopt(statement, statement.estimate(before), oracle, unfused)
     # A first run compiles and allocates, which gives stalled streams the time to catch up.

@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 
-from . import calls, effects, indexing, loops, sharing, values
+from . import calls, effects, indexing, loops, sharing, steady, values
 from .builder import Builder, Family, UnsuitableError
 from .effects import write
 
@@ -18,7 +18,7 @@ def _attempt(b, kind):
 
 def _draw(b, kinds):
     """Add one of these kinds of statement, as often as the family has each."""
-    (kind,) = b.random.choices(list(kinds), [b.family.weights[kind] for kind in kinds])
+    (kind,) = b.random.choices(list(kinds), [b.family.weights.get(kind, 0) for kind in kinds])
     _attempt(b, kind)
 
 
@@ -156,6 +156,14 @@ INTEGERS = ("bool", "int8", "uint8", "int16", "int32", "uint32", "int64", "uint6
 # Few dtypes and one operation need few kernels, which buys many more orders of reads and writes.
 PLAIN = {"operations": (("biuf", "({0} + {1})"),), "depth": 1, "large": 0.01}
 
+# One loop, and then a few statements that do not depend on values.
+LOOP = {
+    "dtypes": ("int32", "int32", "int64", "int64", "uint8", "float32", "float32", "float64"),
+    "weights": dict.fromkeys(("formula", "assignment", "in_place", "delete", "evaluate"), 1),
+    "exact": False,
+    **PLAIN,
+}
+
 FAMILIES = {
     "exact": Family((*INTEGERS, *FLOATS, *FLOATS, "complex64", "complex128"), _weights(1)),
     "inexact": Family(FLOATS, _weights(2), length=12, exact=False),
@@ -165,6 +173,11 @@ FAMILIES = {
     "streams": Family(("int32",), _weights(6), length=24, flat=True, **PLAIN),
     "vectors": Family(("int32",), _weights(7), length=24, flat=True, **PLAIN),
     "boxes": Family(("int32", "int32", "float64"), _weights(8), length=12, tuned=1, **PLAIN),
+    "passes": Family(**LOOP, opening=steady.few_turns, length=9, small_bytes=(0, 0, 64, 1024)),
+    "steady": Family(**LOOP, opening=steady.many_turns, length=0, small_bytes=(0, 1024, 16384)),
+    "stencils": Family(
+        **LOOP, opening=steady.time_steps, length=0, tuned=0.9, small_bytes=(0, 64, 1024, 4096)
+    ),
 }
 
 
@@ -175,9 +188,9 @@ def generate(family_name, seed):
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         if b.chance(family.tuned):
             wide = ", wide=True" if b.chance(family.large) else ""
-            b.add(f"tune(small_bytes={b.pick([0, 0, 16, 64])}{wide})")
-        values.create(b)
-        values.create(b)
+            b.add(f"tune(small_bytes={b.pick(family.small_bytes)}{wide})")
+        for opening in [family.opening] if family.opening else [values.create] * 2:
+            opening(b)
         while len(b.statements) < family.length:
             if b.chance(0.25):
                 b.focus = b.pick([None, b.pick(b.names)])
@@ -186,4 +199,6 @@ def generate(family_name, seed):
             b.add(f"show({name})")
         for name in b.lent + b.downloads:
             b.add(f"synchronize(); show({name})")
+        for line in b.last_lines:
+            b.add(line)
     return b.statements
