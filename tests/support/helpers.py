@@ -119,6 +119,16 @@ def counting():
     moved.update({name: value - before[name] for name, value in cg.stats().items()})
 
 
+@contextlib.contextmanager
+def small_bytes(count):
+    """Within the block, arrays of more than `count` bytes are planned as large ones are."""
+    usual = cg._core._set_small_bytes(count)
+    try:
+        yield
+    finally:
+        cg._core._set_small_bytes(usual)
+
+
 def counter_based(seed, xp=cg, interface="Generator"):
     """A generator on `Philox4x32`, or NumPy's on its default."""
     bits = cg.random.Philox4x32 if xp is cg else np.random.PCG64

@@ -118,6 +118,7 @@ def layouts():
     cg.evaluate(cg.roll(a, 1, axis=0) + cg.roll(a, -1, axis=1))
     cg.evaluate(cg.where(a > b, cg.clip(a, 0, 1), cg.arange(300, dtype="float32")))
     cg.evaluate(cg.concatenate([a, b], axis=1), cg.isclose(a, b), a[:9].astype("int32") < 2**40)
+    cg.evaluate(cg.stack(list(a[:12])))
     cg.evaluate(stored(9, "int64") < stored(9, "uint64"))
     cg.evaluate(stored((20, 30), "int32") @ stored((30, 10), "int32"))
     a[1:-1, 1:-1] = a[2:, 1:-1] + a[:-2, 1:-1] + a[1:-1, 2:] + a[1:-1, :-2]
