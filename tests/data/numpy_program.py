@@ -274,6 +274,52 @@ def scipy_calls():
 
 
 @case
+def sparse_products_see_each_change_of_the_matrix():
+    from scipy import sparse
+
+    x, seen = ramp(), []
+    a = sparse.csr_matrix(sparse.eye(N, k=1))
+
+    def look(on_device=True):
+        seen.append([(a @ x).sum(), (a * x).sum(), (large if on_device else id)(a.dot(x)) is None])
+
+    look()
+    a.data[5] = 3
+    look()
+    a *= 2
+    a[7, 8] = 9
+    look()
+    copy.copy(a).data[6] = 4
+    look()
+    for held in (a.data[2:], a.T.data):
+        look(False)
+        held[1] += 5
+        look(False)
+    del held
+    a.data = a.data + 0.0
+    look(False)
+    return seen, failure(lambda: a @ x[1:]), type(a + a), pickle.loads(pickle.dumps(a))[7, 8]
+
+
+@case
+def sparse_solvers():
+    from scipy import sparse
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    a, b = sparse.eye(N, format="csr") * 2, ramp()
+    x, info = cg(a, b)
+    steps = []
+    y, _ = cg(LinearOperator(a.shape, lambda v: a @ v), b, callback=lambda v: steps.append(v[2]))
+    return (
+        large(x)[:3].round(6),
+        info,
+        y[:3].round(6),
+        len(steps),
+        pickle.loads(pickle.dumps(cg)).__name__,
+    )
+
+
+@case
 def scipys_scalars():
     from scipy import linalg, ndimage
 

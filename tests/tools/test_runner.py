@@ -157,6 +157,22 @@ def test_a_look_at_a_few_elements_copies_no_more():
     assert output(*RUN, "-c", textwrap.dedent(source)) == "0.0 [0.0, 0.0] [0. 0.] [0. 0.]\nTrue\n"
 
 
+def test_a_sparse_matrix_is_uploaded_once_for_many_products():
+    pytest.importorskip("scipy")
+    source = """
+        import cgpuarray as cg, numpy as np, scipy.sparse
+        a, x = scipy.sparse.eye(400, k=1, format="csr"), np.arange(400.0)
+        for _ in range(2):
+            with cg.profile() as cost:
+                for _ in range(5):
+                    x = a @ x
+            print(cost.total.uploads > 0, cost.total.downloads > 0)
+        print(x[0])
+    """
+    printed = output(*RUN, "--min-size", 200, "-c", textwrap.dedent(source))
+    assert printed == "True True\nFalse False\n10.0\n"
+
+
 def test_a_formula_costs_what_it_does_with_the_import():
     source = """
         import gc, cgpuarray as cg, numpy as np

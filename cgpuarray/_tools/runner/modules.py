@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ... import _core
-from . import generators, lookalikes, report, routes
+from . import generators, lookalikes, report, routes, sparse
 from .routes import Measure
 
 included: set[str] = set()
@@ -113,6 +113,8 @@ class _Resolver:
         if not is_function or not str(value.__module__).startswith(("numpy", "scipy")):
             return value
         routes.homes.setdefault(value, (self._module, name))
+        if self._module == "scipy.sparse.linalg" and name in sparse.SOLVERS:
+            return sparse.solver(value)
         if self._module.startswith("scipy"):
             return _core._Router(value, Measure.OPERAND)
         if name in _GROWING or name in _UNDISPATCHED:
@@ -134,6 +136,8 @@ def stand_in(module: Any) -> Any:
     if not (_is_on and (is_wrapped or name in _PARTS_OF_NUMPY)):
         return module
     if name not in _stand_ins or _Resolver.undo(_stand_ins[name]) is not module:
+        if name.startswith("scipy.sparse"):
+            sparse.install()
         made = _stand_ins[name] = _core._redirected(module, _Resolver(name))
         _originals[id(made)] = made, module
     return _stand_ins[name]

@@ -32,11 +32,13 @@ _PACKAGE = __name__.partition(".")[0]
 class Measure(enum.IntEnum):
     """What makes a call of a `_Router` large; see csrc/python/runner/routers.c."""
 
-    NOTHING, OPERAND, SHAPE, PRODUCT, SQUARE, RANGE, NEVER = range(7)
+    NOTHING, OPERAND, SHAPE, PRODUCT, SQUARE, RANGE, ALWAYS, NEVER = range(8)
 
 
 # The public module and the name under which the user found a function.
 homes: dict[Function, tuple[str, str]] = {}
+# What takes the place of `route` for a function.
+own_routes: dict[Function, Function] = {}
 
 # Their results on the device are as right, but visibly not the same: in order, or in sign.
 _UNSPECIFIED = frozenset(
@@ -74,7 +76,7 @@ _SIMPLE = (
 
 def _ours(module: str, name: str) -> Any:
     path = f"{_PACKAGE}.{module}".replace(f"{_PACKAGE}.numpy", _PACKAGE)
-    # Its matrices are objects of their own, which a program would hand on to SciPy.
+    # Its matrices are objects of their own, which a program would hand on to SciPy; see `sparse`.
     if module.startswith("scipy.sparse"):
         return None
     try:
@@ -146,6 +148,8 @@ def _twin(function: Function) -> Any:
 
 def route(function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Run a function of NumPy or SciPy, a method of an array or a generator, or indexing."""
+    if function in own_routes:
+        return own_routes[function](function, args, kwargs)
     name, owner = function.__name__, getattr(function, "__self__", None)
     if hasattr(owner, "_bit_generator"):
         return run(name, function, functools.partial(_draw, owner, name), args, kwargs)
@@ -159,7 +163,7 @@ def _is_swapped(value: Any) -> bool:
     return value[:1] == ">" if type(value) is str else getattr(value, "isnative", None) is False
 
 
-def gather(values: Iterable[Any], placed: list[_Placed]) -> str | None:
+def gather(values: Iterable[Any], placed: list[_Placed], taken: Any = ()) -> str | None:
     """Collect the placed arrays. Name a value that no twin takes, if there is one."""
     odd = None
     for value in values:
@@ -167,11 +171,11 @@ def gather(values: Iterable[Any], placed: list[_Placed]) -> str | None:
         if kind is _Placed:
             placed.append(value)
         elif kind is list or kind is tuple:
-            odd = gather(value, placed) or odd
+            odd = gather(value, placed, taken) or odd
         elif kind is np.ndarray:
             odd = odd if value.dtype.kind in "biufc" else value.dtype.type.__name__
         elif not isinstance(value, _SIMPLE):
-            odd = kind.__name__
+            odd = odd if isinstance(value, taken) else kind.__name__
         elif _is_swapped(value):
             odd = "the other byte order"
     return odd
@@ -281,11 +285,16 @@ def _objection(name: str, twin: Any, args: Any, kwargs: dict[str, Any], odd: Any
 
 
 def run(
-    name: str, function: Function, twin: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+    name: str,
+    function: Function,
+    twin: Any,
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    taken: tuple[type, ...] = (),
 ) -> Any:
-    """Run `function` or its `twin` for the user's code."""
+    """Run `function` or its `twin` for the user's code. The twin also takes the classes `taken`."""
     placed: list[_Placed] = []
-    odd = gather((*args, *kwargs.values()), placed)
+    odd = gather((*args, *kwargs.values()), placed, taken)
     why = _objection(name, twin, args, kwargs, odd)
     if not why and name in _GEOMETRIC and len(placed) == 1 and args and args[0] is placed[0]:
         try:

@@ -16,7 +16,8 @@ typedef enum measure {
     PRODUCT, /* The product of all lengths and sizes. */
     SQUARE,  /* The square of the first argument. */
     RANGE,   /* The arguments of arange. */
-    NEVER,   /* Nor does a placed one: the function is another library's, and gets views. */
+    ALWAYS,  /* The package tells. */
+    NEVER,   /* Not even a placed one: the function is another library's, and gets views. */
 } measure;
 
 enum { DEEPEST_LIST = 3 };
@@ -131,6 +132,8 @@ size_of_call(const router *self, PyObject *const *args, Py_ssize_t nargs, PyObje
             return nargs ? number_or(args[0], 0) : 0;
         return (number_or(args[1], NAN) - number_or(args[0], NAN)) /
                (nargs > 2 ? number_or(args[2], 1) : 1);
+    case ALWAYS:
+        return INFINITY;
     default:
         return 0;
     }
