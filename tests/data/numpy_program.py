@@ -49,6 +49,7 @@ def failure(action):
 def creation():
     made = [np.zeros(N), np.ones(shape=(20, 20)), np.eye(20), np.linspace(0, N - 1, N)]
     made += [np.array([1.0] * N), np.mgrid[:20, :20], np.outer(np.ones(20), np.ones(20))]
+    made += [np.r_[made[0], 1], np.c_[made[0], made[0]], np.hanning(N), np.fft.fftfreq(N)]
     return [(large(x).shape, x.dtype, x.strides, isinstance(x, np.ndarray)) for x in made]
 
 
@@ -317,6 +318,29 @@ def sparse_solvers():
         len(steps),
         pickle.loads(pickle.dumps(cg)).__name__,
     )
+
+
+@case
+def sparse_factors():
+    from scipy import sparse
+    from scipy.sparse.linalg import SuperLU, factorized, splu
+
+    a, b = sparse.eye(N, format="csc") * 2, ramp()
+    factors = splu(a)
+    return factors.solve(b)[:3], factorized(a)(b)[:3], factors.shape, isinstance(factors, SuperLU)
+
+
+@case
+def scipys_interpolators():
+    from scipy import interpolate
+
+    x, y, points = np.arange(5.0), np.arange(10.0).reshape(2, 5) ** 2, ramp() / 128
+    made = [interpolate.CubicSpline(x, y, axis=1), interpolate.make_interp_spline(x, y, axis=1)]
+    made += [interpolate.interp1d(x, y), interpolate.RegularGridInterpolator([x[::-1]], y[0])]
+    values = [large(f(points)) for f in made]
+    made[0].c[:] = 0
+    values += [large(made[0](points)), interpolate.interp1d(x, y, "cubic")(points)]
+    return [(v.shape, v[..., 99].round(6)) for v in values], failure(lambda: made[2](points + 9))
 
 
 @case

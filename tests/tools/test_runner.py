@@ -173,6 +173,26 @@ def test_a_sparse_matrix_is_uploaded_once_for_many_products():
     assert printed == "True True\nFalse False\n10.0\n"
 
 
+def test_each_of_scipys_functions_that_we_have_is_routed():
+    pytest.importorskip("scipy")
+    source = """
+        import importlib, inspect, pkgutil, numpy as np, cgpuarray.scipy as ours
+        for found in pkgutil.walk_packages(ours.__path__, "cgpuarray.scipy."):
+            if "._" not in found.name:
+                theirs = importlib.import_module(found.name.removeprefix("cgpuarray."))
+                for name, twin in vars(importlib.import_module(found.name)).items():
+                    given = getattr(theirs, name, None)
+                    if inspect.isfunction(twin) and name[0] != "_":
+                        print(name, type(given).__name__)
+    """
+    kinds = dict(map(str.split, output(*RUN, "-c", textwrap.dedent(source)).splitlines()))
+    takes_no_array = {"next_fast_len"}
+    assert kinds["rfft2"] == "_Router"
+    assert {
+        name for name, kind in kinds.items() if kind not in ("_Router", "ufunc")
+    } <= takes_no_array
+
+
 def test_a_formula_costs_what_it_does_with_the_import():
     source = """
         import gc, cgpuarray as cg, numpy as np
@@ -197,11 +217,13 @@ def test_the_report_shows_what_ran_where(tmp_path):
         x = np.zeros(40_000)
         x.sum()
         np.apply_along_axis(len, 0, x)
+        np.ma.masked_less(np.zeros(40_000), 0)
         """,
     )
     report = python(*RUN, "--report", "main.py", cwd=tmp_path).stderr
     assert re.search(r"main.py:3 +[\d.]+ .?s", report)
     assert re.search(r"main.py:4 .* 320 kB +apply_along_axis: it was given builtin", report)
+    assert re.search(r"main.py:5 .* numpy's masked_less took it", report)
 
 
 def test_a_library_that_refuses_an_array_gets_a_note(tmp_path):

@@ -15,7 +15,7 @@ def advise(error: BaseException) -> None:
     if not mine:
         return
     frame, line = frames[mine[-1]]
-    libraries = [f for f, _ in frames[mine[-1] + 1 :] if not _is_ours(f.f_globals)]
+    libraries = [f for f, _ in frames[mine[-1] + 1 :] if not is_ours(f.f_globals)]
     was_given = any(type(x) is _core._Placed for f in libraries for x in f.f_locals.values())
     # Compiled code leaves no frame, and may not even name the type that it refused.
     was_refused = isinstance(error, TypeError) and any(
@@ -33,7 +33,8 @@ def _has_placed(*scopes: dict[str, object]) -> bool:
     return any(type(x) is _core._Placed for scope in scopes for x in scope.values())
 
 
-def _is_ours(names: dict[str, object]) -> bool:
+def is_ours(names: dict[str, object]) -> bool:
+    """Whether these are the globals of one of our modules."""
     return str(names.get("__package__")).partition(".")[0] == _PACKAGE
 
 
@@ -47,7 +48,7 @@ def trim(error: BaseException | None, seen: frozenset[int] = frozenset()) -> Non
         entry = entry.tb_next
     kept = None
     for entry in reversed(entries):
-        if not _is_ours(entry.tb_frame.f_globals):
+        if not is_ours(entry.tb_frame.f_globals):
             kept = TracebackType(kept, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
     error.__traceback__ = kept
     for cause in (error.__cause__, error.__context__):

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ... import _core
-from . import generators, lookalikes, report, routes, sparse
+from . import generators, lookalikes, methods, report, routes, sparse
 from .routes import Measure
 
 included: set[str] = set()
@@ -31,6 +31,7 @@ _PARTS_OF_NUMPY = frozenset(
 # Their functions hand arrays to compiled code as they are, so each is given NumPy's views.
 _COMPILED = ("cv2", "pandas", "pywt", "skimage")
 _DISPATCHED = type(np.sum)
+_SCIPYS_CALLABLES = ("_Function", "MultiUFunc")  # The types of scipy.fft.fft and of sph_harm_y.
 
 # The functions that make a large array of small arguments, and how to tell beforehand.
 _GROWING: dict[str, tuple[Any, ...]] = {
@@ -43,7 +44,8 @@ _GROWING: dict[str, tuple[Any, ...]] = {
 # NumPy does not dispatch these, though they take or give large arrays.
 _UNDISPATCHED = frozenset(
     """array as_strided asanyarray asarray asarray_chkfinite ascontiguousarray asfortranarray
-    frombuffer fromfile fromfunction fromiter genfromtxt load loadtxt require tril_indices
+    bartlett blackman fftfreq frombuffer fromfile fromfunction fromiter fromstring genfromtxt
+    hamming hanning kaiser load loadtxt mask_indices require rfftfreq tril_indices
     triu_indices""".split()
 )
 # These gain more on the device than an upload costs, and never give a view.
@@ -77,7 +79,7 @@ def is_user(names: dict[str, Any]) -> bool:
 
 
 def _grid(grid: Any) -> Any:
-    """An `mgrid` whose result is placed if it is large."""
+    """An `mgrid`, `r_` or `c_` whose result is placed if it is large."""
     members = {"__getitem__": _core._Router(grid.__getitem__)}
     return type(type(grid).__name__, (type(grid),), members)()
 
@@ -106,15 +108,16 @@ class _Resolver:
         if self._module == "numpy.random":
             return generators.replace(name, value)
         is_function = isinstance(value, FunctionType | BuiltinFunctionType | _DISPATCHED)
+        is_function |= type(value).__name__ in _SCIPYS_CALLABLES
         if self._module.startswith(_COMPILED):
             return _core._Router(value, Measure.NEVER) if is_function else value
-        if name == "mgrid":
+        if name in ("c_", "mgrid", "r_"):
             return _grid(value)
         if not is_function or not str(value.__module__).startswith(("numpy", "scipy")):
             return value
         routes.homes.setdefault(value, (self._module, name))
-        if self._module == "scipy.sparse.linalg" and name in sparse.SOLVERS:
-            return sparse.solver(value)
+        if self._module == "scipy.sparse.linalg":
+            return sparse.replace(name, value)
         if self._module.startswith("scipy"):
             return _core._Router(value, Measure.OPERAND)
         if name in _GROWING or name in _UNDISPATCHED:
@@ -138,6 +141,8 @@ def stand_in(module: Any) -> Any:
     if name not in _stand_ins or _Resolver.undo(_stand_ins[name]) is not module:
         if name.startswith("scipy.sparse"):
             sparse.install()
+        elif name == "scipy.interpolate":
+            methods.install_interpolators()
         made = _stand_ins[name] = _core._redirected(module, _Resolver(name))
         _originals[id(made)] = made, module
     return _stand_ins[name]

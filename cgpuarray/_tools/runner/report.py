@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from ... import _core
 from ..._base.display import duration, size, text_table
 from ..profiling import Line, Profile
+from .errors import is_ours
 
 _MOST_LINES, _LONGEST_REASON = 20, 90
 _HEAD = ("line", "device", "uploaded", "downloaded", "on the host")
@@ -19,9 +20,13 @@ def note(why: str) -> None:
     """Record that the user's running line needed the host."""
     if _profile is None or not why:
         return
-    frame = sys._getframe().f_back
+    frame, called = sys._getframe().f_back, None
     while frame is not None and not _core._is_user(frame.f_globals):
+        called = called if is_ours(frame.f_globals) else frame
         frame = frame.f_back
+    if called is not None and why.startswith("a library "):
+        package = str(called.f_globals.get("__name__")).partition(".")[0]
+        why = why.replace("a library", f"{package}'s {called.f_code.co_qualname}")
     if frame is not None:
         _reasons[frame.f_code.co_filename, frame.f_lineno][why[:_LONGEST_REASON]] += 1
 

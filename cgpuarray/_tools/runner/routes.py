@@ -153,8 +153,9 @@ def route(function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> 
     name, owner = function.__name__, getattr(function, "__self__", None)
     if hasattr(owner, "_bit_generator"):
         return run(name, function, functools.partial(_draw, owner, name), args, kwargs)
-    if owner is np.mgrid:
-        return run(name, function, None, args, kwargs)
+    for joiner in ("c_", "mgrid", "r_"):
+        if owner is getattr(np, joiner):
+            return run(joiner, function, _ours("numpy", joiner).__getitem__, args, kwargs)
     return run(name, function, _twin(function), args, kwargs)
 
 

@@ -13,9 +13,10 @@ from typing import Any
 import numpy as np
 
 from ... import _core
-from . import report, routes
+from . import methods, report, routes
 
-SOLVERS = frozenset("bicgstab cg eigsh gmres lsmr lsqr minres spsolve svds".split())
+_SOLVERS = frozenset("bicgstab cg eigsh gmres lsmr lsqr minres spsolve svds".split())
+_FACTORIZATIONS = frozenset(("factorized", "spilu", "splu"))
 
 _PACKAGE = __name__.partition(".")[0]
 _COMPRESSED = "data", "indices", "indptr"
@@ -121,28 +122,13 @@ def _multiply(plain: Any, matrix: Any, x: Any) -> Any:
     return result
 
 
-def _hooked(cls: type, plain: Any) -> Any:
-    @functools.wraps(plain)
-    def product(self: Any, other: Any) -> Any:
-        if (
-            type(self) is cls
-            and type(other) in (_core._Placed, np.ndarray)
-            and 0 < _core._large_size() <= other.size
-            and _core._is_user(sys._getframe(1).f_globals)
-        ):
-            return _multiply(plain, self, other)
-        return plain(self, other)
-
-    return product
-
-
 @functools.cache
 def install() -> None:
     """Take over the user's products of a matrix with a large array."""
     for cls, _ in _classes():
         is_matrix = cls.__name__.endswith("matrix")
         for name in ("__matmul__", "dot", "__mul__")[: 2 + is_matrix]:
-            setattr(cls, name, _hooked(cls, getattr(cls, name)))
+            methods.take_over(cls, name, _multiply)
 
 
 def _solve(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -158,7 +144,25 @@ def _solve(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     return routes.run(name, function, twin, args, kwargs, (module.sparray, module.spmatrix))
 
 
-def solver(function: Any) -> Any:
-    """One of `SOLVERS`, which runs on the device if the matrix has many rows or columns."""
-    routes.own_routes[function] = _solve
+class _Factors:
+    """Passes for a SuperLU, whose compiled `solve` takes only NumPy's own arrays."""
+
+    def __init__(self, plain: Any) -> None:
+        self._plain, self.solve = plain, _core._Router(plain.solve, routes.Measure.NEVER)
+
+    def __getattribute__(self, name: str) -> Any:
+        own = object.__getattribute__(self, "__dict__")
+        return own[name] if name == "solve" else getattr(own["_plain"], name)
+
+
+def _factor(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    result = routes.on_host(function, args, kwargs, function.__name__)
+    return _core._Router(result, routes.Measure.NEVER) if callable(result) else _Factors(result)
+
+
+def replace(name: str, function: Any) -> Any:
+    """What the user gets for a function of `scipy.sparse.linalg`."""
+    if name not in _SOLVERS | _FACTORIZATIONS:
+        return _core._Router(function)
+    routes.own_routes[function] = _solve if name in _SOLVERS else _factor
     return _core._Router(function, routes.Measure.ALWAYS)
