@@ -199,7 +199,16 @@ def test_eigsh_with_a_mass(mode):
 def test_eigsh_goes_past_an_invariant_subspace():
     a = scipys.diags_array(np.repeat([1.0, 2, 3], 27), format="csr")
     assert_eigenpairs(linalg.eigsh(a, 4), np.full(4, 3.0), a)
+    assert_eigenpairs(linalg.eigsh(np.ones((81, 81)), 3), np.array([0.0, 0, 81]), np.ones((81, 81)))
     assert_eigenpairs(linalg.eigsh(0 * a, 2), np.zeros(2), 0 * a)
+
+
+@pytest.mark.parametrize("sigma", [-1e-7, -1e-13])
+def test_eigsh_with_a_shift_that_is_all_but_an_eigenvalue(sigma):
+    links = abs(scipys.triu(grid(), 1)) * np.linspace(1, 2, 81)
+    links = scipys.block_diag([links + links.T, 3 * (links + links.T)], "csr")
+    a = scipys.diags_array(links.sum(1)) - links
+    assert_eigenpairs(linalg.eigsh(a, 5, sigma=sigma), dense.eigvalsh(a.toarray())[:5], a)
 
 
 def test_eigsh_says_when_it_has_not_converged():

@@ -14,7 +14,7 @@ from .._storage import Stored
 from ._direct import factorized
 from ._gmres import gmres
 from ._iteration import solving_dtype, square_operator, vector_of
-from ._lanczos import Lanczos
+from ._lanczos import Lanczos, Shifted
 from ._operators import (
     LinearOperator,
     Product,
@@ -176,7 +176,9 @@ def eigsh(
     dtype = np.result_type(dtype, np.complex64) if M and np.dtype(M.dtype).kind == "c" else dtype
     times, mass, back = _transformed(A, M, sigma, mode, Minv, OPinv, dtype)
     start = _start_vector(v0, n, dtype, rng, A)
-    found = Lanczos(times, mass, start, ncv).find(k, which, float(tol), maxiter)
+    search, is_shifted = (times, mass, start, ncv), sigma is not None and mode == "normal"
+    method = Shifted(*search, products(A)[0]) if is_shifted else Lanczos(*search)
+    found = method.find(k, which, float(tol), maxiter)
     with np.errstate(divide="ignore"):
         values = back(found.values).astype(np.finfo(dtype).dtype)
     keeps_order = not return_eigenvectors and sigma is None and which in ("SA", "SM")
