@@ -114,6 +114,8 @@ def run(programs: dict[str, Any], size: str, ours: Ours, peer: Library) -> Itera
         inputs = dict(zip(programs, made, strict=True))
     # Millions of terms, summed in another order, differ more than a few do.
     check = functools.partial(disagreement, slack=10.0 if size == "large" else 1.0)
-    for name, (_, program) in programs.items():
+    for name, (make, program) in programs.items():
+        if peer.xp is np:  # Its only run must not pay for importing SciPy.
+            program(np, *make("tiny"))
         results = race(ours, peer, program, inputs.pop(name), check)
         yield {"name": name, "results": results}
