@@ -59,7 +59,12 @@ def check_svd(a, full=False, **keywords):
     u, s, vh = on_host(cg.linalg.svd(a, full, **keywords), want)
     k = s.shape[-1]
     assert_near(s, want.S, a)
-    assert_near(u[..., :k] * s[..., None, :] @ vh[..., :k, :], a, a)
+    ours, lapacks = (
+        np.abs(u[..., :k] * s[..., None, :] @ vh[..., :k, :] - a).max(initial=0)
+        for u, s, vh in ((u, s, vh), want)
+    )
+    # Some builds of LAPACK, which the cpu device calls, miss the limit for a matrix of low rank.
+    assert ours <= max(limit(a) * np.abs(a).max(initial=0), lapacks)
     assert_orthonormal(u, a)
     assert_orthonormal(vh.mT, a)
     assert_near(cg.linalg.svd(a, compute_uv=False, **keywords).get(), want.S, a)

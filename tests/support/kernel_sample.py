@@ -172,7 +172,7 @@ def indexing():
 def around_libraries():
     for dtype in ("float32", "float64"):
         cg.evaluate(cg.fft.irfft2(cg.fft.fft2(stored((6, 6), dtype))))
-    cg.evaluate(cg.linalg.det(stored((5, 2, 2))))
+    cg.evaluate(cg.linalg.det(stored((5, 2, 2))), *cg.scipy.linalg.lu(stored((5, 5))))
 
 
 def eigenvalues():
@@ -207,7 +207,7 @@ def images():
     cg.evaluate(ndimage.convolve(image, stored((4, 3))), ndimage.sobel(image))
     cg.evaluate(ndimage.median_filter(image, 3), ndimage.median_filter(image, 13))
     cg.evaluate(ndimage.rotate(image, 10), ndimage.label(image)[0])
-    cg.evaluate(ndimage.distance_transform_edt(image))
+    cg.evaluate(ndimage.distance_transform_edt(image), cg.scipy.spatial.distance.pdist(image))
 
 
 def signals():
