@@ -94,6 +94,17 @@ def test_extra_arguments(cupy):
     assert_same(cupy.ndarray((4,), x.dtype, memptr=x.data + 32), host[1])
 
 
+def test_sparse_matrices_and_their_solvers(cupy, cupyx):
+    from cupyx.scipy.sparse import csr_matrix
+    from cupyx.scipy.sparse.linalg import cg as solve
+
+    a = csr_matrix(2 * cupy.eye(3))
+    cupyx.cusparse.csrsort(a)
+    assert cupy.get_array_module(a) is cupy
+    assert cupyx.scipy.sparse.linalg.cg is solve
+    assert_same(solve(a, cupy.ones(3), tol=1e-9)[0], np.full(3, 0.5))
+
+
 def test_fuse_and_memoize(cupy):
     doubled = cupy.fuse(kernel_name="doubled")(lambda x: cupy.add(x, x))
     assert_same(doubled(cupy.asarray([1.0])), np.array([2.0]))

@@ -36,6 +36,8 @@ _MODULES = {
     "cupyx.cusparse": "cusparse",
     "cupyx.profiler": "profiler",
     "cupyx.scipy": "scipy",
+    "cupyx.scipy.sparse": "",
+    "cupyx.scipy.sparse.linalg": "solvers",
 }
 
 _ABSENT = {
@@ -45,6 +47,7 @@ _ABSENT = {
     "cupy.cuda.MemoryHook": "its pool calls no hooks",
     "cupyx.cutensor": "it has no cuTENSOR; use einsum",
     "cupyx.distributed": "it has no NCCL; Dask takes it beyond one GPU",
+    "cupyx.scipy.fftpack": "use cupyx.scipy.fft, which keeps its plans by itself",
     "cupyx.jit": "it compiles no Python; plain formulas fuse, and ElementwiseKernel takes C",
 }
 

@@ -51,6 +51,7 @@ __all__ = [
     "row_stack",
     "show_config",
     "singlecomplex",
+    "trapz",
     "unravel_index",
 ]
 __version__ = "14.0.0"  # The release whose interface this is, for programs that compare.
@@ -74,7 +75,9 @@ def _uploading(function: _Function) -> _Function:
     return upload
 
 
-def _renaming(function: _Function, **ours: str) -> _Function:
+def renaming(function: _Function, **ours: str) -> _Function:
+    """`function`, which also takes the keywords of `ours` for those that they map to."""
+
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
         return function(*args, **{ours.get(name, name): value for name, value in kwargs.items()})
@@ -93,19 +96,19 @@ def _with_index_dtype(function: _Function) -> _Function:
     return find
 
 
-array = _uploading(_renaming(cg.array, obj="object"))
+array = _uploading(renaming(cg.array, obj="object"))
 asarray, asanyarray = _uploading(cg.asarray), _uploading(cg.asanyarray)
 argmax, argmin = _with_index_dtype(cg.argmax), _with_index_dtype(cg.argmin)
 nanargmax, nanargmin = _with_index_dtype(cg.nanargmax), _with_index_dtype(cg.nanargmin)
-percentile = _renaming(cg.percentile, interpolation="method")
-quantile = _renaming(cg.quantile, interpolation="method")
-reshape = _renaming(cg.reshape, newshape="shape")
-unravel_index = _renaming(cg.unravel_index, dims="shape")
+percentile = renaming(cg.percentile, interpolation="method")
+quantile = renaming(cg.quantile, interpolation="method")
+reshape = renaming(cg.reshape, newshape="shape")
+unravel_index = renaming(cg.unravel_index, dims="shape")
 
 # What NumPy 2 dropped, and CuPy keeps.
 float_, complex_, cfloat, singlecomplex = np.float64, np.complex128, np.complex128, np.complex64
 product, cumproduct, round_, row_stack = cg.prod, cg.cumprod, cg.round, cg.vstack
-fromDlpack = cg.from_dlpack
+fromDlpack, trapz = cg.from_dlpack, cg.trapezoid
 
 
 def in1d(ar1: Any, ar2: Any, assume_unique: bool = False, invert: bool = False) -> Any:
