@@ -193,7 +193,13 @@ def tests_of_the_type():
         type(Meta("B", (), {})),
     )
     real = builtins.type(x)
-    return exact, others, real == np.ndarray, real in (list, np.ndarray)
+    return (
+        exact,
+        others,
+        real == np.ndarray,
+        real in (list, np.ndarray),
+        pickle.loads(pickle.dumps(real)) is np.ndarray,
+    )
 
 
 @case
@@ -363,6 +369,17 @@ def pandas_tables():
     picked = frame[x < 3], frame.iloc[x < 2], frame.a.groupby(x < 3).sum(), pd.cut(x, 2)
     square = pd.DataFrame(x.reshape(20, 20))
     return picked, (x + frame.a).sum(), (square - x.reshape(20, 20)).sum().sum(), np.mean(frame.a)
+
+
+@case
+def pandas_keeps_no_array_of_the_device():
+    import pandas as pd
+
+    frame = pd.DataFrame({"a": ramp()}, index=ramp() + 5)
+    x = ramp()
+    shared = pd.Series(x, copy=False)
+    x[1] = 0
+    return frame.loc[7.0, "a"], frame.set_axis(ramp()).index.is_unique, shared.rank()[1]
 
 
 @case

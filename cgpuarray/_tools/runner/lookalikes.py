@@ -1,7 +1,9 @@
 """Classes that pass for others, so that a program's tests of types come out as under Python."""
 
+import copyreg
 import dis
 import functools
+import operator
 import sys
 from itertools import pairwise
 from types import CodeType, FrameType
@@ -31,6 +33,9 @@ class EqualToNdarray(type):
 
     def __hash__(cls) -> int:
         return hash(np.ndarray)
+
+
+copyreg.pickle(EqualToNdarray, lambda _: (operator.getitem, ((np.ndarray,), 0)))
 
 
 class _Type(type, metaclass=Alike):

@@ -1,4 +1,4 @@
-"""Methods of SciPy's objects. The objects stay SciPy's; the user's large calls are taken over."""
+"""Methods of SciPy's and pandas' classes, whose objects stay their own under the runner."""
 
 import functools
 import importlib
@@ -88,3 +88,11 @@ def install_interpolators() -> None:
     for name in _INTERPOLATORS:
         cls = getattr(sys.modules["scipy.interpolate"], name)
         take_over(cls, "__call__", functools.partial(_interpolate, name))
+
+
+@functools.cache
+def install_pandas() -> None:
+    """These two keep an array as it is given, and hand it to compiled code at some later line."""
+    pandas = sys.modules["pandas"]
+    pandas.Index.__new__ = staticmethod(_core._Router(pandas.Index.__new__, routes.Measure.NEVER))
+    pandas.Series.__init__ = _core._Router(pandas.Series.__init__, routes.Measure.NEVER)

@@ -30,6 +30,11 @@ _PARTS_OF_NUMPY = frozenset(
 )
 # Their functions hand arrays to compiled code as they are, so each is given NumPy's views.
 _COMPILED = ("cv2", "pandas", "pywt", "skimage")
+_WITH_METHODS = {
+    "pandas": methods.install_pandas,
+    "scipy.interpolate": methods.install_interpolators,
+    "scipy.sparse": sparse.install,
+}
 _DISPATCHED = type(np.sum)
 _SCIPYS_CALLABLES = ("_Function", "MultiUFunc")  # The types of scipy.fft.fft and of sph_harm_y.
 
@@ -139,10 +144,9 @@ def stand_in(module: Any) -> Any:
     if not (_is_on and (is_wrapped or name in _PARTS_OF_NUMPY)):
         return module
     if name not in _stand_ins or _Resolver.undo(_stand_ins[name]) is not module:
-        if name.startswith("scipy.sparse"):
-            sparse.install()
-        elif name == "scipy.interpolate":
-            methods.install_interpolators()
+        for package, install in _WITH_METHODS.items():
+            if f"{name}.".startswith(f"{package}."):
+                install()
         made = _stand_ins[name] = _core._redirected(module, _Resolver(name))
         _originals[id(made)] = made, module
     return _stand_ins[name]

@@ -89,6 +89,11 @@ def _copy(self: _Placed, memo: Any = None) -> Any:
     return routes.run("copy", np.ndarray.copy, ndarray.copy, (self, "K"), {})
 
 
+def _index(self: _Placed) -> int:
+    host: Any = np.empty(2) if self.ndim else self._host_values()  # NumPy words the refusal.
+    return operator.index(host)
+
+
 def _resize(self: _Placed, /, *shape: Any, refcheck: bool = True) -> None:
     resized = self._host_values().copy("A")
     resized.resize(*shape, refcheck=False)
@@ -114,7 +119,7 @@ _MEMBERS: dict[str, Any] = {
     "__dlpack_device__": lambda self: np.empty(0).__dlpack_device__(),
     "__float__": _reading(float),
     "__format__": lambda self, spec: format(self._host_values(), spec) if spec else str(self),
-    "__index__": lambda self: operator.index(np.empty(2) if self.ndim else self._host_values()),
+    "__index__": _index,
     "__int__": _reading(int),
     "__module__": "numpy",
     "__reduce_ex__": _reading(lambda host, protocol: host.__reduce__()),

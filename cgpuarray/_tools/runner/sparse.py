@@ -133,7 +133,7 @@ def install() -> None:
 
 def _solve(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     name, module = function.__name__, sys.modules["scipy.sparse"]
-    matrix = args[0] if args else kwargs.get("A")
+    matrix: Any = args[0] if args else kwargs.get("A")
     size = max(matrix.shape) if module.issparse(matrix) else getattr(matrix, "size", 0)
     if not 0 < _core._large_size() <= size:
         return routes.on_host(function, args, kwargs, name)

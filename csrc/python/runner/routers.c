@@ -291,7 +291,8 @@ router_attribute(PyObject *self, PyObject *name)
 static PyObject *
 router_bind(PyObject *self, PyObject *instance, PyObject *type CG_PY_UNUSED)
 {
-    const bool is_method = Py_IS_TYPE(((router *)self)->function, &PyMethodDescr_Type);
+    const bool is_method = Py_TYPE(((router *)self)->function)->tp_descr_get != NULL &&
+                           !PyMethod_Check(((router *)self)->function);
 
     return is_method && cg_py_given(instance) ? PyMethod_New(self, instance) : Py_NewRef(self);
 }
