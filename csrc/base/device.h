@@ -21,6 +21,24 @@ typedef struct cg_grid {
     uint32_t threads; /* A multiple of 32, up to 1024. */
 } cg_grid;
 
+typedef struct cg_kernel_call {
+    void *function;
+    cg_grid grid;
+    void *params;
+    size_t bytes;
+    bool changed; /* Since its chain last saw it. */
+} cg_kernel_call;
+
+/* A chain is a row of kernels that are queued by one call: on a GPU, a CUDA graph. It keeps its own
+ * copy of their parameters. */
+typedef struct cg_chains {
+    cg_status (*make)(cg_device *device, const cg_kernel_call *calls, int count, void **chain);
+    /* Takes the parameters that have changed. On failure it has queued nothing. */
+    cg_status (*launch)(cg_device *device, void *stream, void *chain, const cg_kernel_call *calls,
+                        int count);
+    void (*free)(cg_device *device, void *chain);
+} cg_chains;
+
 typedef enum cg_gemm_type {
     CG_GEMM_F16, /* Both halves accumulate in float32 and round once. */
     CG_GEMM_BF16,
@@ -103,6 +121,7 @@ typedef struct cg_backend {
     /* Queues a kernel, whose only parameter is the struct at `params` (at most 4096 bytes). */
     cg_status (*launch)(cg_device *device, void *stream, void *function, cg_grid grid,
                         const void *params, size_t bytes);
+    const cg_chains *chains;
 
     /* Needs CG_LIBRARY_BLAS. May run Python code. */
     cg_status (*gemm)(cg_device *device, void *stream, const cg_gemm *gemm);

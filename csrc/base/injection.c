@@ -260,9 +260,16 @@ recur(cg_rnn_plan *plan, void *stream, bool backward, void *const *data)
     return UNLESS(LIBRARY, real->rnn->run(plan, stream, backward, data));
 }
 
+static cg_status
+launch_chain(cg_device *device, void *stream, void *chain, const cg_kernel_call *calls, int count)
+{
+    return UNLESS(LAUNCH, real->chains->launch(device, stream, chain, calls, count));
+}
+
 static const cg_backend *
 failing_backend(void)
 {
+    static cg_chains chains;
     static cg_backend backend;
     static cg_conv_library conv;
     static cg_rnn_library rnn;
@@ -283,6 +290,8 @@ failing_backend(void)
     backend.compile = compile;
     backend.load = load;
     backend.launch = launch;
+    chains = (cg_chains){real->chains->make, launch_chain, real->chains->free};
+    backend.chains = &chains;
     backend.gemm = multiply;
     backend.factor = factor;
     backend.fft = transform;

@@ -6,6 +6,7 @@
 
 #define CG_STATS(X)                                                       \
     X(launches)     /* Kernels, and calls to a library. */                \
+    X(replayed)     /* Those launches that were part of a graph. */       \
     X(compiles)     /* Runs of a compiler; cache hits are not. */         \
     X(plans)        /* Runs of the planner; plans found again are not. */ \
     X(bytes_in_use) /* Device memory that live buffers hold. */           \

@@ -180,6 +180,32 @@ launch(cg_device *device, void *stream, void *function, cg_grid grid, const void
     return cg_workers_run(&call, device->processors);
 }
 
+/* It keeps the parameters as a GPU's graph does, so that tests without one see a missed patch. */
+static cg_status
+make_chain(cg_device *device, const cg_kernel_call *calls, int count, void **chain)
+{
+    size_t bytes = 1;
+
+    for (int i = 0; i < count; i++)
+        bytes += calls[i].bytes;
+    if ((*chain = malloc(bytes)) == NULL)
+        return cg_fail_host_memory();
+    for (char *params = *chain; count-- > 0; params += calls++->bytes)
+        memcpy(params, calls->params, calls->bytes);
+    return CG_OK;
+}
+
+static cg_status
+launch_chain(cg_device *device, void *stream, void *chain, const cg_kernel_call *calls, int count)
+{
+    for (char *params = chain; count-- > 0; params += calls++->bytes) {
+        if (calls->changed)
+            memcpy(params, calls->params, calls->bytes);
+        CG_TRY(launch(device, stream, calls->function, calls->grid, params, calls->bytes));
+    }
+    return CG_OK;
+}
+
 static cg_status
 multiply(cg_device *device, void *stream, const cg_gemm *gemm)
 {
@@ -223,6 +249,7 @@ static const cg_backend backend = {
     .compile = cg_cpu_compile,
     .load = cg_cpu_load,
     .launch = launch,
+    .chains = &(const cg_chains){make_chain, launch_chain, release},
     .gemm = multiply,
     .factor = factor,
     .fft = transform,

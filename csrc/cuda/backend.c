@@ -8,6 +8,7 @@
 #include "cuda/compiler.h"
 #include "cuda/dnn.h"
 #include "cuda/driver.h"
+#include "cuda/launch.h"
 #include "cuda/numerics.h"
 
 static CUdeviceptr
@@ -215,17 +216,6 @@ load(cg_device *device, const cg_text *image, const char *entry, void **function
     CG_RETURN_ON(device, load_function(image, entry, function));
 }
 
-static cg_status
-launch(cg_device *device, void *stream, void *function, cg_grid grid, const void *params,
-       size_t bytes)
-{
-    void *arguments[] = {(void *)params};
-
-    (void)bytes; /* The driver takes the size from the kernel. */
-    CG_RETURN_ON(device, CG_DRIVER(cuLaunchKernel, function, grid.blocks, 1, 1, grid.threads, 1, 1,
-                                   0, stream, arguments, NULL));
-}
-
 static const cg_backend backend = {
     .require = require,
     .alloc = device_alloc,
@@ -251,7 +241,8 @@ static const cg_backend backend = {
     .identity = cg_nvrtc_identity,
     .compile = cg_nvrtc_compile,
     .load = load,
-    .launch = launch,
+    .launch = cg_cuda_launch_own,
+    .chains = &cg_cuda_chains,
     .gemm = cg_cublas_gemm,
     .factor = cg_cusolver_factor,
     .fft = cg_cufft_transform,

@@ -44,6 +44,7 @@ forget_oldest(void)
     cg_list_remove(&memo->link);
     count--;
     bytes -= memo->bytes;
+    cg_replays_free(memo->replays);
     cg_plan_free(memo->plan);
     free(memo);
 }

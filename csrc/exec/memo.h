@@ -3,7 +3,7 @@
 #ifndef CG_EXEC_MEMO_H
 #define CG_EXEC_MEMO_H
 
-#include "schedule/plan.h"
+#include "exec/replay.h"
 
 typedef struct cg_memo {
     cg_plan *plan;
@@ -11,14 +11,15 @@ typedef struct cg_memo {
     uint64_t era;
     bool ready;     /* Those are all set. */
     bool postponed; /* Its window is about to run statement by statement instead. */
-    int runs;
+    int runs;       /* It stops counting when the replays are made. */
+    cg_replay *replays;
+    cg_graph key;
 
     /* The rest belongs to memo.c. */
     struct cg_memo *next;
     cg_list link;
     uint64_t hash;
     size_t bytes;
-    cg_graph key;
 } cg_memo;
 
 /* Finds the plan of a graph, or makes it. *memo lasts until the next call but one. */

@@ -3,6 +3,8 @@
 #include "base/stats.h"
 #include "runtime/trace.h"
 
+enum { RUNS_BEFORE_REPLAY = 2 };
+
 void
 cg_watch(cg_value *value, cg_stream *stream)
 {
@@ -69,38 +71,36 @@ provide(const cg_step *step, cg_window *window, const cg_request *request, int *
 }
 
 static cg_status
-provide_scratch(const cg_launch *launch, cg_window *window, cg_stream *stream, cg_buffer **scratch)
+provide_scratch(int64_t bytes, cg_window *window, cg_stream *stream, cg_buffer **scratch)
 {
-    cg_device *device = stream->device;
-
-    CG_TRY(cg_buffer_new(stream, (size_t)launch->scratch_bytes, scratch));
+    *scratch = NULL;
+    if (bytes == 0)
+        return CG_OK;
+    CG_TRY(cg_buffer_new(stream, (size_t)bytes, scratch));
     bind_buffer(window, CG_SLOT_SCRATCH, *scratch);
-    CG_TRY(cg_buffer_use(*scratch, stream, true));
-    return launch->scratch_is_zeroed
-               ? device->backend->zero(device, stream->handle, (*scratch)->data, (*scratch)->bytes)
-               : CG_OK;
+    return cg_buffer_use(*scratch, stream, true);
 }
 
-static cg_status
-launch_step(const cg_step *step, const cg_kernel *kernel, cg_window *window,
-            const cg_request *request)
+static void
+withdraw(const cg_step *step, cg_window *window, int count)
 {
-    const cg_launch *launch = &step->launch;
-    uint64_t words[CG_PARAM_WORDS];
-    cg_buffer *scratch = NULL;
-    cg_status status = CG_OK;
+    while (count > 0)
+        cg_buffer_release(window->buffers[step->outputs[--count].vertex]);
+}
 
-    for (int i = 0; i < step->read_count; i++)
-        CG_TRY(cg_buffer_use(window->buffers[step->reads[i]], request->stream, false));
-    if (launch->scratch_bytes > 0)
-        status = provide_scratch(launch, window, request->stream, &scratch);
-    if (status == CG_OK) {
-        cg_launch_bind(launch, window->addresses, window->scalars, words);
-        cg_trace_cause(request->why, window->values[step->root]->origin, step->bytes);
-        status = cg_kernel_launch(kernel, request->stream, launch->grid, words,
-                                  (size_t)launch->word_count * sizeof *words);
-    }
-    cg_buffer_release(scratch);
+/* Gets a step its memory and its parameters. On success the caller owns its outputs' buffers. */
+static cg_status
+prepare(const cg_step *step, cg_window *window, const cg_request *request, uint64_t *words)
+{
+    int provided = 0;
+    cg_status status = provide(step, window, request, &provided);
+
+    for (int i = 0; i < step->read_count && status == CG_OK; i++)
+        status = cg_buffer_use(window->buffers[step->reads[i]], request->stream, false);
+    if (status == CG_OK)
+        cg_launch_bind(&step->launch, window->addresses, window->scalars, words);
+    else
+        withdraw(step, window, provided);
     return status;
 }
 
@@ -119,6 +119,56 @@ commit(const cg_step *step, cg_window *window, cg_stream *stream)
                       window->buffers[step->outputs[i].vertex]);
 }
 
+static cg_status
+run_step(const cg_step *step, const cg_kernel *kernel, cg_window *window, const cg_request *request)
+{
+    const cg_launch *launch = &step->launch;
+    cg_stream *stream = request->stream;
+    uint64_t words[CG_PARAM_WORDS];
+    cg_buffer *scratch;
+    cg_status status = provide_scratch(launch->scratch_bytes, window, stream, &scratch);
+
+    if (status == CG_OK && scratch != NULL && launch->scratch_is_zeroed)
+        status = stream->device->backend->zero(stream->device, stream->handle, scratch->data,
+                                               scratch->bytes);
+    if (status == CG_OK && (status = prepare(step, window, request, words)) == CG_OK) {
+        cg_trace_cause(request->why, window->values[step->root]->origin, step->bytes);
+        status = cg_kernel_launch(kernel, stream, launch->grid, words,
+                                  (size_t)launch->word_count * sizeof *words);
+        if (status == CG_OK)
+            commit(step, window, stream);
+        else
+            withdraw(step, window, step->output_count);
+    }
+    cg_buffer_release(scratch);
+    return status;
+}
+
+/* All of its steps, or none. */
+static cg_status
+run_replay(cg_replay *replay, const cg_memo *memo, cg_window *window, const cg_request *request)
+{
+    const cg_step *steps = memo->plan->steps + replay->first;
+    uint64_t words[CG_PARAM_WORDS];
+    cg_buffer *scratch;
+    cg_status status = provide_scratch(replay->scratch_bytes, window, request->stream, &scratch);
+    int ready = 0;
+
+    for (; status == CG_OK && ready < replay->count; ready += status == CG_OK)
+        if ((status = prepare(&steps[ready], window, request, words)) == CG_OK)
+            cg_replay_bind(replay, ready, memo->kernels[replay->first + ready], words);
+    if (status == CG_OK)
+        status = cg_replay_launch(replay, request->stream);
+    for (int s = 0; s < ready; s++) {
+        if (status == CG_OK)
+            commit(&steps[s], window, request->stream);
+        else
+            withdraw(&steps[s], window, steps[s].output_count);
+    }
+    cg_buffer_release(scratch);
+    return status;
+}
+
 cg_status
 cg_run_plan(cg_memo *memo, cg_window *window, cg_request *request)
 {
@@ -132,21 +182,21 @@ cg_run_plan(cg_memo *memo, cg_window *window, cg_request *request)
     for (int i = 0; i < plan->leftover_count; i++)
         window->values[plan->leftovers[i].vertex]->history |= plan->leftovers[i].flags;
 
-    for (int s = 0; s < plan->step_count; s++) {
-        const cg_step *step = &plan->steps[s];
-        int provided = 0;
-        cg_status status = provide(step, window, request, &provided);
+    if (memo->runs == RUNS_BEFORE_REPLAY)
+        memo->replays = cg_replays_for(plan, &memo->key, request->stream->device);
+    memo->runs += memo->runs <= RUNS_BEFORE_REPLAY;
 
-        if (status == CG_OK)
-            status = launch_step(step, memo->kernels[s], window, request);
-        if (status != CG_OK) {
-            while (provided > 0)
-                cg_buffer_release(window->buffers[step->outputs[--provided].vertex]);
-            return status;
+    /* A profile times each kernel by itself. Steps that fail together get a chance one by one. */
+    cg_replay *replay = CG_TRACING ? NULL : memo->replays;
+    for (int s = 0; s < plan->step_count;) {
+        if (replay == NULL || replay->first != s) {
+            CG_TRY(run_step(&plan->steps[s], memo->kernels[s], window, request));
+            s++;
+        } else {
+            s += run_replay(replay, memo, window, request) == CG_OK ? replay->count : 0;
+            replay = replay->next;
         }
-        commit(step, window, request->stream);
     }
     request->fetched = plan->fetches;
-    memo->runs++;
     return CG_OK;
 }

@@ -343,6 +343,12 @@ cg_kernel_from_file(cg_device *device, const char *file, const char *entry, cons
     return status;
 }
 
+void *
+cg_kernel_function(const cg_kernel *kernel)
+{
+    return kernel->function;
+}
+
 cg_status
 cg_kernel_launch(const cg_kernel *kernel, cg_stream *stream, cg_grid grid, const void *params,
                  size_t bytes)

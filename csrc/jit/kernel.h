@@ -44,6 +44,9 @@ extern uint64_t cg_kernel_era;
 /* By all kernels so far: a rough measure of the work that devices were given. */
 extern uint64_t cg_blocks_launched;
 
+/* The device's handle. */
+void *cg_kernel_function(const cg_kernel *kernel);
+
 /* Queues the kernel and counts the launch. Keeps the GIL. */
 cg_status cg_kernel_launch(const cg_kernel *kernel, cg_stream *stream, cg_grid grid,
                            const void *params, size_t bytes);

@@ -17,10 +17,21 @@
 #define CG_IN_PLACE
 #endif
 
+/* A kernel may be started before the one in front of it has ended (csrc/cuda/launch.c). So it waits
+ * before its first access, and only then lets the next one start. The compiler could move a load
+ * through `const __restrict__` above this wait, so no kernel has such a pointer. */
+#if __CUDA_ARCH__ >= 900
+#define CG_TAKE_TURN() \
+    asm volatile("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;" ::: "memory")
+#else
+#define CG_TAKE_TURN()
+#endif
+
 #define CG_KERNEL(name, type, most)                                                        \
     CG_FN void cg_kernel_body(const type *p);                                              \
     extern "C" __global__ void __launch_bounds__(most) name(const CG_IN_PLACE type params) \
     {                                                                                      \
+        CG_TAKE_TURN();                                                                    \
         cg_kernel_body(&params);                                                           \
     }                                                                                      \
     CG_FN void cg_kernel_body(const type *p)

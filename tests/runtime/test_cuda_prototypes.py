@@ -23,6 +23,7 @@ CHECKS = """
 #define SAME(a, b, name) _Static_assert(__builtin_types_compatible_p(a, b), #name " differs");
 #define HANDLE(name, tag) SAME(name, struct tag *, name)
 #define INTEGER(name, type) _Static_assert(sizeof(name) == sizeof(type), #name " differs");
+#define STRUCT(tag, bytes) _Static_assert(sizeof(struct tag) == bytes, #tag " differs");
 #define CONSTANT(name, value) _Static_assert(name == value, #name " differs");
 #define FUNCTION(result, name, ...) SAME(__typeof__(name), result(__VA_ARGS__), name)
 
@@ -33,9 +34,10 @@ CHECKS = """
 CG_CUDA_HANDLES(HANDLE)
 CG_CUDA_INTEGERS(INTEGER)
 CG_CUDA_CONSTANTS(CONSTANT)
+CG_CUDA_STRUCTS(STRUCT)
 CG_DRIVER_ENTRIES(FUNCTION)
 CG_DRIVER_FUNCTIONS(FUNCTION)
-#if CUDA_VERSION >= 12050
+#if CUDA_VERSION >= 13000
 CG_DRIVER_LATER_FUNCTIONS(FUNCTION)
 #endif
 CG_NVRTC_FUNCTIONS(FUNCTION)
