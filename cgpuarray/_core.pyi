@@ -614,6 +614,7 @@ def _reduceat(op: ufunc, x: Any, axis: SupportsIndex, dtype: _DType, starts: Any
 
 # The elements of `values`, or else the int64 positions, where `mask` is not zero. Both are device
 # vectors of one length, with any stride. Waits once.
+def _lies_below(x: ndarray, end: int, /) -> bool: ...
 def _compact(mask: ndarray, values: ndarray = ..., /) -> ndarray: ...
 
 # See csrc/ops/correlate.h.

@@ -25,6 +25,34 @@ typedef struct cg_tiled_plan {
     cg_divisor tiles_across;
 } cg_tiled_plan;
 
+typedef struct cg_columns_plan {
+    long long rows;
+    cg_divisor columns;
+} cg_columns_plan;
+
+enum { CG_STENCIL_DIMS = 3 };
+
+/* The cells that a stencil's tile has along an axis. */
+#define CG_TILE_EXTENT(axes, width, lanes, axis)           \
+    ((axes) == 1          ? CG_THREADS * (lanes)           \
+     : (axis) == (axes)-1 ? (width)                        \
+     : (axes) == 2        ? CG_THREADS * (lanes) / (width) \
+     : (axis) == 0        ? (lanes)                        \
+                          : CG_THREADS / (width))
+
+typedef struct cg_stencil_axis {
+    long long length;
+    long long stride; /* The cells of a tile's core, */
+    long long halo;   /* and those before it. */
+    long long
+        lead; /* The first core starts so far before the seam: then one tile has both edges. */
+    cg_divisor tiles;
+} cg_stencil_axis;
+
+typedef struct cg_stencil_plan {
+    cg_stencil_axis axes[CG_STENCIL_DIMS];
+} cg_stencil_plan;
+
 typedef struct cg_reduce_plan {
     long long results, length; /* So many results, each of `length` items. */
     long long shift;           /* 2^shift threads lie along the axis that lanes run along. */

@@ -6,6 +6,8 @@
  *   CG_LANES, CG_CHUNKS    a thread takes CG_CHUNKS groups of CG_LANES elements at a time
  *   CG_VECTORS             0 if whole groups are never worth moving at once
  *   CG_AXES, CG_LANE_AXIS  the number of axes, and the one that lanes run along
+ *   CG_ONE_INNER_AXIS      whether the second group of axes has only one
+ *   CG_INSTRUCTIONS        the length of the expression
  *   CG_ATn(at), CG_INn(at) the offset of port n at a place, and whether guard n holds there
  *   CG_LOADS(X), CG_STORES(X), CG_RESULT_STORES(X)
  *                          X(port, type, how, guard, level); other loads are left to cg_compute
@@ -15,6 +17,13 @@
 #include "kernels/portable/lanes.cuh"
 #include "templates/plans.h"
 #include "templates/quotient.cuh"
+
+/* A long expression would take so many registers that one block ran alone. */
+#if defined(__CUDACC__) && CG_INSTRUCTIONS > 150
+#define CG_MAP_BOUNDS CG_THREADS, 2
+#else
+#define CG_MAP_BOUNDS CG_THREADS
+#endif
 
 #define CG_SCALAR(type, name) \
     union {                   \
@@ -57,6 +66,14 @@ CG_FN cg_place cg_locate(const cg_expr *e, cg_index outer, cg_index inner);
 CG_FN void cg_compute(const cg_expr *e, const cg_inputs *in, cg_outputs *out, int lane);
 
 CG_FN cg_place
+cg_origin(void)
+{
+    const cg_place at = {{0}};
+
+    return at;
+}
+
+CG_FN cg_place
 cg_beside(cg_place at, int lane)
 {
     at.i[CG_LANE_AXIS] += lane;
@@ -78,28 +95,33 @@ cg_beside(cg_place at, int lane)
         return element;                                              \
     }
 
-#define CG_LOAD_AT(at, n, type, how, guard)                          \
-    {                                                                \
-        type element = {0};                                          \
-        if (CG_IN##guard(at))                                        \
-            CG_READ_##how(element, type, e->port##n + CG_AT##n(at)); \
-        in->port##n.lane[lane] = element;                            \
+/* A lane's distance from the first is added to the pointer, so that it becomes a constant in the
+ * instruction. */
+#define CG_ADDRESS(n, at, lane) \
+    (e->port##n + CG_AT##n(at) + (CG_AT##n(cg_beside(cg_origin(), lane))))
+
+#define CG_LOAD_AT(at, away, n, type, how, guard)                  \
+    {                                                              \
+        type element = {0};                                        \
+        if (CG_IN##guard(cg_beside(at, away)))                     \
+            CG_READ_##how(element, type, CG_ADDRESS(n, at, away)); \
+        in->port##n.lane[lane] = element;                          \
     }
-#define CG_STORE_AT(at, n, type, how, guard) \
-    if (CG_IN##guard(at))                    \
-        CG_WRITE_##how(e->port##n + CG_AT##n(at), type, out->port##n.lane[lane]);
+#define CG_STORE_AT(at, away, n, type, how, guard) \
+    if (CG_IN##guard(cg_beside(at, away)))         \
+        CG_WRITE_##how(CG_ADDRESS(n, at, away), type, out->port##n.lane[lane]);
 
 #define CG_LOAD_GROUP_PACKED(n, type, how, guard) \
     in->port##n = *(const cg_port##n##_pack *)(e->port##n + CG_AT##n(at));
 #define CG_LOAD_GROUP_SINGLE(n, type, how, guard) \
     CG_EACH(lane, CG_LANES)                       \
-    CG_LOAD_AT(in->at[lane], n, type, how, guard)
+    CG_LOAD_AT(at, lane, n, type, how, guard)
 #define CG_LOAD_GROUP_UNALIGNED CG_LOAD_GROUP_SINGLE
 #define CG_STORE_GROUP_PACKED(n, type, how, guard) \
     *(cg_port##n##_pack *)(e->port##n + CG_AT##n(at)) = out->port##n;
 #define CG_STORE_GROUP_SINGLE(n, type, how, guard) \
     CG_EACH(lane, CG_LANES)                        \
-    CG_STORE_AT(cg_beside(at, lane), n, type, how, guard)
+    CG_STORE_AT(at, lane, n, type, how, guard)
 #define CG_STORE_GROUP_UNALIGNED CG_STORE_GROUP_SINGLE
 
 /* A port's level counts the reductions that end before it is needed. */
@@ -108,9 +130,34 @@ cg_load_lane_for(int wanted, const cg_expr *e, cg_place at, cg_inputs *in, int l
 {
 #define CG_LOAD_LANE(n, type, how, guard, level) \
     if (wanted == level)                         \
-    CG_LOAD_AT(at, n, type, how, guard)
+    CG_LOAD_AT(at, 0, n, type, how, guard)
     in->at[lane] = at;
     CG_LOADS(CG_LOAD_LANE)
+}
+
+/* The first `live` neighbours along one axis, one by one. */
+CG_FN void
+cg_load_run_for(int wanted, const cg_expr *e, cg_place at, cg_index live, cg_inputs *in)
+{
+#define CG_LOAD_RUN(n, type, how, guard, level)        \
+    if (wanted == level && (lane == 0 || lane < live)) \
+    CG_LOAD_AT(at, lane, n, type, how, guard)
+    CG_EACH(lane, CG_LANES) {
+        in->at[lane] = cg_beside(at, lane < live ? lane : 0);
+        CG_LOADS(CG_LOAD_RUN);
+    }
+}
+
+/* Lets the other lanes repeat the first. This waits for it, so it comes after all the loads. */
+CG_FN void
+cg_fill_run_for(int wanted, cg_index live, cg_inputs *in)
+{
+#define CG_FILL_RUN(n, type, how, guard, level) \
+    if (wanted == level && lane >= live)        \
+        in->port##n.lane[lane] = in->port##n.lane[0];
+    CG_EACH(lane, CG_LANES) {
+        CG_LOADS(CG_FILL_RUN);
+    }
 }
 
 /* Those that move a whole group need e->vectors. */
@@ -129,20 +176,39 @@ cg_load_lanes_for(int wanted, const cg_expr *e, cg_place at, cg_inputs *in)
 #define cg_load_lane(e, at, in, lane) cg_load_lane_for(0, e, at, in, lane)
 #define cg_load_lanes(e, at, in) cg_load_lanes_for(0, e, at, in)
 
-#define CG_STORE_LANE(n, type, how, guard, level) CG_STORE_AT(at, n, type, how, guard)
+#define CG_STORE_LANE(n, type, how, guard, level) CG_STORE_AT(at, 0, n, type, how, guard)
 #define CG_STORE_LANES(n, type, how, guard, level) CG_STORE_GROUP_##how(n, type, how, guard)
 
 CG_FN void
-cg_store_lane(const cg_expr *e, cg_place at, const cg_outputs *out,
-              int lane){CG_STORES(CG_STORE_LANE)}
-
-CG_FN void cg_store_lanes(const cg_expr *e, cg_place at,
-                          const cg_outputs *out){CG_STORES(CG_STORE_LANES)}
-
-CG_FN void cg_store_result(const cg_expr *e, cg_place at, const cg_results *out,
-                           int lane){CG_RESULT_STORES(CG_STORE_LANE)}
-
-CG_FN void cg_store_results(const cg_expr *e, cg_place at, const cg_results *out)
+cg_store_lane(const cg_expr *e, cg_place at, const cg_outputs *out, int lane)
 {
-    CG_RESULT_STORES(CG_STORE_LANES)
+    CG_STORES(CG_STORE_LANE);
+}
+
+CG_FN void
+cg_store_lanes(const cg_expr *e, cg_place at, const cg_outputs *out)
+{
+    CG_STORES(CG_STORE_LANES);
+}
+
+CG_FN void
+cg_store_result(const cg_expr *e, cg_place at, const cg_results *out, int lane)
+{
+    CG_RESULT_STORES(CG_STORE_LANE);
+}
+
+CG_FN void
+cg_store_results(const cg_expr *e, cg_place at, const cg_results *out)
+{
+    CG_RESULT_STORES(CG_STORE_LANES);
+}
+
+CG_FN void
+cg_store_run(const cg_expr *e, cg_place at, cg_index live, const cg_outputs *out)
+{
+#define CG_STORE_RUN(n, type, how, guard, level) CG_STORE_AT(at, lane, n, type, how, guard)
+    CG_EACH(lane, CG_LANES)
+        if (lane < live) {
+            CG_STORES(CG_STORE_RUN);
+        }
 }

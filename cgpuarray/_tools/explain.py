@@ -15,6 +15,7 @@ _OPERATORS = {
     "subtract": "-",
     "multiply": "*",
     "divide": "/",
+    "divide_by": "/",
     "floor_divide": "//",
     "remainder": "%",
     "power": "**",
@@ -115,6 +116,8 @@ class _Writer:
                 return "0"
             case "gather":
                 return f"gather({self.name(ports[it.detail].slot, 'in')}, byte={operands})"
+            case "near":
+                return f"shift({operands}, {it.detail})" if any(it.detail) else operands
             case "select":
                 return f"where(region{it.detail}, {operands})"
             case "start" | "add" | "merge":  # The items of a short reduction, as a list.

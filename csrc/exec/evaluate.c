@@ -16,9 +16,8 @@
 
 enum {
     /* A growing window is shown to the planner at this many nodes, and then at twice as many. */
-    FIRST_LOOK = 96,
-    STEADY_DOUBLINGS = 2, /* While the device has work, windows grow to this. */
-    MOST_DOUBLINGS = 4,
+    FIRST_LOOK = 384,
+    MOST_DOUBLINGS = 2,
     UNBEARABLE_NODES = 4 * CG_LONGEST_WINDOW,
     ORPHANS_FOR_A_LOOK = 64, /* In multiples of cg_small_bytes. */
 };
@@ -118,7 +117,9 @@ demand(cg_request *request)
         cg_value_retain(request->values[i]);
     cg_stream_retain(request->stream);
     const cg_status status = serve(request, 1, &made);
-    backlog->since_plan = backlog->doublings = 0;
+    /* A program that reads may do so again soon, and a cut before then would split its turn. */
+    backlog->since_plan = 0;
+    backlog->doublings = 1;
     backlog->continues = false;
     cg_stream_release(request->stream);
     for (int i = 0; i < request->count; i++)
@@ -244,11 +245,11 @@ look_at_growth(cg_stream *stream, bool early)
     progress made = {0};
 
     backlog->since_look = 0;
-    const cg_status status = serve(&request, early ? FIRST_LOOK / 2 : CG_LONGEST_WINDOW, &made);
+    const cg_status status = serve(&request, early ? FIRST_LOOK / 4 : CG_LONGEST_WINDOW, &made);
     const bool cut = status == CG_OK && made.left < made.nodes;
     if (cut || backlog->doublings == MOST_DOUBLINGS)
         backlog->since_plan = cut ? made.left : (FIRST_LOOK << MOST_DOUBLINGS) / 2;
-    backlog->doublings += early && backlog->doublings < (cut ? STEADY_DOUBLINGS : MOST_DOUBLINGS);
+    backlog->doublings = cut ? 0 : (int)cg_min(backlog->doublings + early, MOST_DOUBLINGS);
     backlog->continues |= cut;
     return status == CG_ERR_MEMORY && made.nodes < UNBEARABLE_NODES ? CG_OK : status;
 }

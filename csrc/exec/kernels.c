@@ -8,6 +8,7 @@ enum {
     MOST_AT_ONCE = 2 * CG_THREAD_POOL_MOST, /* So that Ctrl-C is answered. */
     LEAST_STORMY_NODES = 16,
     STORM = 8, /* Kernels compiled for one set of statements, each for a single use. */
+    FEW = 8,   /* How often each of those then stands in a window. */
     REMEMBERED = 4096,
 };
 
@@ -52,13 +53,13 @@ look_up(cg_memo *memo, const cg_device *device, shortage *missing)
             missing->uses[missing->count++] = 0;
         }
         if (i < MOST_AT_ONCE)
-            missing->uses[i]++;
+            missing->uses[i] += 1 + memo->plan->steps[s].repeats;
     }
     memo->ready = missing->count == 0;
     memo->era = cg_kernel_era;
 }
 
-/* The missing kernels that nothing suggests will be used again. */
+/* The missing kernels that are long, and that nothing suggests will be used again. */
 static int
 count_novel(const shortage *missing)
 {
@@ -67,7 +68,9 @@ count_novel(const shortage *missing)
     for (int i = 0; i < missing->count; i++) {
         const uint64_t hash = hash_of(missing->recipes[i]);
 
-        novel += missing->uses[i] == 1 && asked_for[hash % REMEMBERED] != hash;
+        novel += missing->uses[i] == 1 &&
+                 missing->recipes[i]->instruction_count >= LEAST_STORMY_NODES &&
+                 asked_for[hash % REMEMBERED] != hash;
         asked_for[hash % REMEMBERED] = hash;
     }
     return novel;
@@ -98,7 +101,7 @@ is_storm(const cg_plan *statements, int novel)
             }
         }
     }
-    return 2 * distinct <= statements->step_count && 4 * stormy >= 3 * statements->step_count;
+    return FEW * distinct <= statements->step_count && 4 * stormy >= 3 * statements->step_count;
 }
 
 cg_status

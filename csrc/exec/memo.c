@@ -32,6 +32,21 @@ are_equal(const cg_graph *a, const cg_graph *b)
            memcmp(a->numbers, b->numbers, number_bytes(a)) == 0;
 }
 
+/* Of what usually differs. Strides seldom do alone, and are most of a graph's bytes. */
+static uint64_t
+hash_of(const cg_graph *graph)
+{
+    uint64_t hash = 0;
+
+    for (const cg_vertex *v = graph->vertices; v < graph->vertices + graph->count; v++)
+        hash = cg_hash_word(
+            hash,
+            (uint64_t)v->bytes * 31 + (uint64_t)v->edges[0].offset * 1021 +
+                (uint64_t)v->edges[1].offset * 65521 +
+                ((uint64_t)(v->op + v->flags * 256 + (unsigned)v->edges[0].from * 4093) << 32));
+    return hash;
+}
+
 static void
 forget_oldest(void)
 {
@@ -91,8 +106,7 @@ remember(const cg_graph *graph, uint64_t hash, cg_memo **remembered)
 cg_status
 cg_memo_for(const cg_graph *graph, cg_memo **found)
 {
-    const uint64_t hash = cg_hash_bytes(cg_hash_bytes(0, graph->vertices, vertex_bytes(graph)),
-                                        graph->numbers, number_bytes(graph));
+    const uint64_t hash = hash_of(graph);
     cg_memo *memo = buckets[hash % BUCKETS];
 
     while (memo != NULL && (memo->hash != hash || !are_equal(&memo->key, graph)))

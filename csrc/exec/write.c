@@ -1,4 +1,6 @@
 /* Writes. Each gives its storage a new value, so that pending readers keep the old one. */
+#include <string.h>
+
 #include "array/space.h"
 #include "exec/call.h"
 #include "exec/evaluate.h"
@@ -100,7 +102,23 @@ record_new(const cg_call *call, const region *to, cg_stream *stream, cg_value **
     return status;
 }
 
-/* `fresh` is a value, or else NULL for the call's one scalar. */
+/* Whether an update can take the call's one operand as it is. What may overlap the target needs a
+ * value of its own, which can be stored first. */
+static bool
+is_direct(const cg_call *call, const region *to)
+{
+    const cg_input *input = &call->inputs[0];
+    cg_value *old = to->storage->value;
+
+    if (call->op != CG_OP_COPY || input->dtype != to->dtype || input->as != to->dtype)
+        return false;
+    return input->kind == CG_ARG_SCALAR ||
+           (input->kind == CG_ARG_VALUE && input->storage != to->storage &&
+            cg_list_empty(&old->readers) && cg_value_original(old) == old &&
+            !cg_value_is_exposed(old) && !cg_storage_is_exposed(input->storage));
+}
+
+/* `fresh` is a value, or else NULL for the call's one operand. */
 static cg_status
 record_update(const cg_call *call, cg_value *fresh, const region *to, bool box, cg_stream *stream,
               cg_value **value)
@@ -125,10 +143,10 @@ record_update(const cg_call *call, cg_value *fresh, const region *to, bool box, 
     if (fresh != NULL) {
         read_densely(&update.inputs[CG_NEW], to, fresh, update.dtype, &alias);
     } else {
-        update.inputs[CG_NEW].kind = CG_ARG_SCALAR;
-        update.inputs[CG_NEW].dtype = to->dtype;
+        memcpy(&update.inputs[CG_NEW], &call->inputs[0], offsetof(cg_input, strides));
         update.inputs[CG_NEW].as = update.dtype;
-        update.inputs[CG_NEW].bits = call->inputs[0].bits;
+        for (int i = 0; i < to->ndim && call->inputs[0].kind == CG_ARG_VALUE; i++)
+            update.inputs[CG_NEW].strides[to->axes[i]] = call->inputs[0].strides[to->axes[i]];
     }
     return cg_call_record(&update, &form, stream, value);
 }
@@ -201,8 +219,6 @@ may_alias(const cg_call *call, const cg_storage *storage)
 static cg_status
 write_region(const cg_call *call, const region *to, cg_stream *stream)
 {
-    const bool fills = call->op == CG_OP_COPY && call->inputs[0].kind == CG_ARG_SCALAR &&
-                       call->inputs[0].dtype == to->dtype;
     cg_value *fresh = NULL, *value;
     cg_status status = CG_OK;
     bool whole;
@@ -210,7 +226,7 @@ write_region(const cg_call *call, const region *to, cg_stream *stream)
 
     CG_TRY(clear_the_way(to->storage, stream));
     whole &= !cg_storage_is_exposed(to->storage);
-    if (whole || !fills)
+    if (whole || !is_direct(call, to))
         CG_TRY(record_new(call, to, stream, &fresh));
     if (whole)
         return replace(to->storage, fresh, stream, cg_call_urgency(call));

@@ -25,6 +25,8 @@
       "Multiply the operands.")                                                                  \
     X(DIVIDE, "divide", 2, UFUNC, INEXACT, WIDEN, NONE, ARITHMETIC, 20,                          \
       "Divide the first operand by the second.")                                                 \
+    X(DIVIDE_BY, "divide_by", 3, HIDDEN, FLOATS, SAME, NONE, ARITHMETIC, 5,                      \
+      "Divide the first operand by the second, whose inverse is the third.")                     \
     X(SQUARE, "square", 1, UFUNC, NUMBERS, SAME, NONE, ARITHMETIC, 1,                            \
       "Multiply each element by itself.")                                                        \
     X(RECIPROCAL, "reciprocal", 1, UFUNC, NUMBERS, SAME, NONE, ARITHMETIC, 20,                   \

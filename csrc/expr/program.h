@@ -34,6 +34,7 @@ typedef enum cg_action {
     CG_DO_CALL,   /* `op` of the instructions in `args`. */
     CG_DO_GATHER, /* From port args[1], at the byte offset that instruction args[0] gives. */
     CG_DO_SELECT, /* Instruction args[0] where guard `op` holds, and elsewhere args[1]. */
+    CG_DO_NEAR,   /* Instruction args[0], of an earlier stage, at the shift that args[1] packs. */
     /* In the rest, `op` is the number of one of the program's reductions. */
     CG_DO_REDUCE, /* Of args[0], over the program's reduced axes. */
     /* These spell out a short reduction in one thread. The first three give an accumulator. */
@@ -41,8 +42,7 @@ typedef enum cg_action {
     CG_DO_ADD, /* Gives args[0] the item args[1]. args[2] is its index, and 256 times its turn. */
     CG_DO_MERGE,
     CG_DO_FINISH,
-    CG_DO_RUN, /* The fold of args[0] so far, along the first axis, whose rows a team takes in turn.
-                */
+    CG_DO_RUN, /* The fold of args[0] so far, down the first axis. */
 } cg_action;
 
 /* Compared and hashed as bytes, so it has no padding, and unused fields are zero. */
@@ -50,7 +50,7 @@ typedef struct cg_instruction {
     uint8_t action, dtype;
     uint8_t guard; /* It gives zero, and touches nothing, where this does not hold. */
     /* Twice the number of reductions that must end one after another before it, and one more if
-     * it varies along the reduced axes. */
+     * it varies along the reduced axes. In a stencil, its stage. */
     uint8_t phase;
     uint16_t op;
     uint16_t args[CG_MAX_ARITY];
@@ -77,6 +77,24 @@ cg_operand_count(const cg_instruction *instruction)
     }
 }
 
+enum { CG_FARTHEST_SHIFT = 15 };
+
+/* Of three axes. */
+static inline uint16_t
+cg_pack_shift(const int *shift)
+{
+    return (uint16_t)((shift[0] + 16) | (shift[1] + 16) << 5 | (shift[2] + 16) << 10);
+}
+
+static inline int
+cg_unpack_shift(int packed, int axis)
+{
+    return (packed >> 5 * axis & 31) - 16;
+}
+
+/* How often a stencil's tiles are inside a range, or should fetch a load ahead. */
+typedef enum cg_habit { CG_SOMETIMES, CG_SELDOM, CG_MOSTLY } cg_habit;
+
 typedef enum cg_port_kind {
     CG_PORT_LOAD,
     CG_PORT_SOURCE,       /* For gathers. Its strides are zero. */
@@ -92,6 +110,7 @@ typedef struct cg_port {
     int instruction; /* The one that it feeds or stores. */
     int guard;
     bool rare; /* Few positions use it. */
+    cg_habit habit;
     int slot;
     int misalignment; /* The low four bits of the slot's address. */
     int64_t offset, limit;

@@ -3,12 +3,6 @@
 
 #include "jit/writer.h"
 
-/* The instructions that one function runs. Others that it uses come from `kept` or `row`. */
-typedef struct selection {
-    bool runs[CG_MAX_INSTRUCTIONS], uses[CG_MAX_INSTRUCTIONS];
-    bool per_item; /* It has `in`. */
-} selection;
-
 /* These cost nothing, so each function has its own. */
 static bool
 is_constant(const cg_instruction *instruction)
@@ -34,7 +28,7 @@ put_type(cg_writer *w, const cg_instruction *instruction)
 
 /* Lanes that share a block of random bits all name the position of the first among them. */
 static void
-put_draw(cg_writer *w, const selection *s, const cg_instruction *draw, const char *const *args)
+put_draw(cg_writer *w, const cg_excerpt *s, const cg_instruction *draw, const char *const *args)
 {
     const cg_instruction *position = &w->instructions[draw->args[0]];
     char near[96];
@@ -49,7 +43,7 @@ put_draw(cg_writer *w, const selection *s, const cg_instruction *draw, const cha
 }
 
 static void
-put_call(cg_writer *w, const selection *s, const cg_instruction *call)
+put_call(cg_writer *w, const cg_excerpt *s, const cg_instruction *call)
 {
     char names[CG_MAX_ARITY][8];
     const char *args[CG_MAX_ARITY] = {names[0], names[1], names[2]};
@@ -68,13 +62,13 @@ put_call(cg_writer *w, const selection *s, const cg_instruction *call)
 }
 
 static bool
-is_loaded_early(const cg_writer *w, const selection *s, const cg_instruction *instruction)
+is_loaded_early(const cg_writer *w, const cg_excerpt *s, const cg_instruction *instruction)
 {
     return instruction->action == CG_DO_LOAD && s->per_item && w->ports[instruction->args[0]].early;
 }
 
 static void
-put_load(cg_writer *w, const selection *s, const cg_instruction *load)
+put_load(cg_writer *w, const cg_excerpt *s, const cg_instruction *load)
 {
     const int port = load->args[0];
     const char *type = cg_suffix(load->dtype);
@@ -90,7 +84,7 @@ put_load(cg_writer *w, const selection *s, const cg_instruction *load)
 }
 
 static void
-put_value(cg_writer *w, const selection *s, int index)
+put_value(cg_writer *w, const cg_excerpt *s, int index)
 {
     const cg_instruction *it = &w->instructions[index];
     const uint16_t *args = it->args;
@@ -113,6 +107,9 @@ put_value(cg_writer *w, const selection *s, int index)
         break;
     case CG_DO_SELECT:
         PUT("CG_IN%d(at) ? v%d : v%d", it->op, args[0], args[1]);
+        break;
+    case CG_DO_NEAR:
+        cg_put_near(w, it);
         break;
     case CG_DO_REDUCE:
         PUT("cg_r%d_result_of(e, total->r%d)", it->op, it->op);
@@ -144,13 +141,13 @@ put_value(cg_writer *w, const selection *s, int index)
 }
 
 static bool
-needs_no_guard(const cg_writer *w, const selection *s, int index)
+needs_no_guard(const cg_writer *w, const cg_excerpt *s, int index)
 {
     return is_constant(&w->instructions[index]) || is_loaded_early(w, s, &w->instructions[index]);
 }
 
 static void
-put_definition(cg_writer *w, const selection *s, int index)
+put_definition(cg_writer *w, const cg_excerpt *s, int index)
 {
     const cg_instruction *it = &w->instructions[index];
 
@@ -166,7 +163,7 @@ put_definition(cg_writer *w, const selection *s, int index)
 
 /* The instructions from `first` on that have its guard share one branch. Gives the next. */
 static int
-put_guarded(cg_writer *w, const selection *s, int first)
+put_guarded(cg_writer *w, const cg_excerpt *s, int first)
 {
     const int guard = w->instructions[first].guard;
     int end = first;
@@ -191,8 +188,8 @@ put_guarded(cg_writer *w, const selection *s, int first)
     return end;
 }
 
-static void
-put_body(cg_writer *w, const selection *s)
+void
+cg_put_body(cg_writer *w, const cg_excerpt *s)
 {
     const int count = w->recipe->instruction_count;
 
@@ -217,21 +214,22 @@ put_body(cg_writer *w, const selection *s)
     }
 }
 
-/* Runs what is used, as far as it belongs to the phases from `first` to `last`. */
-static void
-select_operands(const cg_writer *w, selection *s, int first, int last)
+void
+cg_select_operands(const cg_writer *w, cg_excerpt *s, int first, int last)
 {
     for (int i = w->recipe->instruction_count - 1; i >= 0; i--) {
         const cg_instruction *it = &w->instructions[i];
 
         s->runs[i] = s->uses[i] && (is_constant(it) || (it->phase >= first && it->phase <= last));
-        for (int k = 0; s->runs[i] && it->action != CG_DO_REDUCE && k < cg_operand_count(it); k++)
+        const bool local = it->action != CG_DO_REDUCE && it->action != CG_DO_NEAR;
+
+        for (int k = 0; s->runs[i] && local && k < cg_operand_count(it); k++)
             s->uses[it->args[k]] = true;
     }
 }
 
 static void
-use_stores(const cg_writer *w, selection *s, cg_port_kind kind)
+use_stores(const cg_writer *w, cg_excerpt *s, cg_port_kind kind)
 {
     for (int i = 0; i < w->recipe->port_count; i++)
         s->uses[w->ports[i].instruction] |= w->ports[i].kind == kind;
@@ -252,7 +250,7 @@ reduces_at(const cg_instruction *it, int level)
 }
 
 static void
-use_items(const cg_writer *w, selection *s, int level)
+use_items(const cg_writer *w, cg_excerpt *s, int level)
 {
     for (int i = 0; i < w->recipe->instruction_count; i++)
         if (reduces_at(&w->instructions[i], level))
@@ -272,17 +270,17 @@ void
 cg_put_compute(cg_writer *w)
 {
     const bool scans = cg_template_scans(w->variant->template);
-    selection s = {.per_item = true};
+    cg_excerpt s = {.per_item = true};
 
     s.uses[w->recipe->result] = scans || w->variant->template == CG_TEMPLATE_SCATTER;
     for (int i = 0; i < w->recipe->instruction_count; i++)
         s.uses[i] |= has_side_effect(&w->instructions[i]) && w->instructions[i].phase < 2;
     use_stores(w, &s, CG_PORT_STORE);
     use_items(w, &s, 0);
-    select_operands(w, &s, 0, 1);
+    cg_select_operands(w, &s, 0, 1);
     PUT("CG_FN void\ncg_compute(const cg_expr *e, const cg_inputs *in, cg_outputs *out, int "
         "lane)\n");
-    put_body(w, &s);
+    cg_put_body(w, &s);
     put_stores(w, CG_PORT_STORE);
     put_items(w, 0);
     if (scans)
@@ -293,15 +291,15 @@ cg_put_compute(cg_writer *w)
 void
 cg_put_conclude(cg_writer *w)
 {
-    selection s = {0};
+    cg_excerpt s = {0};
 
     for (int i = 0; i < w->recipe->instruction_count; i++)
         s.uses[i] = has_side_effect(&w->instructions[i]) && w->instructions[i].phase == 2;
     use_stores(w, &s, CG_PORT_RESULT_STORE);
-    select_operands(w, &s, 0, 2);
+    cg_select_operands(w, &s, 0, 2);
     PUT("CG_FN void\ncg_conclude(const cg_expr *e, cg_place at, const cg_p0_acc *total, "
         "cg_results *out, int lane)\n");
-    put_body(w, &s);
+    cg_put_body(w, &s);
     put_stores(w, CG_PORT_RESULT_STORE);
     PUT("}\n");
 }
@@ -344,7 +342,7 @@ static void
 put_phase(cg_writer *w, const bool *kept, int phase, int last)
 {
     const int level = phase / 2;
-    selection s = {.per_item = phase % 2};
+    cg_excerpt s = {.per_item = phase % 2};
 
     for (int i = 0; i < w->recipe->instruction_count; i++)
         s.uses[i] =
@@ -353,7 +351,7 @@ put_phase(cg_writer *w, const bool *kept, int phase, int last)
         use_items(w, &s, level);
     if (phase == last)
         use_stores(w, &s, CG_PORT_STORE);
-    select_operands(w, &s, phase, phase);
+    cg_select_operands(w, &s, phase, phase);
     if (s.per_item)
         PUT("CG_FN void\ncg_p%d_for_item(const cg_expr *e, const cg_inputs *in, const cg_row *row, "
             "cg_kept *kept, cg_outputs *out, int lane)\n",
@@ -364,7 +362,7 @@ put_phase(cg_writer *w, const bool *kept, int phase, int last)
         PUT("CG_FN void\ncg_p%d_for_row(const cg_expr *e, cg_place at, const cg_p%d_acc *total, "
             "cg_row *row)\n",
             level - 1, level - 1);
-    put_body(w, &s);
+    cg_put_body(w, &s);
     for (int i = 0; i < w->recipe->instruction_count; i++)
         if (kept[i] && w->instructions[i].phase == phase)
             PUT(s.per_item ? "    kept->v%d[lane] = v%d;\n" : "    row->v%d = v%d;\n", i, i);
@@ -379,7 +377,7 @@ void
 cg_put_phases(cg_writer *w)
 {
     bool kept[CG_MAX_INSTRUCTIONS] = {0};
-    selection s = {0};
+    cg_excerpt s = {0};
     int last = 1;
 
     for (int i = 0; i < w->recipe->instruction_count; i++)
@@ -393,9 +391,9 @@ cg_put_phases(cg_writer *w)
         put_phase(w, kept, phase, last);
 
     use_stores(w, &s, CG_PORT_RESULT_STORE);
-    select_operands(w, &s, 1, 0);
+    cg_select_operands(w, &s, 1, 0);
     PUT("CG_FN void\ncg_end_row(const cg_expr *e, const cg_row *row, cg_results *out, int lane)\n");
-    put_body(w, &s);
+    cg_put_body(w, &s);
     put_stores(w, CG_PORT_RESULT_STORE);
     PUT("}\n#define CG_LAST_LEVEL %d\n#define CG_LEVELS(X)", last / 2);
     for (int level = 0; level < last / 2; level++)

@@ -61,6 +61,10 @@ put_geometry(cg_writer *w)
         if (port->kind == CG_PORT_RANGE)
             ranges[count++] = i;
     }
+    if (w->variant->template == CG_TEMPLATE_STENCIL) {
+        cg_put_stencil_guards(w);
+        return;
+    }
     for (int g = 0; g < w->recipe->guard_count; g++) {
         PUT("#define CG_IN%d(at) (true", g);
         for (uint64_t bits = cg_recipe_guards(w->recipe)[g]; bits != 0; bits &= bits - 1)
@@ -73,7 +77,7 @@ static void
 put_port_list(cg_writer *w, const char *macro, cg_port_kind kind)
 {
     PUT("#define %s(X)", macro);
-    for (int i = 0; i < w->recipe->port_count; i++) {
+    for (int i = 0; i < w->recipe->port_count && w->variant->template != CG_TEMPLATE_STENCIL; i++) {
         const cg_port_recipe *port = &w->ports[i];
 
         if (port->kind == kind && (kind != CG_PORT_LOAD || port->early))
@@ -138,6 +142,8 @@ put_kernel(cg_writer *w)
     PUT("#define CG_LANES %d\n#define CG_CHUNKS %d\n#define CG_VECTORS %d\n", variant->lanes,
         variant->chunks, variant->vectors);
     PUT("#define CG_AXES %d\n#define CG_LANE_AXIS %d\n", variant->ndim, variant->lane_axis);
+    PUT("#define CG_ONE_INNER_AXIS %d\n", variant->outer == variant->ndim - 1);
+    PUT("#define CG_INSTRUCTIONS %d\n", w->recipe->instruction_count);
     put_geometry(w);
     put_port_list(w, "CG_LOADS", CG_PORT_LOAD);
     put_port_list(w, "CG_STORES", CG_PORT_STORE);
@@ -152,6 +158,8 @@ put_kernel(cg_writer *w)
     PUT("#define CG_ONE_BY_ONE %d\n", variant->own.in_order);
     if (variant->template == CG_TEMPLATE_REDUCE_RESIDENT)
         cg_put_phases(w);
+    else if (variant->template == CG_TEMPLATE_STENCIL)
+        cg_put_stages(w);
     else
         cg_put_compute(w);
     if (variant->template == CG_TEMPLATE_REDUCE_ROWS ||

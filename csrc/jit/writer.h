@@ -25,6 +25,18 @@ cg_suffix(int dtype)
 
 /* body.c: the functions that run the instructions. */
 
+/* The instructions that one function runs. Others that it uses come from `kept` or `row`. */
+typedef struct cg_excerpt {
+    bool runs[CG_MAX_INSTRUCTIONS], uses[CG_MAX_INSTRUCTIONS];
+    bool per_item; /* It has `in`. */
+} cg_excerpt;
+
+/* Runs what is used, as far as it belongs to the phases from `first` to `last`. */
+void cg_select_operands(const cg_writer *w, cg_excerpt *s, int first, int last);
+
+/* Opens a function's body, and writes them. */
+void cg_put_body(cg_writer *w, const cg_excerpt *s);
+
 /* cg_compute, for one position. */
 void cg_put_compute(cg_writer *w);
 
@@ -33,6 +45,12 @@ void cg_put_conclude(cg_writer *w);
 
 /* The phases of templates/reduce/reduce_resident.cu. */
 void cg_put_phases(cg_writer *w);
+
+/* stages.c: for templates/map/stencil.cu. */
+
+void cg_put_stencil_guards(cg_writer *w);
+void cg_put_stages(cg_writer *w);
+void cg_put_near(cg_writer *w, const cg_instruction *near);
 
 /* combiners.c: how items are combined. */
 

@@ -184,6 +184,7 @@ pack_port(packer *k, int index, bool early)
     *recipe = (cg_port_recipe){.kind = (uint8_t)port->kind,
                                .dtype = (uint8_t)port->dtype,
                                .guard = (uint8_t)port->guard,
+                               .habit = port->habit,
                                .early = early && port->kind == CG_PORT_LOAD && !port->rare,
                                .instruction = (uint16_t)port->instruction};
     if (port->slot != CG_SLOT_NONE)
@@ -295,7 +296,7 @@ cg_pack(cg_launch *launch, const cg_program *program, const cg_variant *variant,
     for (int i = 0; i < program->port_count; i++)
         loads += program->ports[i].kind == CG_PORT_LOAD && !program->ports[i].rare;
     for (int i = 0; i < program->port_count; i++)
-        pack_port(&k, i, loads <= MOST_EARLY_LOADS);
+        pack_port(&k, i, loads <= MOST_EARLY_LOADS && variant->template != CG_TEMPLATE_STENCIL);
     for (int r = 0; r < program->reduction_count; r++)
         CG_TRY(pack_reduction(&k, program->reductions[r], &cg_recipe_reducers(recipe)[r]));
     pack_scalars(&k);

@@ -9,7 +9,8 @@ enum {
     LEAST_GROUPS = 4,     /* Of lanes, for one thread of a team. */
     MOST_COLUMN_LANES = 8,
     MOST_SPLITS = 4096,
-    RESIDENT_TURNS = 8, /* Groups of lanes that a thread can hold. */
+    RESIDENT_TURNS = 8, /* Groups of lanes that a thread can hold, */
+    EASY_TURNS = 5,     /* and hold with registers to spare. */
 };
 
 /* What suits the device. */
@@ -50,9 +51,10 @@ divide_rows(const occupancy *device, int64_t results, int64_t length, int lanes,
 {
     const int64_t groups = cg_ceil_div(length, lanes);
     const int most = (int)cg_min(cg_ceil_log2(CG_THREADS), cg_ceil_log2(groups));
-    const int64_t turns = !on_host                                ? device->least
-                          : groups <= CG_THREADS * RESIDENT_TURNS ? CG_HOST_TURNS
-                                                                  : device->most;
+    const bool fits = groups <= (int64_t)CG_THREADS * RESIDENT_TURNS;
+    const int64_t turns = on_host ? (fits ? CG_HOST_TURNS : device->most)
+                          : fits  ? EASY_TURNS
+                                  : device->least;
     division d = {.shift = cg_ceil_log2(cg_ceil_div(groups, turns))};
 
     if (!on_host) {
@@ -161,7 +163,8 @@ cg_row_fits(const cg_reduction *reduction, int64_t results, int64_t length)
 int64_t
 cg_row_items(const cg_reduction *reduction, int64_t length)
 {
-    return cg_min(length, (int64_t)RESIDENT_TURNS * usual_lanes(reduction));
+    return cg_min(length,
+                  cg_max((int64_t)EASY_TURNS * usual_lanes(reduction), length / CG_THREADS));
 }
 
 int

@@ -6,6 +6,7 @@
 #include "base/bump.h"
 #include "expr/scatter.h"
 #include "jit/recipe.h"
+#include "templates/plans.h"
 
 /* Kernels index with 64 bits when a count or a byte offset reaches this. Tests lower it. */
 extern int64_t cg_wide_threshold;
@@ -48,6 +49,19 @@ cg_status cg_prepare_map(cg_launch *launch, cg_program *program);
  * `resident`, results are read back along their rows, for which cg_row_fits must hold. */
 cg_status cg_prepare_reduce(cg_launch *launch, cg_program *program, const cg_reduction *leader,
                             int kept, bool resident);
+
+/* A torus, and the tiles that cover it: see CG_TILE_EXTENT. */
+typedef struct cg_stencil {
+    int ndim, width, lanes;
+    int64_t shape[CG_STENCIL_DIMS];
+    int halo[CG_STENCIL_DIMS][2]; /* Before a tile's core, and after it. */
+} cg_stencil;
+
+/* The length of a tile's core, which is not positive if the halo leaves none. */
+int64_t cg_stencil_stride(const cg_stencil *stencil, int axis);
+
+/* Computes a program of several stages, tile by tile. */
+cg_status cg_prepare_stencil(cg_launch *launch, cg_program *program, const cg_stencil *stencil);
 
 /* Scans the program's result into the slot `out`. */
 cg_status cg_prepare_scan(cg_launch *launch, cg_program *program, const cg_reduction *scan,

@@ -67,6 +67,23 @@ prepare_tiled(cg_launch *launch, cg_program *program, cg_variant *variant, int a
     return cg_pack(launch, program, variant, grid, &plan, sizeof plan);
 }
 
+static cg_status
+prepare_columns(cg_launch *launch, cg_program *program, cg_variant *variant)
+{
+    const int64_t columns = cg_shape_size(program->ndim - 1, program->shape + 1);
+
+    variant->template = CG_TEMPLATE_MAP_COLUMNS;
+    variant->outer = 1;
+    variant->lanes *= variant->chunks;
+    variant->chunks = 1;
+
+    const cg_columns_plan plan = {program->shape[0], cg_divisor_of(columns, variant->wide)};
+    const int64_t blocks =
+        cg_ceil_div(cg_ceil_div(plan.rows, variant->lanes) * columns, CG_THREADS);
+    return cg_pack(launch, program, variant, (cg_grid){(uint32_t)blocks, CG_THREADS}, &plan,
+                   sizeof plan);
+}
+
 /* Whether it does little but gather, and moves all else in runs. Then each load waits for its
  * offset, so more must be in flight; and a longer stretch finds more of a shuffled row in the
  * cache. */
@@ -123,6 +140,10 @@ cg_prepare_map(cg_launch *launch, cg_program *program)
     const int64_t threads = cg_min(CG_THREADS, cg_ceil_div(plan.count, 32) * 32);
     if (blocks > INT32_MAX)
         return cg_fail(CG_ERR_MEMORY, "no device has the memory for %lld elements", plan.count);
+    if (program->guard_count > 1 && !variant.vectors && lanes * variant.chunks > 1 &&
+        program->shape[0] >= LEAST_TILED && plan.count >= program->shape[0] * LEAST_TILED &&
+        traffic.widest >= 8)
+        return prepare_columns(launch, program, &variant);
     return cg_pack(launch, program, &variant, (cg_grid){(uint32_t)blocks, (uint32_t)threads}, &plan,
                    sizeof plan);
 }

@@ -153,6 +153,23 @@ rewrite_power(cg_call *call)
     return CG_OK;
 }
 
+/* With the inverse of a scalar at hand, a division takes a third of the time. */
+static cg_status
+rewrite_division(cg_call *call)
+{
+    const bool narrow = call->dtype == CG_FLOAT32;
+    const double divisor = cg_scalar_unpack(call->dtype, &call->inputs[1].bits).re;
+    const double limit = narrow ? 0x1p32 : 0x1p100;
+    const bool moderate = fabs(divisor) < limit && fabs(divisor) * limit > 1;
+    const cg_scalar inverse = cg_scalar_float(!moderate ? NAN
+                                              : narrow  ? 1 / (float)divisor
+                                                        : 1 / divisor);
+
+    call->op = CG_OP_DIVIDE_BY;
+    call->count = 3;
+    return cg_input_scalar(&call->inputs[2], &inverse, call->dtype);
+}
+
 static cg_status
 prepare(prepared *p, cg_op op, const cg_operand *operands, const cg_ufunc_options *options,
         const cg_array *out)
@@ -184,6 +201,9 @@ prepare(prepared *p, cg_op op, const cg_operand *operands, const cg_ufunc_option
         return make_constant(call, compares_true(op, order));
     if (op == CG_OP_POWER && operands[1].array == NULL && cg_shape_size(p->ndim, p->shape) > 0)
         return rewrite_power(call);
+    if (op == CG_OP_DIVIDE && operands[1].array == NULL &&
+        (call->dtype == CG_FLOAT32 || call->dtype == CG_FLOAT64))
+        return rewrite_division(call);
     return CG_OK;
 }
 

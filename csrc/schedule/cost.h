@@ -9,7 +9,7 @@ enum {
 
     /* In multiples of cg_terms.small_bytes, which is the traffic that costs next to nothing. */
     CG_LAUNCH_COST = 4,
-    CG_WORTH_STARTING = 300, /* Device time that should not wait for the host: about 100 us. */
+    CG_WORTH_STARTING = 48, /* Device time that should not wait for the host: a dozen launches. */
 
     /* Computing a value again, instead of storing it. */
     CG_REPEATED_WORK = 100,
@@ -32,8 +32,10 @@ enum {
     CG_STRETCH_WORK = 600,
     CG_LOOP_STRETCH_WORK = 300,
     CG_MOST_STRETCH_WORK = 4000,
-    CG_ROW_REDUCTION_WORK = 70, /* It unrolls the work around it. */
-    CG_LONGEST_WINDOW = 2048,   /* Nodes. */
+    CG_ROW_REDUCTION_WORK = 140, /* It unrolls the work around it. */
+    CG_LONGEST_WINDOW = 2048,    /* Nodes. */
+
+    CG_TILED_SHARE = 80, /* The percentage of their time alone that stages may take together. */
 
     /* A kernel that stays below this takes roots that share nothing with it. */
     CG_LIGHT_WORK = 48,

@@ -1,6 +1,9 @@
 /* The second pass: where to cut a long window. A cut goes where the fewest bytes cross it. In a
  * loop that is the same place in every turn, so the stretches between cuts are alike, and share
  * their kernels, with no search for the period. */
+#include <math.h>
+
+#include "base/hash.h"
 #include "base/integers.h"
 #include "launch/grouping.h"
 #include "schedule/planner.h"
@@ -70,6 +73,17 @@ count_row_bytes(const cg_planner *p, int v, const int64_t *known)
     return bytes;
 }
 
+/* A turn may have several places that are equally good. This favours the same one in every turn. */
+static double
+tie_breaker(const cg_vertex *next)
+{
+    uint64_t hash = 0;
+
+    for (const cg_vertex *vertex = next - 2; vertex <= next; vertex++)
+        hash = cg_hash_word(hash, (uint64_t)vertex->op << 8 | vertex->kind);
+    return 1 + (double)(hash % 1024) / 32768;
+}
+
 /* The bytes that cross a cut before each vertex, and at the end. */
 static double *
 find_crossings(const cg_planner *p)
@@ -83,7 +97,9 @@ find_crossings(const cg_planner *p)
             add_rereading(p, v, crossing);
     for (int v = p->first; v < count; v++) {
         const cg_note *note = &p->notes[v];
-        const int last = p->vertices[v].flags & CG_IS_DEMANDED ? count : cg_last_reader(note);
+        const bool awaits = p->terms.occasion == CG_ON_GROWTH && note->reader_count == 0;
+        const int last =
+            p->vertices[v].flags & CG_IS_DEMANDED || awaits ? count : cg_last_reader(note);
         /* What has a home is stored anyway, unless its readers could have shared that home. */
         const int64_t bytes = p->vertices[v].bytes / (note->own ? 4 : 1) + VALUE_BYTES +
                               (rows[v] = count_row_bytes(p, v, rows)) / 2;
@@ -95,6 +111,8 @@ find_crossings(const cg_planner *p)
     }
     for (int v = p->first; v < count; v++)
         crossing[v + 1] += crossing[v];
+    for (int v = p->first + 2; v < count; v++)
+        crossing[v] *= tie_breaker(&p->vertices[v]);
     return crossing;
 }
 
@@ -129,10 +147,12 @@ next_cut(const cg_planner *p, const double *crossing, int start, int limit, int 
 
 /* The least time that the device needs for the vertices before `end`. */
 static double
-estimate(const cg_planner *p, int end)
+estimate(const cg_planner *p, const double *crossing, int end)
 {
     double bytes = 0;
 
+    for (int i = 0; i < p->cut_count; i++)
+        bytes += CG_LAUNCH_COST * (double)p->terms.small_bytes + 2 * crossing[p->cuts[i]];
     for (int v = p->first; v < end; v++) {
         const cg_vertex *vertex = &p->vertices[v];
         const double positions = (double)cg_positions_of(p, vertex);
@@ -147,6 +167,18 @@ estimate(const cg_planner *p, int end)
     return bytes;
 }
 
+/* A window that can still grow ends only at a place as good as any that it has. */
+static void
+drop_poor_cuts(cg_planner *p, const double *crossing)
+{
+    double least = crossing[p->end];
+
+    for (int v = p->first + (p->end - p->first) / 4; v < p->end; v++)
+        least = fmin(least, crossing[v + 1]);
+    while (p->cut_count > 0 && crossing[p->cuts[p->cut_count - 1]] > 1.1 * least)
+        p->cut_count--;
+}
+
 void
 cg_choose_cuts(cg_planner *p)
 {
@@ -157,17 +189,20 @@ cg_choose_cuts(cg_planner *p)
 
     /* A growing window keeps its newest quarter, which shows what becomes of the rest. */
     p->end = grows ? count - nodes / 4 : count;
-    for (int cut = p->first; cut < p->end;) {
-        cut = next_cut(p, crossing, cut, count, enough);
-        if (cut == CG_NOBODY || (cut > p->end && (p->cut_count > 0 || nodes < CG_LONGEST_WINDOW)))
+    for (int start = p->first, cut; start < p->end; start = cut) {
+        cut = next_cut(p, crossing, start, count, enough);
+        if (cut > p->end && (p->cut_count > 0 || nodes < CG_LONGEST_WINDOW))
+            cut = next_cut(p, crossing, start, p->end, enough);
+        if (cut == CG_NOBODY)
             break;
         *CG_APPEND(p->bump, p->cuts, p->cut_count) = cut;
     }
     if (!grows)
         return;
-
+    if (nodes < CG_LONGEST_WINDOW / 2)
+        drop_poor_cuts(p, crossing);
     p->end = p->cut_count > 0 ? p->cuts[p->cut_count - 1] : p->first;
-    const double time = estimate(p, p->end);
+    const double time = estimate(p, crossing, p->end);
     if (nodes < CG_LONGEST_WINDOW &&
         (time < CG_WORTH_STARTING * (double)p->terms.small_bytes || time < 4 * crossing[p->end]))
         p->end = p->first;

@@ -423,8 +423,8 @@ add(cg_planner *p, cg_draft *draft, int root)
                     .root = root,
                     .blocker = CG_NOBODY,
                     .old_instances = draft->instance_count,
+                    .old_ports = draft->program.port_count,
                     .largest = CG_NOBODY};
-    const int first_new = draft->program.port_count;
     const uint32_t peel = peel_for(p, draft, root);
     const cg_access *access = NULL;
     walk w;
@@ -445,7 +445,7 @@ add(cg_planner *p, cg_draft *draft, int root)
     else
         add_peeled(&a, peel, access);
 
-    a.hazard = !a.refused && has_hazard(&a, first_new);
+    a.hazard = !a.refused && has_hazard(&a, a.old_ports);
     if (a.hazard || (!a.refused && draft->root_count > 0 && is_too_large(p, draft)))
         cg_refuse(&a, CG_NOBODY);
     /* Peeling is for roots that ask for it, or that read back what was found for all the copies. */

@@ -64,7 +64,7 @@ typedef struct cg_attempt {
     bool refused;  /* It has failed, for whatever reason. */
     double shared; /* The bytes that it found in the draft already. */
 
-    int old_instances, depth, repeating;
+    int old_instances, old_ports, depth, repeating;
     int largest, largest_span; /* The largest part that did fit. */
 } cg_attempt;
 
@@ -95,6 +95,9 @@ bool cg_box_is_thin(const cg_draft *draft, const cg_box *box);
 
 const cg_instance *cg_find_instance(cg_attempt *a, cg_instance wanted);
 int cg_add_instance(cg_attempt *a, cg_instance instance);
+
+/* The elements of a vertex that the draft computes, counting each time. */
+int64_t cg_count_computed(cg_draft *draft, int vertex);
 
 /* draft.c */
 

@@ -1,5 +1,7 @@
 /* Writes the instructions that compute a vertex inside a draft. It goes down from the root, carries
  * the positions along as an access and a box, and stops at what is in memory. */
+#include <string.h>
+
 #include "base/integers.h"
 #include "launch/grouping.h"
 #include "schedule/draft.h"
@@ -61,6 +63,20 @@ emit_scalar(cg_attempt *a, const cg_edge *edge)
     return cg_add_instance(a, instance);
 }
 
+/* Whether the draft had a load that streams through the same array, perhaps at another shift. */
+static bool
+is_in_cache(const cg_attempt *a, int v, const cg_access *access)
+{
+    const cg_program *program = &a->draft->program;
+
+    for (const cg_port *port = program->ports; port < program->ports + a->old_ports; port++)
+        if (port->slot == v && port->kind == CG_PORT_LOAD && !port->rare &&
+            16 * cg_magnitude(port->offset - access->offset) < a->p->vertices[v].bytes &&
+            memcmp(port->strides, access->strides, (size_t)program->ndim * sizeof(int64_t)) == 0)
+            return true;
+    return false;
+}
+
 static int
 emit_load(cg_attempt *a, int v, cg_dtype dtype, const cg_access *access, cg_box *box)
 {
@@ -77,6 +93,9 @@ emit_load(cg_attempt *a, int v, cg_dtype dtype, const cg_access *access, cg_box 
                           .dtype = dtype,
                           .instruction = a->draft->program.instruction_count,
                           .slot = counts ? CG_SLOT_NONE : v};
+    if (!counts && is_in_cache(a, v, access))
+        a->shared += (double)cg_access_distinct(box, access) * cg_itemsize(dtype) / 2;
+
     const uint16_t number = (uint16_t)cg_add_port(a, port, access, box);
     instance.instruction =
         cg_add_instruction(a, (cg_instruction){CG_DO_LOAD, (uint8_t)dtype, guard, .args = {number}},
@@ -322,6 +341,21 @@ is_worth_storing(cg_planner *p, int v)
     return note->worth > 0;
 }
 
+/* Whether the draft would compute a long formula for the same elements a second time. The survey
+ * misses that where it is the readers of a vertex that are read at shifts. */
+static bool
+is_repeated_too_much(cg_attempt *a, int v, const cg_access *access, const cg_box *box)
+{
+    const cg_note *note = &a->p->notes[v];
+    const int64_t fresh = cg_access_distinct(box, access);
+
+    if (2 * fresh < note->size || note->expansion || note->depth == 0 || a->repeating > 0)
+        return false;
+
+    const double repeats = (double)(cg_count_computed(a->draft, v) + fresh) / (double)note->size;
+    return repeats >= 1.5 && (repeats - 1) * cg_cone_of(a->p, v).work > 1.5 * CG_REPEATED_WORK;
+}
+
 /* A vertex with no home, which the draft does not have yet. If another step computed it too, it may
  * be better stored; and a formula that would grow with each turn of a loop must be. */
 static int
@@ -334,7 +368,7 @@ emit_homeless(cg_attempt *a, int v, cg_access *access, cg_box *box)
     const bool again = note->computed_in != CG_NOBODY ? !here : (flags & CG_WAS_COMPUTED) != 0;
     const bool lives_on = cg_last_reader(note) > a->root || flags & (CG_IS_NAMED | CG_IS_HELD);
 
-    if (note->own)
+    if (note->own || is_repeated_too_much(a, v, access, box))
         return cg_refuse(a, v);
     if (again && is_worth_storing(p, v)) {
         if (note->computed_in > a->draft->index)
@@ -363,12 +397,15 @@ emit_again(cg_attempt *a, int v, const cg_access *access, cg_box *box)
 {
     const cg_note *note = &a->p->notes[v];
 
-    if (note->costly || a->draft->repeated_work > CG_REPEATED_WORK)
+    /* It is stored anyway, so this saves only a launch and one read. */
+    const int most = cg_is_small(a->p, v) ? CG_REPEATED_WORK : CG_REPEATED_WORK / 4;
+
+    if (note->costly || a->draft->repeated_work > most)
         return cg_refuse(a, CG_NOBODY);
     a->repeating += !note->patch;
     const int result = cg_emit_vertex(a, v, access, box);
     a->repeating -= !note->patch;
-    return a->draft->repeated_work > CG_REPEATED_WORK ? cg_refuse(a, CG_NOBODY) : result;
+    return a->draft->repeated_work > most ? cg_refuse(a, CG_NOBODY) : result;
 }
 
 /* Turns bytes into elements, unless some fall between two. */

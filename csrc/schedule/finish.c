@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/integers.h"
-#include "schedule/draft.h"
+#include "schedule/tiling.h"
 
 static bool
 is_held(const cg_planner *p, int v)
@@ -37,26 +37,18 @@ mark_stored(cg_planner *p)
     }
 }
 
-/* The step after which nothing needs the elements of a vertex. */
-static int
-last_use(const cg_planner *p, int v)
-{
-    int last = is_held(p, v) ? CG_NEVER : CG_NOBODY;
-
-    for (int i = 0; i < p->notes[v].reader_count && last != CG_NEVER; i++)
-        last = (int)cg_max(last, p->notes[p->notes[v].readers[i]].done);
-    return last;
-}
-
 static void
 find_lifetimes(cg_planner *p)
 {
-    for (int v = p->graph->count - 1; v >= p->first; v--) {
+    for (int v = p->graph->count - 1; v >= 0; v--) {
         cg_note *note = &p->notes[v];
 
+        note->last_use = is_held(p, v) ? CG_NEVER : CG_NOBODY;
+        for (int i = 0; i < note->reader_count; i++)
+            note->last_use = (int)cg_max(note->last_use, p->notes[note->readers[i]].done);
         note->done = (int)cg_max(note->home, note->computed_in);
         if (!note->stored)
-            note->done = (int)cg_max(note->done, last_use(p, v));
+            note->done = (int)cg_max(note->done, note->last_use);
     }
 }
 
@@ -70,8 +62,9 @@ output_of_patch(cg_planner *p, int v)
     if (base >= p->first && p->notes[base].home == CG_NOBODY)
         return (cg_output){v, CG_SLOT_NONE, false};
 
-    const bool copies = !(p->vertices[v].flags & CG_IS_EXPOSED) &&
-                        (p->notes[first].family == first || last_use(p, base) > p->notes[v].home);
+    const bool copies =
+        !(p->vertices[v].flags & CG_IS_EXPOSED) &&
+        (p->notes[first].family == first || p->notes[base].last_use > p->notes[v].home);
     p->notes[base].taken |= !copies;
     return (cg_output){v, base, copies};
 }
@@ -107,7 +100,8 @@ output_of_whole(cg_planner *p, const cg_draft *draft, const cg_step *step, int v
         const int from = step->reads[i];
 
         if (p->vertices[from].bytes == p->vertices[v].bytes && !p->notes[from].taken &&
-            last_use(p, from) == draft->index && reads_in_step(draft, &step->program, from, v)) {
+            p->notes[from].last_use == draft->index &&
+            reads_in_step(draft, &step->program, from, v)) {
             p->notes[from].taken = true;
             return (cg_output){v, from, false};
         }
@@ -136,6 +130,30 @@ list_outputs(cg_planner *p, const cg_draft *draft, cg_bump *memory, cg_step *ste
             step->outputs[i] = output_of_whole(p, draft, step, step->outputs[i].vertex);
 }
 
+/* Other blocks read a tile's inputs as their halo, so its outputs take over no buffer. */
+static cg_status
+finish_tiling(cg_planner *p, const cg_tiling *tiling, cg_bump *memory, cg_step *step)
+{
+    const int first = tiling->stages[0].index, last = tiling->stages[tiling->count - 1].index;
+    cg_step joined;
+
+    cg_join_stages(p, tiling, memory, &joined);
+    for (int v = p->first; v < p->end; v++) {
+        cg_note *note = &p->notes[v];
+
+        if (note->home < first || note->home > last)
+            continue;
+        note->stored &= note->last_use > last;
+        joined.root = v;
+        if (note->stored)
+            *CG_APPEND(memory, joined.outputs, joined.output_count) =
+                (cg_output){v, CG_SLOT_NONE, false};
+    }
+    *step = joined;
+    step->launch = (cg_launch){.memory = memory, .device = p->terms.device};
+    return cg_prepare_stencil(&step->launch, &joined.program, &tiling->stencil);
+}
+
 static void
 list_leftovers(cg_planner *p, cg_plan *plan)
 {
@@ -157,6 +175,8 @@ cg_finish_plan(cg_planner *p, cg_plan *plan)
 {
     cg_step *steps = CG_NEW_ARRAY(&plan->memory, cg_step, p->draft_count);
     bool *live = CG_NEW_ARRAY(p->bump, bool, p->draft_count);
+    int *drafts = CG_NEW_ARRAY(p->bump, int, p->draft_count), count = 0;
+    cg_tiling tiling;
 
     mark_stored(p);
     for (int s = p->draft_count - 1; s >= 0; s--)
@@ -169,13 +189,22 @@ cg_finish_plan(cg_planner *p, cg_plan *plan)
             *CG_APPEND(&plan->memory, step->checks, step->check_count) = v;
         }
     }
-    plan->steps = steps;
     for (int s = 0; s < p->draft_count; s++) {
-        if (!live[s])
+        steps[count] = steps[s];
+        drafts[count] = s;
+        count += live[s];
+    }
+    plan->steps = steps;
+    for (int s = 0; s < count; s += (int)cg_max(1, tiling.count)) {
+        cg_step *step = &steps[plan->step_count++];
+
+        if (cg_choose_tiling(p, steps + s, drafts + s, count - s, &tiling)) {
+            CG_TRY(finish_tiling(p, &tiling, &plan->memory, step));
             continue;
-        list_outputs(p, p->drafts[s], &plan->memory, &steps[s]);
-        CG_TRY(cg_prepare_step(p, p->drafts[s], &plan->memory, &steps[s]));
-        steps[plan->step_count++] = steps[s];
+        }
+        *step = steps[s];
+        list_outputs(p, p->drafts[drafts[s]], &plan->memory, step);
+        CG_TRY(cg_prepare_step(p, p->drafts[drafts[s]], &plan->memory, step));
     }
     list_leftovers(p, plan);
     plan->cut = p->end > p->first ? p->end : 0;

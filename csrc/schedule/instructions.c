@@ -219,6 +219,17 @@ cg_find_instance(cg_attempt *a, cg_instance wanted)
     return NULL;
 }
 
+int64_t
+cg_count_computed(cg_draft *draft, int vertex)
+{
+    int64_t count = 0;
+
+    for (int i = *bucket_of(draft, vertex) - 1; i >= 0; i = draft->instances[i].next - 1)
+        if (draft->instances[i].vertex == vertex && !draft->instances[i].loaded)
+            count += cg_access_distinct(draft->instances[i].box, draft->instances[i].access);
+    return count;
+}
+
 int
 cg_add_instance(cg_attempt *a, cg_instance instance)
 {

@@ -25,6 +25,7 @@ typedef struct cg_step {
     int *checks;        /* The checks that it completes. */
     int root;           /* The vertex to name in a profile. */
     int64_t bytes;      /* The least that it reads and writes. */
+    bool repeats;       /* It does several turns of a loop, which will likely go on. */
 } cg_step;
 
 /* A vertex that stays pending, and the flags that it has earned. */

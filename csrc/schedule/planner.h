@@ -61,6 +61,8 @@ typedef struct cg_note {
     bool taken;     /* An output has its buffer. */
     int done;       /* The step after which nothing needs its operands for its sake. */
 
+    int last_use; /* The step after which nothing needs its elements. */
+
     unsigned stamp;
 } cg_note;
 

@@ -251,7 +251,9 @@ is_costly(cg_planner *p, int v, const usage *use)
         return false;
 
     const cg_cone cone = cg_cone_of(p, v);
-    if ((repeats - 1) * cone.work > CG_REPEATED_WORK || repeats * cone.nodes > CG_REPEATED_NODES)
+    /* A stencil of a stencil has too many loads, and time tiling does better. */
+    const int most = repeats > 3.5 && !cg_is_small(p, v) ? CG_REPEATED_WORK / 4 : CG_REPEATED_WORK;
+    if ((repeats - 1) * cone.work > most || repeats * cone.nodes > CG_REPEATED_NODES)
         return true;
     if (use->broadcast == 0 || cone.input_bytes == 0)
         return use->broadcast * cone.work / CG_WORK_PER_BYTE >

@@ -27,6 +27,26 @@ CG_BINARY(divide)
     return x / y;
 }
 
+CG_COLD_FN CG_NUM
+CG_OWN(divide_rarely)(CG_NUM x, CG_NUM y)
+{
+    return x / y;
+}
+
+/* Exactly x / y, given 1 / y rounded: one correction gives the rounded quotient (Brisebarre, Muller
+ * and Raina, 2004), unless a step leaves the normal range. So the quotient must be moderate, and
+ * `inverse` is NaN unless `y` is. */
+CG_FN CG_NUM
+CG_OWN(divide_by)(CG_NUM x, CG_NUM y, CG_NUM inverse)
+{
+    const CG_NUM q = x * inverse;
+    const cg_u32 top = (cg_u32)(CG_BITS_OF(q) >> (CG_NUM_BITS - 32)) << 1;
+
+    if (top - (CG_BY_WIDTH(63u << 24, 223u << 21)) < (CG_BY_WIDTH(128u << 24, 1600u << 21)))
+        return CG_FMA(CG_FMA(-q, y, x), inverse, q);
+    return x == 0 && q == 0 ? q : CG_OWN(divide_rarely)(x, y);
+}
+
 CG_UNARY(square)
 {
     return x * x;

@@ -5,7 +5,7 @@ typedef struct cg_params {
     cg_expr e;
 } cg_params;
 
-CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
+CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_MAP_BOUNDS)
 {
 #ifdef __CUDACC__
     /* The copy costs nothing. Without it NVRTC reads a parameter again after each call, and so

@@ -13,6 +13,13 @@ typedef struct cg_params {
     cg_expr e;
 } cg_params;
 
+/* Left alone, the compiler takes every register, and one block has nothing to hide its waits. */
+#ifdef __CUDACC__
+#define CG_BOUNDS CG_THREADS, CG_CHUNKS > 4 || CG_ONE_BY_ONE ? 2 : 3
+#else
+#define CG_BOUNDS CG_THREADS
+#endif
+
 typedef struct cg_share {
     cg_index row, first, hop;
     cg_index end; /* 0 for a thread that has no row. */
@@ -40,6 +47,14 @@ cg_load_share(int level, const cg_expr *e, cg_share share, cg_inputs *in)
     if (cg_has_vectors(e, share)) {
         CG_EACH_TURN(turn)
         cg_load_lanes_for(level, e, cg_locate(e, share.row, CG_ITEM(turn)), &in[turn]);
+        return;
+    }
+    if (CG_ONE_INNER_AXIS) {
+        CG_EACH_TURN(turn)
+        cg_load_run_for(level, e, cg_locate(e, share.row, CG_ITEM(turn)), share.end - CG_ITEM(turn),
+                        &in[turn]);
+        CG_EACH_TURN(turn)
+        cg_fill_run_for(level, share.end - CG_ITEM(turn), &in[turn]);
         return;
     }
     CG_EACH_TURN(turn)
@@ -73,6 +88,21 @@ cg_load_share(int level, const cg_expr *e, cg_share share, cg_inputs *in)
             cg_p##n##_for_row(e, start, &acc[0], &row);                              \
     }
 
+/* A team takes its rows one after another, and would wait for the memory at each. */
+CG_FN void
+cg_announce_row(const cg_expr *e, cg_share share, cg_index row)
+{
+#define CG_ANNOUNCE(n, type, how, guard, level)                                       \
+    if (CG_IN##guard(at) && CG_AT##n(at) != CG_AT##n(cg_locate(e, 0, CG_ITEM(turn)))) \
+        cg_prefetch(e->port##n + CG_AT##n(at));
+    CG_EACH_TURN(turn)
+    {
+        const cg_place at = cg_locate(e, row, CG_ITEM(turn));
+
+        CG_LOADS(CG_ANNOUNCE);
+    }
+}
+
 CG_FN void
 cg_take_row(const cg_expr *e, cg_share share, cg_u32 team, cg_kept *kept)
 {
@@ -91,9 +121,12 @@ cg_take_row(const cg_expr *e, cg_share share, cg_u32 team, cg_kept *kept)
 
         CG_EACH(lane, CG_LANES)
             CG_PASTE(CG_PASTE(cg_p, CG_LAST_LEVEL), _for_item)
-            (e, &in[turn], &row, &kept[turn], &out, lane);
+        (e, &in[turn], &row, &kept[turn], &out, lane);
         if (cg_has_vectors(e, share))
             cg_store_lanes(e, cg_locate(e, share.row, CG_ITEM(turn)), &out);
+        else if (CG_ONE_INNER_AXIS)
+            cg_store_run(e, cg_locate(e, share.row, CG_ITEM(turn)), share.end - CG_ITEM(turn),
+                         &out);
         else
             CG_EACH(lane, CG_LANES)
                 if (CG_ITEM(turn) + lane < share.end)
@@ -107,7 +140,7 @@ cg_take_row(const cg_expr *e, cg_share share, cg_u32 team, cg_kept *kept)
     }
 }
 
-CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
+CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
 {
     const cg_u32 shift = (cg_u32)p->plan.shift, team = 1u << shift;
     cg_share share;
@@ -124,6 +157,8 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
     share.end = share.row < (cg_index)p->plan.results ? (cg_index)p->plan.length : 0;
     CG_NO_UNROLL
     for (int band = 0; band < (CG_ONE_BY_ONE ? (int)p->plan.splits : 1); band++) {
+        if (CG_ONE_BY_ONE && band + 1 < (int)p->plan.splits)
+            cg_announce_row(&p->e, share, share.row + (cg_index)p->plan.results);
         cg_take_row(&p->e, share, team, kept);
         share.row += (cg_index)p->plan.results;
     }

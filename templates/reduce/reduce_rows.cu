@@ -40,6 +40,11 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
         if (vectors) {
             CG_EACH(chunk, CG_CHUNKS)
                 cg_load_lanes(e, cg_locate(e, row, CG_ITEM(first + chunk * hop)), &in[chunk]);
+        } else if (CG_ONE_INNER_AXIS) {
+            CG_EACH(chunk, CG_CHUNKS)
+                if (first + chunk * hop < end)
+                    cg_load_run_for(0, e, cg_locate(e, row, first + chunk * hop),
+                                    end - first - chunk * hop, &in[chunk]);
         } else {
             /* Single loads cost enough to be worth a branch all the same. */
             CG_EACH(chunk, CG_CHUNKS)
@@ -55,6 +60,8 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
             if (i >= end)
                 break;
             count++;
+            if (CG_ONE_INNER_AXIS && !vectors)
+                cg_fill_run_for(0, end - i, &in[chunk]);
             CG_EACH(lane, CG_LANES)
                 cg_compute(e, &in[chunk], &out, lane);
                 /* With narrow items, testing each lane would cost as much as taking it. */
@@ -69,6 +76,8 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
             }
             if (vectors)
                 cg_store_lanes(e, cg_locate(e, row, i), &out);
+            else if (CG_ONE_INNER_AXIS)
+                cg_store_run(e, cg_locate(e, row, i), end - i, &out);
             else
                 CG_EACH(lane, CG_LANES)
                     if (i + lane < end)

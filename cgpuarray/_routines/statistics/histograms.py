@@ -45,7 +45,8 @@ def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: SupportsInde
     Returns
     -------
     ndarray
-        Of int64, or with weights of float64. Its length depends on the data, so this waits.
+        Of int64, or with weights of float64. Its length depends on the data, so this waits,
+        unless `x` is below `minlength` by construction, as a remainder or an `argmin` may be.
 
     Notes
     -----
@@ -59,6 +60,8 @@ def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: SupportsInde
     if numbers.size == 0:
         return _core.zeros(length, np.int64)
     given = _real_weights(weights, numbers.shape)
+    if length < 2**63 and _core._lies_below(numbers, length):
+        return tally(numbers, given, length)
     # As unsigned, a negative number is greater than any other, so one test finds both kinds.
     if length and numbers.size >= _LONG:
         fits = numbers.astype(np.uint64) < length

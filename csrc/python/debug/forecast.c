@@ -30,7 +30,7 @@ describe_instruction(subject *s, int index)
         [CG_DO_CAST] = "cast",     [CG_DO_CALL] = "call",     [CG_DO_GATHER] = "gather",
         [CG_DO_SELECT] = "select", [CG_DO_REDUCE] = "reduce", [CG_DO_START] = "start",
         [CG_DO_ADD] = "add",       [CG_DO_MERGE] = "merge",   [CG_DO_FINISH] = "finish",
-        [CG_DO_RUN] = "reduce"};
+        [CG_DO_RUN] = "reduce",    [CG_DO_NEAR] = "near"};
     static const char *const formats[] = {"()", "(i)", "(ii)", "(iii)"};
     const cg_program *program = &s->step->program;
     const cg_instruction *it = &program->instructions[index];
@@ -40,6 +40,9 @@ describe_instruction(subject *s, int index)
         detail = describe_scalar(s, it->dtype);
     else if (it->action == CG_DO_CALL)
         detail = PyUnicode_FromString(cg_ops[it->op].name);
+    else if (it->action == CG_DO_NEAR)
+        detail = Py_BuildValue(formats[program->ndim], cg_unpack_shift(it->args[1], 0),
+                               cg_unpack_shift(it->args[1], 1), cg_unpack_shift(it->args[1], 2));
     else if (it->action >= CG_DO_REDUCE)
         detail = PyUnicode_FromString(
             cg_reducer_name(cg_reducer_recipe_of(program->reductions[it->op])));
