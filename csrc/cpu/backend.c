@@ -248,6 +248,7 @@ static const cg_backend backend = {
     .identity = cg_cpu_identity,
     .compile = cg_cpu_compile,
     .load = cg_cpu_load,
+    .unload = cg_cpu_unload,
     .launch = launch,
     .chains = &(const cg_chains){make_chain, launch_chain, release},
     .gemm = multiply,

@@ -55,14 +55,23 @@ open_from_file(const cg_text *image, void **library)
     return status;
 }
 
+void
+cg_cpu_unload(cg_device *device, void *module)
+{
+    (void)device;
+    dlclose(module);
+}
+
 cg_status
-cg_cpu_load(cg_device *device, const cg_text *image, const char *entry, void **function)
+cg_cpu_load(cg_device *device, const cg_text *image, const char *entry, void **module,
+            void **function)
 {
     void *library = open_from_memory(image);
 
     (void)device;
     if (library == NULL)
         CG_TRY(open_from_file(image, &library));
+    *module = library;
     *function = dlsym(library, entry);
     if (*function != NULL)
         return CG_OK;

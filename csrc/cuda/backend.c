@@ -199,21 +199,26 @@ event_elapsed(cg_device *device, void *start, void *end, double *milliseconds)
 }
 
 static cg_status
-load_function(const cg_text *image, const char *entry, void **function)
+load_function(const cg_text *image, const char *entry, void **module, void **function)
 {
-    CUmodule module;
-
-    CG_TRY(CG_DRIVER(cuModuleLoadData, &module, image->data));
-    const cg_status status = CG_DRIVER(cuModuleGetFunction, (CUfunction *)function, module, entry);
+    CG_TRY(CG_DRIVER(cuModuleLoadData, (CUmodule *)module, image->data));
+    const cg_status status = CG_DRIVER(cuModuleGetFunction, (CUfunction *)function, *module, entry);
     if (status != CG_OK)
-        cg_driver.cuModuleUnload(module);
+        cg_driver.cuModuleUnload(*module);
     return status;
 }
 
 static cg_status
-load(cg_device *device, const cg_text *image, const char *entry, void **function)
+load(cg_device *device, const cg_text *image, const char *entry, void **module, void **function)
 {
-    CG_RETURN_ON(device, load_function(image, entry, function));
+    CG_RETURN_ON(device, load_function(image, entry, module, function));
+}
+
+static void
+unload(cg_device *device, void *module)
+{
+    FREE_ON(device, cg_driver.cuCtxSynchronize());
+    FREE_ON(device, cg_driver.cuModuleUnload(module));
 }
 
 static const cg_backend backend = {
@@ -241,6 +246,7 @@ static const cg_backend backend = {
     .identity = cg_nvrtc_identity,
     .compile = cg_nvrtc_compile,
     .load = load,
+    .unload = unload,
     .launch = cg_cuda_launch_own,
     .chains = &cg_cuda_chains,
     .gemm = cg_cublas_gemm,

@@ -34,9 +34,9 @@ static _Thread_local bool filling;
 
 static cg_status demand(cg_request *request);
 
-/* Takes one step towards filling a selection. */
+/* Takes one step towards filling a value of an opaque kind. */
 static cg_status
-fill_pick(cg_value *value, const cg_request *request)
+fill_opaque(cg_value *value, const cg_request *request)
 {
     cg_value *operands[] = {value->node->args[0].value, value->node->args[CG_MASK].value};
     const bool nested = filling;
@@ -74,8 +74,8 @@ try_request(cg_request *request, int least_nodes, progress *made)
     if (made->nodes < least_nodes)
         return CG_OK;
     CG_TRY(cg_find_plan(window, request->stream->device, &memo));
-    if (memo->plan->pick != 0)
-        return fill_pick(window->values[memo->plan->pick], request);
+    if (memo->plan->opaque != 0)
+        return fill_opaque(window->values[memo->plan->opaque], request);
     if (request->occasion == CG_ON_GROWTH && memo->plan->cut != 0) {
         made->left = window->graph.count - memo->plan->cut;
         backlog->oldest = window->values[memo->plan->cut - 1]->serial + 1;
@@ -91,6 +91,10 @@ serve(cg_request *request, int least_nodes, progress *made)
     const uint64_t oldest = stream->backlog.oldest;
     cg_status status = CG_RETRY;
 
+    if (cg_kernels_are_too_many()) {
+        cg_memos_forget();
+        cg_kernels_unload();
+    }
     cg_stream_retain(stream);
     while (status == CG_RETRY) {
         status = try_request(request, least_nodes, made);
@@ -254,9 +258,24 @@ look_at_growth(cg_stream *stream, bool early)
     return status == CG_ERR_MEMORY && made.nodes < UNBEARABLE_NODES ? CG_OK : status;
 }
 
+/* A product waits only to see whether the next operation gives it a target. */
+static cg_status
+start_product(cg_stream *stream)
+{
+    cg_value *last = CG_LIST_ITEM(stream->pending.prev, cg_value, link);
+
+    if (cg_list_empty(&stream->pending) || last->node->kind != CG_NODE_PRODUCT || filling)
+        return CG_OK;
+
+    const cg_status status = fill_opaque(last, &(cg_request){.stream = stream});
+    return status == CG_RETRY || status == CG_ERR_MEMORY ? CG_OK : status;
+}
+
 cg_status
 cg_fuse_begin(cg_stream *stream)
 {
+    CG_TRY(start_product(stream));
+
     static int64_t orphans_at_last_look;
     const cg_backlog *backlog = &stream->backlog;
     const bool early = backlog->since_plan >= FIRST_LOOK << backlog->doublings;

@@ -43,7 +43,8 @@ look_up(cg_memo *memo, const cg_device *device, shortage *missing)
         const size_t bytes = cg_recipe_bytes(recipe);
         int i = 0;
 
-        if ((memo->kernels[s] = cg_recipe_find(device, recipe)) != NULL)
+        if ((memo->kernels[s] = cg_recipe_find(device, recipe)) != NULL ||
+            memo->plan->steps[s].idle)
             continue;
         while (i < missing->count && (cg_recipe_bytes(missing->recipes[i]) != bytes ||
                                       memcmp(missing->recipes[i], recipe, bytes) != 0))

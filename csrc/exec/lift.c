@@ -27,7 +27,8 @@ place_of(const lifting *l, const cg_value *value)
 static int64_t
 stride_of(cg_node *node, int k)
 {
-    return node->kind == CG_NODE_PICK ? cg_node_picking(node)->stride : cg_node_strides(node, k)[0];
+    return node->kind == CG_NODE_PICK ? cg_node_detail(node)->picking.stride
+                                      : cg_node_strides(node, k)[0];
 }
 
 static bool collect(lifting *l, cg_value *value, int depth);
@@ -59,7 +60,7 @@ collect(lifting *l, cg_value *value, int depth)
         return false;
     if (node->kind == CG_NODE_PICK) {
         if (node->args[CG_MASK].value != l->mask || node->args[CG_MASK].offset != l->mask_offset ||
-            cg_node_picking(node)->length != l->length)
+            cg_node_detail(node)->picking.length != l->length)
             return false;
     } else if (node->kind != CG_NODE_MAP || cg_op_can_fault(node->op)) {
         return false;

@@ -168,22 +168,28 @@ cg_fuse_blank(cg_device *device, cg_array *result)
 }
 
 cg_status
-cg_fuse_pick(const cg_array *values, const cg_array *mask, int64_t count, cg_filler *fill,
-             cg_storage **result)
+cg_fuse_opaque(cg_node_kind kind, const cg_detail *detail, const cg_array *const *operands,
+               cg_filler *fill, cg_array *result)
 {
-    const cg_dtype dtype = values->layout.dtype;
-    const cg_detail detail = {.picking = {values->layout.shape[0], values->layout.strides[0]}};
-    const cg_form form = {CG_NODE_PICK, count > 1, &count, &(int){0}, &detail, fill};
-    const cg_call call = {
-        CG_OP_COPY, dtype, .count = 2,
-        .inputs = {
-            {CG_ARG_SOURCE, dtype, dtype, values->storage, .offset = values->layout.offset},
-            {CG_ARG_SOURCE, CG_BOOL, CG_BOOL, mask->storage, .offset = mask->layout.offset}}};
+    int axes[CG_MAX_DIMS];
+    const cg_form form = {
+        kind, cg_long_axes(&result->layout, axes), result->layout.shape, axes, detail, fill};
     cg_stream *stream;
+    cg_call call;
 
-    *result = NULL;
-    CG_TRY(cg_stream_on(mask->storage->device, &stream));
-    return name(&call, &form, stream, NULL, result);
+    call.op = CG_OP_COPY;
+    call.dtype = result->layout.dtype;
+    call.check = NULL;
+    call.count = 2;
+    for (int k = 0; k < 2; k++) {
+        call.inputs[k].kind = CG_ARG_SOURCE;
+        call.inputs[k].dtype = call.inputs[k].as = operands[k]->layout.dtype;
+        call.inputs[k].storage = operands[k]->storage;
+        call.inputs[k].offset = operands[k]->layout.offset;
+    }
+    result->storage = NULL;
+    CG_TRY(cg_stream_on(operands[0]->storage->device, &stream));
+    return name(&call, &form, stream, NULL, &result->storage);
 }
 
 cg_status

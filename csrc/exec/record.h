@@ -17,10 +17,10 @@ cg_status cg_fuse_reduce(const cg_call *call, const cg_reduction *reduction, int
 /* An array that the caller goes on to fill by writes, all of it. result->layout is set already. */
 cg_status cg_fuse_blank(cg_device *device, cg_array *result);
 
-/* A selection of `count` elements, which `fill` picks from `values` if they are ever needed. Both
- * operands have one dimension. */
-cg_status cg_fuse_pick(const cg_array *values, const cg_array *mask, int64_t count, cg_filler *fill,
-                       cg_storage **result);
+/* A value that `fill` computes from two operands when it is needed. result->layout is set already.
+ * Keeps the GIL. */
+cg_status cg_fuse_opaque(cg_node_kind kind, const cg_detail *detail,
+                         const cg_array *const *operands, cg_filler *fill, cg_array *result);
 
 /* If `picked` is elementwise work on selections by `mask`, gives the same work on all the elements,
  * in the mask's order; and otherwise NULL. Keeps the GIL. */

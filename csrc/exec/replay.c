@@ -22,7 +22,7 @@ static int steps_in_all;
 static int64_t
 count_fresh_bytes(const cg_step *step, const cg_graph *graph)
 {
-    bool fits = !step->launch.scratch_is_zeroed &&
+    bool fits = !step->launch.scratch_is_zeroed && !step->idle &&
                 step->bytes + step->launch.scratch_bytes <= SHORT_STEP * graph->terms.small_bytes;
     int64_t bytes = 0;
 

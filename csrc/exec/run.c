@@ -133,8 +133,9 @@ run_step(const cg_step *step, const cg_kernel *kernel, cg_window *window, const 
                                                scratch->bytes);
     if (status == CG_OK && (status = prepare(step, window, request, words)) == CG_OK) {
         cg_trace_cause(request->why, window->values[step->root]->origin, step->bytes);
-        status = cg_kernel_launch(kernel, stream, launch->grid, words,
-                                  (size_t)launch->word_count * sizeof *words);
+        status = step->idle ? CG_OK
+                            : cg_kernel_launch(kernel, stream, launch->grid, words,
+                                               (size_t)launch->word_count * sizeof *words);
         if (status == CG_OK)
             commit(step, window, stream);
         else

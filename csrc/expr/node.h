@@ -23,11 +23,17 @@ typedef enum cg_node_kind {
     CG_NODE_UPDATE,
     /* Operand CG_TARGET, after items (operand 1) have been sent to slots (operand 0). */
     CG_NODE_SCATTER,
-    CG_NODE_BLANK, /* Elements that nobody will read, since updates cover them all. */
-    /* The elements of its first operand at which operand CG_MASK is true. Code that the scheduler
-     * cannot see into fills it, when it is needed. */
-    CG_NODE_PICK,
+    CG_NODE_BLANK,   /* Elements that nobody will read, since updates cover them all. */
+    CG_NODE_PICK,    /* The elements of its first operand at which operand CG_MASK is true. */
+    CG_NODE_PRODUCT, /* Of two matrices, by the library. */
 } cg_node_kind;
+
+/* Whether code that the scheduler cannot see into fills it. Its two operands are sources. */
+static inline bool
+cg_is_opaque(cg_node_kind kind)
+{
+    return kind >= CG_NODE_PICK;
+}
 
 enum { CG_OLD = 0, CG_NEW = 1, CG_TARGET = 2, CG_MASK = 1 };
 
@@ -38,10 +44,15 @@ typedef struct cg_update {
     int64_t leading; /* The length of the slowest axis that the array was made with, or 0. */
 } cg_update;
 
-/* Both operands of a CG_NODE_PICK are sources, and the mask's bytes are adjacent. */
+/* The mask's bytes are adjacent. */
 typedef struct cg_picking {
     int64_t length, stride; /* Of the first. */
 } cg_picking;
+
+typedef struct cg_factors {
+    int64_t m, n, k;
+    int64_t strides[2][2];
+} cg_factors;
 
 /* What some kinds need to know besides. It has no padding, as it is compared as bytes. */
 typedef union cg_detail {
@@ -49,19 +60,19 @@ typedef union cg_detail {
     cg_scattering scattering;
     cg_update update;
     cg_picking picking;
+    cg_factors factors;
 } cg_detail;
 
 /* The words of a cg_detail that a kind uses. */
 static inline int
 cg_detail_words(cg_node_kind kind)
 {
-    const size_t bytes = kind == CG_NODE_REDUCE || kind == CG_NODE_SCAN ? sizeof(cg_reduction)
-                         : kind == CG_NODE_SCATTER                      ? sizeof(cg_scattering)
-                         : kind == CG_NODE_UPDATE                       ? sizeof(cg_update)
-                         : kind == CG_NODE_PICK                         ? sizeof(cg_picking)
-                                                                        : 0;
+    static const size_t bytes[] = {
+        [CG_NODE_REDUCE] = sizeof(cg_reduction), [CG_NODE_SCAN] = sizeof(cg_reduction),
+        [CG_NODE_UPDATE] = sizeof(cg_update),    [CG_NODE_SCATTER] = sizeof(cg_scattering),
+        [CG_NODE_PICK] = sizeof(cg_picking),     [CG_NODE_PRODUCT] = sizeof(cg_factors)};
 
-    return (int)(bytes / sizeof(int64_t));
+    return (int)(bytes[kind] / sizeof(int64_t));
 }
 
 #endif

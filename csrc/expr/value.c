@@ -259,11 +259,33 @@ cg_value_fill(cg_value *value, cg_buffer *buffer)
 }
 
 void
-cg_value_merge(cg_value *value, cg_value *twin)
+cg_value_become_copy(cg_value *value, cg_value *source, int64_t offset)
 {
-    cg_node *node = twin->node;
+    const int itemsize = cg_itemsize(value->dtype);
+    cg_node *node = value->node;
     cg_list dead = {&dead, &dead};
 
+    cg_value_retain(source);
+    drop_args(node, &dead);
+    node->kind = CG_NODE_MAP;
+    node->op = CG_OP_COPY;
+    node->count = 1;
+    node->ndim = node->rank = value->bytes > itemsize;
+    node->numbers[0] = node->numbers[1] = value->bytes / itemsize;
+    node->numbers[2] = itemsize;
+    node->args[0] = (cg_arg){.reader = value,
+                             .dtype = value->dtype,
+                             .as = value->dtype,
+                             .linear = true,
+                             .offset = offset};
+    attach(&node->args[0], source);
+    source->refs--;
+    bury(&dead);
+}
+
+void
+cg_value_merge(cg_value *value, cg_value *twin)
+{
     while (!cg_list_empty(&twin->readers)) {
         cg_arg *arg = CG_LIST_ITEM(twin->readers.next, cg_arg, link);
 
@@ -271,17 +293,7 @@ cg_value_merge(cg_value *value, cg_value *twin)
         attach(arg, value);
         twin->refs--;
     }
-    drop_args(node, &dead);
-    node->kind = CG_NODE_MAP;
-    node->op = CG_OP_COPY;
-    node->count = 1;
-    node->ndim = node->rank = twin->bytes > cg_itemsize(twin->dtype);
-    node->numbers[0] = node->numbers[1] = twin->bytes / cg_itemsize(twin->dtype);
-    node->numbers[2] = cg_itemsize(twin->dtype);
-    node->args[0] =
-        (cg_arg){.reader = twin, .dtype = twin->dtype, .as = twin->dtype, .linear = true};
-    attach(&node->args[0], value);
-    bury(&dead);
+    cg_value_become_copy(twin, value, 0);
 }
 
 void

@@ -55,7 +55,7 @@ typedef struct cg_node {
     int count;
     int ndim, rank;
     int room;        /* The axes that it was allocated for. */
-    cg_filler *fill; /* For a CG_NODE_PICK. */
+    cg_filler *fill; /* If its kind is opaque. */
     cg_arg args[CG_MAX_ARITY];
     /* Rows of `ndim` numbers, and then the cg_detail of its kind. The first row is its *shape*: its
      * axes in memory order, without those of length 1. The second has its `rank` *dims*: the same,
@@ -70,10 +70,10 @@ cg_node_strides(cg_node *node, int arg)
     return node->numbers + (ptrdiff_t)node->ndim * (2 + arg);
 }
 
-static inline const cg_picking *
-cg_node_picking(cg_node *node)
+static inline const cg_detail *
+cg_node_detail(cg_node *node)
 {
-    return (const cg_picking *)cg_node_strides(node, node->count);
+    return (const cg_detail *)cg_node_strides(node, node->count);
 }
 
 static inline int
@@ -136,6 +136,9 @@ cg_status cg_value_wrap(cg_buffer *buffer, cg_value **value);
 
 /* Makes a pending value stored, and drops its expression. Steals `buffer`. */
 void cg_value_fill(cg_value *value, cg_buffer *buffer);
+
+/* Gives a pending value a new node: a copy of the elements of `source` from `offset` on. */
+void cg_value_become_copy(cg_value *value, cg_value *source, int64_t offset);
 
 /* Gives the readers of `twin` to `value`, which has the same elements. The caller owns `twin`, and
  * it becomes a copy of `value`. */

@@ -20,8 +20,9 @@ enum { FIRST_BUCKETS = 256, SHORT_KEY_BYTES = 1024 };
 struct cg_kernel {
     cg_kernel *next; /* In its bucket. */
     cg_device *device;
-    void *function;
+    void *module, *function;
     char *entry;
+    bool batched;
     uint64_t hash, era;
     size_t key_bytes;
     char key[];
@@ -35,7 +36,10 @@ typedef struct table {
 /* Two tables, because a caller's key may be any bytes, even those of a file's key. */
 static table by_key, by_file;
 
+static int64_t batched_count;
+
 uint64_t cg_blocks_launched, cg_kernel_era;
+int64_t cg_most_batched_kernels = 4096;
 
 static cg_kernel *
 find(const table *kernels, const cg_device *device, const void *key, size_t key_bytes)
@@ -136,14 +140,16 @@ load_or_compile(job *it)
     cg_status status = CG_OK;
 
     if (!cg_disk_read(&it->name, &image) ||
-        device->backend->load(device, &image, kernel->entry, &kernel->function) != CG_OK) {
+        device->backend->load(device, &image, kernel->entry, &kernel->module, &kernel->function) !=
+            CG_OK) {
         cg_text_free(&image);
         it->compiled = true;
         status = device->backend->compile(device, it->source.data, &image);
         if (status == CG_OK && image.failed)
             status = cg_fail_host_memory();
         if (status == CG_OK)
-            status = device->backend->load(device, &image, kernel->entry, &kernel->function);
+            status = device->backend->load(device, &image, kernel->entry, &kernel->module,
+                                           &kernel->function);
         if (status == CG_OK)
             cg_disk_write(&it->name, &image);
     }
@@ -207,6 +213,7 @@ file_kernel(table *kernels, job *it)
     if (filed == NULL) {
         link_kernel(kernels, filed = fresh);
         it->kernel = NULL;
+        batched_count += filed->batched;
     }
     filed->era = cg_kernel_era;
     it->filed = filed;
@@ -269,7 +276,35 @@ build_batch(table *kernels, cg_batch *batch)
 cg_status
 cg_batch_build(cg_batch *batch)
 {
+    for (int i = 0; i < batch->count; i++)
+        batch->jobs[i].kernel->batched = true;
     return build_batch(&by_key, batch);
+}
+
+/* A profile keeps the kernels' names. */
+bool
+cg_kernels_are_too_many(void)
+{
+    return batched_count > cg_most_batched_kernels && !cg_tracing;
+}
+
+void
+cg_kernels_unload(void)
+{
+    for (size_t i = 0; i < by_key.bucket_count; i++) {
+        for (cg_kernel **place = &by_key.buckets[i], *kernel; (kernel = *place) != NULL;) {
+            if (!kernel->batched) {
+                place = &kernel->next;
+                continue;
+            }
+            *place = kernel->next;
+            by_key.count--;
+            kernel->device->backend->unload(kernel->device, kernel->module);
+            free(kernel->entry);
+            free(kernel);
+        }
+    }
+    batched_count = 0;
 }
 
 void

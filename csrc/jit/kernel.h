@@ -1,5 +1,5 @@
 /* From source to a loaded kernel, through the caches in memory and on disk.
- * Callers hold the GIL. Kernels live until the process ends. */
+ * Callers hold the GIL. Kernels live until the process ends, except those of batches. */
 #ifndef CG_JIT_KERNEL_H
 #define CG_JIT_KERNEL_H
 
@@ -32,6 +32,12 @@ cg_status cg_batch_add(cg_batch *batch, const void *key, size_t key_bytes, const
                        const char *entry);
 cg_status cg_batch_build(cg_batch *batch);
 void cg_batch_free(cg_batch *batch);
+
+/* A program can ask batches for ever more kernels. When it has too many, all of those are unloaded,
+ * and the ones still in use come back from the disk. Tests lower the limit. */
+extern int64_t cg_most_batched_kernels;
+bool cg_kernels_are_too_many(void);
+void cg_kernels_unload(void);
 
 /* The kernel in `file` (as "kernels/movement/join.cu"), after the lines in `defines`. Returns
  * CG_RETRY, with *kernel set all the same, if it had to release the GIL. */

@@ -182,7 +182,7 @@ pick_now(job *work, const cg_array *mask, const cg_array *values, cg_array *resu
 static cg_status
 fill(cg_value *value, cg_buffer **buffer)
 {
-    const cg_picking picking = *cg_node_picking(value->node);
+    const cg_picking picking = cg_node_detail(value->node)->picking;
     cg_storage aliases[2];
     cg_array arrays[2], result;
     job work;
@@ -273,7 +273,9 @@ pick_later(job *work, const cg_array *mask, const cg_array *values, cg_array *re
     if (work->total == 0)
         return pick_now(work, mask, values, result);
     CG_TRY(cg_layout_dense(&result->layout, values->layout.dtype, 1, &work->total, NULL));
-    return cg_fuse_pick(values, mask, work->total, fill, &result->storage);
+
+    const cg_detail detail = {.picking = {work->size, values->layout.strides[0]}};
+    return cg_fuse_opaque(CG_NODE_PICK, &detail, (const cg_array *[]){values, mask}, fill, result);
 }
 
 static cg_status

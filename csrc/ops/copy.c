@@ -2,6 +2,7 @@
 #include "exec/record.h"
 #include "expr/known.h"
 #include "ops/inputs.h"
+#include "ops/linalg/gemm.h"
 #include "ops/writing.h"
 
 static cg_status
@@ -50,6 +51,13 @@ cg_assign(const cg_array *to, const cg_operand *from, const cg_array *where)
     cg_call call;
     cg_input *source = &call.inputs[where != NULL];
 
+    if (where == NULL && from->array != NULL) {
+        bool done;
+
+        CG_TRY(cg_gemm_into(to, from->array, &done));
+        if (done)
+            return CG_OK;
+    }
     cg_call_init(&call, where ? CG_OP_WHERE : CG_OP_COPY, where ? 3 : 1, layout->dtype);
     CG_TRY(copy_input(source, from, layout->dtype, layout));
     if (where != NULL) {

@@ -118,7 +118,7 @@ is_for_each_result(const cg_planner *p, const cg_draft *draft, int v)
 static bool
 stands_alone(cg_node_kind kind)
 {
-    return kind == CG_NODE_SCAN || kind == CG_NODE_SCATTER || kind == CG_NODE_PICK;
+    return kind == CG_NODE_SCAN || kind == CG_NODE_SCATTER || cg_is_opaque(kind);
 }
 
 bool

@@ -128,6 +128,10 @@ list_outputs(cg_planner *p, const cg_draft *draft, cg_bump *memory, cg_step *ste
     for (int i = step->output_count - 1; i >= 0; i--)
         if (!p->notes[step->outputs[i].vertex].patch)
             step->outputs[i] = output_of_whole(p, draft, step, step->outputs[i].vertex);
+    step->idle = draft->kind == CG_NODE_MAP && step->program.instruction_count == 1 &&
+                 step->program.port_count == 2 && step->read_count == 1 &&
+                 step->outputs[0].from == step->reads[0] && !p->notes[step->root].patch &&
+                 p->vertices[step->root].dtype != CG_BOOL;
 }
 
 /* Other blocks read a tile's inputs as their halo, so its outputs take over no buffer. */

@@ -210,8 +210,8 @@ place(cg_planner *p, int v, bool optional)
 {
     cg_note *note = &p->notes[v];
 
-    if (p->vertices[v].kind == CG_NODE_PICK && !optional) {
-        p->plan->pick = v;
+    if (cg_is_opaque(p->vertices[v].kind) && !optional) {
+        p->plan->opaque = v;
         longjmp(*p->bump->escape, CG_PLANNER_WAITS);
     }
     while (note->home == CG_NOBODY) {

@@ -26,6 +26,7 @@ typedef struct cg_step {
     int root;           /* The vertex to name in a profile. */
     int64_t bytes;      /* The least that it reads and writes. */
     bool repeats;       /* It does several turns of a loop, which will likely go on. */
+    bool idle;          /* It only copies a buffer that it takes over, so nothing is launched. */
 } cg_step;
 
 /* A vertex that stays pending, and the flags that it has earned. */
@@ -40,7 +41,7 @@ typedef struct cg_plan {
     cg_step *steps;
     cg_leftover *leftovers;
     int cut;      /* CG_ON_GROWTH: the first vertex that was left to the next window, or 0. */
-    int pick;     /* A CG_NODE_PICK that must be filled before anything can be planned, or 0. */
+    int opaque;   /* A vertex that must be filled before anything can be planned, or 0. */
     bool fetches; /* It fills CG_SLOT_MAPPED. */
 } cg_plan;
 

@@ -252,7 +252,7 @@ is_costly(cg_planner *p, int v, const usage *use)
 
     const cg_cone cone = cg_cone_of(p, v);
     /* A stencil of a stencil has too many loads, and time tiling does better. */
-    const int most = repeats > 3.5 && !cg_is_small(p, v) ? CG_REPEATED_WORK / 4 : CG_REPEATED_WORK;
+    const int most = repeats > 3.1 && !cg_is_small(p, v) ? CG_REPEATED_WORK / 4 : CG_REPEATED_WORK;
     if ((repeats - 1) * cone.work > most || repeats * cone.nodes > CG_REPEATED_NODES)
         return true;
     if (use->broadcast == 0 || cone.input_bytes == 0)
@@ -447,7 +447,7 @@ mark(cg_planner *p, int v, int updates)
     trace_sources(p, v);
 
     note->costly = use.gathered || vertex->kind == CG_NODE_SCAN ||
-                   vertex->kind == CG_NODE_SCATTER || vertex->kind == CG_NODE_PICK ||
+                   vertex->kind == CG_NODE_SCATTER || cg_is_opaque(vertex->kind) ||
                    (vertex->kind == CG_NODE_REDUCE && !note->unrolled) ||
                    (note->patch ? !is_box(p, v) : is_costly(p, v, &use));
     note->own = note->costly || note->patch || note->peel != 0 ||

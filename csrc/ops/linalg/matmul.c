@@ -2,13 +2,10 @@
 
 #include "array/space.h"
 #include "base/integers.h"
-#include "base/stats.h"
 #include "exec/fuse.h"
-#include "ops/create.h"
 #include "ops/inputs.h"
+#include "ops/linalg/gemm.h"
 #include "ops/reduce.h"
-#include "runtime/headroom.h"
-#include "runtime/trace.h"
 
 /* The operands and the result, each with the same stack axes and then two more. */
 enum { A, B, C };
@@ -200,160 +197,16 @@ multiply_by_fusion(cg_array *arrays)
     return status != CG_OK || fuses ? status : cg_fuse_evaluate(arrays[C].storage);
 }
 
-/* Describes the last two axes as BLAS wants them. False if they need a copy. */
-static bool
-as_matrix(const cg_layout *layout, cg_gemm_matrix *matrix)
-{
-    const int64_t item = cg_itemsize(layout->dtype);
-    const int64_t *shape = layout->shape + layout->ndim - 2;
-    const int64_t *strides = layout->strides + layout->ndim - 2;
-
-    for (int d = 0; d < layout->ndim - 2; d++)
-        if (layout->strides[d] < 0)
-            return false;
-    for (int fast = 1; fast >= 0 && cg_layout_is_aligned(layout); fast--) {
-        matrix->transposed = fast == 0;
-        matrix->leading = shape[!fast] == 1 ? shape[fast] : strides[!fast] / item;
-        if ((shape[fast] == 1 || strides[fast] == item) && matrix->leading >= shape[fast])
-            return true;
-    }
-    return false;
-}
-
-static cg_gemm_type
-gemm_type(cg_dtype dtype)
-{
-    static const cg_gemm_type types[CG_DTYPE_COUNT] = {
-        [CG_FLOAT16] = CG_GEMM_F16, [CG_BFLOAT16] = CG_GEMM_BF16, [CG_FLOAT32] = CG_GEMM_F32,
-        [CG_FLOAT64] = CG_GEMM_F64, [CG_COMPLEX64] = CG_GEMM_C64, [CG_COMPLEX128] = CG_GEMM_C128,
-    };
-
-    return types[dtype];
-}
-
-static cg_status
-queue_gemm(cg_stream *stream, const cg_gemm *gemm)
-{
-    cg_device *device = stream->device;
-    cg_status status;
-
-    CG_WITH_HEADROOM(status, device, device->backend->gemm(device, stream->handle, gemm));
-    return status;
-}
-
-/* One call covers the longest of the stack's axes, once they are merged; the others are looped. */
-static cg_status
-run_gemms(cg_stream *stream, const cg_array *arrays, const cg_claim *claims)
-{
-    const cg_layout *out = &arrays[C].layout;
-    const int64_t item = cg_itemsize(out->dtype);
-    int64_t shape[CG_MAX_DIMS], strides[3][CG_MAX_DIMS];
-    cg_gemm gemm = {.type = gemm_type(out->dtype),
-                    .m = out->shape[out->ndim - 2],
-                    .n = out->shape[out->ndim - 1],
-                    .k = arrays[A].layout.shape[out->ndim - 1],
-                    .batch = 1};
-    cg_gemm_matrix *matrices[] = {&gemm.a, &gemm.b, &gemm.c};
-    int depth = 0, longest = 0;
-
-    for (int d = 0; d < out->ndim - 2; d++) {
-        for (int k = A; k <= C; k++)
-            strides[k][depth] = arrays[k].layout.shape[d] == 1 ? 0 : arrays[k].layout.strides[d];
-        shape[depth] = out->shape[d];
-        depth += out->shape[d] > 1;
-    }
-    depth = cg_collapse(depth, shape, (int64_t *[]){strides[A], strides[B], strides[C]}, 3);
-    for (int d = 1; d < depth; d++)
-        longest = shape[d] > shape[longest] ? d : longest;
-    for (int k = A; k <= C; k++) {
-        as_matrix(&arrays[k].layout, matrices[k]);
-        matrices[k]->batch_stride = depth > 0 ? strides[k][longest] / item : 0;
-    }
-    if (depth > 0) {
-        gemm.batch = shape[longest];
-        shape[longest] = 1;
-    }
-    /* A stack of rows against one matrix is one taller product. */
-    if (gemm.m == 1 && !gemm.a.transposed && gemm.a.batch_stride > gemm.k)
-        gemm.a.leading = gemm.a.batch_stride;
-    if (gemm.batch > 1 && gemm.b.batch_stride == 0 && !gemm.a.transposed &&
-        gemm.a.batch_stride == gemm.m * gemm.a.leading &&
-        gemm.c.batch_stride == gemm.m * gemm.c.leading) {
-        gemm.m *= gemm.batch;
-        gemm.batch = 1;
-    }
-
-    for (int64_t call = 0; call < cg_shape_size(depth, shape); call++) {
-        for (int k = A; k <= C; k++) {
-            char *data = claims[k].data;
-            int64_t rest = call;
-
-            for (int d = depth - 1; d >= 0; rest /= shape[d--])
-                data += rest % shape[d] * strides[k][d];
-            matrices[k]->data = data;
-        }
-        cg_status status;
-        CG_TRACE(status, CG_SPAN_LAUNCH, "matmul", stream, 0, queue_gemm(stream, &gemm));
-        CG_TRY(status);
-        cg_stats.launches++;
-    }
-    return CG_OK;
-}
-
-static void
-borrow_transposed(cg_array *to, const cg_array *from)
-{
-    const int rows = from->layout.ndim - 2;
-
-    cg_borrow(to, from);
-    for (int d = 0; d < 2; d++) {
-        to->layout.shape[rows + d] = from->layout.shape[rows + !d];
-        to->layout.strides[rows + d] = from->layout.strides[rows + !d];
-    }
-}
-
-/* Single columns go as the rows of the transposed product, so that they can be merged. */
-static cg_status
-run_on_columns(cg_stream *stream, const cg_array *arrays, const cg_claim *claims)
-{
-    cg_array turned[3];
-
-    borrow_transposed(&turned[A], &arrays[B]);
-    borrow_transposed(&turned[B], &arrays[A]);
-    borrow_transposed(&turned[C], &arrays[C]);
-    return run_gemms(stream, turned, (const cg_claim[]){claims[B], claims[A], claims[C]});
-}
-
-/* arrays[C] has only its layout yet. Leaves the caller to release all three. */
-static cg_status
-multiply_by_library(cg_array *arrays)
-{
-    cg_device *device = arrays[A].storage->device;
-    cg_claim claims[] = {
-        {.array = &arrays[A]}, {.array = &arrays[B]}, {.array = &arrays[C], .writes = true}};
-    cg_stream *stream;
-
-    CG_TRY(device->backend->require(device, CG_LIBRARY_BLAS));
-    CG_TRY(cg_stream_on(device, &stream));
-    CG_TRY(cg_empty(device, &arrays[C].layout, &arrays[C]));
-    CG_TRY(cg_fuse_claim(stream, claims, 3));
-    const bool columns = arrays[C].layout.shape[arrays[C].layout.ndim - 1] == 1;
-    const cg_status status = (columns ? run_on_columns : run_gemms)(stream, arrays, claims);
-    cg_fuse_unclaim(claims, 3);
-    return status;
-}
-
 /* Replaces an operand that has another dtype, strides that the library cannot take, or integers
  * that foreign code can see: all their products would be stored, as nothing that reads them waits.
  */
 static cg_status
 make_usable(cg_array *array, cg_dtype dtype, bool for_library)
 {
-    cg_gemm_matrix matrix;
     cg_array given;
 
     if (array->layout.dtype == dtype &&
-        (for_library ? as_matrix(&array->layout, &matrix)
+        (for_library ? cg_gemm_takes(&array->layout)
                      : cg_is_inexact(dtype) || !cg_storage_is_exposed(array->storage)))
         return CG_OK;
     cg_borrow(&given, array);
@@ -376,7 +229,7 @@ multiply(cg_array *arrays)
     const bool library = !suits_fusion(arrays);
     CG_TRY(make_usable(&arrays[A], out->dtype, library));
     CG_TRY(make_usable(&arrays[B], out->dtype, library));
-    return library ? multiply_by_library(arrays) : multiply_by_fusion(arrays);
+    return library ? cg_gemm_product(arrays) : multiply_by_fusion(arrays);
 }
 
 cg_status

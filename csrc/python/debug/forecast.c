@@ -134,6 +134,8 @@ forecast(PyObject *self CG_PY_UNUSED, PyObject *array)
         cg_fuse_foresee(((cg_ndarray *)array)->array.storage, &plan, &scalars, &slot);
     PyObject *list = cg_py_check(status) < 0 ? NULL : PyList_New(0);
     for (int i = 0; list != NULL && plan != NULL && i < plan->step_count; i++) {
+        if (plan->steps[i].idle)
+            continue;
         PyObject *item = describe_step(&plan->steps[i], scalars);
 
         if (item == NULL || PyList_Append(list, item) < 0)

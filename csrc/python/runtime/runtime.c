@@ -190,6 +190,12 @@ set_small_bytes(PyObject *self CG_PY_UNUSED, PyObject *object)
     return exchange(&cg_small_bytes, object);
 }
 
+static PyObject *
+set_most_kernels(PyObject *self CG_PY_UNUSED, PyObject *object)
+{
+    return exchange(&cg_most_batched_kernels, object);
+}
+
 static PyMethodDef functions[] = {
     {"stats", stats, METH_NOARGS,
      "stats()\n--\n\nReturn the counters of launches, compiles and bytes, summed over devices."},
@@ -209,6 +215,8 @@ static PyMethodDef functions[] = {
     {"_cross_compile", cross_compile, METH_VARARGS, "Compile a source with NVRTC, without a GPU."},
     {"_set_small_bytes", set_small_bytes, METH_O,
      "Set the size that fusion's cost rules take for small, and return the old one."},
+    {"_set_most_kernels", set_most_kernels, METH_O,
+     "Set how many fused kernels may stay loaded, and return the old number."},
     {"_set_wide_threshold", set_wide_threshold, METH_O,
      "Set the size from which kernels use 64-bit indices, and return the old one."},
     {0},

@@ -157,3 +157,22 @@ def test_variance_keeps_its_digits_beside_an_outlier(dtype):
         want = a.astype(np.longdouble).var(axis).astype(dtype)
         assert_same(cg.asarray(a).var(axis), want, rtol=30 * np.finfo(dtype).eps)
     check(lambda x: x.var(0), np.zeros(300), np.full(a.shape, 12345.678), dtype=dtype)
+
+
+def test_division_by_a_scalar_is_rounded_once(dtype):
+    rng, word = np.random.default_rng(0), f"u{np.dtype(dtype).itemsize}"
+
+    def any_bits(count):
+        return rng.integers(0, np.iinfo(word).max, count, word).view(dtype)
+
+    edges = np.array(
+        [0.0, -0.0, np.inf, -np.inf, np.nan, 3, np.nextafter(2, 0, dtype=dtype)], dtype
+    )
+    host = np.concatenate([any_bits(20_000), rng.standard_normal(10_000).astype(dtype), edges])
+    moderate = rng.standard_normal(40) * 10.0 ** rng.integers(-35, 35, 40)
+    x = cg.asarray(host)
+    with np.errstate(all="ignore"):
+        for divisor in [*any_bits(20), *moderate.astype(dtype), *edges]:
+            got, want = (x / divisor).get(), host / divisor
+            np.testing.assert_array_equal(got, want)
+            assert (np.signbit(got) == np.signbit(want))[~np.isnan(want)].all()

@@ -154,3 +154,12 @@ def test_bfloat16_counts_as_float32():
 )
 def test_errors(scenario):
     compare_errors(scenario, VALUES)
+
+
+def test_bincount_of_numbers_in_range_by_construction_does_not_wait():
+    host = np.random.default_rng(0).random((500, 6))
+    labels = cg.asarray(host).argmin(axis=1)
+    with cg.forbid_transfers():
+        counts = cg.bincount(labels, minlength=7)
+    assert_same(counts, np.bincount(host.argmin(axis=1), minlength=7))
+    assert_same(cg.bincount(labels, minlength=5), np.bincount(host.argmin(axis=1)))
