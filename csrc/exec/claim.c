@@ -121,7 +121,8 @@ cg_fuse_claim(cg_stream *stream, cg_claim *claims, int count)
     }
     cg_lineage_claim(claims, count);
     if (CG_TRACING)
-        cg_trace_cause(NULL, 0, claimed_bytes(claims, count));
+        cg_trace_cause(NULL, cg_filling != NULL ? cg_filling->origin : 0,
+                       claimed_bytes(claims, count));
     return CG_OK;
 }
 

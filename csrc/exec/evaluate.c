@@ -29,8 +29,7 @@ typedef struct progress {
     int nodes, left;
 } progress;
 
-/* Then no work starts by itself, as it might want the very value that is being filled. */
-static _Thread_local bool filling;
+_Thread_local const cg_value *cg_filling;
 
 static cg_status demand(cg_request *request);
 
@@ -39,7 +38,7 @@ static cg_status
 fill_opaque(cg_value *value, const cg_request *request)
 {
     cg_value *operands[] = {value->node->args[0].value, value->node->args[CG_MASK].value};
-    const bool nested = filling;
+    const cg_value *outer = cg_filling;
     cg_buffer *buffer;
 
     if (operands[0]->node != NULL || operands[1]->node != NULL) {
@@ -51,9 +50,9 @@ fill_opaque(cg_value *value, const cg_request *request)
                                     .alone = true}));
         return CG_RETRY;
     }
-    filling = true;
+    cg_filling = value;
     const cg_status status = cg_value_retain(value)->node->fill(value, &buffer);
-    filling = nested;
+    cg_filling = outer;
     if (status == CG_OK && value->node != NULL)
         cg_value_fill(value, buffer);
     else if (status == CG_OK)
@@ -236,7 +235,7 @@ free_all_orphans(cg_stream *stream)
 cg_status
 cg_fuse_reclaim(void)
 {
-    return filling ? CG_OK : each_stream(free_all_orphans);
+    return cg_filling != NULL ? CG_OK : each_stream(free_all_orphans);
 }
 
 /* Without `early`, this only bounds a window that reads of other values keep putting off. */
@@ -264,7 +263,8 @@ start_product(cg_stream *stream)
 {
     cg_value *last = CG_LIST_ITEM(stream->pending.prev, cg_value, link);
 
-    if (cg_list_empty(&stream->pending) || last->node->kind != CG_NODE_PRODUCT || filling)
+    if (cg_list_empty(&stream->pending) || last->node->kind != CG_NODE_PRODUCT ||
+        cg_filling != NULL)
         return CG_OK;
 
     const cg_status status = fill_opaque(last, &(cg_request){.stream = stream});
@@ -280,10 +280,11 @@ cg_fuse_begin(cg_stream *stream)
     const cg_backlog *backlog = &stream->backlog;
     const bool early = backlog->since_plan >= FIRST_LOOK << backlog->doublings;
 
-    if ((early || backlog->since_look >= CG_LONGEST_WINDOW) && !filling)
+    if ((early || backlog->since_look >= CG_LONGEST_WINDOW) && cg_filling == NULL)
         CG_TRY(look_at_growth(stream, early));
     orphans_at_last_look = cg_min(orphans_at_last_look, cg_orphan_bytes);
-    if (cg_orphan_bytes - orphans_at_last_look <= ORPHANS_FOR_A_LOOK * cg_small_bytes || filling)
+    if (cg_orphan_bytes - orphans_at_last_look <= ORPHANS_FOR_A_LOOK * cg_small_bytes ||
+        cg_filling != NULL)
         return CG_OK;
     orphans_at_last_look = cg_orphan_bytes;
     return free_orphans(stream, false);

@@ -6,6 +6,10 @@
 
 #include "exec/window.h"
 
+/* The opaque value that this thread is filling, or NULL. Then no work starts by itself, as it might
+ * want that very value. */
+extern _Thread_local const cg_value *cg_filling;
+
 /* Makes the values stored. The caller need not own them, but must not use them afterwards if it
  * does not. `why` is static text, for a profile to show. */
 cg_status cg_evaluate_all(cg_value *const *values, int count, cg_stream *stream, const char *why);
