@@ -64,8 +64,10 @@ prepare_or_escape(cg_launch *launch, cg_program *program, const cg_reduction *fo
     jmp_buf escape;
 
     launch->memory->escape = &escape;
-    if (setjmp(escape) != 0)
+    if (setjmp(escape) != 0) {
+        launch->memory->escape = NULL;
         return cg_fail_host_memory();
+    }
 
     const cg_status status = prepare_segments(launch, program, fold, segments);
     launch->memory->escape = NULL;

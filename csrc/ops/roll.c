@@ -14,6 +14,7 @@ move_part(const cg_array *from, const cg_array *to, int axis, int64_t source, in
     cg_borrow(&part, from);
     cg_borrow(&place, to);
     part.layout.offset += source * part.layout.strides[axis];
+    /* NOLINTNEXTLINE(clang-analyzer-*): `to` has the axes of `from`. */
     place.layout.offset += start * place.layout.strides[axis];
     part.layout.shape[axis] = place.layout.shape[axis] = length;
     return cg_assign(&place, &(cg_operand){.array = &part}, NULL);

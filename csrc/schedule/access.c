@@ -212,6 +212,7 @@ reach(const cg_box *box, int64_t offset, const int64_t *strides, int without)
     cg_interval found = {offset, offset};
 
     for (int d = 0; d < box->ndim; d++) {
+        /* NOLINTNEXTLINE(clang-analyzer-*): there is a stride for each axis. */
         const int64_t first = strides[d] * box->axes[d].low,
                       last = strides[d] * (box->axes[d].high - 1);
 

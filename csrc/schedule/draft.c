@@ -104,6 +104,7 @@ peel_for(const cg_planner *p, const cg_draft *draft, int v)
         return own == copies ? p->notes[v].peel : 0;
     for (int d = space->ndim - 1; d >= 0 && draft->kind == CG_NODE_MAP; d--)
         if (space->shape[d] == copies && (d < space->ndim - 1 || copies <= CG_SHORT_ROW))
+            /* NOLINTNEXTLINE(clang-analyzer-*): a space has at most 32 axes. */
             return draft->space->size >= CG_SHORT_AXIS ? 1u << d : 0;
     return 0;
 }

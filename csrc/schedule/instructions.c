@@ -103,6 +103,7 @@ cg_add_reduction(cg_attempt *a, const cg_reduction *reduction, bool shares)
     cg_program *program = &a->draft->program;
 
     for (int r = 0; shares && r < program->reduction_count; r++)
+        /* NOLINTNEXTLINE(bugprone-*): unequal bytes cost only a second accumulator. */
         if (memcmp(program->reductions[r], reduction, sizeof *reduction) == 0)
             return r;
     if (program->reduction_count == CG_MAX_REDUCTIONS || !take_words(a, 4))

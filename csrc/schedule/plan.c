@@ -30,20 +30,22 @@ static __attribute__((noinline)) cg_status
 run_or_escape(const cg_graph *graph, cg_bump *scratch, cg_plan *plan)
 {
     jmp_buf escape;
+    cg_status status;
 
     scratch->escape = plan->memory.escape = &escape;
     switch (setjmp(escape)) {
     case 0:
+        status = run_passes(graph, scratch, plan);
         break;
     case CG_PLANNER_WAITS:
-        return CG_OK;
+        status = CG_OK;
+        break;
     case CG_PLANNER_STUCK:
-        return cg_fail(CG_ERR_UNSUPPORTED, "an operation does not fit in one kernel");
+        status = cg_fail(CG_ERR_UNSUPPORTED, "an operation does not fit in one kernel");
+        break;
     default:
-        return cg_fail_host_memory();
+        status = cg_fail_host_memory();
     }
-
-    const cg_status status = run_passes(graph, scratch, plan);
     scratch->escape = plan->memory.escape = NULL;
     return status;
 }

@@ -335,6 +335,7 @@ find_pinned_axes(cg_planner *p, int first, int last)
         }
     }
     for (int d = space->ndim - 1; d >= 0; d--) {
+        /* NOLINTNEXTLINE(clang-analyzer-*): a space has at most 32 axes. */
         if (twice >> d & 1 && copies * space->shape[d] <= CG_SHORT_AXIS) {
             copies *= space->shape[d];
             peel |= 1u << d;

@@ -24,8 +24,10 @@ CG_OF_LEVEL(acc) CG_OF_LEVEL(start)(const cg_expr *e)
 }
 
 CG_FN
-CG_OF_LEVEL(acc) CG_OF_LEVEL(add)(const cg_expr *e, CG_OF_LEVEL(acc) acc, const cg_outputs *out,
-                                  int lane, cg_index index, cg_index count)
+CG_OF_LEVEL(acc)
+CG_OF_LEVEL(add)
+(const cg_expr *e, CG_OF_LEVEL(acc) acc, const cg_outputs *out, int lane, cg_index index,
+ cg_index count)
 {
 #define CG_AS_ADD(n) acc.r##n = cg_r##n##_acc_add(e, acc.r##n, out->item##n[lane], index, count);
     CG_SIBLINGS(CG_AS_ADD)
@@ -44,7 +46,7 @@ CG_OF_LEVEL(acc) CG_OF_LEVEL(merge)(const cg_expr *e, CG_OF_LEVEL(acc) a, CG_OF_
  * powers of two, into the lowest of them. Every thread of the block calls it. */
 CG_FN
 CG_OF_LEVEL(acc)
-    CG_OF_LEVEL(merge_threads)(const cg_expr *e, CG_OF_LEVEL(acc) acc, cg_u32 nearest, cg_u32 limit)
+CG_OF_LEVEL(merge_threads)(const cg_expr *e, CG_OF_LEVEL(acc) acc, cg_u32 nearest, cg_u32 limit)
 {
     CG_SHARED CG_OF_LEVEL(acc) shared[CG_THREADS];
     const cg_u32 thread = cg_thread(), place = thread & (limit - 1);

@@ -105,7 +105,7 @@ def _host_span(address: Any, size: int) -> np.ndarray[Any, Any]:
     start = address.value if isinstance(address, ctypes.c_void_p) else operator.index(address)
     if not start:
         raise ValueError("the host's address is null")
-    return np.frombuffer((ctypes.c_uint8 * size).from_address(start), np.uint8)
+    return np.ctypeslib.as_array((ctypes.c_uint8 * size).from_address(start))
 
 
 def _on(stream: Any) -> Any:

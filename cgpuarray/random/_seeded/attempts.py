@@ -2,7 +2,6 @@
 
 import math
 import struct
-from typing import Any
 
 import numpy as np
 

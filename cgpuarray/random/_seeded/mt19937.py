@@ -93,7 +93,7 @@ class Mt19937:
     def __init__(self, bits: np.random.MT19937) -> None:
         # `bits.state` copies word by word in Python, which takes longer than a draw.
         self._bits = bits
-        words = (ctypes.c_uint32 * (MT_WORDS + 1)).from_address(bits.ctypes.state_address)
+        words: Any = (ctypes.c_uint32 * (MT_WORDS + 1)).from_address(bits.ctypes.state_address)
         self._state, self._key = words, np.frombuffer(words, np.uint32, MT_WORDS)
         self._bytes = memoryview(words).cast("B")
 
