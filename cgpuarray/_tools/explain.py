@@ -42,6 +42,7 @@ class _Port(NamedTuple):
     stores: bool
     slot: int  # Tells arrays apart. It is negative for a port that counts positions.
     instruction: int
+    offset: int  # In elements.
 
 
 class _Kernel(NamedTuple):
@@ -49,7 +50,7 @@ class _Kernel(NamedTuple):
     source: str
     shape: tuple[int, ...]
     instructions: tuple[tuple[str, str, tuple[int, ...], Any], ...]
-    ports: tuple[tuple[bool, int, int], ...]
+    ports: tuple[tuple[bool, int, int, int], ...]
     outputs: tuple[tuple[int, int, bool], ...]  # A slot, whose buffer it takes, and if by a copy.
     result: int
     scan: str | None
@@ -109,7 +110,8 @@ class _Writer:
         operands = ", ".join(terms[i] for i in it.operands if terms[i])
         match it.action:
             case "load":
-                return self.name(ports[it.detail].slot, "in")
+                _, slot, _, offset = ports[it.detail]
+                return self.name(slot, "in") + (f"[i{offset:+}]" if offset and slot >= 0 else "")
             case "scalar":
                 return f"{it.detail:.7g}" if isinstance(it.detail, float) else repr(it.detail)
             case "zero":

@@ -55,14 +55,14 @@ describe_instruction(subject *s, int index)
         detail);
 }
 
-/* (stores, slot, instruction); the slot of a port that counts positions is negative. */
+/* (stores, slot, instruction, offset); the slot of a port that counts positions is negative. */
 static PyObject *
 describe_port(subject *s, int index)
 {
     const cg_port *port = &s->step->program.ports[index];
 
-    return Py_BuildValue("Nii", PyBool_FromLong(cg_port_stores(port)), port->slot,
-                         port->instruction);
+    return Py_BuildValue("NiiL", PyBool_FromLong(cg_port_stores(port)), port->slot,
+                         port->instruction, (long long)(port->offset / cg_itemsize(port->dtype)));
 }
 
 /* (slot, the slot whose buffer it takes over or copies, copies) */
