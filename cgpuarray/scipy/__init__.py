@@ -14,6 +14,7 @@ if _typing.TYPE_CHECKING:
     from . import linalg as linalg
     from . import ndimage as ndimage
     from . import signal as signal
+    from . import sparse as sparse
     from . import spatial as spatial
     from . import special as special
 
