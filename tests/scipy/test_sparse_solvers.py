@@ -248,6 +248,14 @@ def shuffled(a):
     return a[order][:, order]
 
 
+def constrained(a):
+    """Its diagonal ends in zeros, and its last row and column are full."""
+    rules = scipys.vstack(
+        [scipys.eye_array(a.shape[0], format="csr")[::7], np.ones((1, a.shape[0]))]
+    )
+    return scipys.block_array([[a, rules.T], [rules, None]], format="csr")
+
+
 @pytest.mark.parametrize(
     "make",
     [
@@ -255,9 +263,12 @@ def shuffled(a):
         lambda: grid(25, 0.3),
         lambda: shuffled(grid(25, 0.3)),
         lambda: grid(25) - 3 * scipys.eye_array(625),
-        lambda: scipys.block_diag([scipys.eye_array(1), *[[[0, 1.0], [2, 0]]] * 300], "csr"),
+        lambda: shuffled(scipys.block_diag([grid(20), grid(15), scipys.eye_array(9)], "csr")),
+        lambda: constrained(grid(25)),
+        lambda: scipys.random_array((600, 600), density=0.02, rng=0) + scipys.eye_array(600),
+        lambda: scipys.eye_array(600, format="csr")[np.roll(np.arange(600), 1)],
     ],
-    ids=["dense", "band", "shuffled", "indefinite", "needs pivots"],
+    ids=["dense", "band", "shuffled", "indefinite", "apart", "constrained", "random", "cycle"],
 )
 def test_spsolve(make):
     a = make()
@@ -265,6 +276,14 @@ def test_spsolve(make):
     want = np.linalg.solve(a.toarray(), b)
     assert_near(linalg.spsolve(sparse.csc_array(a), cg.asarray(b)), want, 1e-11)
     assert_near(linalg.factorized(sparse.csr_array(a))(cg.asarray(b[:, 0])), want[:, 0], 1e-11)
+
+
+def test_spsolve_of_a_mesh_needs_less_memory_than_its_band():
+    a = sparse.csr_array(shuffled(grid(100)))
+    before = cg.stats()["bytes_in_use"]
+    solve = linalg.factorized(a)
+    assert cg.stats()["bytes_in_use"] - before < 8 * 10_000 * 200
+    assert_near(a @ solve(cg.ones(10_000)), np.ones(10_000), 1e-13)
 
 
 @pytest.mark.parametrize("n", [5, 600])

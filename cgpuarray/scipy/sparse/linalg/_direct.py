@@ -1,32 +1,32 @@
-"""Direct solvers: substitution, and cyclic reduction of a band.
-
-A band is cut into square blocks, so that each row of blocks has three. Each level of the reduction
-eliminates every other row at once, with dense products. It pivots only inside blocks, so solutions
-are refined and checked, and one that fails is found by the slower, stable `solve_banded`.
-"""
+"""Direct solvers: substitution, and elimination with iterative refinement."""
 
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .... import _core, linalg
 from ...._core import asarray, ndarray, where
+from ...._routines.manipulation.joining import concatenate
 from ...._routines.math import ufuncs as uf
 from ...._runtime.planned_kernel import Plan
 from ...linalg._banded import solve_rows
 from .._arguments import is_scipys
 from .._formats import csr_array
-from .._pattern import INT64, DType, Entries, Pattern, blank, fresh, index_name, iota, take
+from .._pattern import INT64, DType, Entries, blank, index_name, iota, take
 from .._products import number_defines, times_dense
 from .._storage import Stored
+from ._fronts import Fronts
 from ._iteration import solving_dtype
+from ._operators import Product
+from ._ordering import narrow_places
 
 __all__ = ["MatrixRankWarning", "factorized", "spsolve", "spsolve_triangular"]
 
-_LEAST_BLOCK, _MOST_DENSE, _MOST_REFINEMENTS = 8, 512, 8
+_MOST_DENSE, _MOST_REFINEMENTS, _NUDGE = 512, 20, 1e-7
+_NARROW = 32  # A band of up to this half width needs no better order than its own.
 
 
 class MatrixRankWarning(UserWarning):
@@ -97,132 +97,66 @@ def _reach(i: ndarray, j: ndarray) -> int:
     return int(abs(i - j).max()) if i.size else 0
 
 
-def _narrowing(pattern: Pattern) -> ndarray:
-    """SciPy's reverse Cuthill-McKee order, which is sequential and needs only the pattern."""
-    try:
-        import scipy.sparse.csgraph
-    except ModuleNotFoundError as error:
-        error.add_note("Ordering a wide sparse matrix needs SciPy: pip install 'cgpuarray[scipy]'")
-        raise
-    parts = np.ones(pattern.size, np.int8), pattern.indices.get(), pattern.indptr.get()
-    order = scipy.sparse.csgraph.reverse_cuthill_mckee(scipy.sparse.csr_array(parts, pattern.shape))
-    return asarray(order.astype(INT64), device=pattern.indices.device)
-
-
-class _Level(NamedTuple):
-    """For the even rows of blocks: their inverses, and those times the blocks on either side.
-    For the odd rows, the blocks on either side."""
-
-    inverse: ndarray
-    before: ndarray
-    after: ndarray
-    left: ndarray
-    right: ndarray
-
-
-def _levels(left: ndarray, middle: ndarray, right: ndarray) -> list[_Level]:
-    levels = []
-    while len(middle):
-        inverse = linalg.inv(middle[::2])
-        before, after = inverse @ left[::2], inverse @ right[::2]
-        odd, inner = len(middle) // 2, len(inverse) - 1  # The last odd row may have none after it.
-        left, middle, right = left[1::2].copy(), middle[1::2], right[1::2][:inner].copy()
-        _core.evaluate(left, right)
-        levels.append(_Level(inverse, before, after, left, right))
-        middle, beyond = middle - left @ after[:odd], _core.zeros_like(middle)
-        middle[:inner] -= right @ before[1:]
-        beyond[:inner] = -(right @ after[1:])
-        left, right = -(left @ before[:odd]), beyond
-    return levels
-
-
-def _reduced(levels: list[_Level], b: ndarray) -> ndarray:
-    inverse, before, after, left, right = levels[0]
-    even = inverse @ b[::2]
-    if len(levels) == 1:
-        return even
-    odd, inner = b[1::2] - left @ even[: len(left)], len(right)
-    odd[:inner] -= right @ even[1:]
-    x = fresh(b, b.shape)
-    x[1::2] = odd = _reduced(levels[1:], odd)
-    even[: len(odd)] -= after[: len(odd)] @ odd
-    even[1:] -= before[1:] @ odd[:inner]
-    x[::2] = even
-    return x
-
-
 class _Factors:
-    """Solves for columns, in double precision. Raises LinAlgError for a singular matrix."""
+    """Solves in double precision, by the first of its methods that leaves only rounding.
+
+    Raises LinAlgError if even the last, which is slow but stable, finds the matrix singular.
+    """
 
     def __init__(self, entries: Entries, reorders: bool) -> None:
         pattern, data = entries
         self.dtype, self.n = np.promote_types(data.dtype, float), pattern.shape[0]
-        i, j, self.order = pattern.rows(), pattern.indices, None
-        self.reach = _reach(i, j)
-        # A grid in the plane, numbered row by row, is as narrow as it gets.
-        if reorders and self.n > _MOST_DENSE and self.reach**2 > 2 * self.n:
-            order, place = _narrowing(pattern), fresh(i, self.n)
-            place[order] = iota(i, self.n)
-            if (reach := _reach(new_i := take(place, i), new_j := take(place, j))) < self.reach:
-                i, j, self.order, self.reach = new_i, new_j, order, reach
-        self.i, self.j = i.astype(INT64), j.astype(INT64)
         self.entries = Entries(pattern, data.astype(self.dtype))
-        self.scale = times_dense(
-            Entries(pattern, abs(self.entries.data)), blank(i, self.n, float) + 1
-        )
-        is_dense = self.n <= max(_MOST_DENSE, 3 * self.reach)
-        self.size = self.n if is_dense else max(self.reach, _LEAST_BLOCK)
+        self.i, self.j = pattern.rows().astype(INT64), pattern.indices.astype(INT64)
+        sizes = Entries(pattern, abs(self.entries.data))
+        self.scale = times_dense(sizes, _core.ones_like(sizes.data, shape=self.n))
+        self.reorders = reorders and self.n > _MOST_DENSE and _reach(self.i, self.j) > _NARROW
+        self.is_last = self.n <= _MOST_DENSE
+        self.roughly = self._stably() if self.is_last else self._by_fronts(sizes)
+
+    def _by_fronts(self, sizes: Entries) -> Product:
+        # A front's own block may be singular where the diagonal has zeros, as constraints give. So
+        # those get a small part of what elimination would put there, and refinement takes it out.
+        pattern, own = sizes.pattern, iota(self.i, self.n)
+        places = pattern.locate(own, own)
+        weights = 1 / where(self.scale > 0, self.scale, math.inf)
+        fill = times_dense(Entries(pattern, sizes.data**2), weights) * -_NUDGE
+        diagonal, off = self.entries.at(places), _core._compact(self.i != self.j)
+        diagonal = where(diagonal == 0, fill, diagonal)
+        pairs = (self.i, own), (self.j, own), (self.entries.data, diagonal)
+        i, j, data = (concatenate([take(whole, off), more]) for whole, more in pairs)
         try:
-            self.levels = _levels(*self._blocks())
+            return Fronts(self.n, i, j, data, self.reorders).solve
         except linalg.LinAlgError:
-            if is_dense:
-                raise
-            self.levels = []
+            self.is_last = True
+            return self._stably()
 
-    def _blocks(self) -> ndarray:
-        """The three diagonals of blocks. The identity fills up the last row of them."""
-        i, j, size, data = self.i, self.j, self.size, self.entries.data
-        count = -(-self.n // size)
-        blocks, spare = (
-            blank(data, (3, count * size, size)),
-            iota(i, count * size - self.n) + self.n,
-        )
-        blocks[j // size - i // size + 1, i, j % size] = data
-        blocks[1, spare, spare % size] = 1
-        return blocks.reshape(3, count, size, size)
-
-    def _roughly(self, b: ndarray) -> ndarray:
-        """Solve with the levels if there are any, and else with the stable method."""
-        b = b if self.order is None else take(b, self.order)
-        if self.levels:
-            padded = blank(b, (-(-self.n // self.size) * self.size, b.shape[1]))
-            padded[: self.n] = b
-            x = _reduced(self.levels, padded.reshape(-1, self.size, b.shape[1]))
-            x = x.reshape(padded.shape)[: self.n]
-        else:
-            reach = max(self.reach, 1)
-            rows = blank(b, (self.n, 2 * reach + 1))
-            rows[self.i, self.j - self.i + reach] = self.entries.data
-            dense = self.size == self.n
-            x = linalg.solve(self._blocks()[1, 0], b) if dense else solve_rows(rows, reach, b)
-        if self.order is None:
-            return x
-        placed = fresh(x, x.shape)
-        placed[self.order] = x
-        return placed
+    def _stably(self) -> Product:
+        """With pivots from whole columns, or as a band by orthogonal transformations."""
+        n, i, j, data = self.n, self.i, self.j, self.entries.data
+        places = narrow_places(n, i, j) if self.reorders else iota(i, n)
+        i, j = take(places, i), take(places, j)
+        reach, order = max(_reach(i, j), 1), _core._sort(places, False, False, True)[1]
+        if n <= max(_MOST_DENSE, 16 * reach):
+            matrix = blank(data, (n, n))
+            matrix[i, j] = data
+            return lambda b: take(linalg.solve(matrix, take(b, order)), places)
+        rows = blank(data, (n, 2 * reach + 1))
+        rows[i, j - i + reach] = data
+        return lambda b: take(solve_rows(rows, reach, take(b, order)), places)
 
     def _refined(self, b: ndarray) -> ndarray:
-        x, last, eps = self._roughly(b), math.inf, np.finfo(float).eps
+        x, last, eps = self.roughly(b), math.inf, np.finfo(float).eps
         for _ in range(_MOST_REFINEMENTS):
             r = b - times_dense(self.entries, x)
             bound = self.scale[:, None] * abs(x).max(0) + abs(b)
             error = float((abs(r) / where(bound == 0, 1, bound)).max())
             if error <= 2 * eps or not error < last / 2:
                 break
-            x, last = x + self._roughly(r), error
-        if error <= 100 * eps or not self.levels or not uf.isfinite(b).all():
+            x, last = x + self.roughly(r), error
+        if error <= 100 * eps or self.is_last or not uf.isfinite(b).all():
             return x
-        self.levels = []
+        self.is_last, self.roughly = True, self._stably()
         return self._refined(b)
 
     def solve(self, b: ndarray) -> ndarray:
@@ -237,9 +171,9 @@ class _Factors:
 def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = True) -> Any:
     """Solve ``A @ x == b``. `x` is sparse if `b` is a sparse matrix of several columns.
 
-    The matrix is solved as a band, in about ``64 * n * w`` bytes, where w is the greatest distance
-    of an entry from the diagonal. SciPy first orders a wide one, on the host and from its pattern
-    alone, unless `permc_spec` is "NATURAL". If the band stays too wide, use an iterative solver.
+    It eliminates by nested dissection, which suits meshes, and refines the solution. SciPy searches
+    the pattern on the host for that order, unless the band is narrow or `permc_spec` is "NATURAL".
+    A matrix that needs pivots from far away is solved as a band, in far more time and memory.
 
     A singular matrix gives a MatrixRankWarning and NaNs.
     """
@@ -266,7 +200,7 @@ def factorized(A: Any) -> Callable[[Any], ndarray]:
     n, dtype = entries.pattern.shape[0], solving_dtype(entries.data.dtype)
     try:
         factors = _Factors(entries, True)
-        if not factors.levels:
+        if factors.is_last:
             factors.solve(blank(entries.data, n))
     except linalg.LinAlgError:
         raise RuntimeError("Factor is exactly singular") from None
