@@ -105,6 +105,14 @@ INTERPOLATE = [
     ),
 ]
 
-CASES = [*NDIMAGE, *SIGNAL, *FFT, *LINALG, *INTERPOLATE]
+SPECIAL = [
+    case("special.erf(a)", POINTS),
+    case("special.gammaln(10.5 + 10 * a)", POINTS, dtype="float64"),
+    case("special.j0(20 * a)", POINTS, dtype="float64"),
+    case("special.gammainc(3 + 2 * a, 10 + 10 * b)", POINTS, POINTS, dtype="float64"),
+    case("special.logsumexp(a, axis=1)", MATRIX),
+]
+
+CASES = [*NDIMAGE, *SIGNAL, *FFT, *LINALG, *INTERPOLATE, *SPECIAL]
 
 SUITES = [Suite("scipy", "SciPy's functions", CASES, peers=(CuPy,))]
