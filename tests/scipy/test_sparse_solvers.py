@@ -6,6 +6,7 @@ import scipy.linalg as dense
 import scipy.sparse as scipys
 import scipy.sparse.linalg as theirs
 from helpers import assert_same, sample
+from scipy_oracle import BEFORE_1_18
 
 import cgpuarray as cg
 from cgpuarray.scipy import sparse
@@ -311,4 +312,5 @@ def test_norms():
     cases = [(order, None) for order in (None, 1, -1, 2, np.inf)]
     for order, axis in cases + [(order, 1) for order in (None, 0, 1, 3, np.inf)]:
         want = np.asarray(theirs.norm(a, order, axis))
+        want = want.astype(a.indptr.dtype) if order == 0 and BEFORE_1_18 else want
         assert_near(linalg.norm(sparse.csr_matrix(a), order, axis), want)

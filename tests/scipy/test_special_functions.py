@@ -6,6 +6,7 @@ from math import comb, factorial
 import numpy as np
 import pytest
 from helpers import assert_same, counting
+from scipy_oracle import BEFORE_1_18
 
 import cgpuarray as cg
 from cgpuarray.scipy import special
@@ -202,15 +203,27 @@ def test_whole_results_are_exact():
     assert_same(special.gammaln(n[:2]), np.zeros(2))
 
 
-@pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "int32", "uint64", "float16"])
-def test_dtypes_are_scipys(dtype):
-    x = np.ones(3, dtype)
-    for name in ("erf", "cbrt", "round", "j0", "gammaln"):
-        assert getattr(special, name)(cg.asarray(x)).dtype == getattr(scipys, name)(x).dtype
-    for name in ("xlogy", "yn", "gammainc"):
-        for other in (x, x.astype("float32"), 2.0):
-            got = getattr(special, name)(cg.asarray(x), other)
-            assert got.dtype == getattr(scipys, name)(x, other).dtype
+@pytest.mark.parametrize(
+    ("dtype", "codes"),
+    [
+        ("bool", "fffff ffd ddd ffd"),
+        ("int8", "fffff ffd ddd ffd"),
+        ("uint16", "fffff ffd ddd ffd"),
+        ("int32", "ddddd ddd ddd ddd"),
+        ("uint64", "ddddd ddd ddd ddd"),
+        ("float16", "fffff fff fff fff"),
+    ],
+)
+def test_dtypes_are_scipys(dtype, codes):
+    def codes_of(xp, module):
+        x = xp.ones(3, dtype)
+        groups = [[getattr(module, name)(x) for name in ("erf", "cbrt", "round", "j0", "gammaln")]]
+        for name in ("xlogy", "yn", "gammainc"):
+            groups.append([getattr(module, name)(x, other) for other in (x, x.astype("f"), 2.0)])
+        return " ".join("".join(result.dtype.char for result in group) for group in groups)
+
+    assert codes_of(cg, special) == codes
+    assert BEFORE_1_18 or codes_of(np, scipys) == codes
 
 
 def test_halves_stay_halves_where_scipy_has_no_say():
@@ -286,7 +299,10 @@ def test_spherical_harmonics():
     n, m = n.astype(int), m.astype(int)
     got = special.sph_harm_y(*map(cg.asarray, (n, m, theta, phi)))
     assert_same(got, scipys.sph_harm_y(n, m, theta, phi), atol=1e-13)
-    compare("sph_harm_y", 3, -2, theta.astype("float32"), phi.astype("float32"), rtol=1e-3)
+    singles = theta.astype("float32"), phi.astype("float32")
+    want = scipys.sph_harm_y(3, -2, *singles)
+    got = special.sph_harm_y(3, -2, *map(cg.asarray, singles))
+    assert_same(got, want.astype("complex64") if BEFORE_1_18 else want, 1e-3)
     with pytest.raises(NotImplementedError, match="diff_n"):
         special.sph_harm_y(1, 1, 0.5, 0.5, diff_n=1)
     with pytest.raises(TypeError, match="integers"):

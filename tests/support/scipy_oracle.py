@@ -9,6 +9,9 @@ from helpers import assert_same
 
 import cgpuarray as cg
 
+# We give the dtypes of SciPy 1.18, which needs Python 3.12.
+BEFORE_1_18 = np.lib.NumpyVersion(pytest.importorskip("scipy").__version__) < "1.18.0"
+
 
 def _both(path):
     module, name = path.rsplit(".", 1)
