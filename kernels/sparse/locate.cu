@@ -1,7 +1,8 @@
-/* For each (row, column), the first entry of that row, among sorted compressed rows, whose column
- * is no less. Its complement is given unless the column is the very one.
+/* Searches sorted compressed rows for each (row, column).
  * The plan is made in cgpuarray/scipy/sparse/_pattern.py. */
 #include "kernels/portable/portable.cuh"
+
+#include "kernels/sparse/search.cuh"
 
 #define CG_BLOCK 256
 
@@ -18,18 +19,6 @@ CG_KERNEL(cg_sparse_locate, cg_params, CG_BLOCK)
     if (own >= p->count)
         return;
 
-    const cg_index row = p->rows[own], column = p->columns[own];
-    cg_index low = p->indptr[row], high = p->indptr[row + 1];
-    bool found = false;
-
-    while (low < high) {
-        const cg_index middle = low + (high - low) / 2, there = p->indices[middle];
-
-        found |= there == column;
-        if (there < column)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    p->places[own] = found ? low : ~low;
+    const cg_index *ends = p->indptr + p->rows[own];
+    p->places[own] = cg_search(p->indices, ends[0], ends[1], p->columns[own]);
 }

@@ -187,10 +187,24 @@ def test_products_with_skewed_rows(lengths):
     assert_same(a.T @ cg.ones(len(lengths)), host.sum(0))
 
 
+@pytest.mark.parametrize("most_terms", [2**26, 5000])
+def test_products_of_two_skewed_matrices(monkeypatch, most_terms):
+    monkeypatch.setattr("cgpuarray.scipy.sparse._sparse_product._MOST_TERMS", most_terms)
+    a, b = rows_of([0, 3, 64, 65, 0, 400, 1, 9, 0]), rows_of([0, 1, 7, 90, 2] * 60)
+    got, want = sparse.csr_array(a) @ sparse.csr_array(b), a @ b
+    want.sort_indices()
+    assert_agrees((got.data, got.indices, got.indptr), (want.data, want.indices, want.indptr))
+
+
+def test_an_infinity_times_an_absent_element_is_nan():
+    compare(lambda sp, xp: sp.csr_array([[np.inf, 0, 2]]).multiply(sp.csr_array([[0.0, 1, 3]])))
+
+
 def test_products_with_wide_indices():
     host, x = rows_of(SKEWS["heavy tail"]), np.arange(300.0)
     with wide_indices():
         assert_same(sparse.csr_array(host) @ cg.asarray(x), host @ x)
+        compare_on("csr_array", "a @ b.T")
 
 
 @pytest.mark.parametrize("format", ["csr", "csc", "coo"])

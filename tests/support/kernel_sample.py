@@ -221,7 +221,7 @@ def sparse_matrices():
     sparse, x = cg.scipy.sparse, stored(500)
     bands = sparse.diags_array([x, x[1:]], offsets=[0, -1])
     rows = bands.tocsr()
-    cg.evaluate(bands @ x, rows @ x, rows @ stored((500, 4)), rows.diagonal())
+    cg.evaluate(bands @ x, rows @ x, rows @ stored((500, 4)), (rows @ rows).diagonal())
     cg.evaluate(sparse.linalg.spsolve_triangular(rows, x, unit_diagonal=True))
 
 

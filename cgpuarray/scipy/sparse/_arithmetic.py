@@ -12,7 +12,8 @@ from ..._core import asarray, ndarray
 from ..._routines.math import ufuncs as uf
 from ._arguments import grid_of, is_dense, is_scalar, is_scipys, warn_of_cost, widened
 from ._pattern import Entries, Pattern, iota, take, union
-from ._products import times_dense, times_sparse
+from ._products import times_dense
+from ._sparse_product import times_sparse
 from ._storage import CLASSES, Stored
 
 Binary = Callable[[Any, Any], Any]
@@ -66,6 +67,10 @@ class Arithmetic(Stored):
         a, b = self._canonical(flipped), other._canonical(flipped)
         if a.pattern is b.pattern:
             result = Entries(a.pattern, function(a.data, b.data))
+        elif function is operator.mul and uf.isfinite(a.data).all() & uf.isfinite(b.data).all():
+            # Only what both store can give more than zero, so the other's entries need no merging.
+            (few, data), many = (a, b) if a.pattern.size <= b.pattern.size else (b, a)
+            result = Entries(few, data * many.at(many.pattern.locate(few.rows(), few.indices)))
         else:
             pattern, from_a, from_b = union(a.pattern, b.pattern)
             result = Entries(pattern, function(a.at(from_a), b.at(from_b)))

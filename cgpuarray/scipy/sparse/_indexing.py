@@ -11,7 +11,6 @@ from ..._core import asarray, ndarray, where
 from ..._routines.creation.ranges import arange
 from ._arguments import is_scipys, warn_of_cost
 from ._pattern import INT64, Entries, Pattern, blank, iota, take, union
-from ._products import row_range
 from ._storage import CLASSES, Stored
 
 # What a key selects along one axis. Nothing in it is negative or out of range.
@@ -160,7 +159,7 @@ class Indexing(Stored):
         major, minor = map(_line, (columns, rows) if self._flipped else (rows, columns))
         entries = self._compressed(self._flipped)
         if isinstance(major, range) and major.step == 1:
-            entries = row_range(entries, major.start, major.start + len(major))
+            entries = entries.of_range(major.start, major.start + len(major))
         else:
             entries = entries.of_rows(_listed(major, entries.data))[0]
         pattern, data = _of_columns(entries, minor)

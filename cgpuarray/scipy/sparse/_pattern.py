@@ -244,6 +244,19 @@ class Entries(NamedTuple):
             return blank(self.data, places.shape)
         return where(places < 0, self.data.dtype.type(0), take(self.data, uf.maximum(places, 0)))
 
+    def of_range(self, start: int, stop: int) -> "Entries":
+        """Some neighbouring compressed rows. The data are a view."""
+        old, data = self
+        if stop - start == old.shape[0]:
+            return self
+        indptr = old.indptr[start : stop + 1]
+        first, last = indptr[:: max(stop - start, 1)].tolist() if stop > start else (0, 0)
+        shape, canonical = (stop - start, old.shape[1]), old.known_order == (True, True)
+        pattern = Pattern(
+            shape, old.indices[first:last].copy(), indptr - indptr[0], None, canonical
+        )
+        return Entries(pattern, data[first:last])
+
     def of_rows(self, chosen: ndarray) -> tuple["Entries", ndarray]:
         """The compressed rows that are `chosen`, and which of those each entry belongs to."""
         old = self.pattern

@@ -1,4 +1,4 @@
-"""Products of compressed rows and of diagonals, by the plans for kernels/sparse/.
+"""Products of compressed rows and of diagonals with dense arrays, by kernels/sparse/.
 
 Every sum has a fixed order, so a product repeats bit for bit.
 """
@@ -11,11 +11,9 @@ import numpy as np
 from ... import _core
 from ..._base.arguments import dense_vector
 from ..._core import ndarray
-from ..._routines.math import ufuncs as uf
 from ..._runtime.planned_kernel import Plan
 from ._pattern import (
     INT32,
-    INT64,
     DType,
     Entries,
     Pattern,
@@ -25,18 +23,16 @@ from ._pattern import (
     iota,
     owners,
     running,
-    stacked,
     take,
 )
 
-_TILE = {"CG_BLOCK": 256, "CG_ITEMS": 4}
+_ITEMS = 4  # The entries that a thread loads for a product with a vector.
 _SLACKS = 32, 128  # A row of up to this length stays in one tile. The first needs no warp's sums.
 _LONGEST_PIECE = 128  # Of a row, for one thread of a product with a dense matrix.
-_MOST_TERMS = 2**26  # That a product of two sparse matrices sorts at a time.
 
 
 @functools.cache
-def _dtypes(stored: DType, dense: DType) -> tuple[DType, DType]:
+def product_dtypes(stored: DType, dense: DType) -> tuple[DType, DType]:
     """The dtype of a product, and that of its sums."""
     result = _core.promote_types(stored, dense)
     if result.itemsize >= 4:
@@ -62,17 +58,19 @@ class _VectorProduct:
         index, self.indptr = {"cg_index": index_name(pattern.dtype)}, pattern.indptr
         slack = _SLACKS[pattern.longest > _SLACKS[0]]
         self.cuts_rows, self.indices = pattern.longest > slack, pattern.indices
-        self.rows, length = pattern.shape[0], _TILE["CG_BLOCK"] * _TILE["CG_ITEMS"] - slack
+        # Where rows are long, a larger tile leaves less of itself to slack and has more to add.
+        block = 512 if pattern.size >= 8 * pattern.shape[0] or self.cuts_rows else 256
+        self.rows, length = pattern.shape[0], block * _ITEMS - slack
         self.tiles = tiles = -(-(self.rows + pattern.size) // length)
         self.bounds = fresh(self.indptr, 2 * tiles + 2)
         sizes = {"tiles": tiles, "rows": self.rows, "length": length, "slack": slack}
         file, blocks = "kernels/sparse/tiles.cu", tiles // 128 + 1
         cut = Plan(file, "cg_sparse_tiles", index, blocks, 128, **sizes)
         cut.launch(indptr=self.indptr, bounds=self.bounds)
-        defines = index | number_defines(stored, work) | _TILE
+        defines = index | number_defines(stored, work) | {"CG_BLOCK": block, "CG_ITEMS": _ITEMS}
         defines |= {"CG_SLACK": slack, "CG_PLACED": placed}
         file = "kernels/sparse/times_vector.cu"
-        self.plan = Plan(file, "cg_sparse_times_vector", defines, tiles, _TILE["CG_BLOCK"])
+        self.plan = Plan(file, "cg_sparse_times_vector", defines, tiles, block)
 
     def __call__(self, values: ndarray, places: ndarray | None, x: ndarray) -> ndarray:
         out = fresh(x, self.rows)
@@ -135,7 +133,7 @@ def _times_matrix(pattern: Pattern, data: ndarray, x: ndarray) -> ndarray:
     return out
 
 
-def _for_kernel(x: ndarray, dtype: DType) -> ndarray:
+def for_kernel(x: ndarray, dtype: DType) -> ndarray:
     """Dense, and aligned as a whole number, which NumPy does not ask of a complex one."""
     x = dense_vector(x, dtype)
     return x.copy() if dtype.kind == "c" and _core._whereabouts(x)[0] < dtype.itemsize else x
@@ -144,10 +142,10 @@ def _for_kernel(x: ndarray, dtype: DType) -> ndarray:
 def times_dense(entries: Entries, x: ndarray, places: ndarray | None = None) -> ndarray:
     """Compressed rows times a vector or a matrix. With `places`, values are ``data[places]``."""
     pattern, data = entries
-    result, work = _dtypes(data.dtype, x.dtype)
+    result, work = product_dtypes(data.dtype, x.dtype)
     if pattern.size == 0 or x.size == 0:
         return blank(data, (pattern.shape[0], *x.shape[1:]), result)
-    data, x = _for_kernel(data, data.dtype), _for_kernel(x, work)
+    data, x = for_kernel(data, data.dtype), for_kernel(x, work)
     if x.ndim == 1:
         out = _times_vector(pattern, data, x, places)
     elif x.shape[1] == 1:
@@ -168,47 +166,13 @@ def diagonals_times_dense(
     data: ndarray, offsets: ndarray, rows: int, x: ndarray, turned: bool
 ) -> ndarray:
     """Diagonals, with their offsets as int64, or their transpose times a vector or a matrix."""
-    result, work = _dtypes(data.dtype, x.dtype)
+    result, work = product_dtypes(data.dtype, x.dtype)
     shape, (count, pitch) = (rows, *x.shape[1:]), data.shape
     if 0 in (rows, data.size, x.size):
         return blank(data, shape, result)
     out, n = fresh(data, shape, work), len(x)
     sizes = {"rows": rows, "columns": n, "width": x.size // n}
     _diagonals_plan(data.dtype, work, turned, diagonals=count, pitch=pitch, **sizes).launch(
-        offsets=offsets, values=_for_kernel(data, data.dtype), x=_for_kernel(x, work), out=out
+        offsets=offsets, values=for_kernel(data, data.dtype), x=for_kernel(x, work), out=out
     )
     return out if result is work else out.astype(result)
-
-
-def row_range(entries: Entries, start: int, stop: int) -> Entries:
-    """Some neighbouring compressed rows. The data are a view."""
-    old, data = entries
-    if stop - start == old.shape[0]:
-        return entries
-    indptr = old.indptr[start : stop + 1]
-    first, last = indptr[:: max(stop - start, 1)].tolist() if stop > start else (0, 0)
-    shape, canonical = (stop - start, old.shape[1]), old.known_order == (True, True)
-    pattern = Pattern(shape, old.indices[first:last].copy(), indptr - indptr[0], None, canonical)
-    return Entries(pattern, data[first:last])
-
-
-def _expanded_product(a: Entries, b: Entries) -> Entries:
-    """List every term of the product, sort them, and add those that meet."""
-    (chosen, values), owner = b.of_rows(a.pattern.indices)
-    shape = a.pattern.shape[0], chosen.shape[1]
-    terms = Pattern(shape, chosen.indices, rows=take(a.pattern.rows(), owner))
-    return Entries(terms, take(a.data, owner) * values).summed().without_zeros().in_form(True)
-
-
-def times_sparse(a: Entries, b: Entries) -> Entries:
-    """The product of compressed rows, canonical and without zeros."""
-    rows = a.pattern.shape[0]
-    before = running(take(b.pattern.lengths(), a.pattern.indices), INT64)
-    batches = -(-int(before[-1]) // _MOST_TERMS)
-    if batches <= 1:
-        return _expanded_product(a, b)
-    wanted = iota(before, batches) * _MOST_TERMS
-    cuts = uf.minimum(_core._search(take(before, a.pattern.indptr), wanted, False), rows)
-    ends = sorted({*cuts.tolist(), rows})
-    ranges = zip(ends, ends[1:], strict=False)
-    return stacked([_expanded_product(row_range(a, *each), b) for each in ranges])
