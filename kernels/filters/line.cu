@@ -20,7 +20,6 @@
 #define CG_BLOCK 256
 #define CG_RUN 9   /* Odd, so that the runs of a warp start in different banks. */
 #define CG_BATCH 4 /* Loads in flight. A thread may read this far past its windows. */
-#define CG_LEAST_BLOCKS (CG_JOB == CG_WEIGH ? 3 : 4)
 
 typedef struct cg_params {
     const cg_in *x;
@@ -247,7 +246,7 @@ cg_load_tile(const cg_params *p, const cg_in *in, cg_index start, int count, cg_
     }
 }
 
-CG_KERNEL(cg_filter_line, cg_params, CG_RESIDENT(CG_BLOCK, CG_LEAST_BLOCKS))
+CG_KERNEL(cg_filter_line, cg_params, CG_BLOCK)
 {
     CG_SHARED cg_work room[CG_ROOM + 2 * CG_BATCH * CG_CHANNELS];
     cg_work *tile = room + CG_BATCH * CG_CHANNELS, results[CG_RUN];
@@ -285,7 +284,7 @@ CG_KERNEL(cg_filter_line, cg_params, CG_RESIDENT(CG_BLOCK, CG_LEAST_BLOCKS))
 
 #else
 
-CG_KERNEL(cg_filter_line, cg_params, CG_RESIDENT(CG_BLOCK, CG_LEAST_BLOCKS))
+CG_KERNEL(cg_filter_line, cg_params, CG_BLOCK)
 {
     cg_index stripe = (cg_index)cg_block(), run = (cg_index)cg_thread();
     cg_index line = cg_split(&stripe, &p->tiles) * (cg_index)p->width.length;

@@ -30,8 +30,6 @@ typedef struct CG_ALIGNED(16) cg_c128 {
 } cg_c128;
 
 #define CG_WARP 32
-/* In place of CG_KERNEL's `most`: also keeps registers few enough for `blocks` at once. */
-#define CG_RESIDENT(most, blocks) most, blocks
 #define CG_PASTE_(a, b) a##b
 #define CG_PASTE(a, b) CG_PASTE_(a, b)
 

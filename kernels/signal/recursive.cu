@@ -209,7 +209,7 @@ cg_carry_in(const cg_params *p, int block, cg_f64 *shared)
     return state;
 }
 
-CG_KERNEL(cg_filter_recursively, cg_params, CG_RESIDENT(CG_BLOCK, CG_STATES <= 4 ? 4 : 1))
+CG_KERNEL(cg_filter_recursively, cg_params, CG_BLOCK)
 {
     CG_SHARED cg_f64 shared[CG_BLOCK * CG_PITCH];
     const int thread = (int)cg_thread(), team = 1 << (int)p->team_bits,

@@ -214,7 +214,7 @@ cg_store(const cg_params *p, cg_index tile, int part, const cg_point *z)
     }
 }
 
-CG_KERNEL(cg_convolve_tiles, cg_params, CG_RESIDENT(CG_BLOCK, CG_WORDS == 1 ? 3 : 2))
+CG_KERNEL(cg_convolve_tiles, cg_params, CG_BLOCK)
 {
     CG_SHARED cg_u64 shared[CG_BLOCK * (CG_HELD + 1)];
     const cg_index first = (cg_index)cg_block() * (2 / CG_PARTS);
