@@ -73,6 +73,9 @@ def test_lu_of_a_singular_matrix(n):
     p, lower, upper = linalg.lu(a)
     assert_same(p @ lower @ upper, a, atol=1e-12)
     assert linalg.det(a) == 0
+    some = np.stack([a + np.eye(n), a, a.T])
+    p, lower, upper = linalg.lu(some, check_finite=False)
+    assert_same(p @ lower @ upper, some, atol=1e-12)
 
 
 @pytest.mark.parametrize("structure", [None, "sym", "pos", "upper triangular", "diagonal"])

@@ -14,7 +14,7 @@ from ..._routines.indexing.take_put import take_along_axis
 from ..._routines.math import ufuncs as uf
 from ..._runtime.planned_kernel import Plan
 from ...linalg._solving import eliminate
-from ...linalg._stacks import blank, real_dtype, row_major
+from ...linalg._stacks import blank, factor, real_dtype, row_major
 from ._arguments import lapack_dtype, require_finite, stack, warn
 
 __all__ = ["cho_factor", "cholesky", "lu", "lu_factor", "qr"]
@@ -40,11 +40,26 @@ def permutation(pivots: ndarray, length: int, sources: bool) -> ndarray:
 
 
 def packed_lu(a: ndarray, dtype: np.dtype[Any]) -> tuple[ndarray, ndarray]:
-    """Both triangles in one matrix, and the pivots."""
+    """Both triangles in one matrix, and the pivots. They are undefined after a pivot of zero."""
     if a.size == 0:
         return a.astype(dtype), blank(a, "int32", min(a.shape[-2:]))
     parts = eliminate(dtype, a, checks=False)
     return parts.a, (parts.values - 1).astype("int32")
+
+
+def _checked_lu(a: ndarray, check_finite: bool) -> tuple[ndarray, ndarray, bool]:
+    """The same for singular matrices too, and whether there is one. It waits for the device."""
+    dtype = lapack_dtype(a)
+    factors, pivots = packed_lu(a, dtype)
+    diagonal = factors.diagonal(0, -2, -1)
+    if uf.isfinite(a).all() & diagonal.all() if check_finite else diagonal.all():
+        return factors, pivots, False
+    require_finite(check_finite, a)
+    # The library's routine for batches goes wrong after a pivot of zero, and the other does not.
+    singular = ~diagonal.all(-1)
+    parts = factor("lu", dtype, a[singular])
+    factors[singular], pivots[singular] = parts.a, parts.values - 1
+    return factors, pivots, True
 
 
 def lu_factor(
@@ -61,13 +76,11 @@ def lu_factor(
 
     Notes
     -----
-    With `check_finite`, this waits for the device and also warns of a singular matrix.
+    This waits for the device, and warns of a singular matrix.
     """
-    a = stack(a)
-    factors, pivots = packed_lu(a, lapack_dtype(a))
-    diagonal = factors.diagonal(0, -2, -1)
-    if check_finite and not uf.isfinite(a).all() & diagonal.all():
-        require_finite(True, a)
+    factors, pivots, is_singular = _checked_lu(stack(a), check_finite)
+    if is_singular:
+        diagonal = factors.diagonal(0, -2, -1)
         first = int((diagonal == 0).argmax()) % diagonal.shape[-1] + 1
         warn(f"Diagonal number {first} is exactly zero. Singular matrix.")
     return factors, pivots
@@ -86,9 +99,8 @@ def lu(
     rows, so that ``a == L[P] @ U``.
     """
     a = stack(a)
-    require_finite(check_finite, a)
     dtype, m, k = lapack_dtype(a), a.shape[-2], min(a.shape[-2:])
-    factors, pivots = packed_lu(a, dtype)
+    factors, pivots, _ = _checked_lu(a, check_finite)
     lower = row_major(tril(factors[..., :k], -1) + eye(m, k, dtype=dtype))
     upper, rows = row_major(triu(factors[..., :k, :])), permutation(pivots, m, False)
     if permute_l:
