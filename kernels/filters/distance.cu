@@ -11,7 +11,7 @@
 #include "kernels/scalar/common.cuh"
 
 #define CG_BLOCK 256
-#define CG_BATCH 8 /* Loads in flight. */
+#define CG_BATCH 32 /* Loads in flight. */
 
 typedef struct cg_params {
     const cg_f64 *costs; /* Infinite where there is no feature. */
@@ -35,76 +35,85 @@ cg_square(const cg_range *r, cg_f64 steps)
     return (steps * r->spacing) * (steps * r->spacing);
 }
 
-CG_FN cg_index
-cg_clip(const cg_range *r, cg_index j)
-{
-    return j < r->low ? r->low : j > r->high ? r->high : j;
-}
-
-#if CG_GAP == 1
-
-/* Goes outwards, until the way alone costs more than the best so far. */
+/* Offers the candidate j to the positions from i on. */
 CG_FN void
-cg_search(const cg_range *r, cg_index i, cg_index *best, cg_f64 *least)
+cg_offer(const cg_range *r, cg_index j, cg_index i, cg_index *best, cg_f64 *least)
 {
-    const cg_index middle = cg_clip(r, i), away = middle < i ? i - middle : middle - i;
-    const cg_index most = middle - r->low > r->high - middle ? middle - r->low : r->high - middle;
-
-    *best = middle;
-    *least = r->costs[middle * r->inner] + cg_square(r, away);
-    CG_NO_UNROLL
-    for (cg_index by = 1; by <= most && cg_square(r, away + by) <= *least; by += CG_BATCH / 2)
-        CG_EACH(k, CG_BATCH) {
-            const cg_index j = cg_clip(r, k % 2 ? middle + by + k / 2 : middle - by - k / 2);
-            const cg_f64 cost = r->costs[j * r->inner] + cg_square(r, j - i);
-            const bool wins = k % 2 ? cost < *least : cost <= *least;
-
-            *best = wins ? j : *best;
-            *least = wins ? cost : *least;
-        }
-}
-
-#else
-
-/* The two ends bound what any position must pay, which rules out most candidates at a glance. */
-CG_FN void
-cg_search(const cg_range *r, cg_index i, cg_index *best, cg_f64 *least)
-{
-    const cg_f64 first = r->costs[r->low * r->inner], last = r->costs[r->high * r->inner];
-    const cg_f64 to_first = r->low - i, to_last = r->high - i;
-    cg_f64 bound = 0;
+    const cg_f64 own = r->costs[j * r->inner], steps = j - i;
 
     CG_EACH(q, CG_GAP) {
-        const cg_f64 other = last + cg_square(r, to_last - q);
+        const cg_f64 cost = own + cg_square(r, steps - q);
+        const bool wins = (cost < least[q]) | ((cost == least[q]) & (j < best[q]));
 
-        best[q] = r->low;
-        least[q] = first + cg_square(r, to_first - q);
-        bound = CG_BUILTIN(fmax)(bound, other < least[q] ? other : least[q]);
-    }
-    CG_NO_UNROLL
-    for (cg_index start = r->low + 1; start <= r->high; start += CG_BATCH) {
-        cg_u32 worthy = 0;
-
-        CG_EACH(k, CG_BATCH)
-            worthy |= (cg_u32)((r->costs[cg_clip(r, start + k) * r->inner] <= bound) &
-                               (start + k <= r->high))
-                      << (31 - k);
-        CG_NO_UNROLL
-        for (; worthy != 0; worthy ^= 0x80000000u >> cg_clz_u32(worthy)) {
-            const cg_index j = start + cg_clz_u32(worthy);
-            const cg_f64 own = r->costs[j * r->inner], steps = j - i;
-
-            CG_EACH(q, CG_GAP) {
-                const cg_f64 cost = own + cg_square(r, steps - q);
-
-                best[q] = cost < least[q] ? j : best[q];
-                least[q] = cost < least[q] ? cost : least[q];
-            }
-        }
+        best[q] = wins ? j : best[q];
+        least[q] = wins ? cost : least[q];
     }
 }
 
-#endif
+/* Offers up to CG_BATCH candidates, from `first` to `last`. The upper half of its cost rules out
+ * nearly every one. False if the way alone does, and so for all that lie further out. */
+CG_FN bool
+cg_offer_batch(const cg_range *r, cg_index first, cg_index last, cg_index i, cg_index *best,
+               cg_f64 *least)
+{
+    const cg_index beyond = first - i - (CG_GAP - 1);
+    const cg_index away = last < i ? i - last : beyond > 0 ? beyond : 0;
+    cg_f64 bound = least[0];
+
+    CG_EACH(q, CG_GAP)
+        bound = least[q] > bound ? least[q] : bound;
+    /* With room for rounding, and none for infinity. */
+    bound = CG_BUILTIN(fmin)(bound * (1 + 0x1p-40) - cg_square(r, away), 0x1.fffffp1023);
+    if (first > last || bound < 0)
+        return false;
+
+    const cg_u32 *upper = (const cg_u32 *)(r->costs + first * r->inner) + 1;
+    const cg_u32 most = (cg_u32)(cg_bits_of_f64(bound) >> 32);
+    const int count = (int)(last - first) + 1;
+    cg_u32 found[CG_BATCH], lowest = ~0u, worthy = 0;
+
+    CG_EACH(k, CG_BATCH) {
+        found[k] = k < count ? *upper : ~0u;
+        upper += 2 * (cg_i64)r->inner;
+    }
+    /* This exit also keeps the compiler from waiting for each load in turn, to save registers. */
+    CG_EACH(k, CG_BATCH)
+        lowest = found[k] < lowest ? found[k] : lowest;
+    if (lowest > most)
+        return true;
+    CG_EACH(k, CG_BATCH)
+        worthy |= found[k] <= most ? 0x80000000u >> k : 0;
+    CG_NO_UNROLL
+    for (; worthy != 0; worthy ^= 0x80000000u >> cg_clz_u32(worthy))
+        cg_offer(r, first + cg_clz_u32(worthy), i, best, least);
+    return true;
+}
+
+/* Starts from three guesses, and goes outwards to the left and to the right in turn. */
+CG_FN void
+cg_search(const cg_range *r, cg_index i, cg_index *best, cg_f64 *least)
+{
+    const cg_index middle = i < r->low ? r->low : i > r->high ? r->high : i;
+    cg_index left = middle - 1, right = middle + 1;
+    bool goes_left = true, goes_right = true;
+
+    CG_EACH(q, CG_GAP) {
+        best[q] = r->low;
+        least[q] = r->costs[r->low * r->inner] + cg_square(r, (cg_f64)(r->low - i) - q);
+    }
+    cg_offer(r, middle, i, best, least);
+    cg_offer(r, r->high, i, best, least);
+    CG_NO_UNROLL
+    while (goes_left || goes_right) {
+        const cg_index first = left - r->low > CG_BATCH ? left - CG_BATCH + 1 : r->low + 1;
+        const cg_index last = r->high - right > CG_BATCH ? right + CG_BATCH - 1 : r->high - 1;
+
+        goes_left = goes_left && cg_offer_batch(r, first, left, i, best, least);
+        goes_right = goes_right && cg_offer_batch(r, right, last, i, best, least);
+        left = first - 1;
+        right = last + 1;
+    }
+}
 
 CG_KERNEL(cg_distance, cg_params, CG_BLOCK)
 {
