@@ -29,6 +29,7 @@ from ..ndimage import _line_kernel as lines
 from ..ndimage._arguments import FLOAT32, FLOAT64, DType, by_products
 from ..ndimage._footprint_kernel import Footprint
 from ._fft_convolution import convolve_by_fft
+from ._tile_kernel import column_bits
 
 __all__ = [
     "choose_conv_method",
@@ -137,8 +138,10 @@ def _direct(
     return by_products(apply, x, kernel, fill, dtype)
 
 
-def _is_direct_faster(x: ndarray, kernel: ndarray, part: _Part, dtype: DType) -> bool:
-    """Both costs are counted in terms of the direct sum."""
+def _is_direct_faster(
+    x: ndarray, kernel: ndarray, part: _Part, dtype: DType, in_tiles: bool = False
+) -> bool:
+    """Both costs are counted in terms of the direct sum. An FFT `in_tiles` has few launches."""
     taps, parts = min(x.size, kernel.size), 4 if dtype.kind == "c" else 1
     terms, size = (
         math.prod(part.shape) * taps * parts,
@@ -147,7 +150,7 @@ def _is_direct_faster(x: ndarray, kernel: ndarray, part: _Part, dtype: DType) ->
     if _core._whereabouts(x)[3]:
         return terms <= 24 * size + 100_000
     along_one = max(kernel.shape) == kernel.size
-    launches = 2e8 if taps <= _MOST_SHORT_SUM else 0
+    launches = 2e8 if taps <= _MOST_SHORT_SUM and not in_tiles else 0
     return terms <= (40 if along_one else 16) * max(4, dtype.itemsize) * size + launches
 
 
@@ -186,7 +189,8 @@ def fftconvolve(in1: ArrayLike, in2: ArrayLike, mode: str = "full", axes: Any = 
     if kernel.size > x.size:
         x, kernel = kernel, x
     slides = all(kernel.shape[d] == 1 for d in chosen if d not in axes)
-    if slides and _is_direct_faster(x, kernel, part, dtype):
+    in_tiles = column_bits(kernel.shape, part.shape, dtype.kind == "c") is not None
+    if slides and _is_direct_faster(x, kernel, part, dtype, in_tiles):
         return _direct(x, kernel, part, dtype)
     return _by_fft(x, kernel, part, dtype, axes)
 
