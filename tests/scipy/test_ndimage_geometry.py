@@ -60,6 +60,14 @@ def test_geometric_transforms():
     check("ndimage.zoom", sample((9, 10, 11), "float64"), 1.3, order=4, mode="mirror", error=1e-13)
 
 
+def test_an_axis_that_stays_in_place():
+    colours = sample((40, 45, 3), "uint8")
+    check("ndimage.zoom", colours, (1.5, 0.7, 1), order=1)
+    check("ndimage.zoom", colours, (2, 1, 1), float, mode="grid-wrap", grid_mode=True, error=1e-13)
+    check("ndimage.shift", IMAGE, (0, 2.5), mode="nearest", error=1e-13)
+    check("ndimage.shift", np.where(IMAGE > 1.9, np.nan, IMAGE), (0, 2.5), order=1)
+
+
 @pytest.mark.parametrize("dtype", ["uint8", "int16"])
 def test_integers_are_rounded_and_clipped(dtype):
     limits = np.iinfo(dtype)

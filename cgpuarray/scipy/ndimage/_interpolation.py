@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from ..._base.arguments import ArrayLike, integer_tuple
+from ..._base.arguments import ArrayLike, integer_tuple, is_exact
 from ..._base.warnings import warn
 from ..._core import asarray, ndarray
 from . import _spline_kernel as splines
@@ -91,6 +91,14 @@ def _interpolate(
     if x.ndim == 0 or not points.shape:
         raise RuntimeError("input and output rank must be > 0")
     dtype = result_dtype(output, x.dtype, points.shape, x.dtype.kind == "c")
+    # An axis that stays in place, such as that of colours, needs no taps; but in SciPy a linear
+    # weight of zero still passes on a NaN.
+    if points.kind == splines.SCALED and (
+        prefilter if order > 1 else order == 0 or is_exact(x.dtype)
+    ):
+        axes = zip(x.shape, points.shape, points.numbers, strict=True)
+        stays = [n == m and by == 1 and before == -after for n, m, (before, by, after) in axes]
+        points = points._replace(planes=tuple(d for d in range(x.ndim) if stays[d]))
     result = by_parts(
         lambda y, c, to: splines.evaluate(y, points, int(order), mode, c, prefilter, to),
         x,
