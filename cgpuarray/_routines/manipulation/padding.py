@@ -174,7 +174,7 @@ def _pad_by_mode(x: ndarray, widths: _Widths, mode: str, option: Any) -> ndarray
     small = x.size <= _SMALL
     if mode == "empty" or (x.size == 0 and mode != "constant"):
         return _framed(x, widths)
-    if small and mode == "constant" and np.isscalar(option):
+    if mode == "constant" and np.isscalar(option):
         return _framed(x, widths, _constant(option, x.dtype))
     if small and x.ndim and mode in ("edge", "wrap", "reflect", "symmetric") and option != "odd":
         return _gathered(x, widths, mode)
@@ -186,6 +186,8 @@ def _pad_by_mode(x: ndarray, widths: _Widths, mode: str, option: Any) -> ndarray
     else:
         options = [option] * x.ndim
     padded, interior = _framed(x, widths), _interior(x, widths)
+    if not small:  # Fused with the margins, the copy would test each element against each of them.
+        _core.evaluate(padded)
     for axis, inside in enumerate(interior):
         # The corners are left to the later axes, which fill them from these margins.
         line = moveaxis(padded[(..., *interior[axis + 1 :])], axis, 0)

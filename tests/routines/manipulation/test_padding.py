@@ -115,6 +115,14 @@ def test_a_small_array_takes_few_launches(mode, launches):
     assert moved["launches"] <= launches
 
 
+@pytest.mark.parametrize("mode", ["constant", "edge"])
+def test_a_large_array_is_read_once_and_written_once(mode):
+    x = cg.array(np.ones((1100, 1000), "float32"))
+    with cg.profile() as profile:
+        cg.evaluate(cg.pad(x, 1, mode))
+    assert profile.total.bytes_moved < 2.1 * x.nbytes
+
+
 @pytest.mark.parametrize(
     "misuse",
     [
