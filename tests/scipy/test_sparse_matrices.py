@@ -140,7 +140,7 @@ def test_builders():
             lines[2] @ sp.coo_array(lines[0]),
             sp.kron(sp.coo_matrix(lines), lines, "coo"),
             sp.kron(*[sp.coo_array(([1], ([2**20], [5])))] * 2).row,
-            sp.csr_array(([2**63 + 1], ([0], [0])), dtype="uint64"),
+            sp.csr_array(([2**63 + 1, 0], ([0, 1], [0, 0])), dtype="uint64"),
         )
 
     compare(scenario)

@@ -58,7 +58,9 @@ def values_of(x: Any, dtype: Any = None, copy: bool = False) -> ndarray:
     """`x` on the device, in a dtype that sparse matrices hold."""
     if not isinstance(x, ndarray) and not _core._holds_device_array(x):
         is_foreign = hasattr(x, "__dlpack__") and not isinstance(x, np.ndarray)
-        x = x if is_foreign else np.asarray(x, dtype)
+        # With no dtype, a list's ints beyond int64 would pass through floats.
+        exact = np.uint64 if dtype is not None and np.dtype(dtype) == np.uint64 else None
+        x = x if is_foreign else np.asarray(x, exact)
     if dtype is not None or isinstance(x, np.ndarray):
         dtype = value_dtype(x.dtype if dtype is None else dtype)
     x = asarray(x, dtype, copy=copy or None)
