@@ -497,6 +497,7 @@ def _fft(
     axes: tuple[int, ...],
     odd: bool,
     whole: bool,
+    spent: bool,
     scale: float,
     x: ndarray,
     /,

@@ -13,6 +13,7 @@ from .. import _core
 from .._base.arguments import is_exact
 from .._core import ndarray
 from .._routines.math import ufuncs as uf
+from . import _long_columns
 
 Step: TypeAlias = Callable[[ndarray], ndarray]
 
@@ -60,8 +61,16 @@ def _passes(kind: Kind, axes: list[int], lengths: list[int]) -> list[dict[int, i
     return passes[::-1] if kind == Kind.TO_REAL else passes
 
 
-def _one_pass(kind: Kind, lengths: dict[int, int], dtype: np.dtype[Any], power: float) -> Step:
-    """Make the step that transforms an array of `dtype`, which has the right shape already."""
+def _to_real_in_stages(single: bool, odd: bool, scale: float, x: ndarray) -> ndarray:
+    short = _long_columns.first_stage(x, scale)
+    columns = _core._fft(Kind.INVERSE, single, (0,), False, False, True, 1, short)
+    return _core._fft(Kind.TO_REAL, single, (1,), odd, False, True, 1, columns.reshape(x.shape))
+
+
+def _one_pass(
+    kind: Kind, lengths: dict[int, int], shape: tuple[int, ...], dtype: np.dtype[Any], power: float
+) -> Step:
+    """Make the step that transforms an array of this `shape` and `dtype`."""
     single = not is_exact(dtype) and dtype.itemsize <= (8 if dtype.kind == "c" else 4)
     axes = tuple(axis for axis, n in lengths.items() if n > 1)
     last = [*lengths.values()][-1]
@@ -69,18 +78,22 @@ def _one_pass(kind: Kind, lengths: dict[int, int], dtype: np.dtype[Any], power: 
 
     # The library takes no transform of length 1, which changes nothing but the type.
     if last == 1 and kind == Kind.TO_REAL:
-        inverse = _one_pass(Kind.INVERSE, lengths, dtype, power)
+        inverse = _one_pass(Kind.INVERSE, lengths, shape, dtype, power)
         return lambda x: inverse(x).real.copy("K")
     if not axes:
         return lambda x: x.astype(np.complex64 if single else np.complex128)
     if dtype.kind != "c" and kind == Kind.INVERSE:
-        forward = _one_pass(Kind.FORWARD, lengths, dtype, power)
+        forward = _one_pass(Kind.FORWARD, lengths, shape, dtype, power)
         return lambda x: uf.conjugate(forward(x))
 
     # The spectrum of real numbers is symmetric, so half the work gives all of it.
     whole = dtype.kind != "c" and (kind == Kind.FORWARD or last == 1)
     code = int(Kind.FROM_REAL if whole else kind)
-    return functools.partial(_core._fft, code, single, axes, last % 2 == 1, whole, scale)
+    direct = functools.partial(_core._fft, code, single, axes, last % 2 == 1, whole, False, scale)
+    if kind == Kind.TO_REAL and axes == (0, 1) and _long_columns.suits(shape, dtype):
+        staged = functools.partial(_to_real_in_stages, single, last % 2 == 1, scale)
+        return lambda x: staged(x) if x.flags.c_contiguous else direct(x)
+    return direct
 
 
 @functools.lru_cache(maxsize=256)
@@ -117,7 +130,7 @@ def plan(
         wanted = half if this == Kind.TO_REAL else full
         if wanted != shape:
             steps.append(functools.partial(resize, wanted))
-        steps.append(_one_pass(this, lengths_by_axis, dtype, power))
+        steps.append(_one_pass(this, lengths_by_axis, wanted, dtype, power))
         shape = half if this == Kind.FROM_REAL else full
         given, dtype = dtype, pair
 

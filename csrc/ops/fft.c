@@ -88,8 +88,7 @@ is_usable(const cg_array *x, const arrangement *plan)
         if (plan->in.shape[d] > 1 && x->layout.strides[d] != plan->in.strides[d])
             return false;
     return x->layout.dtype == plan->in.dtype &&
-           cg_array_alignment(x) >= (plan->shape.single ? 8 : 16) &&
-           plan->shape.kind != CG_FFT_TO_REAL;
+           cg_array_alignment(x) >= (plan->shape.single ? 8 : 16);
 }
 
 /* A deferred `x * scale` with the dense `layout`. */
@@ -178,11 +177,11 @@ run(const arrangement *plan, const cg_array *in, const cg_array *out)
     return status;
 }
 
-/* Overwrites only its own copy of `x`, so it can be tried again. */
+/* Nothing fails once it has overwritten a spent `x`, so it can be tried again. */
 static cg_status
 transform(const cg_array *x, const cg_fft_options *options, cg_array *result)
 {
-    /* That transform always needs a copy of its input, into which the scaling fuses. Any other's
+    /* That transform overwrites its input, and the scaling fuses into a copy. Any other's
      * scaling is left to fuse into what reads the result. */
     const bool scale_first = options->kind == CG_FFT_TO_REAL;
     cg_device *device = x->storage->device;
@@ -193,8 +192,13 @@ transform(const cg_array *x, const cg_fft_options *options, cg_array *result)
     result->storage = copy.storage = out.storage = NULL;
     CG_TRY(device->backend->require(device, CG_LIBRARY_FFT));
     CG_TRY(arrange(&x->layout, options, &plan));
-    if (!is_usable(x, &plan))
+    const bool usable = is_usable(x, &plan);
+    if (usable && options->spent && options->scale == 1) {
+        cg_borrow(&copy, x);
+        cg_storage_retain(copy.storage);
+    } else if (!usable || scale_first) {
         CG_TRY(scaled(x, scale_first ? options->scale : 1, &plan.in, &copy));
+    }
     if (copy.storage != NULL && plan.in.dtype == plan.out.dtype) {
         cg_borrow(&out, &copy);
         cg_storage_retain(out.storage);

@@ -6,7 +6,7 @@ from helpers import LAYOUTS, assert_same, compare, compare_errors, counting, sam
 
 import cgpuarray as cg
 from cgpuarray import _core
-from cgpuarray.fft import _host
+from cgpuarray.fft import _host, _long_columns, _steps
 
 ALONG_ONE = ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]
 ALONG_MANY = ["fftn", "ifftn", "rfftn", "irfftn"]
@@ -163,16 +163,6 @@ def test_no_needless_pass(scenario, launches):
     assert moved["launches"] == launches
 
 
-def test_a_reader_of_a_real_signals_spectrum_completes_it():
-    a = sample((8, 9), "float64")
-    x, k = cg.asarray(a), cg.asarray(a[0])
-    with cg.fusion(True), counting() as moved:
-        result = x + cg.fft.ifftn(1j * k * cg.fft.fftn(x))
-        cg.evaluate(result)
-    assert moved["launches"] == 4
-    assert_same(result, a + np.fft.ifftn(1j * a[0] * np.fft.fftn(a)), atol=1e-13)
-
-
 @pytest.mark.parametrize("name", ["fftn", "ifftn"])
 def test_a_spectrum_is_the_same_pending_or_stored(name):
     x = cg.asarray(sample((4, 5, 6), "float64"))
@@ -208,6 +198,47 @@ def test_the_library_is_given_a_hermitian_spectrum(axes, n):
         plane = spectrum[..., k]
         image = np.roll(np.flip(plane, inner), 1, inner) if inner else plane
         np.testing.assert_array_equal(plane, image.conj())
+
+
+@pytest.fixture
+def _short_columns_count_as_long(monkeypatch):
+    monkeypatch.setattr(_long_columns, "least_column_bytes", 64)
+    monkeypatch.setattr(_long_columns, "least_bytes", 1)
+    _steps.plan.cache_clear()
+    yield
+    _steps.plan.cache_clear()
+
+
+@pytest.mark.usefixtures("_short_columns_count_as_long")
+def test_long_columns():
+    name = "irfft2"
+    a = signal(name, (40, 7))
+    for keywords in [{}, {"norm": "ortho"}, {"s": (48, 9)}, {"s": (8, 6)}, {"axes": (1, 0)}]:
+        check(name, a, **keywords)
+    check(name, a.T.copy(), axes=(1, 0))
+    check(name, a.astype("F"))
+    compare(lambda xp, x: xp.fft.irfft2(x), np.ones((64, 9), "D"))
+
+
+@pytest.mark.usefixtures("_short_columns_count_as_long")
+def test_long_columns_start_in_the_pass_that_computes_them():
+    x = cg.asarray(signal("fft", (40, 7)))
+    with cg.fusion(True), counting() as moved:
+        pending = cg.fft.irfft2(x * 2j)
+    assert moved["launches"] == 4
+    stored = x * 2j
+    cg.evaluate(stored)
+    assert_same(cg.fft.irfft2(stored), pending.get())
+
+
+def test_a_derivative_makes_one_pass_between_its_transforms_and_none_after():
+    a = sample((8, 9), "float64")
+    x, k = cg.asarray(a), cg.asarray(a[0])
+    with cg.fusion(True), counting() as moved:
+        result = x * cg.real(cg.fft.ifftn(1j * k * cg.fft.fftn(x)))
+        cg.evaluate(result)
+    assert moved["launches"] == 4
+    assert_same(result, a * np.fft.ifftn(1j * a[0] * np.fft.fftn(a)).real, atol=1e-13)
 
 
 def test_deprecated_arguments():
