@@ -7,6 +7,7 @@ from .. import _core
 from .._base.arguments import ArrayLike, DTypeLike, Integers, integer_tuple, working_dtype
 from .._core import ndarray
 from . import _library_conv, _native_conv
+from ._conv_backend import seems_faster_natively, time_of
 from ._geometry import Geometry, Shape, of_conv, of_conv_transpose
 from ._library_conv import PlanningError, Wishes, has_library
 from ._support import check_result, empty_image, floating, is_channels_last, parameter
@@ -21,6 +22,10 @@ __all__ = [
 ]
 
 _X, _W, _Y = range(3)
+_MOST_TIMED = 1024
+
+# For each convolution that `autotune` has timed, whether our own kernel won.
+_timed: dict[Any, bool] = {}
 
 
 class _Options(TypedDict, total=False):
@@ -73,13 +78,9 @@ def _on_library(
     channels_last: bool,
     call: Any,
 ) -> bool:
-    """Do the job on cuDNN, unless our own kernel is to do it."""
+    """Do the job on cuDNN, if it can."""
     geometry, backend, wishes = set_up
     result = tensors[written]
-    if backend == "native" or geometry.x[0] == 0:
-        return False
-    if backend == "auto" and not has_library(result):
-        return False
     if tensors[written - 1].itemsize != result.itemsize:
         tensors = [a.astype(result.dtype, copy=False) for a in tensors]
         wishes, call = wishes._replace(widened=True), None
@@ -96,6 +97,29 @@ def _on_library(
             "options and this workspace; backend='auto' would use our own kernel"
         )
     return done
+
+
+def _is_for_library(
+    set_up: tuple[Geometry, str, Wishes], tensors: list[ndarray], written: int, channels_last: bool
+) -> bool:
+    (geometry, backend, wishes), given = set_up, tensors[written - 1]
+    if backend != "auto" or geometry.x[0] == 0:
+        return backend == "cudnn" and geometry.x[0] > 0
+    problem = geometry, written, given.dtype, channels_last, wishes.tf32
+    if not wishes.autotune or given.itemsize == 2 or _core._is_deterministic():
+        return not seems_faster_natively(*problem) and has_library(given)
+
+    key, work = (problem, given.device), (set_up, tensors, written, channels_last, None)
+    if (is_native := _timed.get(key)) is None:
+        if not (has_library(given) and _on_library(*work)):
+            return False
+        with given.device:
+            native = time_of(lambda: _native_conv.JOBS[written](geometry, *tensors))
+            is_native = native < time_of(lambda: _on_library(*work))
+        if len(_timed) >= _MOST_TIMED:
+            _timed.clear()
+        is_native = _timed.setdefault(key, is_native)
+    return not is_native
 
 
 def _check_ending(result: ndarray, bias: ArrayLike, out: ndarray | None) -> None:
@@ -150,7 +174,8 @@ def _compute(
     result = empty_image(geometry[:3][job.written], first, dtype, channels_last)
     _check_ending(result, bias, out)
     tensors[job.written] = result
-    if not _on_library(set_up, tensors, job.written, channels_last, call):
+    work = set_up, tensors, job.written, channels_last
+    if not (_is_for_library(*work) and _on_library(*work, call)):
         _native_conv.JOBS[job.written](geometry, *tensors)
     return result
 
@@ -228,9 +253,9 @@ def conv(
     groups : int, default 1
         The channels and the filters fall into this many groups, which do not meet.
     backend : {"auto", "cudnn", "native"}
-        "auto" is cuDNN where it is installed and accepts the shapes, and else our own kernel.
+        "auto" is the one that the shapes suggest is faster, and our own kernel without cuDNN.
     autotune : bool, default False
-        Time cuDNN's plans at the first call with these shapes, in place of trusting its heuristics.
+        Time cuDNN's plans, and for "auto" our own kernel, at the first call with these shapes.
         `cg.deterministic` overrides it.
     tf32 : bool, default False
         Let cuDNN round float32 inputs to TF32, for tensor cores.

@@ -15,6 +15,7 @@ from .. import _core
 from .._base.warnings import PerformanceWarning, warn
 from .._core import ndarray
 from .._runtime.evaluation import forbid_transfers
+from ._conv_backend import time_of
 from ._geometry import Geometry, Shape
 from ._support import packed
 
@@ -121,18 +122,11 @@ class _Choice:
             yield self.ready[place]
 
     def _time(self, engine: tuple[int, int], tensors: list[ndarray]) -> float:
-        with tensors[0].device:
-            start, end = _core.Event(), _core.Event()
-            try:
-                _core._conv_run(self.problem, *engine, *tensors)
-                start.record()
-                for _ in range(3):
-                    _core._conv_run(self.problem, *engine, *tensors)
-            except (MemoryError, NotImplementedError):
-                return math.inf
-            end.record()
-            end.synchronize()
-            return _core.get_elapsed_time(start, end)
+        try:
+            with tensors[0].device:
+                return time_of(lambda: _core._conv_run(self.problem, *engine, *tensors))
+        except (MemoryError, NotImplementedError):
+            return math.inf
 
     def _agree(self, engines: list[tuple[int, int]], tensors: list[ndarray], written: int) -> bool:
         """Whether two engines give the same results on seeded operands of the same layout."""

@@ -38,7 +38,8 @@ class Product(NamedTuple):
     b_along_k: bool
 
 
-def _tile(m: int, n: int, dtype: np.dtype[Any]) -> tuple[int, int]:
+def tile(m: int, n: int, dtype: np.dtype[Any]) -> tuple[int, int]:
+    """The rows and columns of the result that one block computes."""
     if dtype.itemsize == 8:  # Larger tiles would not fit the registers or the shared memory.
         return (16 if m <= 16 else 64), 64
     return (16 if m <= 16 else 64 if m <= 64 or 0 < m % 128 <= 64 else 128), (
@@ -48,7 +49,7 @@ def _tile(m: int, n: int, dtype: np.dtype[Any]) -> tuple[int, int]:
 
 def count_splits(m: int, n: int, k: int, groups: int, dtype: np.dtype[Any], processors: int) -> int:
     """Into how many parts to cut the sum, so that the device is full."""
-    tile_m, tile_n = _tile(m, n, dtype)
+    tile_m, tile_n = tile(m, n, dtype)
     tiles = -(-m // tile_m) * -(-n // tile_n) * groups
     resident = processors * (2 if tile_m == 128 else 3)
     wanted = max(min(resident // tiles, k // _LEAST_SPAN), k // _MOST_SPAN)
@@ -97,7 +98,7 @@ def plan(
     (m, m_in_a, m_in_c), (groups, group_in_a, group_in_b, group_in_c) = product.m, product.groups
     n_count, k_count = (math.prod(a.length for a in axes) for axes in (product.n, product.k))
     n, k = _merged(product.n), _merged(product.k)
-    tile_m, tile_n = _tile(m, n_count, dtype)
+    tile_m, tile_n = tile(m, n_count, dtype)
 
     a_along_k = m == 1 or 0 < abs(k[0].other) < abs(m_in_a)
     a_loops = [(m, m_in_a), *((axis.length, axis.other) for axis in k)]

@@ -7,7 +7,7 @@ from helpers import LAYOUTS, assert_same, sample
 
 import cgpuarray as cg
 from cgpuarray import nn
-from cgpuarray.nn import _library_conv
+from cgpuarray.nn import _conv, _conv_backend, _geometry, _library_conv
 
 
 def reference(x, w, stride=1, padding=0, dilation=1, groups=1):
@@ -32,7 +32,7 @@ def reference(x, w, stride=1, padding=0, dilation=1, groups=1):
 
 @pytest.fixture(params=["auto", "native"])
 def backend(request):
-    """On a GPU the first is cuDNN, for all that it accepts."""
+    """On a GPU the first is cuDNN, for nearly all of these small shapes."""
     return request.param
 
 
@@ -289,6 +289,46 @@ def test_an_engine_that_may_round_is_used_only_if_it_does_not(monkeypatch, parts
         y = nn.conv(cg.ones((2, 8, 90), "float16"), cg.ones((4, 8, 3), "float16"), backend="cudnn")
     assert used == [0, 1, chosen]
     assert_same(y, np.full((2, 4, 88), 24, "float16"))
+
+
+@pytest.mark.parametrize(
+    ("x", "w", "dtype", "options", "is_native"),
+    [
+        ((32, 128, 128, 128), (3, 128, 3, 3), "float32", {}, True),
+        ((32, 128, 128, 128), (3, 128, 3, 3), "float16", {}, False),
+        ((2, 128, 8, 8), (3, 128, 3, 3), "float32", {}, False),
+        ((32, 128, 56, 56), (128, 1, 3, 3), "float32", {"groups": 128}, False),
+        ((64, 128, 32, 32), (64, 128, 1, 1), "float32", {}, True),
+        ((64, 128, 32, 32), (64, 128, 1, 1), "float32", {"tf32": True}, False),
+    ],
+)
+def test_the_shapes_choose_the_back_end(x, w, dtype, options, is_native):
+    geometry = _geometry.of_conv(x, w, 1, 0, 1, options.get("groups", 1))
+    problem = geometry, 0, np.dtype(dtype), True, "tf32" in options
+    assert _conv_backend.seems_faster_natively(*problem) == is_native
+
+
+@pytest.mark.parametrize("is_native", [False, True])
+def test_auto_follows_the_estimate_and_autotune_the_clock(monkeypatch, is_native):
+    def library(geometry, tensors, written, *rest):
+        tensors[written][...] = 0
+        return True
+
+    times = [2, 1] if is_native else [1, 2]  # Of our own kernel, and then of cuDNN.
+    monkeypatch.setattr(_library_conv, "run", library)
+    monkeypatch.setattr(_library_conv, "shortcuts", {})
+    monkeypatch.setattr(_conv, "has_library", lambda like: True)
+    monkeypatch.setattr(_conv, "_timed", {})
+    monkeypatch.setattr(_conv, "seems_faster_natively", lambda *problem: is_native)
+    monkeypatch.setattr(_conv, "time_of", lambda run: times.pop(0))
+    x, w = whole((2, 4, 6, 6)), whole((4, 4, 3, 3), seed=1)
+    ours = reference(x, w).astype("float32")
+    assert_same(nn.conv(x, w), ours * is_native)
+    with cg.deterministic():
+        assert_same(nn.conv(x, w, autotune=True), ours * is_native)
+    for _ in range(2):
+        assert_same(nn.conv(x, w, autotune=True), ours * (not is_native))
+    assert not times
 
 
 def test_a_failure_of_cudnn_is_told_and_does_not_turn_it_off(monkeypatch):
