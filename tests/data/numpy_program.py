@@ -151,6 +151,7 @@ def indexing_with_arrays():
     x[i] = x + x
     x[x < 5] = 0
     np.add.at(x, i, x.copy())
+    x.flat[i < 2] = x.flat[i > N - 3]
     return large(x[i])[:3], large(np.ones(N, "f8")[i]).sum(), large(np.array([3.0, 4])[i % 2])[:2]
 
 

@@ -8,7 +8,7 @@
 typedef enum key_kind { FAILED = -1, ELEMENT, VIEW, ADVANCED } key_kind;
 
 static PyObject *get_item, *set_item, *assign_all;
-static PyMappingMethods numpys; /* As they were before they were hooked. */
+static PyMappingMethods numpys, numpys_flat; /* As they were before they were hooked. */
 
 static inline bool
 is_integer(PyObject *item)
@@ -347,9 +347,33 @@ host_assign_subscript(PyObject *self, PyObject *key, PyObject *value)
     return result;
 }
 
+/* `flat` takes a mask only if it is NumPy's own array. */
+static PyObject *
+flat_subscript(PyObject *self, PyObject *key)
+{
+    PyObject *result = cg_py_host_values(key);
+
+    if (result != NULL)
+        Py_SETREF(result, numpys_flat.mp_subscript(self, result));
+    return result;
+}
+
+static int
+flat_assign_subscript(PyObject *self, PyObject *key, PyObject *value)
+{
+    PyObject *host_key = cg_py_host_values(key);
+    const int result = host_key ? numpys_flat.mp_ass_subscript(self, host_key, value) : -1;
+
+    Py_XDECREF(host_key);
+    return result;
+}
+
 void
 cg_py_hook_host_indexing(void)
 {
+    numpys_flat = *PyArrayIter_Type.tp_as_mapping;
+    PyArrayIter_Type.tp_as_mapping->mp_subscript = flat_subscript;
+    PyArrayIter_Type.tp_as_mapping->mp_ass_subscript = flat_assign_subscript;
     numpys = *PyArray_Type.tp_as_mapping;
     PyArray_Type.tp_as_mapping->mp_subscript = host_subscript;
     PyArray_Type.tp_as_mapping->mp_ass_subscript = host_assign_subscript;
