@@ -67,6 +67,16 @@ def small_arrays_broadcast_to_large_ones():
 
 
 @case
+def a_function_called_again_does_the_same():
+    def calls(x):
+        halves = np.split(x, 2)
+        x.reshape(20, 20)[0], halves[1][0] = 1, 2
+        return x.sum(), large(np.roll(x, 1))[0], np.asarray(x) is x, failure(lambda: x.sum(axis=1))
+
+    return calls(ramp()), calls(ramp())
+
+
+@case
 def other_dtypes():
     x = ramp()
     words = np.where(x < 3, "low", "high")
@@ -381,6 +391,17 @@ def pandas_keeps_no_array_of_the_device():
     shared = pd.Series(x, copy=False)
     x[1] = 0
     return frame.loc[7.0, "a"], frame.set_axis(ramp()).index.is_unique, shared.rank()[1]
+
+
+@case
+def torch_shares_the_memory():
+    import torch
+
+    x = ramp()
+    shared = [torch.from_numpy(x), torch.as_tensor(x), torch.asarray(obj=x)]
+    copied = torch.tensor(x)
+    x += 1
+    return [each.sum() for each in (*shared, copied)]
 
 
 @case

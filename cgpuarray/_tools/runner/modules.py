@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ... import _core
-from . import generators, lookalikes, methods, report, routes, sparse
+from . import generators, libraries, lookalikes, report, routes, sparse
 from .routes import Measure
 
 included: set[str] = set()
@@ -30,10 +30,11 @@ _PARTS_OF_NUMPY = frozenset(
 )
 # Their functions hand arrays to compiled code as they are, so each is given NumPy's views.
 _COMPILED = ("cv2", "pandas", "pywt", "skimage")
-_WITH_METHODS = {
-    "pandas": methods.install_pandas,
-    "scipy.interpolate": methods.install_interpolators,
+_INSTALLERS = {
+    "pandas": libraries.install_pandas,
+    "scipy.interpolate": libraries.install_interpolators,
     "scipy.sparse": sparse.install,
+    "torch": libraries.install_torch,
 }
 _DISPATCHED = type(np.sum)
 _SCIPYS_CALLABLES = ("_Function", "MultiUFunc")  # The types of scipy.fft.fft and of sph_harm_y.
@@ -140,13 +141,13 @@ class _Resolver:
 def stand_in(module: Any) -> Any:
     """What the user gets for `module`, which may be any object."""
     name = vars(module).get("__name__", "") if type(module) is ModuleType else ""
+    for package, install in _INSTALLERS.items():
+        if _is_on and f"{name}.".startswith(f"{package}."):
+            install()
     is_wrapped = name.partition(".")[0] in ("scipy", *_COMPILED) and "._" not in name
     if not (_is_on and (is_wrapped or name in _PARTS_OF_NUMPY)):
         return module
     if name not in _stand_ins or _Resolver.undo(_stand_ins[name]) is not module:
-        for package, install in _WITH_METHODS.items():
-            if f"{name}.".startswith(f"{package}."):
-                install()
         made = _stand_ins[name] = _core._redirected(module, _Resolver(name))
         _originals[id(made)] = made, module
     return _stand_ins[name]

@@ -65,6 +65,7 @@ _VIEW_EACH = frozenset("atleast_1d atleast_2d atleast_3d broadcast_arrays".split
 _INDEXING = frozenset(
     "at choose getitem power put put_along_axis reduceat setitem take take_along_axis".split()
 )
+_WITH_RULES = _UNSPECIFIED | _OF_THE_HOST | _INDEXING
 # Ours give Python's numbers, which print otherwise than SciPy's.
 _POSITIONS = frozenset("center_of_mass extrema maximum_position minimum_position".split())
 
@@ -156,7 +157,10 @@ def route(function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> 
     for joiner in ("c_", "mgrid", "r_"):
         if owner is getattr(np, joiner):
             return run(joiner, function, _ours("numpy", joiner).__getitem__, args, kwargs)
-    return run(name, function, _twin(function), args, kwargs)
+    twin = _twin(function)
+    if twin is not None and name not in _WITH_RULES:
+        _core._add_twin(function, twin, _brought)
+    return run(name, function, twin, args, kwargs)
 
 
 def _is_swapped(value: Any) -> bool:

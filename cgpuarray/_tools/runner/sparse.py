@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ... import _core
-from . import methods, report, routes
+from . import libraries, report, routes
 
 _SOLVERS = frozenset("bicgstab cg eigsh gmres lsmr lsqr minres spsolve svds".split())
 _FACTORIZATIONS = frozenset(("factorized", "spilu", "splu"))
@@ -128,7 +128,7 @@ def install() -> None:
     for cls, _ in _classes():
         is_matrix = cls.__name__.endswith("matrix")
         for name in ("__matmul__", "dot", "__mul__")[: 2 + is_matrix]:
-            methods.take_over(cls, name, _multiply)
+            libraries.take_over(cls, name, _multiply)
 
 
 def _solve(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -89,8 +89,7 @@ get_view(PyObject *self, void *closure)
         Py_DECREF(view);
         return Py_NewRef(self);
     }
-    if (view != NULL &&
-        ((cg_ndarray *)view)->array.storage == ((cg_ndarray *)device)->array.storage)
+    if (view != NULL && cg_py_is_view_of(view, self))
         return cg_py_place(view, self);
     return cg_py_bring(view);
 }

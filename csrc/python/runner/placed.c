@@ -297,9 +297,7 @@ host_values(PyObject *self, PyObject *ignored CG_PY_UNUSED)
 static PyObject *
 place_view(PyObject *self, PyObject *device)
 {
-    const cg_storage *storage = ((cg_ndarray *)((cg_placed *)self)->device)->array.storage;
-
-    if (!cg_py_is_array(device) || ((cg_ndarray *)device)->array.storage != storage)
+    if (!cg_py_is_array(device) || !cg_py_is_view_of(device, self))
         Py_RETURN_NONE;
     return cg_py_place(Py_NewRef(device), self);
 }

@@ -72,6 +72,13 @@ bool cg_py_may_place(void);
 void cg_py_lock_placement(void);
 void cg_py_unlock_placement(void);
 
+static inline bool
+cg_py_is_view_of(PyObject *device, PyObject *placed)
+{
+    return ((cg_ndarray *)device)->array.storage ==
+           ((cg_ndarray *)((cg_placed *)placed)->device)->array.storage;
+}
+
 /* Steals `device`, which may be NULL. `parent` is a placed array over the same storage, or NULL. */
 PyObject *cg_py_place(PyObject *device, PyObject *parent);
 
@@ -92,12 +99,20 @@ int cg_py_small_use(PyObject *placed);
 /* NumPy's view of the mirror, which is made if need be; `why` is for the report. */
 PyObject *cg_py_host_view(PyObject *placed, bool may_write, const char *why);
 
+/* That view for a library, which may write to it. */
+PyObject *cg_py_lend(PyObject *placed);
+
 /* The values of any operand for NumPy to read and not keep. A small view is copied by itself. */
 PyObject *cg_py_host_values(PyObject *operand);
 
 /* function(*operands), with the first written if `in_place`. `twin` does the same on the device. */
 PyObject *cg_py_operate(PyObject *function, PyObject *twin, PyObject *const *operands, int count,
                         bool in_place);
+
+/* The user's call of `function`, by its twin. NULL with no error set if the package must route it.
+ */
+PyObject *cg_py_call_twin(PyObject *function, PyObject *const *args, Py_ssize_t nargs,
+                          PyObject *kwnames);
 
 /* The number of dimensions, or -1 if `operand` is more than numbers. */
 int cg_py_operand_shape(PyObject *operand, const int64_t **shape);

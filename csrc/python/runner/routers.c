@@ -176,8 +176,8 @@ is_small_and_mirrored(PyObject *const *args, Py_ssize_t count, int depth)
     return true;
 }
 
-static PyObject *
-lend(PyObject *placed)
+PyObject *
+cg_py_lend(PyObject *placed)
 {
     return cg_py_host_view(placed, true, "a library took it");
 }
@@ -192,7 +192,7 @@ call_on_host(vectorcallfunc plain, PyObject *function, PyObject *const *args, Py
     PyObject *views = PyTuple_New(count), *result = NULL;
 
     for (Py_ssize_t i = 0; views != NULL && i < count; i++) {
-        PyObject *view = replace_placed(args[i], lend, in_lists ? 0 : DEEPEST_LIST);
+        PyObject *view = replace_placed(args[i], cg_py_lend, in_lists ? 0 : DEEPEST_LIST);
 
         if (view == NULL)
             Py_CLEAR(views);
@@ -223,6 +223,10 @@ call_by(const router *how, vectorcallfunc plain, PyObject *function, PyObject *c
             return call_on_host(plain, function, args, nargs, kwnames, false, false);
         if (is_small_and_mirrored(args, count, 0))
             return cg_py_adopt(call_on_host(plain, function, args, nargs, kwnames, true, true));
+
+        PyObject *result = cg_py_call_twin(function, args, nargs, kwnames);
+        if (result != NULL || PyErr_Occurred())
+            return result;
     } else if (!(size_of_call(how, args, nargs, kwnames) >= (double)cg_py_runner.large) ||
                !cg_py_user_calls_directly()) {
         return cg_py_adopt(plain(function, args, nargsf, kwnames));

@@ -1,4 +1,4 @@
-"""Methods of SciPy's and pandas' classes, whose objects stay their own under the runner."""
+"""What the runner changes inside SciPy, pandas and PyTorch, whose objects stay their own."""
 
 import functools
 import importlib
@@ -96,3 +96,13 @@ def install_pandas() -> None:
     pandas = sys.modules["pandas"]
     pandas.Index.__new__ = staticmethod(_core._Router(pandas.Index.__new__, routes.Measure.NEVER))
     pandas.Series.__init__ = _core._Router(pandas.Series.__init__, routes.Measure.NEVER)
+
+
+@functools.cache
+def install_torch() -> None:
+    """Of these, one would refuse a placed array, and one would read its bytes as float32."""
+    torch = sys.modules["torch"]
+    for name in ("asarray", "as_tensor", "from_numpy", "tensor"):
+        function = getattr(torch, name, None)
+        if function is not None and not _core._hook_compiled(function):
+            setattr(torch, name, _core._Router(function, routes.Measure.NEVER))
