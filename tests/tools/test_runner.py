@@ -233,6 +233,19 @@ def test_a_library_that_refuses_an_array_gets_a_note(tmp_path):
     assert re.search(r"line 2 of .*main.py .* x\.view\(np\.ndarray\)", errors)
 
 
+def test_running_out_of_memory_names_the_line_and_the_cure():
+    source = "import numpy as np\nnp.zeros(1 << 20).tolist()"
+    done = python(*RUN, "-c", source, CGPUARRAY_MEMORY_LIMIT="1000000")
+    assert re.search(r"line 2 .* --managed", done.stderr)
+
+
+def test_managed_memory_can_be_chosen():
+    source = (
+        "import numpy as np, cgpuarray as cg; print(np.ones(40_000).sum(), cg._core._pool_mode())"
+    )
+    assert output(*RUN, "--managed", "-c", source) == "40000.0 (True, True)\n"
+
+
 def test_a_program_for_cupy_gets_the_real_numpy():
     source = """
         import sys, numpy as np, cupy as cp

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
+from ... import _core
 from . import MIN_SIZE, errors, modules, report, start
 
 
@@ -44,6 +45,9 @@ def _parse(words: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:
         default=[],
         metavar="PACKAGE",
         help="redirect the imports of this installed package too",
+    )
+    parser.add_argument(
+        "--managed", action="store_true", help="let arrays outgrow the GPU, in managed memory"
     )
     at = 0
     while at < len(words) and words[at].startswith("-") and words[at] not in ("-m", "-c", "-"):
@@ -110,6 +114,8 @@ def main(words: Sequence[str]) -> None:
     """Run the program that `words` name. Its exceptions and its exit pass through."""
     options, program = _parse(words)
     start(options.min_size, options.include)
+    if options.managed:
+        _core._set_pool_mode(True, True)
     if options.report:
         report.start(modules.installed_paths())
         atexit.register(_print_report, os.getpid())

@@ -9,7 +9,7 @@ _PACKAGE = __name__.partition(".")[0]
 
 
 def advise(error: BaseException) -> None:
-    """Add a note to an error that a library may have raised because it met a placed array."""
+    """Add a note to an error that may have come only because an array was placed."""
     frames = list(traceback.walk_tb(error.__traceback__))
     mine = [i for i, (frame, _) in enumerate(frames) if _core._is_user(frame.f_globals)]
     if not mine:
@@ -21,7 +21,12 @@ def advise(error: BaseException) -> None:
     was_refused = isinstance(error, TypeError) and any(
         word in str(error) for word in ("ndarray", "numpy array", "NumPy array")
     )
-    if was_given or (was_refused and _has_placed(frame.f_locals, frame.f_globals)):
+    if isinstance(error, MemoryError) and str(error).startswith("out of memory on "):
+        error.add_note(
+            f"cgpuarray: at line {line} of {frame.f_code.co_filename}, the arrays outgrew the "
+            "device. With python -m cgpuarray run --managed, they may spill to the host's memory."
+        )
+    elif was_given or (was_refused and _has_placed(frame.f_locals, frame.f_globals)):
         error.add_note(
             f"cgpuarray: line {line} of {frame.f_code.co_filename} may have handed an array on the "
             "device to a library that takes only NumPy's own. If so, pass x.view(np.ndarray) there "
