@@ -134,6 +134,13 @@ def test_small_arrays_open_no_device():
     assert done.stderr == "cgpuarray: no array was large enough for the device\n"
 
 
+@pytest.mark.parametrize("large", ["np.ones(40_000)", "np.ones((200, 1)) + np.ones(200)"])
+def test_a_device_that_cannot_be_opened_is_an_error(large):
+    done = python(*RUN, "-c", f"import numpy as np; {large}", CGPUARRAY_DEVICE="cuda:99")
+    assert done.returncode == 1
+    assert "cuda:99" in done.stderr
+
+
 def test_a_loop_over_elements_copies_once():
     source = """
         import cgpuarray as cg, numpy as np

@@ -283,8 +283,8 @@ placed_iter(PyObject *self)
     return PySeqIter_New(self);
 }
 
-PyObject *
-cg_py_placed_item(PyObject *self, PyObject *indices)
+static PyObject *
+item_method(PyObject *self, PyObject *indices)
 {
     const cg_layout *layout = cg_py_placed_layout(self);
     PyObject *mirror = (PyObject *)((cg_placed *)self)->root->mirror, *values;
@@ -397,8 +397,13 @@ int
 cg_py_init_placed_keys(PyObject *module)
 {
     static PyMethodDef row = {"assign", (PyCFunction)(void (*)(void))assign, METH_FASTCALL, NULL};
+    static PyMethodDef item = {"item", item_method, METH_VARARGS, "Return an element as a number."};
+    PyObject *method = PyDescr_NewMethod(cg_py_placed_type, &item);
+    const int failed =
+        !method || PyObject_SetAttrString((PyObject *)cg_py_placed_type, "item", method) < 0;
 
-    if ((get_item = cg_py_import("operator", "getitem")) == NULL ||
+    Py_XDECREF(method);
+    if (failed || (get_item = cg_py_import("operator", "getitem")) == NULL ||
         (set_item = cg_py_import("operator", "setitem")) == NULL)
         return -1;
     return (assign_all = PyCFunction_New(&row, NULL)) ? PyModule_AddFunctions(module, functions)

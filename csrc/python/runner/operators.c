@@ -193,7 +193,7 @@ operate(PyObject *function, PyObject *twin, PyObject *const *operands, int count
     /* NumPy has the last word, on errors too. */
     Py_XDECREF(result);
     PyErr_Clear();
-    return run_on_host(function, operands, count, in_place, false);
+    return cg_py_adopt(run_on_host(function, operands, count, in_place, false));
 }
 
 PyObject *

@@ -124,9 +124,11 @@ cg_py_adopt(PyObject *result)
 
     if (result != NULL && (PyTuple_Check(result) || PyList_CheckExact(result)) &&
         Py_REFCNT(result) == 1) {
-        for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(result); i++)
+        for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(result) && !PyErr_Occurred(); i++)
             if (PyArray_CheckExact(PySequence_Fast_GET_ITEM(result, i)))
                 PySequence_Fast_ITEMS(result)[i] = cg_py_adopt(PySequence_Fast_GET_ITEM(result, i));
+        if (PyErr_Occurred())
+            Py_CLEAR(result);
         return result;
     }
     if (result == NULL || !cg_py_is_host_numbers(result) ||
@@ -134,12 +136,19 @@ cg_py_adopt(PyObject *result)
         (owner = sole_owner((PyArrayObject *)result)) == NULL || !cg_py_user_calls_directly())
         return result;
 
-    PyObject *placed = NULL;
-    if (cg_py_dtype_of(PyArray_DESCR((PyArrayObject *)result), &dtype) == 0 &&
-        cg_py_numpy_layout((PyArrayObject *)result, dtype, &layout) == 0)
-        placed = cg_py_place(cg_py_wrap(cg_empty(NULL, &layout, &array), &array), NULL);
-    if (placed == NULL) { /* With no room on the device, it stays NumPy's. */
+    if (cg_py_dtype_of(PyArray_DESCR((PyArrayObject *)result), &dtype) < 0 ||
+        cg_py_numpy_layout((PyArrayObject *)result, dtype, &layout) < 0) {
         PyErr_Clear();
+        return result;
+    }
+
+    PyObject *placed = cg_py_place(cg_py_wrap(cg_empty(NULL, &layout, &array), &array), NULL);
+    /* With no room on the device, it stays NumPy's. A device that cannot be opened is an error. */
+    if (placed == NULL) {
+        if (PyErr_ExceptionMatches(PyExc_MemoryError) || PyErr_ExceptionMatches(PyExc_Warning))
+            PyErr_Clear();
+        else
+            Py_CLEAR(result);
         return result;
     }
     ((cg_placed *)placed)->mirror = (PyArrayObject *)Py_NewRef(owner);
@@ -317,7 +326,6 @@ become(PyObject *object, PyObject *device)
 }
 
 static PyMethodDef methods[] = {
-    {"item", cg_py_placed_item, METH_VARARGS, "Return an element as a Python number."},
     {"_is_mirrored", is_mirrored, METH_NOARGS, "Tell whether the host has the memory."},
     {"_claim_device", claim_device, METH_O, "Tell whether a large or small use may go there."},
     {"_host_view", host_view, METH_VARARGS, "Return NumPy's view of the mirror."},

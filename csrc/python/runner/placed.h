@@ -120,9 +120,6 @@ int cg_py_operand_shape(PyObject *operand, const int64_t **shape);
 /* `object`, with `change` applied to it if it is placed, or to those in its lists and tuples. */
 PyObject *cg_py_replace_placed(PyObject *object, PyObject *(*change)(PyObject *));
 
-/* The method `item`. */
-PyObject *cg_py_placed_item(PyObject *placed, PyObject *indices);
-
 /* The size of the result of an elementwise call, or -1 if an operand is more than numbers. */
 int64_t cg_py_broadcast_size(PyObject *const *operands, int count);
 
