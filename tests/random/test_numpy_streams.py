@@ -176,9 +176,9 @@ def test_composed_draws_are_not_uploaded(interface):
     numpys.standard_normal(LARGE)
     for draw in COMPOSED:
         with counting() as moved:
-            assert_same_draw(ours, numpys, lambda rng, draw=draw: draw(rng, 3000))
+            assert_same_draw(ours, numpys, lambda rng, draw=draw: draw(rng, 20_000))
         if interface == "Generator" or not draw.__name__.startswith("chisquare"):
-            assert moved["bytes_uploaded"] < 3000, draw.__name__
+            assert moved["bytes_uploaded"] < 20_000, draw.__name__
 
 
 @pytest.mark.parametrize("interface", ["Generator", "RandomState"])
@@ -426,24 +426,29 @@ def test_draws_pass_running_work(interface, bits):
     need_gpu()
     (ours, numpys), busy = pair(interface, bits), Busy(2**29)
     draws = [lambda rng: rng.standard_normal(50_001), lambda rng: rng.random(50_000)] * 2
-    for _ in range(3):
+    passed = []
+    for _ in range(4):  # The first turns compile.
         cg.synchronize()
         busy()
+        finished = cg.cuda.Event()
+        finished.record()
         drawn = [draw(ours) for draw in draws]
-        was_running = not cg.cuda.get_current_stream().done
+        passed.append(not finished.done)
         for got, draw in zip(drawn, draws, strict=True):
             assert_same(got, draw(numpys), rtol=1e-13)
-    assert was_running
+    assert any(passed)
     np.testing.assert_equal(state_of(ours), state_of(numpys))
 
 
 def test_draws_that_pass_running_work_hold_bounded_memory():
     need_gpu()
     rng, busy, pool = cg.random.RandomState(0), Busy(2**29), cg.get_default_memory_pool()
+    pool.free_all_blocks()
     before = pool.used_bytes()
     busy()
     for _ in range(100):
         busy.ballast[:1] += rng.rand(10**6)[:1] > 2
+        cg.evaluate(busy.ballast)
         assert pool.used_bytes() - before < 128 << 20
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 # Positions after which two chains of attempts have all but surely merged.
 _SHORT_WARM_UP, _LONG_WARM_UP = 32, 768
+_GAMMA_WARM_UP = 1280  # Nearly all its attempts take two positions, so odd and even seldom meet.
 _MOST_MEAN = 1e7  # Rounding errors, and with them doubtful attempts, grow with the parameters.
 _HAS_NEW_BTPE = np.lib.NumpyVersion(np.__version__) >= "2.5.0.dev0"
 
@@ -85,7 +86,7 @@ def gamma(shape: float) -> Sampler | None:
         positions = 2.04 + 0.12 / shape
     else:
         return None
-    return _sampler("ZIGGURAT", method, positions, warm_up=_LONG_WARM_UP, parameters=parameters)
+    return _sampler("ZIGGURAT", method, positions, warm_up=_GAMMA_WARM_UP, parameters=parameters)
 
 
 @functools.lru_cache(64)
