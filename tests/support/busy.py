@@ -26,3 +26,4 @@ class Busy:
     def __call__(self):
         for _ in range(self.launches):
             self.ballast += 1
+            cg.evaluate(self.ballast)
