@@ -1,8 +1,8 @@
 """The finder at the front of `sys.meta_path`, and the two kinds of import that it must see.
 
-- Importing Dask or einops would make every import of ours slow, and neither has an entry point that
-  runs before it meets an array. So the finder notices when the user imports one, lets Python load
-  it as usual, and then imports our adapter.
+- Importing the libraries in `_ADAPTERS` would make every import of ours slow, and none has an entry
+  point that runs before it meets an array. So the finder notices when the user imports one, lets
+  Python load it as usual, and then imports our adapter.
 - After ``sys.modules["cupy"] = cgpuarray``, Python would load ``cupy.linalg`` from our folder as a
   module of another package, with a second copy of the extension. It is given ours instead.
 """
@@ -16,7 +16,12 @@ from types import ModuleType
 from typing import Any
 
 # A library's module, and ours that registers with it.
-_ADAPTERS = {"dask.array": ".dask_backend", "einops": ".einops_backend", "pandas": ".pandas_keys"}
+_ADAPTERS = {
+    "dask.array": ".dask_backend",
+    "einops": ".einops_backend",
+    "pandas": ".pandas_keys",
+    "scipy.ndimage": ".ndimage_outputs",
+}
 
 
 class _Loader:

@@ -186,3 +186,8 @@ def test_an_exchange_orders_the_streams_and_needs_to(hazard):
         cg._core._set_streams_ordered(True)
         Stream.null.use()
         cg.synchronize()
+
+
+def test_asnumpy_copies_another_librarys_array():
+    need_gpu()
+    np.testing.assert_array_equal(cg.asnumpy(Other(cg.arange(4.0))), np.arange(4.0), strict=True)

@@ -53,6 +53,10 @@ def test_outputs_on_the_host_refuse_a_device_array():
     ndimage = pytest.importorskip("scipy.ndimage")
     with pytest.raises(ValueError, match="read-only"):
         ndimage.gaussian_filter(np.arange(5.0), 1, output=cg.zeros(5))
+    for function in (ndimage.label, ndimage.binary_dilation, ndimage.binary_fill_holes):
+        with pytest.raises(TypeError, match="cannot write to a device array"):
+            function(np.eye(3), output=cg.zeros((3, 3), int))
+        np.testing.assert_equal(function(cg.eye(3)), function(np.eye(3)))
     with pytest.raises(TypeError, match="read-write"):
         io.BytesIO(b"1234").readinto(cg.zeros(4, "u1"))
     with pytest.raises(ValueError, match="read-only"):
@@ -143,6 +147,7 @@ def test_matplotlib_takes_columns_for_datasets():
         np.testing.assert_array_equal(axes.hist(x)[0], axes.hist(table)[0])
     assert moved["launches"] < 5
     assert len(axes.boxplot(x)["boxes"]) == len(axes.violinplot(x)["bodies"]) == 3
+    assert [bar.get_width() for bar in axes.barh(cg.arange(3) + 0.5, x[0])] == list(table[0])
     bars = axes.bar(cg.arange(3) + 0.5, x[0])
     assert [(bar.get_x(), bar.get_height()) for bar in bars] == [
         (bar.get_x(), bar.get_height()) for bar in axes.bar(np.arange(3) + 0.5, table[0])

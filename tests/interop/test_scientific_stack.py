@@ -24,6 +24,7 @@ from scipy import fft, special, stats
 CALLS = {
     "logsumexp": lambda x, _: special.logsumexp(x, axis=1),
     "zscore": lambda x, _: stats.zscore(x),
+    "pearsonr": lambda x, _: stats.pearsonr(x[:, 0], x[:, 1]).statistic,
     "fft": lambda x, _: fft.ifft(fft.rfft(x, axis=0)),
 }
 """
@@ -47,7 +48,8 @@ CALLS = {
 )
 def test_through_the_array_api(package, calls):
     pytest.importorskip(package)
-    assert len(run_python(calls + COMPARE, SCIPY_ARRAY_API="1").stdout.split()) == 3
+    printed = run_python(calls + COMPARE, SCIPY_ARRAY_API="1").stdout
+    assert len(printed.split()) == calls.count("lambda")
 
 
 @pytest.mark.parametrize(

@@ -133,3 +133,12 @@ def test_what_fits_runs():
         assert exported.data.ptr == address
     """
     run_python(source, CGPUARRAY_MEMORY_LIMIT=64 * MIB, CGPUARRAY_FUSION=None)
+
+
+def test_pending_values_do_not_hoard_their_inputs():
+    run_with_limit("""
+        del x, ballast
+        ones = lambda: cg.asarray(np.ones(2**19))
+        kept = [ones() * ones() + ones() for _ in range(10)]
+        assert all(float(x[0]) == 2 for x in kept)
+    """)

@@ -102,9 +102,9 @@ def test_a_mask_is_counted_once():
     host, keep = sample((40, 50)), mask_of((40, 50))
     a, mask = cg.array(host), cg.array(keep)
     with counting() as first:
-        picked = a[mask]
+        cg.evaluate(picked := a[mask])
     with counting() as second:
-        again = a[mask]
+        cg.evaluate(again := a[mask])
     assert (first["launches"], second["launches"]) == (2, 1)
     assert_same([picked, again], [host[keep]] * 2)
 

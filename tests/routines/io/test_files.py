@@ -329,3 +329,19 @@ def test_saving_keeps_the_owner_and_extended_attributes(tmp_path):
         cg.save(path, TABLE)
         assert marks(path) == before
         assert_same(cg.load(path), TABLE)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs the file of a second user")
+def test_another_users_writeable_file_is_saved_in_a_sticky_folder():
+    run_python("""
+        import os, tempfile, numpy as np, cgpuarray as cg
+
+        x = cg.asarray([1])
+        with tempfile.TemporaryDirectory() as folder:
+            path = os.path.join(folder, "a.npy")
+            cg.save(path, x - 1)
+            os.chmod(folder, 0o1777), os.chmod(path, 0o666), os.seteuid(65534)
+            cg.save(path, x)
+            os.seteuid(0)
+            assert np.load(path).tolist() == [1] and os.listdir(folder) == ["a.npy"]
+    """)
