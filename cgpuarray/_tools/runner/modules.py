@@ -86,7 +86,7 @@ def is_user(names: dict[str, Any]) -> bool:
 
 def _grid(grid: Any) -> Any:
     """An `mgrid`, `r_` or `c_` whose result is placed if it is large."""
-    members = {"__getitem__": _core._Router(grid.__getitem__)}
+    members = {"__getitem__": _core._Router(grid.__getitem__), "__doc__": grid.__doc__}
     return type(type(grid).__name__, (type(grid),), members)()
 
 

@@ -152,14 +152,20 @@ get_element(cg_placed *self, PyObject *key, int64_t offset)
     return element;
 }
 
+static bool
+is_array_or_list(PyObject *item)
+{
+    return PyList_Check(item) || PyArray_Check(item) || cg_py_is_placed(item);
+}
+
 /* Any other key, such as an object with __index__, may give a view. */
 static bool
 holds_array(PyObject *key)
 {
     for (Py_ssize_t i = 0; PyTuple_CheckExact(key) && i < PyTuple_GET_SIZE(key); i++)
-        if (holds_array(PyTuple_GET_ITEM(key, i)))
+        if (is_array_or_list(PyTuple_GET_ITEM(key, i)))
             return true;
-    return PyList_Check(key) || PyArray_Check(key) || cg_py_is_placed(key);
+    return is_array_or_list(key);
 }
 
 static PyObject *
