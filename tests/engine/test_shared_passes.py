@@ -93,6 +93,14 @@ def test_a_gather_sees_all_of_a_scatter_or_none(groups):
     in_either_order(program, whole(20, 20), np.arange(20) * 3 % groups)
 
 
+def test_a_check_that_is_read_through_a_join_looks_only_at_its_own_part():
+    def program(xp, x, bits):
+        index = bits.view("int64")  # The host knows nothing of its range.
+        return [xp.concatenate([x[index - 100], x[:9]]) + 1, xp.roll(2 ** (index - 100), 3) + 1]
+
+    in_either_order(program, whole(40), (100 + np.arange(40)).view("float64"))
+
+
 def test_a_scalar_may_change_after_many_equal_turns():
     def program(xp, x):
         total, history = xp.zeros(x.shape), xp.zeros(150)

@@ -15,7 +15,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from . import scratch
-from .rules import FENCED, GPU_ONLY, RULES, STREAMS, THREADS
+from .rules import DIRECT, FENCED, GPU_ONLY, RULES, STREAMS, THREADS
+
+# The judges that are tests: their files, and options for pytest.
+TESTS = {
+    DIRECT: (
+        [f"engine/test_{x}.py" for x in ("selections", "known_elements", "shared_passes")],
+        [],
+    ),
+    THREADS: (["robustness/test_threads.py"], ["-k", "compiles"]),
+}
 
 
 def search(root, family, seed, *options):
@@ -40,18 +49,20 @@ def judge_by_programs(mutant, whole, rule, seed, given):
     return True, verdict + (f"\n{done.stdout}" if given.show else "")
 
 
-def race_compiles(root):
-    command = ["-m", "pytest", "-xq", "-p", "no:cacheprovider", "-k", "compiles"]
-    tests = scratch.ROOT / "tests" / "robustness" / "test_threads.py"
-    return scratch.run(root, *command, tests, CGPUARRAY_CACHE_DIR=str(root / "empty-cache"))
+def run_tests(root, judge):
+    files, options = TESTS[judge]
+    command = ["-m", "pytest", "-xq", "-p", "no:cacheprovider", *options]
+    # The threads race with compiles.
+    cache = {"CGPUARRAY_CACHE_DIR": str(root / "empty-cache")} if judge == THREADS else {}
+    return scratch.run(root, *command, *(scratch.ROOT / "tests" / file for file in files), **cache)
 
 
-def judge_by_threads(mutant):
-    done = race_compiles(mutant)
+def judge_by_tests(mutant, judge):
+    done = run_tests(mutant, judge)
     if done.returncode == 0:
         return False, "SURVIVED"
     test = re.search(r"^FAILED \S*::(\w+)", done.stdout, re.MULTILINE)
-    return True, f"caught by {test[1] if test else 'a crash in test_threads.py'}"
+    return True, f"caught by {test[1] if test else 'a crash in the tests'}"
 
 
 def try_rule(rule, whole, given):
@@ -59,8 +70,8 @@ def try_rule(rule, whole, given):
     mutant = scratch.copy(whole, whole.with_name(rule.name))
     rule.edit.apply(mutant)
     scratch.build(mutant)
-    if rule.judge == THREADS:
-        caught, verdict = judge_by_threads(mutant)
+    if rule.judge in TESTS:
+        caught, verdict = judge_by_tests(mutant, rule.judge)
     else:
         # Mutants that run at once would otherwise compile the same kernels.
         seed = given.first_seed + (10_000 * RULES.index(rule) if given.jobs > 2 else 0)
@@ -119,10 +130,10 @@ def try_rules(folder, given):
             print(f"{rule.name}: left out, as it needs {'a GPU' if on_cpu else 'the cpu device'}")
         else:
             rules.append(rule)
-    if any(rule.judge == THREADS for rule in rules):
-        control = race_compiles(whole)
+    for judge in TESTS.keys() & {rule.judge for rule in rules}:
+        control = run_tests(whole, judge)
         if control.returncode != 0:
-            sys.exit(f"The threads fail with every rule in place:\n{control.stdout}")
+            sys.exit(f"The tests fail with every rule in place:\n{control.stdout}")
     bases = [prepare(folder, variants.get(rule.judge)) for rule in rules]
     with ThreadPoolExecutor(given.jobs) as threads:
         caught = list(threads.map(try_rule, rules, bases, [given] * len(rules)))

@@ -244,6 +244,7 @@ def through_a_mask(s):
     between = [f"{b} += 1", f"{a}[i] = k", f"m[...] = apart({flipped})", f"m = {flipped}"]
     between += [f"m = {flipped}.copy()", "p = p[::-1]", "p[:1] = k", "kept[-1:] = [p]"]
     between += [f"p = p + {b}.ravel()[:p.size]", f"p = p + {s.at(b, {}, 'i')}", "evaluate(m)"]
+    between += ["p = p - p[::-1]", "p = p[::-1] + k"]
     lines += s.random.sample(between, s.pick([0, 0, 1, 2]))
     lines.append(f"{s.pick([a, a, b])}[m] = p")
     return lines + [f"{a}[~m] {'*= 0.5' if s.floats else '+= k'}"] * s.chance(0.4)

@@ -86,6 +86,13 @@ def block_after_alias(b):
     b.add(f"with stream({second}):\n    {name} += {name}")
 
 
+def across_imports(b):
+    """Write through an import what is read, one place further on, through the original."""
+    name = exportable(b, b.array(lambda v: effects.writable(v) and v.ndim and len(v) > 1))
+    to, source = b.random.sample(["1:", ":-1"], 2)
+    b.add(f"w = alias({name}); w[{to}] = {name}[{source}]; del w")
+
+
 def hand_over(b, k):
     b.add(f"show(hand_over({_exportable(b)}, {k}{b.pick(['', ', interface=True'])}))")
 

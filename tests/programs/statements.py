@@ -129,6 +129,7 @@ KINDS = {
     "large_matmul": (calls.large_matmul, 0.1, 0, 0, 0.4, 0, 0, 0, 0),
     "alias": (sharing.alias, 0.5, 0.2, 0.8, 0.7, 0.3, 0.1, 1, 0.3),
     "block_after_alias": (sharing.block_after_alias, 0, 0, 0, 0, 0, 0.25, 0, 0),
+    "across_imports": (sharing.across_imports, 0, 0, 0.1, 0, 0, 0, 0.2, 0),
     "lend": (sharing.lend, 0.3, 0.1, 0.5, 0.3, 0.3, 0, 0.6, 1.5),
     "foreign_access": (sharing.foreign_access, 3, 2, 4, 3, 3, 0, 5, 5),
     "switch": (sharing.switch, 0.3, 0.1, 0, 0.5, 0.2, 4, 0, 0),
@@ -174,9 +175,9 @@ FAMILIES = {
     "vectors": Family(("int32",), _weights(7), length=24, flat=True, **PLAIN),
     "boxes": Family(("int32", "int32", "float64"), _weights(8), length=12, tuned=1, **PLAIN),
     "passes": Family(**LOOP, opening=steady.few_turns, length=9, small_bytes=(0, 0, 64, 1024)),
-    "steady": Family(**LOOP, opening=steady.many_turns, length=0, small_bytes=(0, 1024, 16384)),
+    "steady": Family(**LOOP, opening=steady.many_turns, length=0, small_bytes=(0, 4096, 65536)),
     "stencils": Family(
-        **LOOP, opening=steady.time_steps, length=0, tuned=0.9, small_bytes=(0, 64, 1024, 4096)
+        **LOOP, opening=steady.time_steps, length=0, tuned=1, small_bytes=(0, 0, 64, 256, 2048)
     ),
 }
 

@@ -21,7 +21,7 @@ def _shape(b):
             (draw(1100, 9000),),
             (draw(8, 20),) * 2,
             (draw(8, 40), draw(9, 70)),
-            (b.pick([48, 50, 72, 128]), draw(17, 300)),  # Rows that can be cut into bands.
+            (draw(40, 130), draw(17, 300)),
             (draw(40, 300), b.pick([3, 4])),
             (draw(1030, 1100), draw(5, 12)),
             (draw(6, 9), draw(1000, 2100)),
@@ -37,6 +37,8 @@ def _grid(b):
     draw = b.random.randint
     large = [(draw(3000, 40_000),), (draw(70, 300), draw(130, 600))]
     large += [(draw(20, 50), draw(20, 50), draw(33, 80)), (draw(30, 70), draw(30, 140))]
+    if b.chance(0.15):  # So large that the cost model itself chooses many stages.
+        return b.pick([(draw(600, 900), draw(600, 900)), (draw(150_000, 300_000),)])
     return b.pick(large) if b.chance(0.7) else _shape(b)
 
 
@@ -89,16 +91,16 @@ def _scene(b, shape):
 
 def _loop(b, shape, kinds, parts, turns):
     s = _scene(b, shape)
-    turns = min(turns, 3 + 2_000_000 // math.prod(shape))
+    turns = min(turns, 17 + 2_000_000 // math.prod(shape))
     branches = turns > 20 and b.chance(0.1)
     while parts > 0:
         with contextlib.suppress(UnsuitableError):
             lines = b.pick(kinds)(s)
             _define(b, s, lines, f"t * t * {parts} % 11 < 5" if branches else None)
             parts -= 1
-    if turns > 5 and b.chance(0.5):
+    if turns > 5 and b.chance(0.6):
         read = b.pick([f"show({s.at(s.field(), {}, '2')}.item())", f"evaluate({s.field()})"])
-        period = b.pick([1, 1, 2, 4, 10])
+        period = b.pick([1, 2, 4, 5, 10])
         _define(b, s, [read], f"t % {period} == 0")
     for _ in range(b.pick([0, 1, 2, 3]) if turns > 1 else 0):
         turn = b.random.randrange(turns // 2, turns)
@@ -115,8 +117,18 @@ def _loop(b, shape, kinds, parts, turns):
         b.note_binding(name)
 
 
+def _products(b, turns):
+    """Floats, in a matrix that counts as large, and whose rows can be cut into bands."""
+    b.add("tune(small_bytes=64)")
+    b.dtypes[0] = b.pick(["float32", "float64"])
+    shape = b.pick([48, 50, 72, 128]), b.random.randint(40, 700)
+    _loop(b, shape, (passes.product_and_transpose,) * 20 + passes.ALL, b.pick([1, 2]), turns)
+
+
 def few_turns(b):
-    _loop(b, _shape(b), passes.ALL, b.pick([1, 2, 2, 3]), b.pick([1, 1, 2, 3]))
+    if b.chance(0.07):
+        return _products(b, b.pick([1, 2, 12]))
+    return _loop(b, _shape(b), passes.ALL, b.pick([1, 2, 2, 3]), b.pick([1, 1, 2, 3]))
 
 
 def many_turns(b):
@@ -125,4 +137,4 @@ def many_turns(b):
 
 def time_steps(b):
     kinds = passes.STENCILS + (passes.several_results, passes.boundaries) * b.chance(0.3)
-    _loop(b, _grid(b), kinds, b.pick([1, 1, 2]), b.pick([2, 4, 7, 9, 16, 33, 70, 300]))
+    _loop(b, _grid(b), kinds, b.pick([1, 1, 2]), b.pick([3, 4, 7, 9, 16, 17, 33, 70, 300]))
