@@ -70,6 +70,17 @@ def test_masks_with_equal_counts_are_told_apart(other):
     compare(scenario, VALUES, -VALUES)
 
 
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_condition_that_is_written_again_sees_a_change(change):
+    def scenario(xp, a, b):
+        first = b[a > 4]
+        CHANGES[change](xp, a)
+        b[a > 4] = b[a > 4] * 2
+        return first, b[a > 4], b[a > 5], b[~(a > 5)], b
+
+    compare(scenario, VALUES, -VALUES)
+
+
 def test_parts_of_one_mask_are_told_apart():
     def scenario(xp, a):
         masks = xp.asarray([True, False, False, True, True, False])

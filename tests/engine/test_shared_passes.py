@@ -135,3 +135,17 @@ def test_a_product_and_its_transpose(shape, dtype):
         return [a.T @ rows, rows, (rows + 1) @ a]
 
     in_either_order(program, whole(*shape).astype(dtype), whole(shape[1]).astype(dtype))
+
+
+@pytest.mark.parametrize(
+    "source", [np.s_[:256], np.s_[64:320], np.s_[256:]], ids=["same", "overlapping", "apart"]
+)
+@pytest.mark.parametrize("read_before", [False, True])
+def test_a_product_into_its_target_spares_what_else_needs_that(source, read_before):
+    def program(xp, x, square):
+        earlier = [x[:9] + 1] if read_before else []
+        x[:256] = product = x[source] @ square
+        x[0] = 1
+        return [x, product, *earlier]
+
+    in_either_order(program, whole(512, 64), whole(64, 64))

@@ -53,8 +53,6 @@ RULES = [
          "claim.buffer->exposed = true;", ""),
         ("claim-looks-again", THREADS,
          "for (bool found = true; found;)", "for (bool found = true; found; found = false)"),
-        ("claim-drops-the-count-of-a-mask", DIRECT,
-         "claims[out].array->storage->value->trues = -1;", ""),
     ),
     *_rules(
         "exec/record.c",
@@ -79,8 +77,6 @@ RULES = [
     ),
     *_rules(
         "exec/lift.c",
-        ("lift-needs-the-same-mask", "passes",
-         "node->args[CG_MASK].value != l->mask ||", ""),
         ("lift-needs-the-same-part-of-the-mask", DIRECT,
          "node->args[CG_MASK].offset != l->mask_offset ||", ""),
         ("lift-needs-a-dense-mask", DIRECT,
@@ -117,6 +113,13 @@ RULES = [
          "|| value->dtype != dtype ||", "||"),
         ("known-element-is-not-cast", DIRECT,
          "return arg->as == arg->dtype;", "return true;"),
+    ),
+    *_rules(
+        "ops/linalg/gemm.c",
+        ("readers-precede-a-product", DIRECT,
+         "if (CG_LIST_ITEM(link, cg_arg, link)->reader != product)", "if (false)"),
+        ("product-spares-its-factors", DIRECT,
+         "if (arrays[k].storage->value == old &&", "if (false &&"),
     ),
     *_rules(
         "expr/value.c",

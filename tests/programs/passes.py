@@ -193,8 +193,8 @@ def stencil(s):
     return lines + [f"{a}, {b} = {b}, {a}"] * (source == b and s.chance(0.7))
 
 
-def rolled_stencil(s):
-    a, source = s.field(), s.field()
+def rolled_stencil(s, a=None):
+    a, source = a or s.field(), s.field()
     points = [
         f"xp.roll({source}, {tuple(point.values())}, {tuple(point)})"
         for point in _shifts(s, s.pick([1, 1, 1, 2]))
@@ -212,6 +212,15 @@ def staggered(s):
         slope = f"({s.at(source, {axis: '1:'})} - {s.at(source, {axis: ':-1'})})"
         lines.append(f"{own} = {s.mix(own, slope)}" if s.floats else f"{own} += k * {slope}")
     return lines
+
+
+def far_neighbours(s):
+    """Read the last turn's result at places that are no fixed shift away."""
+    (a, b), axis = s.two(), s.axis()
+    far = s.at(b, {axis: s.pick(["::-1", ":1", "-1:", "i:i + 1"])})
+    if s.chance(0.3):
+        far = f"xp.roll({b}, {b}.shape[{axis}] // 2, {axis})"
+    return [*rolled_stencil(s, b), s.give(a, s.mix(a, far))]
 
 
 def padded(s):
@@ -250,6 +259,16 @@ def through_a_mask(s):
     return lines + [f"{a}[~m] {'*= 0.5' if s.floats else '+= k'}"] * s.chance(0.4)
 
 
+def condition_written_twice(s):
+    """Masks that are spelled alike, and may or may not be equal."""
+    a, b = s.two()
+    mask = _mask(s, a)
+    upload = f"upload({a}[1, ...], np.ones({a}.shape[1:], '{s.dtype}'))"
+    between = s.pick(["pass", "pass", f"evaluate({b})", f"{b} += 1", upload])
+    lines = [f"{b}[{mask}] = {s.mix(f'{b}[{mask}]', f'{a}[{mask}]')}", between]
+    return [*lines, f"kept[-1:] = [{a}[{mask}]]"]
+
+
 def guarded_gather(s):
     """The indices are out of range wherever the mask or the region leaves them out."""
     a, b = s.two()
@@ -283,6 +302,22 @@ def product_and_transpose(s):
     lines = [f"q = {s.mix(f'({a} @ {b}[i]{scale})', f'{b}[:, j]')}"]
     lines.append(f"p = {s.pick([f'{a}.T @ q', f'q @ {a}', f'q @ {b}'])}{scale}")
     return [*lines, s.write(f"{s.pick([a, b])}[i]", "p")]
+
+
+def product_into_a_field(s):
+    """The library may write a product straight to rows that its factors or others still read."""
+    if s.ndim != 2 or s.shape[1] > 700:
+        raise UnsuitableError
+    a, b = s.two()
+    s.exact &= not s.floats
+    square = f"xp.clip({b}.T @ {b}, -1, 1) / {s.shape[1]}" if s.floats else f"{b}.T @ {b}"
+    rows = s.shape[0] // 2 - 2
+    to, source = (f"{start}:{start + rows}" for start in s.random.choices([0, 1, rows], k=2))
+    product = f"{s.pick([a, a, b])}[{source}] @ q"
+    before = s.pick(["pass", f"evaluate({a}); kept[-1:] = [{a}[{to}] + 1]", f"evaluate({a})"])
+    writes = [f"{a}[{to}] = {product}", f"xp.matmul({product.replace(' @', ',')}, out={a}[{to}])"]
+    writes.append(f"p = {product}; {a}[{to}] = p; {a}[1] += 1; kept[:1] = [p]")
+    return [f"q = {square}", "evaluate(q)", before, s.pick(writes)]
 
 
 def equal_expressions(s):
@@ -324,10 +359,14 @@ def indexed(s):
     return [s.pick(forms)]
 
 
-STENCILS = (stencil, stencil, stencil, rolled_stencil, rolled_stencil, staggered, padded, scratch)
+PRODUCTS = (product_and_transpose, product_into_a_field)
+STENCILS = (
+    *(stencil, stencil, stencil, stencil, rolled_stencil, rolled_stencil),
+    *(staggered, padded, scratch, far_neighbours),
+)
 ALL = (
     *(several_results, updates_in_place, siblings, rows, rows, channels, channels, stacked),
     *(scratch, stencil, rolled_stencil, staggered, padded, boundaries, through_a_mask),
-    *(through_a_mask, guarded_gather, known_scalars, product_and_transpose, equal_expressions),
-    *(moving_rows, indexed),
+    *(through_a_mask, condition_written_twice, guarded_gather, known_scalars, equal_expressions),
+    *(moving_rows, indexed, *PRODUCTS),
 )

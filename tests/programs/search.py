@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from . import checker
 from .statements import generate
 
-# A process never unloads a kernel, so it is replaced after this many programs or bytes.
+# Loaded kernels and plans add up, so a process is replaced after this many programs or bytes.
 MOST_PROGRAMS = 3000
 MOST_SECONDS = 150
 MOST_BYTES = 3 << 30

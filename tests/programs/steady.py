@@ -122,11 +122,11 @@ def _products(b, turns):
     b.add("tune(small_bytes=64)")
     b.dtypes[0] = b.pick(["float32", "float64"])
     shape = b.pick([48, 50, 72, 128]), b.random.randint(40, 700)
-    _loop(b, shape, (passes.product_and_transpose,) * 20 + passes.ALL, b.pick([1, 2]), turns)
+    _loop(b, shape, passes.PRODUCTS * 20 + passes.ALL, b.pick([1, 2]), turns)
 
 
 def few_turns(b):
-    if b.chance(0.07):
+    if b.chance(0.12):
         return _products(b, b.pick([1, 2, 12]))
     return _loop(b, _shape(b), passes.ALL, b.pick([1, 2, 2, 3]), b.pick([1, 1, 2, 3]))
 
