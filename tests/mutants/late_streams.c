@@ -162,6 +162,22 @@ launch(cg_device *device, void *stream, void *function, cg_grid grid, const void
     return CG_OK;
 }
 
+/* A chain remembers nothing here, so each of its kernels is queued as it is now. */
+static cg_status
+launch_chain(cg_device *device, void *stream, void *chain, const cg_kernel_call *calls, int count)
+{
+    for (int i = 0; i < count; i++)
+        launch(device, stream, calls[i].function, calls[i].grid, calls[i].params, calls[i].bytes);
+    return CG_OK;
+}
+
+static void
+unload(cg_device *device, void *module)
+{
+    finish(device);
+    prompt.unload(device, module);
+}
+
 static cg_status
 stream_new(cg_device *device, bool non_blocking, int priority, void **stream)
 {
@@ -239,8 +255,13 @@ const cg_backend *
 cg_wrap_backend(const cg_backend *backend)
 {
     static cg_backend late;
+    static cg_chains chains;
 
     late = prompt = *backend;
+    chains = *backend->chains;
+    chains.launch = launch_chain;
+    late.chains = &chains;
+    late.unload = unload;
     late.finish = finish;
     late.free = release;
     late.host_free = release_host;

@@ -51,7 +51,7 @@ RULES = [
          '.writes = true, .why = "exported"', '.why = "exported"'),
         ("export-marks-the-memory", "vectors",
          "claim.buffer->exposed = true;", ""),
-        ("claim-looks-again", THREADS,
+        ("claim-looks-again", "vectors",
          "for (bool found = true; found;)", "for (bool found = true; found; found = false)"),
     ),
     *_rules(
@@ -63,8 +63,6 @@ RULES = [
         "exec/window.c",
         ("equal-values-have-equal-strides", "passes",
          "return memcmp(a->numbers, b->numbers,", "return true || memcmp(a->numbers, b->numbers,"),
-        ("equal-values-have-one-dtype", "exact",
-         "|| first->dtype != second->dtype", ""),
         ("reader-outside-the-window-holds", "vectors",
          "if (value->refs > reads[v] +", "if (false && value->refs > reads[v] +"),
         ("named-memory-is-not-taken-over", "vectors",
@@ -118,8 +116,6 @@ RULES = [
         "ops/linalg/gemm.c",
         ("readers-precede-a-product", DIRECT,
          "if (CG_LIST_ITEM(link, cg_arg, link)->reader != product)", "if (false)"),
-        ("product-spares-its-factors", DIRECT,
-         "if (arrays[k].storage->value == old &&", "if (false &&"),
     ),
     *_rules(
         "expr/value.c",

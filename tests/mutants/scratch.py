@@ -61,9 +61,10 @@ def vary(root, variant):
         edit.apply(root)
     if variant == "late_streams":
         # The runtime then takes the paths that it takes for a GPU.
-        for name in ["buffer", "event", "stream", "transfer", "../exec/evaluate"]:
-            path = root / "csrc" / "runtime" / f"{name}.c"
-            path.write_text(re.sub(r"(\w+->)+is_host", "false", path.read_text()))
+        for path in [*root.glob("csrc/runtime/*.c"), *root.glob("csrc/exec/*.c")]:
+            text, count = re.subn(r"(\w+->)+is_host", "false", path.read_text())
+            if count:
+                path.write_text(text)
 
 
 def copy(source, target):
