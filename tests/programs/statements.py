@@ -56,7 +56,9 @@ def race(b):
     if b.chance(0.1):
         sharing.hand_over(b, second)
     elif b.chance(0.1) and b.scope[name].size > 2 and b.scope[name].dtype.kind != "b":
-        b.add(f"on({second}); w = {name} + 1; {name}[1:] = 5; show({name}); del w")
+        around = [f"w = {name} + 1; {name}[1:] = 5; show({name})"]
+        around.append(f"w = {name}.copy(); w[[0]] = 5; show(w)")
+        b.add(f"on({second}); {b.pick(around)}; del w")
     elif b.chance(0.3):
         _reuse(b, name, second)
     else:
