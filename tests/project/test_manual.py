@@ -82,7 +82,8 @@ def test_the_files_that_pages_name_exist():
 def test_the_performance_page_agrees_with_the_results():
     page = (ROOT / "docs" / "performance.md").read_text()
     results = (ROOT / "benchmarks" / "results.md").read_text()
-    headlines = re.findall(r"\| ([\d.]+x) \|", page)
+    table = page.partition("## Headlines")[2].partition("\n## ")[0]
+    headlines = re.findall(r"\| ([\d.]+x) \|", table)
     assert headlines
     assert [figure for figure in headlines if f"**{figure}**" not in results] == []
 
