@@ -158,6 +158,7 @@ halo_at(const cg_tiling *tiling, int axis, int side, int64_t edge, bool exact)
     for (int s = tiling->count - 1; s >= 0; s--) {
         const cg_stage *stage = &tiling->stages[s];
 
+        /* NOLINTNEXTLINE(clang-analyzer-*): each stage has its entry by now. */
         least = cg_min(least, first[s]);
         for (const cg_link *link = stage->links; link < stage->links + stage->link_count; link++) {
             const reach r = reach_of(tiling, stage, link, axis, side);
