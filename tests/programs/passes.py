@@ -306,7 +306,7 @@ def product_and_transpose(s):
 
 def product_into_a_field(s):
     """The library may write a product straight to rows that its factors or others still read."""
-    if s.ndim != 2 or s.shape[1] > 700:
+    if s.ndim != 2 or s.shape[1] > (700 if s.floats else 70):  # Integers have no fast library.
         raise UnsuitableError
     a, b = s.two()
     s.exact &= not s.floats
