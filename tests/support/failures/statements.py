@@ -46,6 +46,10 @@ def by_kernels(draw):
         return draw(N)
 
 
+def diffused(u, _):
+    return sum(cg.roll(u, shift, axis) for shift in (1, -1) for axis in (0, 1)) / 4
+
+
 # `a` always has a pending reader. The value that a statement gives to `r` is checked too.
 GROUPS = {
     "fusion": [
@@ -63,6 +67,8 @@ GROUPS = {
         "r = cg.stack([v, w * 2], axis=1)",
         "t = b.copy(); cg.evaluate(t); t = t * 2; r = t + 1",
         "r = TWICE(a)",
+        "r = functools.reduce(diffused, range(4), a)",  # Tiled, where all arrays count as large.
+        "r = [float(v.cumsum().cumsum().cumsum().sum()) for _ in range(4)]",  # Ends in a replay.
         "r = cg.explain((a * b).sum(0) + v) and v",
     ],
     "writes": [
@@ -103,6 +109,7 @@ GROUPS = {
         "r = cg.nonzero(a > 0)",
         "a[mask] = 0",
         "a[mask] = b[mask]",
+        "r = (a * b)[a > 0] + 1; a[a > 0] = r",
         "a[i] = b[:7]",
         "long[many] = big[:3000]",
         "cg.add.at(a, i, v)",
@@ -123,6 +130,7 @@ GROUPS = {
         "r = wide @ wide.T",
         "r = a @ v",
         "wide @= wide",
+        "wide[:40] = r = wide[40:] @ (wide.T @ wide)",
         "r = cg.linalg.solve(definite, definite[0])",
         "r = cg.linalg.inv(stack)",
         "r = cg.linalg.cholesky(definite)",
