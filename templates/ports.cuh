@@ -8,6 +8,7 @@
  *   CG_AXES, CG_LANE_AXIS  the number of axes, and the one that lanes run along
  *   CG_ONE_INNER_AXIS      whether the second group of axes has only one
  *   CG_INSTRUCTIONS        the length of the expression
+ *   CG_STEPn               the bytes between the lanes of port n if they are adjacent, or else 0
  *   CG_ATn(at), CG_INn(at) the offset of port n at a place, and whether guard n holds there
  *   CG_LOADS(X), CG_STORES(X), CG_RESULT_STORES(X)
  *                          X(port, type, how, guard, level); other loads are left to cg_compute
@@ -66,14 +67,6 @@ CG_FN cg_place cg_locate(const cg_expr *e, cg_index outer, cg_index inner);
 CG_FN void cg_compute(const cg_expr *e, const cg_inputs *in, cg_outputs *out, int lane);
 
 CG_FN cg_place
-cg_origin(void)
-{
-    const cg_place at = {{0}};
-
-    return at;
-}
-
-CG_FN cg_place
 cg_beside(cg_place at, int lane)
 {
     at.i[CG_LANE_AXIS] += lane;
@@ -98,7 +91,7 @@ cg_beside(cg_place at, int lane)
 /* A lane's distance from the first is added to the pointer, so that it becomes a constant in the
  * instruction. */
 #define CG_ADDRESS(n, at, lane) \
-    (e->port##n + CG_AT##n(at) + (CG_AT##n(cg_beside(cg_origin(), lane))))
+    (e->port##n + CG_AT##n(cg_beside(at, CG_STEP##n ? 0 : lane)) + CG_STEP##n * (lane))
 
 #define CG_LOAD_AT(at, away, n, type, how, guard)                  \
     {                                                              \

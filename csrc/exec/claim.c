@@ -92,7 +92,7 @@ cg_lineage_claim(const cg_claim *claims, int count)
         if (!claims[out].writes)
             continue;
         lineage->facts = CG_NO_FACTS;
-        claims[out].array->storage->value->trues = -1;
+        claims[out].array->storage->value->likeness = 0;
         claims[out].array->storage->value->revision++;
         for (int in = 0; in < count; in++)
             cg_lineage_inherit(lineage, &claims[in].array->storage->value->lineage);

@@ -2,11 +2,12 @@
  * `y[m] = f(y[m], z[m])` becomes `where(m, f(y, z), y)`, and nothing is ever picked. */
 #include "exec/call.h"
 #include "exec/record.h"
+#include "expr/likeness.h"
 
 enum { MOST_LIFTED = 64 };
 
 typedef struct lifting {
-    const cg_value *mask;
+    uint64_t likeness; /* Of the mask. */
     int64_t mask_offset, length;
     cg_stream *stream;
     int count;
@@ -59,7 +60,8 @@ collect(lifting *l, cg_value *value, int depth)
     if (node == NULL || node->rank != 1 || depth == MOST_LIFTED)
         return false;
     if (node->kind == CG_NODE_PICK) {
-        if (node->args[CG_MASK].value != l->mask || node->args[CG_MASK].offset != l->mask_offset ||
+        if (node->args[CG_MASK].value->likeness != l->likeness ||
+            node->args[CG_MASK].offset != l->mask_offset ||
             cg_node_detail(node)->picking.length != l->length)
             return false;
     } else if (node->kind != CG_NODE_MAP || cg_op_can_fault(node->op)) {
@@ -117,7 +119,7 @@ cg_fuse_lift(const cg_storage *picked, const cg_array *mask, cg_storage **full)
     int made = 0;
 
     *full = NULL;
-    l.mask = cg_value_original(mask->storage->value);
+    l.likeness = cg_likeness_of(cg_value_original(mask->storage->value));
     l.mask_offset = mask->layout.offset;
     l.length = cg_layout_size(&mask->layout);
     l.count = 0;

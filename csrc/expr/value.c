@@ -58,7 +58,7 @@ value_new(cg_device *device, cg_dtype dtype, int64_t bytes)
     value->stream = value->checker = NULL;
     value->serial = ++last_serial;
     value->orphan = value->was_variable = value->exposed = false;
-    value->trues = -1;
+    value->likeness = 0;
     value->history = value->revision = 0;
     value->seen = 0;
     value->origin = 0;

@@ -95,7 +95,7 @@ struct cg_value {
     cg_list link;      /* In that list. */
     cg_lineage lineage;
     uint64_t serial;   /* It rises in the order of recording. */
-    int64_t trues;     /* Of a mask that has been counted, or -1. */
+    uint64_t likeness; /* See expr/likeness.h. 0 until somebody asks. */
     uint32_t revision; /* It rises when code that does not fuse writes to its buffer. */
     bool orphan;       /* It is counted in cg_orphan_bytes. */
     bool was_variable; /* Its name outlasted the operation that first read it. */

@@ -50,6 +50,7 @@ put_geometry(cg_writer *w)
         const cg_port_recipe *port = &w->ports[i];
         const int unit = port->kind >= CG_PORT_INDEX ? 1 : cg_itemsize(port->dtype);
 
+        PUT("#define CG_STEP%d %d\n", i, port->adjacent >> w->variant->lane_axis & 1 ? unit : 0);
         PUT("#define CG_AT%d(at) (0", i);
         for (int axis = 0; axis < w->variant->ndim; axis++) {
             if (port->strided >> axis & 1)

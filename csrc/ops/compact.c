@@ -8,6 +8,7 @@
 #include "base/integers.h"
 #include "exec/fuse.h"
 #include "exec/record.h"
+#include "expr/likeness.h"
 #include "kernels/movement/compact.h"
 #include "ops/create.h"
 #include "ops/host.h"
@@ -20,6 +21,7 @@
 
 enum {
     UNCOUNTED = -1,
+    TALLIES = 13,
     SPARSE = 32, /* If a mask picks one in so many, a pass over all the elements costs more. */
 };
 
@@ -209,21 +211,46 @@ fill(cg_value *value, cg_buffer **buffer)
     return status;
 }
 
-/* The true elements of a value of bools, if they were counted, or those of its inverse were. */
+/* The totals of the last few masks. Programs often write the same condition twice. */
+static struct tally {
+    uint64_t likeness;
+    int64_t offset, size, total;
+} tallies[TALLIES];
+
 static int64_t
-recall_total(cg_value *value)
+look_up_total(uint64_t likeness, int64_t offset, int64_t size)
 {
+    const struct tally *it = &tallies[likeness % TALLIES];
+
+    return it->likeness == likeness && it->offset == offset && it->size == size ? it->total
+                                                                                : UNCOUNTED;
+}
+
+static uint64_t
+likeness_of(const cg_array *mask)
+{
+    return cg_likeness_of(cg_value_original(mask->storage->value));
+}
+
+/* The total of a mask that was counted, or whose inverse was. */
+static int64_t
+recall_total(const cg_array *mask, int64_t size)
+{
+    const int64_t total = look_up_total(likeness_of(mask), mask->layout.offset, size);
+    const cg_value *value = mask->storage->value;
     cg_node *node = value->node;
 
-    if (value->trues != UNCOUNTED || node == NULL || node->kind != CG_NODE_MAP ||
-        (node->op != CG_OP_INVERT && node->op != CG_OP_LOGICAL_NOT) || node->rank != 1)
-        return value->trues;
+    if (total != UNCOUNTED || node == NULL || node->kind != CG_NODE_MAP || node->rank != 1 ||
+        (node->op != CG_OP_INVERT && node->op != CG_OP_LOGICAL_NOT) || value->dtype != CG_BOOL)
+        return total;
 
     const cg_arg *arg = &node->args[0];
-    const bool same = arg->kind == CG_ARG_VALUE && arg->dtype == CG_BOOL &&
-                      value->dtype == CG_BOOL && arg->value->bytes == value->bytes &&
-                      cg_node_strides(node, 0)[0] == 1;
-    return same && arg->value->trues != UNCOUNTED ? value->bytes - arg->value->trues : UNCOUNTED;
+    if (arg->kind != CG_ARG_VALUE || arg->dtype != CG_BOOL || cg_node_strides(node, 0)[0] != 1)
+        return UNCOUNTED;
+
+    const int64_t others =
+        look_up_total(arg->value->likeness, arg->offset + mask->layout.offset, size);
+    return others != UNCOUNTED ? size - others : UNCOUNTED;
 }
 
 /* A pending mask is counted by the kernel that computes it. */
@@ -233,9 +260,7 @@ find_total(job *work, const cg_array *mask)
     const cg_reduce_options all = {.op = CG_OP_ADD, .axes = 1, .dtype = CG_INT64};
     cg_array sum;
 
-    if (work->size == mask->storage->bytes)
-        work->total = recall_total(mask->storage->value);
-    if (work->total != UNCOUNTED)
+    if ((work->total = recall_total(mask, work->size)) != UNCOUNTED)
         return CG_OK;
     if (!cg_storage_is_pending(mask->storage))
         return rank(work, mask);
@@ -256,20 +281,18 @@ is_shared(const cg_array *mask, const cg_array *values)
 static cg_status
 pick_later(job *work, const cg_array *mask, const cg_array *values, cg_array *result)
 {
-    const uint64_t serial = mask->storage->value->serial;
-    const uint32_t revision = mask->storage->value->revision;
+    const uint64_t likeness = likeness_of(mask);
 
     CG_TRY(find_total(work, mask));
     CG_TRY(cg_vouch(mask->storage));
     /* Another thread may have changed the mask during the wait. */
-    if (mask->storage->value->serial != serial || mask->storage->value->revision != revision ||
-        is_shared(mask, values)) {
+    if (likeness_of(mask) != likeness || is_shared(mask, values)) {
         cg_drop(&work->ranks);
         work->total = UNCOUNTED;
         return pick_now(work, mask, values, result);
     }
-    if (work->size == mask->storage->bytes)
-        mask->storage->value->trues = work->total;
+    tallies[likeness % TALLIES] =
+        (struct tally){likeness, mask->layout.offset, work->size, work->total};
     if (work->total == 0)
         return pick_now(work, mask, values, result);
     CG_TRY(cg_layout_dense(&result->layout, values->layout.dtype, 1, &work->total, NULL));

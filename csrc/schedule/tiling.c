@@ -15,6 +15,7 @@ enum {
     LEAST_TRAFFIC = 20,          /* Of a step, in multiples of cg_terms.small_bytes. */
     EAGER_SMALL_BYTES = 1 << 10, /* Below this, tests want the rules met whatever they gain. */
     SLOWNESS_AT_THE_SEAM = 4,
+    TILED_WORK_PER_BYTE = 9, /* A tile's cells spend nothing on positions and addresses. */
 };
 
 /* What the stages take, for one cell. */
@@ -216,7 +217,7 @@ weigh(cg_planner *p, cg_tiling *tiling, bool exact)
             stencil->halo[d][side] = cg_halo_of(tiling, d, side, exact);
 
     const double overhead = choose_tile(stencil, &need);
-    const double compute = need.work * overhead / CG_WORK_PER_BYTE;
+    const double compute = need.work * overhead / TILED_WORK_PER_BYTE;
     const double memory = count_memory_bytes(p, tiling, cells) * fmin(1.5, (3 + overhead) / 4);
     return overhead > 0 ? (fmax(compute, memory) + fmin(compute, memory) / 2) / alone : INFINITY;
 }

@@ -10,6 +10,9 @@
 #define CG_BOUNDS CG_THREADS
 #endif
 
+/* Whether neighbours that are no vector share one address. With many loads that takes registers. */
+#define CG_RUNS (CG_ONE_INNER_AXIS && CG_INSTRUCTIONS <= 24)
+
 CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
 {
     const cg_expr *e = &p->e;
@@ -40,7 +43,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
         if (vectors) {
             CG_EACH(chunk, CG_CHUNKS)
                 cg_load_lanes(e, cg_locate(e, row, CG_ITEM(first + chunk * hop)), &in[chunk]);
-        } else if (CG_ONE_INNER_AXIS) {
+        } else if (CG_RUNS) {
             CG_EACH(chunk, CG_CHUNKS)
                 if (first + chunk * hop < end)
                     cg_load_run_for(0, e, cg_locate(e, row, first + chunk * hop),
@@ -60,7 +63,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
             if (i >= end)
                 break;
             count++;
-            if (CG_ONE_INNER_AXIS && !vectors)
+            if (CG_RUNS && !vectors)
                 cg_fill_run_for(0, end - i, &in[chunk]);
             CG_EACH(lane, CG_LANES)
                 cg_compute(e, &in[chunk], &out, lane);
@@ -76,7 +79,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
             }
             if (vectors)
                 cg_store_lanes(e, cg_locate(e, row, i), &out);
-            else if (CG_ONE_INNER_AXIS)
+            else if (CG_RUNS)
                 cg_store_run(e, cg_locate(e, row, i), end - i, &out);
             else
                 CG_EACH(lane, CG_LANES)

@@ -199,3 +199,30 @@ def test_threads_pick_by_a_mask_that_another_turns_over():
     finally:
         stop.set()
         turner.join()
+
+
+def test_a_condition_written_twice_is_one_mask():
+    def program(x):
+        x[(x > 0) & (abs(x) < 5)] = 1 / x[(x > 0) & (abs(x) < 5)] + x[(x > 0) & (abs(x) < 5)]
+        return x
+
+    host = np.arange(-300.0, 300) % 17 - 8
+    x = cg.asarray(host)
+    with cg.fusion(True), cg.profile() as profile:
+        program(x)
+    assert (profile.total.launches, profile.total.waits) == (2, 1)
+    assert_same(x, program(host))
+
+
+@pytest.mark.parametrize("change", ["x += 1", "x.sort()", "x[...] = x[::-1] + 1", "limit = 3"])
+def test_a_condition_is_another_mask_after_a_change(change):
+    def scenario(xp, x):
+        names = {"x": x, "limit": 0}
+        before = x[x > 0]
+        exec(change, names)
+        after = x[x > names["limit"]]
+        x[x > names["limit"]] = before.sum() + after * 2
+        return before, after, x
+
+    with cg.fusion(True):
+        compare(scenario, np.arange(600.0) % 17 - 8)

@@ -109,7 +109,7 @@ suits_fusion(const cg_array *arrays)
 }
 
 /* Into how many bands to cut the `k` rows of a vector's products with a matrix, or 0. One band must
- * keep the device's memory busy. */
+ * keep the device's memory busy, and rows that cannot be read as vectors are better read twice. */
 static int64_t
 count_bands(const cg_array *products, int k_axis)
 {
@@ -118,7 +118,7 @@ count_bands(const cg_array *products, int k_axis)
     const int64_t band = cg_small_bytes / 32 * (device->is_host ? 4 : device->processors);
     int64_t bands = cg_min(MOST_BANDS, k * row / cg_max(1, band));
 
-    if (k * row != products->storage->bytes || row <= 32 || row > LONGEST_BANDED_ROW)
+    if (k * row != products->storage->bytes || row <= 32 || row > LONGEST_BANDED_ROW || row % 16)
         return 0;
     while (bands >= FEWEST_BANDS && (k % bands != 0 || k == bands))
         bands--;
