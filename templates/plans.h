@@ -67,8 +67,10 @@ typedef struct cg_constants {
     unsigned long long neutral[2], divisor[2];
 } cg_constants;
 
-/* The rows that each thread of scan_tiles takes. */
-#define CG_SCAN_DEPTH(itemsize) ((itemsize) <= 4 ? 32 : 128 / (itemsize))
+/* The rows that each thread of scan_tiles takes. The widest subtotals leave room for fewer in a
+ * block's 48 KiB of shared memory. */
+#define CG_SCAN_DEPTH(itemsize, subtotal_bytes) \
+    ((subtotal_bytes) > 16 ? 4 : (itemsize) <= 4 ? 32 : 128 / (itemsize))
 
 /* A scan has fewer than 2^27 tiles, so a tile of 32 columns has at most 9 carries for each. */
 enum { CG_SCAN_TILE_BITS = 27, CG_SCAN_CARRIES = 9 * 32 };

@@ -43,18 +43,23 @@ prepare_lines(cg_launch *launch, cg_program *program, const cg_reduction *scan, 
                    sizeof plan);
 }
 
+static int
+subtotal_bytes(const cg_reduction *scan)
+{
+    const int itemsize = cg_itemsize(scan->item);
+
+    return cg_op_folds_scaled(scan->op, scan->item) ? 2 * (int)cg_max(8, itemsize) : itemsize;
+}
+
 /* Zeroed memory for the ticket, and for every level of the tree of totals. */
 static void
 plant_tree(cg_launch *launch, const cg_scan_plan *plan, const cg_reduction *scan)
 {
-    const int itemsize = cg_itemsize(scan->item);
-    const int subtotal_bytes =
-        cg_op_folds_scaled(scan->op, scan->item) ? 2 * (int)cg_max(8, itemsize) : itemsize;
     int64_t nodes = 0;
 
     for (int64_t level = plan->tiles_down; level > 0; level >>= CG_THREADS_SHIFT - plan->shift)
         nodes += level;
-    launch->scratch_bytes = (1 + nodes * plan->columns * cg_ceil_div(subtotal_bytes, 4)) * 8;
+    launch->scratch_bytes = (1 + nodes * plan->columns * cg_ceil_div(subtotal_bytes(scan), 4)) * 8;
     launch->scratch_is_zeroed = true;
     cg_point_at(launch, offsetof(cg_scan_plan, tree), CG_SLOT_SCRATCH);
 }
@@ -64,7 +69,8 @@ prepare_tiles(cg_launch *launch, cg_program *program, const cg_reduction *scan, 
               int out)
 {
     const cg_traffic traffic = cg_traffic_of(program, variant);
-    const int itemsize = cg_itemsize(scan->item), depth = CG_SCAN_DEPTH(itemsize);
+    const int itemsize = cg_itemsize(scan->item);
+    const int depth = CG_SCAN_DEPTH(itemsize, subtotal_bytes(scan));
     const int lanes = (int)cg_min(cg_choose_lanes(program, &traffic), 16 / cg_max(2, itemsize / 2));
     const int shift = cg_ceil_log2(cg_min(scan->run, WIDEST_TILE));
     const int64_t tall = (int64_t)(CG_THREADS >> shift) * depth;

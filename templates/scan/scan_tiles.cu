@@ -17,7 +17,7 @@ typedef struct cg_params {
     cg_expr e;
 } cg_params;
 
-#define CG_DEPTH CG_SCAN_DEPTH((int)sizeof(cg_item))
+#define CG_DEPTH CG_SCAN_DEPTH((int)sizeof(cg_item), (int)sizeof(cg_subtotal))
 #define CG_TOTAL_WORDS ((int)(sizeof(cg_subtotal) + 3) / 4)
 #define CG_IS_CHEAP (CG_COMBINE_WORK <= 4)
 #define CG_BATCH (CG_IS_CHEAP ? 8 : 1)

@@ -104,6 +104,7 @@ def scans():
         x = stored((300, 300), dtype)
         cg.evaluate(x.cumsum(), x[:9].cumsum(0), cg.extract(x, x), cg.flatnonzero(x))
         cg.evaluate(cg.convolve(x[0], x[1]), cg.add.reduceat(x, [0, 7]))
+    cg.evaluate(x.cumprod())  # It takes the most shared memory.
     cg.evaluate(stored(70_001).cumsum(), stored((70_001, 2)).cumsum(1))
     cg.evaluate(cg.logaddexp.accumulate(stored(100)), cg.subtract.accumulate(stored(100)))
 

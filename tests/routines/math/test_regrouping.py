@@ -50,7 +50,7 @@ def test_samples_of_no_weight_are_never_picked():
     compare(lambda xp, w: xp.quantile(xp.arange(w.size), 1.0, method="inverted_cdf", weights=w), w)
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.complex64])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.complex64, np.complex128])
 def test_groups_of_factors_stay_in_range(dtype):
     large = 2.0 ** (np.finfo(dtype).maxexp - 8)
     rising = np.arange(40_000)
