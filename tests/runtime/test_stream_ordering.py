@@ -40,19 +40,22 @@ def write_after_read(first, second, busy):
     x = settled(0)
     first.use()
     busy()
-    y = x + 1
+    cg.evaluate(y := x + 1)
     second.use()
     x += 1
+    cg.evaluate(x)
     return y
 
 
 def write_after_write(first, second, busy):
-    x = settled(0)
+    x = settled(1)
     first.use()
     busy()
-    x[:] = 7
+    x[1:] = 7  # Writing all of it could give it other memory.
+    cg.evaluate(x)
     second.use()
-    x[:] = 1
+    x[1:] = 1
+    cg.evaluate(x)
     return x
 
 
@@ -79,11 +82,12 @@ def reuse_after_release(first, second, busy):
     x = settled(0)
     first.use()
     busy()
-    y = x + 1
+    cg.evaluate(y := x + 1)
     second.use()
     del x
     for array in [cg.empty(COUNT, "int32") for _ in range(4)]:
         array[:] = 7
+        cg.evaluate(array)
     return y
 
 

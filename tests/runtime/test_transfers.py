@@ -35,7 +35,9 @@ def test_round_trip_and_source_may_change_at_once(size, make):
         x = cg.asarray(host[1:-1])
         host.fill(0)
         assert np.array_equal(x.get(), want)
-    assert moved["bytes_uploaded"] == moved["bytes_downloaded"] == size
+    assert moved["bytes_uploaded"] == size
+    # The host remembers a few elements that it sent.
+    assert moved["bytes_downloaded"] == (0 if size <= 4 else size)
     x.get(out=host[1:-1])
     assert np.array_equal(host[1:-1], want)
     assert host[0] == host[-1] == 0
