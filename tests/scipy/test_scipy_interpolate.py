@@ -155,5 +155,6 @@ def test_design_matrix(extrapolate):
     got = interpolate.BSpline.design_matrix(cg.array(x), cg.array(t), 2, extrapolate)
     want = scipy.interpolate.BSpline.design_matrix(x, t, 2, extrapolate)
     assert_same(got.toarray(), want.toarray(), atol=1e-13)
+    assert interpolate.BSpline.design_matrix(4.0, t, 2).shape == (1, 7)
     with pytest.raises(ValueError, match="Out of bounds"):
         interpolate.BSpline.design_matrix(x, t, 2)

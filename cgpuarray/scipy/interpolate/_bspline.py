@@ -131,6 +131,7 @@ class BSpline(Versioned):
         from ..sparse import csr_array  # Nothing else here needs that package loaded.
 
         x, t, extrapolate = reals("x", x), reals("t", t), extrapolation(extrapolate, False)
+        x = x if x.ndim else x.reshape(1)
         if x.ndim != 1:
             raise ValueError(f"Expect x to be 1-D, but it has shape {x.shape}")
         n = cls(t, t, k)._count()
