@@ -18,17 +18,17 @@ _RADIX = 8
 _HALF = math.sqrt(0.5)
 _ROOTS = [1, complex(_HALF, _HALF), 1j, complex(-_HALF, _HALF)]
 # Shorter columns gain nothing, and a smaller array less than the host spends on the statements.
-least_column_bytes, least_bytes = 1 << 16, 1 << 27
+least_rows, least_size = 4096, 1 << 23
 
 
 def suits(shape: tuple[int, ...], dtype: np.dtype[Any]) -> bool:
     """Whether to transform half a spectrum of this shape in stages."""
     return (
         len(shape) == 2
-        and dtype.kind == "c"
+        and dtype == np.complex128
         and shape[0] % _RADIX == 0
-        and shape[0] * dtype.itemsize >= least_column_bytes
-        and math.prod(shape) * dtype.itemsize >= least_bytes
+        and shape[0] >= least_rows
+        and math.prod(shape) >= least_size
     )
 
 
@@ -43,10 +43,10 @@ def _butterflies(parts: list[ndarray]) -> list[ndarray]:
 
 
 @functools.lru_cache(maxsize=8)
-def _twiddles(n: int, scale: float, dtype: np.dtype[Any], device: Any) -> list[ndarray]:
+def _twiddles(n: int, scale: float, device: Any) -> list[ndarray]:
     turns = np.outer(np.arange(_RADIX), np.arange(n // _RADIX)).astype(np.longdouble) / n
     roots = np.exp(8j * np.arctan(np.longdouble(1)) * turns)
-    return list(_core.asarray((scale * roots).astype(dtype)[..., None], device=device))
+    return list(_core.asarray((scale * roots).astype(complex)[..., None], device=device))
 
 
 def first_stage(x: ndarray, scale: float) -> ndarray:
@@ -56,5 +56,5 @@ def first_stage(x: ndarray, scale: float) -> ndarray:
     into the order of the whole.
     """
     parts = _butterflies(list(x.reshape(_RADIX, -1, x.shape[1])))
-    pairs = zip(parts, _twiddles(len(x), scale, x.dtype, x.device), strict=True)
+    pairs = zip(parts, _twiddles(len(x), scale, x.device), strict=True)
     return stack([a * b for a, b in pairs], 1).reshape(len(x) // _RADIX, -1)

@@ -61,10 +61,10 @@ def _passes(kind: Kind, axes: list[int], lengths: list[int]) -> list[dict[int, i
     return passes[::-1] if kind == Kind.TO_REAL else passes
 
 
-def _to_real_in_stages(single: bool, odd: bool, scale: float, x: ndarray) -> ndarray:
+def _to_real_in_stages(odd: bool, scale: float, x: ndarray) -> ndarray:
     short = _long_columns.first_stage(x, scale)
-    columns = _core._fft(Kind.INVERSE, single, (0,), False, False, True, 1, short)
-    return _core._fft(Kind.TO_REAL, single, (1,), odd, False, True, 1, columns.reshape(x.shape))
+    columns = _core._fft(Kind.INVERSE, False, (0,), False, False, True, 1, short)
+    return _core._fft(Kind.TO_REAL, False, (1,), odd, False, True, 1, columns.reshape(x.shape))
 
 
 def _one_pass(
@@ -91,7 +91,7 @@ def _one_pass(
     code = int(Kind.FROM_REAL if whole else kind)
     direct = functools.partial(_core._fft, code, single, axes, last % 2 == 1, whole, False, scale)
     if kind == Kind.TO_REAL and axes == (0, 1) and _long_columns.suits(shape, dtype):
-        staged = functools.partial(_to_real_in_stages, single, last % 2 == 1, scale)
+        staged = functools.partial(_to_real_in_stages, last % 2 == 1, scale)
         return lambda x: staged(x) if x.flags.c_contiguous else direct(x)
     return direct
 

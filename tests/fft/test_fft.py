@@ -202,8 +202,8 @@ def test_the_library_is_given_a_hermitian_spectrum(axes, n):
 
 @pytest.fixture
 def _short_columns_count_as_long(monkeypatch):
-    monkeypatch.setattr(_long_columns, "least_column_bytes", 64)
-    monkeypatch.setattr(_long_columns, "least_bytes", 1)
+    monkeypatch.setattr(_long_columns, "least_rows", 8)
+    monkeypatch.setattr(_long_columns, "least_size", 1)
     _steps.plan.cache_clear()
     yield
     _steps.plan.cache_clear()
@@ -216,7 +216,6 @@ def test_long_columns():
     for keywords in [{}, {"norm": "ortho"}, {"s": (48, 9)}, {"s": (8, 6)}, {"axes": (1, 0)}]:
         check(name, a, **keywords)
     check(name, a.T.copy(), axes=(1, 0))
-    check(name, a.astype("F"))
     compare(lambda xp, x: xp.fft.irfft2(x), np.ones((64, 9), "D"))
 
 
