@@ -61,6 +61,11 @@ class Drawer:
         return type(self), (self._bits,)
 
 
+@functools.cache
+def _is_host_library(module: str | None) -> bool:
+    return str(module).partition(".")[0] in _ON_THE_HOST
+
+
 def _count(size: Any, values: tuple[Any, ...]) -> int:
     """About how many values a call draws. NumPy will complain of a size that makes no sense."""
     if size is None:
@@ -80,9 +85,12 @@ def _routed(name: str, body: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(body)
     def method(self: Drawer, *args: Any, **kwargs: Any) -> Any:
-        bits, values = self._follow(), (*args, *kwargs.values()) if kwargs else args
-        caller = sys._getframe(1).f_globals.get("__name__")
-        if str(caller).partition(".")[0] in _ON_THE_HOST and not any(map(is_on_device, values)):
+        bits = self._follow()
+        is_lent = _is_host_library(sys._getframe(1).f_globals.get("__name__"))
+        if bits._counter is not None and not is_lent:
+            return body(self, *args, **kwargs)
+        values = (*args, *kwargs.values()) if kwargs else args
+        if is_lent and not any(map(is_on_device, values)):
             bits._lend()
             return getattr(self._stream.host, name)(*args, **kwargs)
         if bits._counter is not None:
