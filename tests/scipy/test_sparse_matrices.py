@@ -190,7 +190,7 @@ def test_products_with_skewed_rows(lengths):
 @pytest.mark.parametrize("most_terms", [2**26, 5000])
 def test_products_of_two_skewed_matrices(monkeypatch, most_terms):
     monkeypatch.setattr("cgpuarray.scipy.sparse._sparse_product._MOST_TERMS", most_terms)
-    a, b = rows_of([0, 3, 64, 65, 0, 400, 1, 9, 0]), rows_of([0, 1, 7, 90, 2] * 60)
+    a, b = rows_of([0, 3, 16, 17, 0, 400, 1, 9, 0]), rows_of([0, 1, 7, 90, 2] * 60)
     got, want = sparse.csr_array(a) @ sparse.csr_array(b), a @ b
     want.sort_indices()
     assert_agrees((got.data, got.indices, got.indptr), (want.data, want.indices, want.indptr))

@@ -22,9 +22,7 @@ from ._pattern import (
 from ._products import for_kernel, number_defines, product_dtypes
 
 _MOST_TERMS = 2**26  # That are in memory at a time.
-_LONGEST_MERGED = (
-    64  # Merging costs each term a search for each entry of its row; sorting does not.
-)
+_LONGEST_MERGED = 16  # A term searches once for each entry of its row; past this, a sort is faster.
 
 
 def _sorted_product(a: Entries, b: Entries) -> Entries:
