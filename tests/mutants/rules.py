@@ -53,6 +53,8 @@ RULES = [
          "claim.buffer->exposed = true;", ""),
         ("claim-looks-again", "vectors",
          "for (bool found = true; found;)", "for (bool found = true; found; found = false)"),
+        ("claim-drops-the-count-of-a-mask", DIRECT,
+         "claims[out].array->storage->value->likeness = 0;", ""),
     ),
     *_rules(
         "exec/record.c",
@@ -75,6 +77,8 @@ RULES = [
     ),
     *_rules(
         "exec/lift.c",
+        ("lift-needs-the-same-mask", "passes",
+         "node->args[CG_MASK].value->likeness != l->likeness ||", ""),
         ("lift-needs-the-same-part-of-the-mask", DIRECT,
          "node->args[CG_MASK].offset != l->mask_offset ||", ""),
         ("lift-needs-a-dense-mask", DIRECT,
@@ -111,6 +115,13 @@ RULES = [
          "|| value->dtype != dtype ||", "||"),
         ("known-element-is-not-cast", DIRECT,
          "return arg->as == arg->dtype;", "return true;"),
+    ),
+    *_rules(
+        "expr/likeness.c",
+        ("like-masks-read-the-same-revision", DIRECT,
+         "operand->serial, operand->revision}", "operand->serial, 0}"),
+        ("like-masks-have-equal-scalars", DIRECT,
+         "(arg->kind == CG_ARG_SCALAR && !put(", "(false && !put("),
     ),
     *_rules(
         "ops/linalg/gemm.c",
