@@ -226,6 +226,18 @@ def sparse_matrices():
     cg.evaluate(sparse.linalg.spsolve_triangular(rows, x, unit_diagonal=True))
 
 
+def stencils():
+    """A pass with guards, and then several turns of a loop in one."""
+    u, v = stored((301, 301), "float64"), cg.zeros((301, 301))
+    usual = cg._core._set_small_bytes(16)
+    v[1:-1, 1:-1] = u[2:, 1:-1] - u[1:-1, :-2]
+    cg.evaluate(v)
+    for _ in range(8):
+        u[1:-1, 1:-1] = (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2]) / 4.5
+    cg.evaluate(u)
+    cg._core._set_small_bytes(usual)
+
+
 def wide_indices():
     usual = cg._core._set_wide_threshold(0)
     a = stored((300, 300))
@@ -242,7 +254,7 @@ PARTS = {
     part.__name__: part
     for part in (reductions, scans, ordering, indexing, convolution, rows, pooling, layouts)
     + (conversions, draws, users_code, around_libraries, eigenvalues, wide_indices)
-    + (shared_passes, images, signals, sparse_matrices)
+    + (shared_passes, stencils, images, signals, sparse_matrices)
 } | {f"ufuncs_{name}": functools.partial(every_ufunc, name) for name in UFUNC_DTYPES}
 PARTS |= {
     f"special_{name}": functools.partial(every_ufunc, name, cg.special)
