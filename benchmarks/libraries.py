@@ -49,6 +49,10 @@ class Library:
     def finish(self) -> None:
         """Wait until everything that was asked for has been computed."""
 
+    def compiles(self) -> int:
+        """Count the kernels compiled so far, if the library tells."""
+        return 0
+
     def release(self) -> None:
         """Give cached device memory back, to leave room for the other libraries."""
         if pool := self.pool():
@@ -62,6 +66,9 @@ class Ours(Library):
 
     def finish(self) -> None:
         self.xp.synchronize()
+
+    def compiles(self) -> int:
+        return self.xp.stats()["compiles"]
 
     def on_gpu(self) -> bool:
         """Whether the device in use is a GPU."""

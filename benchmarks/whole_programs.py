@@ -48,8 +48,12 @@ def measure(
     results = [library.download(x) for x in outputs]
     del outputs
     later: list[float] = []
-    while repeats and len(later) <= repeats and sum(later) < REPEAT_SECONDS:
+    spent = 0.0
+    while repeats and len(later) <= repeats and spent < REPEAT_SECONDS:
+        compiles = library.compiles()
         later.append(timed_run()[0])
+        if library.compiles() == compiles:  # Or else it was one more warm-up.
+            spent += later[-1]
     if len(later) > 1 and isinstance(library, Ours):
         fresh = copies()
         with xp.profile() as profile:

@@ -25,6 +25,7 @@ def machine(monkeypatch):
         for name, probe in probes.items():
             monkeypatch.setattr(_core, name, probe)
 
+    doctor._product()  # The real library loads before its file is given as a toy's.
     answer(
         _driver_version=lambda: 12080,
         _gpus=lambda: [GPU, {**GPU, "label": "cuda:1"}],
