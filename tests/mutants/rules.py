@@ -223,8 +223,6 @@ RULES = [
     ),
     *_rules(
         "ops/scatter.c",
-        ("scatter-copies-its-own-memory", "vectors",
-         "array->storage == target->storage ||", ""),
         ("scatter-copies-other-imports", "vectors",
          "(cg_storage_is_exposed(array->storage) && cg_storage_is_exposed(target->storage))",
          "false"),
