@@ -7,7 +7,7 @@
 #include "cuda/cuda.h"
 #include "cuda/driver.h"
 
-enum { OVERLAPPING_CAPABILITY = 90, OVERLAPPING_EDGES_VERSION = 12030 };
+enum { OVERLAPPING_CAPABILITY = 90, OVERLAPPING_EDGES_VERSION = 12030, BLOCKS_OF_A_WAVE = 8 };
 
 typedef struct chain {
     CUgraph graph; /* It owns the nodes. */
@@ -15,18 +15,25 @@ typedef struct chain {
     CUgraphNode nodes[];
 } chain;
 
+/* Blocks that start early take whatever room there is. Those of a grid that is meant to fill the
+ * device in one wave would crowd some multiprocessors, which would then end last. */
+static bool
+may_start_early(const cg_device *device, cg_grid grid)
+{
+    const int64_t each = (int64_t)grid.blocks / device->processors;
+
+    return device->capability >= OVERLAPPING_CAPABILITY && (each < 2 || each > BLOCKS_OF_A_WAVE);
+}
+
 cg_status
 cg_cuda_launch_own(cg_device *device, void *stream, void *function, cg_grid grid,
                    const void *params, size_t bytes)
 {
     struct CUlaunchAttribute_st overlap = {
         .id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, .value = {1}};
-    const struct CUlaunchConfig_st config = {{grid.blocks, 1, 1},
-                                             {grid.threads, 1, 1},
-                                             0,
-                                             stream,
-                                             &overlap,
-                                             device->capability >= OVERLAPPING_CAPABILITY};
+    const struct CUlaunchConfig_st config = {
+        {grid.blocks, 1, 1},          {grid.threads, 1, 1}, 0, stream, &overlap,
+        may_start_early(device, grid)};
 
     (void)bytes; /* The driver takes the size from the kernel. */
     CG_RETURN_ON(device,
