@@ -185,9 +185,15 @@ def network():
     return cg.nn.RNN(4, 4, seed=1)
 
 
+def names_in(code):
+    """Before Python 3.12, a comprehension is a code object of its own."""
+    inner = (names_in(each) for each in code.co_consts if isinstance(each, type(code)))
+    return set(code.co_names).union(*inner)
+
+
 def arrays_for(code):
     """Fresh arrays for the names that `code` uses."""
-    arrays = {name: cg.asarray(HOSTS[name]) for name in HOSTS if name in code.co_names}
+    arrays = {name: cg.asarray(HOSTS[name]) for name in HOSTS if name in names_in(code)}
     if "a" in arrays:
         arrays["reader"] = arrays["a"] * 2
     return arrays
