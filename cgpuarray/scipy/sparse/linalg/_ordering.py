@@ -30,7 +30,9 @@ def _host_graph(n: int, i: ndarray, j: ndarray) -> Any:
     ends = _core._concatenate([i, j], 0, None), _core._concatenate([j, i], 0, None)
     rows = Pattern((n, n), ends[1], rows=ends[0]).grouped(False)[0]
     parts = np.ones(rows.size), rows.indices.get(), rows.indptr.get()
-    return _scipy_sparse().csr_array(parts, (n, n))
+    graph = _scipy_sparse().csr_array(parts, (n, n))
+    graph.sum_duplicates()  # SciPy 1.17's connected_components may never return on repeated edges.
+    return graph
 
 
 def narrow_places(n: int, i: ndarray, j: ndarray) -> ndarray:
