@@ -31,6 +31,14 @@ def test_states_copies_and_relatives_are_numpys(bits):
     assert repr(ours).startswith(f"Generator({bits}) at 0x")
 
 
+def test_the_two_kinds_of_pcg64_refuse_each_others_states():
+    plain, mixed = cg.random.PCG64(3), cg.random.PCG64DXSM(3)
+    for taker, giver in ((plain, mixed), (mixed, plain)):
+        with pytest.raises(ValueError, match="PCG64"):
+            taker.state = giver.state
+    assert mixed.state == np.random.PCG64DXSM(3).state
+
+
 def test_bit_generators_without_jumps():
     assert_same(cg.random.SFC64(1).advance(5).random_raw(2), np.random.SFC64(1).random_raw(7)[5:])
     with pytest.raises(ValueError, match="advance"):
