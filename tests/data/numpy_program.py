@@ -61,6 +61,25 @@ def small_results_are_numpys():
 
 
 @case
+def results_that_keep_their_dimensions():
+    def uses(x):
+        top, out = x.max(1, keepdims=True), np.zeros((20, 1))
+        scale = 2 * np.sqrt(top - np.min(x, axis=1, keepdims=True) - 3)
+        before, twice = large(x / scale).sum(), top + top
+        top[0] += 1
+        top *= 2
+        for _ in range(20):
+            twice = twice + 1
+        given = (
+            x.sum(1, keepdims=True, out=out) is out,
+            np.sum(x, 1, None, top, keepdims=True) is top,
+        )
+        return before, large(x - top).sum(), scale[:2], hasattr(twice, "_device"), twice[3], given
+
+    return [uses(ramp().reshape(20, 20)) for _ in range(2)], ramp().sum(keepdims=True)
+
+
+@case
 def small_arrays_broadcast_to_large_ones():
     a = np.arange(20.0)
     return large(a[:, None] + a).sum(), large(np.add(a[:, None], a)).sum(), large(a[:, None] < a)[3]

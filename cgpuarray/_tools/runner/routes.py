@@ -272,6 +272,9 @@ def _on_device(
         checked = result if isinstance(result, ndarray) else args[0]._device
         if checked.size:
             checked.item(0)
+    keeps = kwargs.get("keepdims") is True and type(result) is ndarray
+    if keeps and all(x._view(result) is None for x in resident):
+        return _core._keep(result)
     return _brought(resident, False, result)
 
 

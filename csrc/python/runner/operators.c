@@ -3,6 +3,8 @@
 
 #include "python/routines/ufunc.h"
 
+enum { DEEPEST_KEPT = 8 };
+
 static bool
 is_number(PyObject *object)
 {
@@ -82,9 +84,29 @@ is_large(PyObject *placed)
     return cg_layout_size(cg_py_placed_layout(placed)) >= cg_py_runner.large;
 }
 
+/* How many operations the kept operands are from their reductions, as in `sqrt(var + eps)`,
+ * counting this one. It is 0 if the host should take over: an operand is there, or this may be a
+ * loop. */
+static int64_t
+kept_depth(PyObject *const *operands, int count)
+{
+    int64_t depth = 0;
+
+    for (int i = 0; i < count; i++) {
+        const cg_placed *root =
+            cg_py_is_placed(operands[i]) ? ((cg_placed *)operands[i])->root : NULL;
+
+        if (root ? root->mirror != NULL || !cg_py_has_small_root(operands[i])
+                 : !is_number(operands[i]))
+            return 0;
+        depth = root ? cg_max(depth, root->small_uses + 1) : depth;
+    }
+    return depth <= DEEPEST_KEPT ? depth : 0;
+}
+
 /* NotImplemented if the array to be written must stay on the host. */
 static PyObject *
-run_on_device(PyObject *twin, PyObject *const *operands, int count, bool in_place)
+run_on_device(PyObject *twin, PyObject *const *operands, int count, bool in_place, int64_t depth)
 {
     PyObject *given[CG_MAX_ARITY] = {NULL}, *result = NULL;
     int held = 0;
@@ -119,7 +141,9 @@ run_on_device(PyObject *twin, PyObject *const *operands, int count, bool in_plac
         Py_SETREF(result, Py_BuildValue("NN", cg_py_bring(Py_NewRef(PyTuple_GET_ITEM(result, 0))),
                                         cg_py_bring(Py_NewRef(PyTuple_GET_ITEM(result, 1)))));
     else
-        result = cg_py_bring(result);
+        result = depth > 0 ? cg_py_keep(result) : cg_py_bring(result);
+    if (depth > 0 && result != NULL && cg_py_is_placed(result))
+        ((cg_placed *)result)->small_uses = depth;
     return result;
 }
 
@@ -175,7 +199,8 @@ operate(PyObject *function, PyObject *twin, PyObject *const *operands, int count
 {
     const int64_t size = work_size(twin, operands, count);
     const bool writes_placed = in_place && cg_py_is_placed(operands[0]);
-    bool uses_device = in_place ? writes_placed : size >= cg_py_runner.large;
+    const int64_t depth = in_place || size >= cg_py_runner.large ? 0 : kept_depth(operands, count);
+    bool uses_device = in_place ? writes_placed : size >= cg_py_runner.large || depth > 0;
     PyObject *result = NULL;
 
     if (in_place && writes_placed && !is_large(operands[0]))
@@ -186,7 +211,7 @@ operate(PyObject *function, PyObject *twin, PyObject *const *operands, int count
 
     cg_py_lock_placement();
     if (!writes_placed || is_large(operands[0]) || cg_py_small_use(operands[0]) >= 0)
-        result = run_on_device(twin, operands, count, in_place);
+        result = run_on_device(twin, operands, count, in_place, depth);
     cg_py_unlock_placement();
     if (result == NULL ? !PyErr_ExceptionMatches(PyExc_Exception) : result != Py_NotImplemented)
         return result;

@@ -101,6 +101,14 @@ cg_py_bring(PyObject *result)
     return result;
 }
 
+PyObject *
+cg_py_keep(PyObject *result)
+{
+    const bool has_axes = result && cg_py_is_array(result) && cg_py_layout(result)->ndim > 1;
+
+    return has_axes ? cg_py_place(result, NULL) : cg_py_bring(result);
+}
+
 /* The array that owns all the memory of a dense `array`, if no other reference leads to that. */
 static PyArrayObject *
 sole_owner(PyArrayObject *array)
@@ -222,6 +230,8 @@ cg_py_small_use(PyObject *placed)
 
     if (root->mirror != NULL)
         return 1;
+    if (cg_py_has_small_root(placed))
+        return make_mirror(root, "") < 0 ? -1 : 1;
     if (++root->small_uses <= FREE_SMALL_USES + bytes / BYTES_PER_WAIT && cg_py_may_place())
         return 0;
     return make_mirror(root, "a loop over small parts") < 0 ? -1 : 1;
@@ -360,6 +370,12 @@ bring(PyObject *module CG_PY_UNUSED, PyObject *result)
     return cg_py_bring(Py_NewRef(result));
 }
 
+static PyObject *
+keep(PyObject *module CG_PY_UNUSED, PyObject *result)
+{
+    return cg_py_keep(Py_NewRef(result));
+}
+
 /* The child of a fork cannot use the device. The lock is held across the fork. */
 static PyObject *
 before_fork(PyObject *module CG_PY_UNUSED, PyObject *ignored CG_PY_UNUSED)
@@ -390,6 +406,7 @@ static PyMethodDef functions[] = {
     {"_call_locked", (PyCFunction)(void (*)(void))call_locked, METH_FASTCALL,
      "Call a function while no other thread moves placed arrays."},
     {"_bring", bring, METH_O, "Place a new device array if it is large, or else download it."},
+    {"_keep", keep, METH_O, "The same for a result with keepdims, which is placed even if small."},
     {"_before_fork", before_fork, METH_NOARGS, "Mirror every placed array, and keep them so."},
     {"_after_fork", after_fork, METH_NOARGS, "Let placed arrays move again."},
     {0},

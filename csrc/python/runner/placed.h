@@ -85,6 +85,16 @@ PyObject *cg_py_place(PyObject *device, PyObject *parent);
 /* Steals a new `result` of the device, which may be NULL: placed if large, and else NumPy's own. */
 PyObject *cg_py_bring(PyObject *result);
 
+/* The same for a call with `keepdims`. Such a result exists to be broadcast back, so it is placed
+ * even if it is small. It is then *kept*, until it is used with nothing large. */
+PyObject *cg_py_keep(PyObject *result);
+
+static inline bool
+cg_py_has_small_root(PyObject *placed)
+{
+    return cg_layout_size(cg_py_layout(((cg_placed *)placed)->root->device)) < cg_py_runner.large;
+}
+
 /* Steals a `result` of NumPy, which may be NULL, and places the large arrays in it that nothing
  * else can reach. Their memory becomes the mirror. */
 PyObject *cg_py_adopt(PyObject *result);

@@ -41,9 +41,19 @@ unwrap(PyObject *const *args, Py_ssize_t count, PyObject **given)
     return is_large;
 }
 
+static bool
+keeps_dimensions(PyObject *const *values, PyObject *kwnames)
+{
+    for (Py_ssize_t i = 0; kwnames != NULL && i < PyTuple_GET_SIZE(kwnames); i++)
+        if (values[i] == Py_True &&
+            PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(kwnames, i), "keepdims") == 0)
+            return true;
+    return false;
+}
+
 /* Steals `result`, which may be an argument or a view of one. */
 static PyObject *
-wrap(PyObject *result, PyObject *bring, PyObject *const *args, Py_ssize_t count)
+wrap(PyObject *result, PyObject *bring, PyObject *const *args, Py_ssize_t count, bool keeps)
 {
     if (!cg_py_is_array(result)) {
         PyObject *known = PyList_New(0);
@@ -64,7 +74,7 @@ wrap(PyObject *result, PyObject *bring, PyObject *const *args, Py_ssize_t count)
     for (Py_ssize_t i = 0; i < count; i++)
         if (cg_py_is_placed(args[i]) && cg_py_is_view_of(result, args[i]))
             return cg_py_place(result, args[i]);
-    return cg_py_bring(result);
+    return keeps ? cg_py_keep(result) : cg_py_bring(result);
 }
 
 PyObject *
@@ -78,7 +88,8 @@ cg_py_call_twin(PyObject *function, PyObject *const *args, Py_ssize_t nargs, PyO
     cg_py_lock_placement();
     if (unwrap(args, count, given) &&
         (result = PyObject_Vectorcall(PyTuple_GET_ITEM(row, 0), given, nargs, kwnames)) != NULL)
-        result = wrap(result, PyTuple_GET_ITEM(row, 1), args, count);
+        result = wrap(result, PyTuple_GET_ITEM(row, 1), args, count,
+                      keeps_dimensions(args + nargs, kwnames));
     cg_py_unlock_placement();
     if (result == NULL && PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_Exception))
         PyErr_Clear();
