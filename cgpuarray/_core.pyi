@@ -389,6 +389,7 @@ class _RandomSource:
 
 _POSITION_BITS: int
 
+def _drawing_method(body: Any, routed: Any, is_host_library: Any, /) -> Any: ...
 def _pcg64_uniform(generator: bytes, first: int, narrow: bool, size: Any, /) -> ndarray: ...
 def _call_and_wait(
     stream: Stream | None, function: Callable[..., Any], /, *args: Any

@@ -4,6 +4,8 @@ import sys
 from types import FunctionType, MethodType
 from typing import Any
 
+from .._core import _Dispatcher
+
 
 def _is_hidden(thing: Any) -> bool:
     home = getattr(thing, "__module__", None)
@@ -33,7 +35,7 @@ def _publish_methods(cls: type) -> None:
     for owner in cls.__mro__:
         for name, member in vars(owner).items():
             function = member.__func__ if isinstance(member, classmethod | staticmethod) else member
-            if isinstance(function, FunctionType) and _is_hidden(function):
+            if isinstance(function, FunctionType | _Dispatcher) and _is_hidden(function):
                 # A method that is overridden cannot be reached by this class's name.
                 if next(base for base in cls.__mro__ if name in vars(base)) is owner:
                     function.__module__ = cls.__module__

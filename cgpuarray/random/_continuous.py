@@ -16,10 +16,11 @@ class Continuous(Drawer):
     def _uniform(self, low: ArrayLike, high: ArrayLike, size: Size, ordered: bool) -> ndarray:
         low, high = real(low, "low"), real(high, "high")
         width = high - low
-        infinite = width - width != 0
-        refuse(infinite, "high - low range exceeds valid bounds", low, high, error=OverflowError)
-        if ordered:
-            refuse(width < 0, "high - low < 0", low, high)
+        if not (type(width) is float and 0 <= width < math.inf):
+            complaint = "high - low range exceeds valid bounds"
+            refuse(width - width != 0, complaint, low, high, error=OverflowError)
+            if ordered:
+                refuse(width < 0, "high - low < 0", low, high)
         return low + width * self._source.draw("uniform64", size_for(size, width))
 
     def _chisquare(self, df: Parameter, size: Size) -> ndarray:

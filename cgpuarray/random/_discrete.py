@@ -87,14 +87,16 @@ class Discrete(Drawer):
         if size is not None and (size == 0 if type(size) is int else 0 in as_shape(size)):
             return _core.empty(size, dtype)
         low, high = (0, _bound(low)) if high is None else (_bound(low), _bound(high))
-        excluded, name = 0 if closed else 1, dtype.type.__name__
-        refuse(low < least, f"low is out of bounds for {name}", low)
-        refuse(high > most + excluded, f"high is out of bounds for {name}", high)
-        if closed:
-            refuse(low > high, "low > high", low, high)
-        else:
-            refuse(low >= high, "low >= high", low, high)
-        if type(low) is int and type(high) is int:
+        excluded, are_numbers = 0 if closed else 1, type(low) is int and type(high) is int
+        if not (are_numbers and least <= low <= high - excluded <= most):
+            name = dtype.type.__name__
+            refuse(low < least, f"low is out of bounds for {name}", low)
+            refuse(high > most + excluded, f"high is out of bounds for {name}", high)
+            if closed:
+                refuse(low > high, "low > high", low, high)
+            else:
+                refuse(low >= high, "low >= high", low, high)
+        if are_numbers:
             drawn = self._source.draw("bounded", size, high - low - excluded)
             if low != 0:
                 drawn = drawn + (low if low < 2**63 else low - 2**64)

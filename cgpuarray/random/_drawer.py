@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from .. import _core
 from ._bit_generators import BitGenerator
 from ._seeded import stream
 from ._seeded.host import downloaded, is_on_device, uploaded, warn_if_large
@@ -83,12 +84,9 @@ def _routed(name: str, body: Callable[..., Any]) -> Callable[..., Any]:
     takes_lengths, formula, is_same = names == ["args"], METHODS.get(name), name in _SAME_FORMULA
     never_small = name in _NEVER_SMALL or (is_same and "out" in names)
 
-    @functools.wraps(body)
     def method(self: Drawer, *args: Any, **kwargs: Any) -> Any:
         bits = self._follow()
         is_lent = _is_host_library(sys._getframe(1).f_globals.get("__name__"))
-        if bits._counter is not None and not is_lent:
-            return body(self, *args, **kwargs)
         values = (*args, *kwargs.values()) if kwargs else args
         if is_lent and not any(map(is_on_device, values)):
             bits._lend()
@@ -124,5 +122,8 @@ def routed(cls: _Class) -> _Class:
     for name in dir(cls):
         body = getattr(cls, name)
         if not name.startswith("_") and name not in _NOT_DRAWS and inspect.isfunction(body):
-            setattr(cls, name, _routed(name, body))
+            method = _routed(name, body)
+            if issubclass(cls, np.random.Generator):  # Its bit generator is never replaced.
+                method = _core._drawing_method(body, method, _is_host_library)
+            setattr(cls, name, functools.update_wrapper(method, body))
     return cls

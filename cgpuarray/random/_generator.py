@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 else:
     _NumpysGenerator = np.random.Generator
 
+_FLOAT64 = np.float64  # In the commonest draws, each call or lookup more shows in the time.
 _WIDTHS = {np.dtype(np.float32): "32", np.dtype(np.float64): "64"}
 
 
@@ -101,12 +102,16 @@ class Generator(Continuous, Discrete, _NumpysGenerator):
         self, size: Size = None, dtype: DTypeLike = np.float64, out: ndarray | None = None
     ) -> ndarray:
         """Draw float32 or float64 values, uniformly from [0, 1)."""
+        if dtype is _FLOAT64 and out is None:
+            return (self._bits._counter or self._stream).draw("uniform64", size)
         return self._standard("uniform", size, dtype, out)
 
     def standard_normal(
         self, size: Size = None, dtype: DTypeLike = np.float64, out: ndarray | None = None
     ) -> ndarray:
         """Draw float32 or float64 values from the normal distribution of mean 0 and variance 1."""
+        if dtype is _FLOAT64 and out is None:
+            return (self._bits._counter or self._stream).draw("normal64", size)
         return self._standard("normal", size, dtype, out)
 
     def standard_exponential(

@@ -22,6 +22,7 @@ Parameter: TypeAlias = Any
 # The largest mean whose draws are sure to fit an int64.
 MOST_POISSON_MEAN = 2.0**63 - 10 * 2.0**31.5
 _MOST_DIMENSIONS = 32
+_NUMBERS = int, float
 
 
 class Domain(NamedTuple):
@@ -83,7 +84,7 @@ def placed(array: Any) -> Parameter:
 
 def real(value: ArrayLike, name: str, domain: Domain | None = None) -> Parameter:
     """A float or an array of float64, whose values lie in `domain`."""
-    if isinstance(value, (float, int)):
+    if isinstance(value, _NUMBERS):
         value = float(value)
         if domain is None or domain.low < value < domain.high:
             return value

@@ -6,6 +6,7 @@ Files that exist are never written again: every later release must open them as 
 import inspect
 import pickle
 from pathlib import Path
+from types import FunctionType
 
 import numpy as np
 import public_api
@@ -78,6 +79,9 @@ def objects():
     }
 
 
+_METHODS = FunctionType, cg._core._Dispatcher
+
+
 def public_code():
     """Each public function, class and method of ours, by its path."""
     found = {}
@@ -86,7 +90,7 @@ def public_code():
             path, thing = f"{module.__name__}:{name}", getattr(module, name)
             found[path] = thing
             if inspect.isclass(thing) and public_api.is_ours(thing):
-                members = inspect.getmembers(thing, inspect.isfunction)
+                members = inspect.getmembers(thing, lambda x: isinstance(x, _METHODS))
                 found |= {f"{path}.{key}": member for key, member in members if key[0] != "_"}
     return {
         path: thing

@@ -93,7 +93,10 @@ typedef struct dispatcher {
     vectorcallfunc call;
     PyObject *dict, *ordinary, *otherwise;
     Py_ssize_t skipped; /* Leading arguments that are not looked at. */
+    int (*test)(PyObject *);
 } dispatcher;
+
+static PyTypeObject *dispatcher_type;
 
 static PyObject *
 dispatcher_call(PyObject *object, PyObject *const *args, size_t nargsf, PyObject *kwnames)
@@ -123,6 +126,29 @@ dispatcher_new(PyTypeObject *type, PyObject *args, PyObject *kwargs)
     self->otherwise = Py_NewRef(otherwise);
     self->skipped = skips_first;
     return (PyObject *)self;
+}
+
+static PyObject *
+method_call(PyObject *object, PyObject *const *args, size_t nargsf, PyObject *kwnames)
+{
+    const dispatcher *self = (dispatcher *)object;
+    const int ordinary = PyVectorcall_NARGS(nargsf) > 0 ? self->test(args[0]) : 0;
+
+    if (ordinary < 0)
+        return NULL;
+    return PyObject_Vectorcall(ordinary ? self->ordinary : self->otherwise, args, nargsf, kwnames);
+}
+
+PyObject *
+cg_py_dispatch_method(PyObject *ordinary, PyObject *otherwise, int (*test)(PyObject *))
+{
+    PyObject *self = PyObject_CallFunction((PyObject *)dispatcher_type, "OO", ordinary, otherwise);
+
+    if (self != NULL) {
+        ((dispatcher *)self)->call = method_call;
+        ((dispatcher *)self)->test = test;
+    }
+    return self;
 }
 
 static void
@@ -211,9 +237,8 @@ static PyMethodDef functions[] = {
 int
 cg_py_init_override(PyObject *module)
 {
-    PyObject *type = PyType_FromSpec(&spec);
-    const int result = type ? PyModule_AddType(module, (PyTypeObject *)type) : -1;
-
-    Py_XDECREF(type);
-    return result < 0 ? -1 : PyModule_AddFunctions(module, functions);
+    dispatcher_type = (PyTypeObject *)PyType_FromSpec(&spec);
+    if (dispatcher_type == NULL || PyModule_AddType(module, dispatcher_type) < 0)
+        return -1;
+    return PyModule_AddFunctions(module, functions);
 }

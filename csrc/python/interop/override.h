@@ -24,4 +24,7 @@ bool cg_py_any_has_say(PyObject *const *objects, Py_ssize_t count);
 PyObject *cg_py_ask_operands(PyObject *ufunc, const char *method, PyObject *const *args,
                              Py_ssize_t nargs, PyObject *kwnames);
 
+/* A method that calls `ordinary` if `test` gives 1 for its instance, and `otherwise` for 0. */
+PyObject *cg_py_dispatch_method(PyObject *ordinary, PyObject *otherwise, int (*test)(PyObject *));
+
 #endif

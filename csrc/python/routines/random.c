@@ -4,6 +4,7 @@
 
 #include "ops/random.h"
 #include "python/args.h"
+#include "python/interop/override.h"
 #include "python/runtime/stream.h"
 
 typedef struct source_object {
@@ -152,7 +153,45 @@ call_and_wait(PyObject *self CG_PY_UNUSED, PyObject *const *args, Py_ssize_t nar
     return Py_BuildValue("(NO)", result, done ? Py_False : Py_True);
 }
 
+static PyObject *is_host_library, *bits_name, *counter_name, *module_name, *last_user;
+
+/* In Python, this question would take twice as long as a draw. */
+static int
+draws_from_counter(PyObject *generator)
+{
+    PyObject *bits = PyObject_GetAttr(generator, bits_name), *globals = PyEval_GetGlobals();
+    PyObject *counter = bits ? PyObject_GetAttr(bits, counter_name) : NULL;
+    PyObject *caller = globals ? PyDict_GetItem(globals, module_name) : NULL;
+    const int has_counter = counter ? counter != Py_None : -1;
+
+    Py_XDECREF(counter);
+    Py_XDECREF(bits);
+    if (has_counter <= 0 || caller == NULL || caller == last_user)
+        return has_counter;
+
+    PyObject *is_lent = PyObject_CallOneArg(is_host_library, caller);
+    const int result = is_lent ? is_lent == Py_False : -1;
+    if (result > 0)
+        Py_XSETREF(last_user, Py_NewRef(caller));
+    Py_XDECREF(is_lent);
+    return result;
+}
+
+static PyObject *
+drawing_method(PyObject *self CG_PY_UNUSED, PyObject *args)
+{
+    PyObject *body, *routed, *test;
+
+    if (!PyArg_ParseTuple(args, "OOO", &body, &routed, &test))
+        return NULL;
+    Py_XSETREF(is_host_library, Py_NewRef(test));
+    return cg_py_dispatch_method(body, routed, draws_from_counter);
+}
+
 static PyMethodDef functions[] = {
+    {"_drawing_method", drawing_method, METH_VARARGS,
+     "Make a method that is the first function if its generator has a counter and the third is\n"
+     "false of the caller's module name, and else the second."},
     {"_pcg64_uniform", pcg64_uniform, METH_VARARGS, "Give NumPy's uniform floats, deferred."},
     {"_call_and_wait", (PyCFunction)(void (*)(void))call_and_wait, METH_FASTCALL,
      "Call a function, on the given stream if the current one is busy, and wait for its launches.\n"
@@ -167,7 +206,10 @@ cg_py_init_random(PyObject *module)
     const int result = type ? PyModule_AddType(module, (PyTypeObject *)type) : -1;
 
     Py_XDECREF(type);
-    if (result < 0 || PyModule_AddFunctions(module, functions) < 0)
+    if (result < 0 || (bits_name = PyUnicode_InternFromString("_bits")) == NULL ||
+        (counter_name = PyUnicode_InternFromString("_counter")) == NULL ||
+        (module_name = PyUnicode_InternFromString("__name__")) == NULL ||
+        PyModule_AddFunctions(module, functions) < 0)
         return -1;
     return PyModule_AddIntConstant(module, "_POSITION_BITS", CG_POSITION_BITS);
 }
