@@ -1,8 +1,9 @@
 """The transforms. Their common arguments are described in the package's docstring."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
+from .. import _core
 from .._base.arguments import ArrayLike, deliver
 from .._base.warnings import warn
 from .._core import asarray, ndarray
@@ -31,14 +32,20 @@ _Ints = Sequence[int] | None
 _OPPOSITE_NORMS = {None: "forward", "backward": "forward", "forward": "backward"}
 
 
+def _run(steps: Iterable[Callable[[ndarray], ndarray]], a: ndarray, out: ndarray | None) -> ndarray:
+    result = a
+    for step in steps:
+        result = step(result)
+    result = _core._trap(result, "fft", a)
+    return result if out is None else deliver(result, out)
+
+
 def _along_one(
     kind: Kind, a: ArrayLike, n: int | None, axis: int, norm: str | None, out: ndarray | None
 ) -> ndarray:
     a = asarray(a)
     length = None if n is None else operator.index(n)
-    for step in plan(kind, a.shape, a.dtype, (length,), (operator.index(axis),), norm):
-        a = step(a)
-    return a if out is None else deliver(a, out)
+    return _run(plan(kind, a.shape, a.dtype, (length,), (operator.index(axis),), norm), a, out)
 
 
 def _lengths(a: ndarray, s: Sequence[int], axes: tuple[int, ...]) -> tuple[int | None, ...]:
@@ -65,9 +72,8 @@ def _along_many(
     axes = tuple(map(operator.index, axes))
     lengths = (None,) * len(axes) if s is None else _lengths(a, s, axes)
     if axes:
-        for step in plan(kind, a.shape, a.dtype, lengths, axes, norm):
-            a = step(a)
-    elif kind in (Kind.FROM_REAL, Kind.TO_REAL):
+        return _run(plan(kind, a.shape, a.dtype, lengths, axes, norm), a, out)
+    if kind in (Kind.FROM_REAL, Kind.TO_REAL):
         raise IndexError("a real transform needs at least one axis, but was given none")
     return a if out is None else deliver(a, out)
 

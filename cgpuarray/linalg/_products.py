@@ -1,6 +1,7 @@
 """Chains of products, and the Array API's spellings of functions of the main namespace."""
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,11 +13,14 @@ from .._core import asarray, ndarray
 from .._routines.creation import diagonals
 from .._routines.manipulation.shapes import matrix_transpose
 from .._routines.products import dot, vectors
+from ._solving import inv
+from ._stacks import identities, square_matrices
 
 __all__ = [
     "cross",
     "diagonal",
     "matmul",
+    "matrix_power",
     "matrix_transpose",
     "multi_dot",
     "outer",
@@ -69,6 +73,21 @@ def multi_dot(arrays: Sequence[ArrayLike], *, out: ndarray | None = None) -> nda
         return dot.dot(product(start, middle), product(middle, stop), out)
 
     return product(0, len(factors), out)
+
+
+def matrix_power(a: ArrayLike, n: int) -> ndarray:
+    """Raise square matrices to an integer power, by squaring. A negative one inverts them first."""
+    a, n = square_matrices(a), operator.index(n)
+    if n == 0:
+        return identities(a, a.dtype, *a.shape[-2:])
+    if n < 0:
+        a, n = inv(a), -n
+    result = a
+    for bit in f"{n:b}"[1:]:
+        result = result @ result
+        if bit == "1":
+            result = result @ a
+    return result
 
 
 def cross(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> ndarray:

@@ -1,7 +1,6 @@
 """Linear systems, inverses and determinants, by the LU factorization."""
 
 import math
-import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -29,7 +28,7 @@ from ._stacks import (
     square_matrices,
 )
 
-__all__ = ["det", "inv", "matrix_power", "slogdet", "solve", "tensorinv", "tensorsolve"]
+__all__ = ["det", "inv", "slogdet", "solve", "tensorinv", "tensorsolve"]
 
 
 class SlogdetResult(NamedTuple):
@@ -151,21 +150,6 @@ def det(a: ArrayLike) -> ndarray:
     dtype = common_dtype(a)
     sign, logarithm = _sign_and_log(a, factoring_dtype(dtype))
     return _core._as_scalar(asarray(sign * uf.exp(logarithm), dtype))
-
-
-def matrix_power(a: ArrayLike, n: int) -> ndarray:
-    """Raise square matrices to an integer power, by squaring. A negative one inverts them first."""
-    a, n = square_matrices(a), operator.index(n)
-    if n == 0:
-        return identities(a, a.dtype, *a.shape[-2:])
-    if n < 0:
-        a, n = inv(a), -n
-    result = a
-    for bit in f"{n:b}"[1:]:
-        result = result @ result
-        if bit == "1":
-            result = result @ a
-    return result
 
 
 def tensorsolve(a: ArrayLike, b: ArrayLike, axes: Sequence[int] | None = None) -> ndarray:

@@ -45,6 +45,24 @@ def test_raises_where_numpy_does(compute, pairs):
         np.testing.assert_equal(got, want, err_msg=str((a, b)))
 
 
+FUNCTIONS = """diff(a) linalg.norm(a) corrcoef(a,b) average(a,weights=b) cov(a[:1]) median(a)
+    nanmean(a) sinc(a) polyval(b,a) round(a,2) fft.fft(a) vdot(a,a) einsum('i,i',a,a) poly(a)
+    interp(b,b,a) isclose(a,a) emath.log(a) apply_along_axis(xp.log,0,a)""".split()
+
+
+@pytest.mark.filterwarnings("ignore:Degrees of freedom", "ignore:Mean of empty slice")
+@pytest.mark.parametrize("call", FUNCTIONS)
+def test_a_function_raises_if_and_only_if_numpys_does(call):
+    def compute(xp, a, b):
+        return eval(f"xp.{call}", {"xp": xp, "a": a, "b": b})
+
+    for a in ([1.0, 2, 4], [0.0] * 3, [1, INF, -INF], [NAN] * 3, [1e308] * 3, [1e308, -1e308, 1]):
+        got, want = (
+            outcome(xp, compute, a, [1.0, 2, 3], all="raise", under="ignore") for xp in (cg, np)
+        )
+        assert isinstance(got, str) == isinstance(want, str), a
+
+
 def test_only_the_chosen_errors_raise():
     divide = CASES[0][0]
     assert outcome(cg, divide, [1.0, 2.0], [0.0, 1.0], invalid="raise") == [INF, 2]

@@ -56,7 +56,10 @@ def _slide(signal: ndarray, taps: ndarray, mode: str, lead_if_same: int) -> ndar
     parts = _core._correlate(
         dense_vector(signal, work), dense_vector(taps, work), lead, signal.size + extra
     )
-    return asarray(parts[0] if len(parts) == 1 else parts.sum(0), dtype)
+    if len(parts) == 1:
+        return asarray(parts[0], dtype)
+    with np.errstate(all="ignore"):
+        return asarray(parts.sum(0), dtype)
 
 
 def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full") -> ndarray:
@@ -162,4 +165,6 @@ def sinc(x: ArrayLike) -> ndarray:
     ndarray
     """
     angle = math.pi * asarray(x)
-    return _core._as_scalar(_core.where(angle == 0, 1, uf.sin(angle) / angle))
+    is_zero = angle == 0
+    ratio = uf.sin(angle) / _core.where(is_zero, 1, angle)
+    return _core._as_scalar(_core.where(is_zero, 1, ratio))

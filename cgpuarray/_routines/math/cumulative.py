@@ -12,8 +12,6 @@ from . import ufuncs as uf
 
 __all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum"]
 
-_core._act_for_callers(__file__)
-
 
 def _one_axis(method: str, axis: Any, ndim: int) -> Any:
     """NumPy lets None or a tuple stand for an axis, if they come to just one."""
@@ -123,6 +121,8 @@ def reduceat(
     axis = _one_axis("reduceat", axis, x.ndim)
     starts, dtype = _starts(self, indices, x, axis), _dtype_for(self, x, dtype, out)
     result = _core._reduceat(self, x, axis, dtype, starts)
+    if self in (uf.add, uf.subtract, uf.multiply):
+        result = _core._trap(result, "reduceat", x)
     if self is uf.power and result.dtype.kind == "i":
         # The two agree unless a segment has a negative number after its first, which is its base.
         added, taken = (

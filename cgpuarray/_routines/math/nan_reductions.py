@@ -6,6 +6,8 @@ A slice with nothing left gives NaN, as in NumPy, but no warning, since that wou
 import math
 from typing import Any, SupportsIndex
 
+import numpy as np
+
 from ... import _core
 from ..._base.arguments import ArrayLike, DTypeLike, deliver, is_exact
 from ..._core import asarray, ndarray
@@ -201,7 +203,8 @@ def _moment(
         result = _core._nan_moment(name, x, axis, wanted, keepdims, ddof)
         return result if out is None else deliver(result, out, "unsafe")
     present = ~uf.isnan(x)
-    result = plain(x, axis, dtype, keepdims=keepdims, where=present, **spread)
+    with np.errstate(divide="ignore", invalid="ignore"):  # A slice may hold too few numbers.
+        result = plain(x, axis, dtype, keepdims=keepdims, where=present, **spread)
     if ddof > 0:
         result = _core.where(present.sum(axis, keepdims=keepdims) > ddof, result, math.nan)
     if dtype is None and spread:

@@ -90,7 +90,8 @@ def poly(seq_of_zeros: ArrayLike) -> Any:
     coeffs = _core.zeros(zeros.size + 1, zeros.dtype)
     coeffs[0] = 1
     for degree, zero in enumerate(zeros, 1):
-        coeffs[1 : degree + 1] -= zero * coeffs[:degree]
+        with np.errstate(all="ignore"):
+            coeffs[1 : degree + 1] -= zero * coeffs[:degree]
     if zeros.dtype.kind == "c" and (sort(zeros) == sort(uf.conjugate(zeros))).all():
         return coeffs.real.copy()
     return coeffs

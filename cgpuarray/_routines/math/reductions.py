@@ -104,7 +104,7 @@ def fold(
         x = _core.where(mask, x, neutral)
     if ufunc is uf.multiply and start is not None and not is_exact(dtype):
         # The other factors alone may be out of range, so it joins the first.
-        x, start = _core.where(_is_first(x, axes), start * x, x), None
+        x, start = ufunc(start, x, out=x.copy("K"), where=_is_first(x, axes)), None
     total = ufunc.reduce(x, axes, dtype, keepdims=keepdims)
     return total if start is None else ufunc(start, total)
 

@@ -1,11 +1,12 @@
 """The checks by which ``errstate(...="raise")`` raises FloatingPointError.
 
 A GPU keeps no flags of floating-point errors, so each is told from an operation's operands and its
-result. The core calls `trap` for the user's own calls only: the package's functions compute
-infinities and NaNs on the way that they never return.
+result. The core calls `trap` for the user's own calls, and for those that `_NUMPYS_FORMULAS` make
+for the user. Other functions compute infinities and NaNs on the way that they never return.
 """
 
 import contextvars
+import os
 from typing import Any
 
 import numpy as np
@@ -23,9 +24,27 @@ _LOGARITHMS = ("log", "log2", "log10", "log1p", "arctanh")
 _OTHERS = (
     *("add", "subtract", "multiply", "square", "sqrt", "hypot", "ldexp", "exp", "exp2", "expm1"),
     *("sin", "cos", "tan", "arcsin", "arccos", "sinh", "cosh", "arccosh", "rad2deg", "degrees"),
-    *("cast", "reduce", "accumulate", "matmul"),
+    "cast",
 )
-_TRAPPED = frozenset((*_DIVISIONS, *_POWERS, *_LOGARITHMS, *_OTHERS))
+# Each element of the result is computed from many.
+_SUMS = ("reduce", "accumulate", "matmul", "nanreduce", "reduceat", "fft")
+_TRAPPED = frozenset((*_DIVISIONS, *_POWERS, *_LOGARITHMS, *_OTHERS, *_SUMS))
+
+# The modules whose arithmetic is NumPy's. Where it is not, they ignore errors with `errstate`.
+_NUMPYS_FORMULAS = {
+    "_base": "arguments dispatch",
+    "_ndarray": "methods",
+    "_routines/creation": "grids ranges",
+    "_routines/indexing": "ufunc_at",
+    "_routines/manipulation": "padding",
+    "_routines/math": "convolve_windows cumulative differences functional nan_reductions poly1d "
+    "polynomials reductions rounding",
+    "_routines/products": "contractions dot vectors",
+    "_routines/statistics": "averages histograms quantiles",
+    "fft": "_transforms",
+    "lib": "_scimath",
+    "linalg": "_norms _products",
+}
 
 _Found = dict[str, Any]
 
@@ -45,8 +64,8 @@ def _worst(operation: str, result: ndarray, operands: list[Any], axes: Any) -> A
     """For each element of the result, the greatest badness among what it was computed from."""
     worst: Any = 0
     for x in operands:
-        badness = _badness(x)
-        if operation in ("reduce", "accumulate", "matmul"):
+        badness = _badness(x) % 2 if operation == "nanreduce" else _badness(x)
+        if operation in _SUMS:
             badness = badness.max(axes) if x.size else 0
         if axes is not None and x.size:
             badness = badness.reshape(result.shape)
@@ -80,6 +99,10 @@ def _of_floats(operation: str, result: ndarray, operands: list[Any], axes: Any) 
         "over": infinite & (pole ^ True),
         "invalid": uf.isnan(result) & (worst < 2),
     }
+    if operation == "nanreduce":  # Too few numbers give NaN too, and that is no error.
+        found["invalid"] &= worst == 1
+    elif operation in _SUMS and operands[0].size > result.size:  # Infinities met on the way.
+        found["over"] |= uf.isnan(result) & (worst == 0)
     if np.geterr()["under"] == "raise" and result.dtype.kind == "f":
         rounded = _was_rounded(operation, result, *operands)
         if rounded is not False:
@@ -109,7 +132,7 @@ def trap(operation: str, result: ndarray, inputs: tuple[Any, ...], detail: Any) 
     """Give `result` a fault where `operation` has met an error that is set to raise."""
     if operation not in _TRAPPED or result.dtype == bool or result.size == 0:
         return result
-    axes, mask = (detail, None) if operation == "reduce" else (None, detail)
+    axes, mask = (detail, None) if operation in _SUMS else (None, detail)
     with result.device:
         operands = [_operand(x) for x in inputs]
         if result.dtype.kind in "iu":
@@ -126,7 +149,7 @@ def trap(operation: str, result: ndarray, inputs: tuple[Any, ...], detail: Any) 
             return result
         if mask is not None:
             complaints = where(mask, complaints, 0)
-        return _core._check(result, complaints, operation)
+        return _core._check(result, complaints, operation.removeprefix("nan"))
 
 
 def _any_error_raises() -> bool:
@@ -141,6 +164,9 @@ def variable_of_numpy() -> contextvars.ContextVar[Any]:
     return variable
 
 
+for _folder, _names in _NUMPYS_FORMULAS.items():
+    for _name in _names.split():
+        _core._act_for_callers(f"{os.path.dirname(_core.__file__)}/{_folder}/{_name}.py")
 _core._hooks.trap = trap
 _core._hooks.any_error_raises = _any_error_raises
 _core._watch_error_state(variable_of_numpy())

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from numpy.exceptions import AxisError
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
@@ -23,6 +24,7 @@ def _sum_products(a: ndarray, b: ndarray, axis: int | None = -1) -> ndarray:
     return asarray(uf.multiply(a.conj(), b, dtype=wide).sum(axis, wide), a.dtype)
 
 
+@np.errstate(all="ignore")
 def vdot(a: ArrayLike, b: ArrayLike, /) -> ndarray:
     """Sum ``conj(a) * b`` over two arrays of equal size, each read in row-major order."""
     a, b = asarray(a), asarray(b)

@@ -193,7 +193,7 @@ def cov(
         freedom = count - ddof
     if freedom <= 0:
         warn("Degrees of freedom <= 0 for slice", RuntimeWarning)
-    scale = 1 / freedom if freedom > 0 else math.inf
+    scale = float(np.divide(1, 0)) if freedom <= 0 else 1 / freedom
     if x.dtype.kind == "c":
         weighted = uf.conjugate(weighted)
     return asarray((centred @ weighted.T) * scale, wanted).squeeze()

@@ -57,7 +57,8 @@ def _median(
         return deliver(_core.full(shape, math.nan, dtype), out, "unsafe")
     low, high, alone = _middle_pair(_merge(x, axes), skips_nans)
     low = asarray(low, working_dtype(dtype))
-    result = asarray(_core.where(alone, low, (low + high) / 2), dtype)
+    between = (low + _core.where(alone, False, high)) / 2  # A lone one must not overflow.
+    result = asarray(_core.where(alone, low, between), dtype)
     return deliver(result.reshape(shape) if keepdims else result, out, "unsafe")
 
 
@@ -114,6 +115,7 @@ def _spread_weights(weights: ArrayLike, x: ndarray, axes: tuple[int, ...] | None
     return _core.broadcast_to(w.transpose(np.argsort(axes).tolist()).reshape(shape), x.shape)
 
 
+@np.errstate(all="ignore")
 def _weigh(rows: ndarray, weights: ndarray, levels: ndarray, skips_nans: bool) -> ndarray:
     """The first value of each sorted row at which its share of the weight reaches each level."""
     if rows.shape[-1] == 0:

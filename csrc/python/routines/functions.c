@@ -107,6 +107,17 @@ copyto(CG_PY_PARAMETERS)
 }
 
 static PyObject *
+trap(PyObject *self CG_PY_UNUSED, PyObject *args)
+{
+    PyObject *result, *input;
+    const char *operation;
+
+    if (!PyArg_ParseTuple(args, "OsO", &result, &operation, &input))
+        return NULL;
+    return cg_py_trap(Py_NewRef(result), operation, &input, 1, NULL);
+}
+
+static PyObject *
 multiply_matrices(const cg_array *a, const cg_array *b, cg_dtype dtype, cg_casting casting)
 {
     const cg_dtype loop =
@@ -243,6 +254,7 @@ done:
 }
 
 static PyMethodDef functions[] = {
+    {"_trap", trap, METH_VARARGS, "Give an operation's result the checks that errstate asks for."},
     CG_PY_FAST("where", where,
                "where(condition, x=None, y=None, /)\n--\n\n"
                "Take elements from `x` where the condition holds, and from `y` elsewhere."),

@@ -198,14 +198,14 @@ compose(const reduction *kind, PyObject *array, const cg_reduce_options *options
 
 /* As cg_py_trap, for the reductions that do arithmetic. */
 static PyObject *
-trap(const reduction *kind, PyObject *result, PyObject *array, uint32_t axes)
+trap(const char *operation, cg_op op, PyObject *result, PyObject *array, uint32_t axes)
 {
-    const bool computes = kind->op == CG_OP_ADD || kind->op == CG_OP_MULTIPLY;
+    const bool computes = op == CG_OP_ADD || op == CG_OP_MULTIPLY || op == CG_OP_SUBTRACT;
     const int trapping = result != NULL && computes ? cg_py_is_trapping() : 0;
     PyObject *listed = trapping > 0 ? tuple_of_axes(axes) : NULL;
 
     if (listed != NULL)
-        result = cg_py_trap(result, "reduce", &array, 1, listed);
+        result = cg_py_trap(result, operation, &array, 1, listed);
     else if (trapping != 0)
         Py_CLEAR(result);
     Py_XDECREF(listed);
@@ -241,7 +241,8 @@ run(const reduction *kind, PyObject *first, PyObject *const *args, Py_ssize_t na
     if (given[WHERE] != NULL || cg_py_given(given[INITIAL]) || cg_py_given(given[MEAN]))
         result = compose(kind, from.owner, &options, given);
     else
-        result = trap(kind, cg_py_wrap_result(cg_reduce(&from.array, &options, &array), &array),
+        result = trap("reduce", kind->op,
+                      cg_py_wrap_result(cg_reduce(&from.array, &options, &array), &array),
                       from.owner, options.axes);
     if (out != NULL)
         result = cg_py_deliver(result, out, kind->name, CG_CAST_UNSAFE);
@@ -301,7 +302,9 @@ nan_moment(CG_PY_PARAMETERS)
     if (cg_dtypes[from.array.layout.dtype].kind != 'f' || cg_dtypes[options.dtype].kind != 'f')
         PyErr_SetString(PyExc_TypeError, "_nan_moment() takes and gives real floats");
     else if (cg_py_parse_reduced_axes(given[2], from.array.layout.ndim, &options.axes) == 0)
-        result = cg_py_wrap_result(cg_reduce(&from.array, &options, &array), &array);
+        result = trap("nanreduce", CG_OP_ADD,
+                      cg_py_wrap_result(cg_reduce(&from.array, &options, &array), &array),
+                      from.owner, options.axes);
     cg_py_operand_release(&from);
     return result;
 }

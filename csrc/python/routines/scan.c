@@ -67,7 +67,7 @@ accumulate(CG_PY_PARAMETERS)
         parse_fold("accumulate", given, &f) < 0)
         return NULL;
     result = cg_py_wrap(cg_scan(&f.from.array, f.op, f.axis, f.dtype, &array), &array);
-    if (f.op == CG_OP_ADD || f.op == CG_OP_MULTIPLY)
+    if (f.op == CG_OP_ADD || f.op == CG_OP_MULTIPLY || f.op == CG_OP_SUBTRACT)
         result = cg_py_trap(result, "accumulate", &f.from.owner, 1, NULL);
     cg_py_operand_release(&f.from);
     return result;
