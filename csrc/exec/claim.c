@@ -5,7 +5,7 @@
 #include "runtime/headroom.h"
 #include "runtime/trace.h"
 
-enum { CLAIMS_AT_ONCE = 64 };
+enum { CLAIMS_AT_ONCE = 64, SHORT_DEPTH = 3 };
 
 cg_status
 cg_fuse_allocate(cg_stream *stream, int64_t bytes, cg_storage **storage)
@@ -25,6 +25,37 @@ cg_fuse_allocate(cg_stream *stream, int64_t bytes, cg_storage **storage)
     status = cg_storage_wrap(buffer, storage);
     cg_buffer_release(buffer);
     return status;
+}
+
+/* The only large value that it reads goes in *source. */
+static bool
+is_short_formula(const cg_value *value, int depth, const cg_value **source)
+{
+    const cg_node *node = value->node;
+
+    if (value->bytes <= cg_small_bytes)
+        return true;
+    if (node == NULL || node->kind == CG_NODE_SCAN) {
+        *source = *source != NULL ? *source : value;
+        return *source == value && value->name != NULL;
+    }
+    if (depth == 0 || node->kind != CG_NODE_MAP || value->history & CG_WAS_COMPUTED)
+        return false;
+    for (int k = 0; k < node->count; k++)
+        if (node->args[k].value != NULL &&
+            !is_short_formula(node->args[k].value, depth - 1, source))
+            return false;
+    return true;
+}
+
+bool
+cg_fuse_is_cheap(const cg_storage *storage)
+{
+    const cg_value *source = NULL;
+
+    return cg_storage_is_pending(storage) &&
+           is_short_formula(storage->value, SHORT_DEPTH, &source) && source != NULL &&
+           source->bytes < 2 * storage->bytes;
 }
 
 cg_value *

@@ -385,7 +385,11 @@ emit_homeless(cg_attempt *a, int v, cg_access *access, cg_box *box)
     const int result = cg_emit_vertex(a, v, access, box);
     if (result < start || note->expansion || note->depth == 0)
         return result;
-    if (lives_on && a->draft->traits[result].stale)
+    /* What was computed before has not grown since. Storing it gains nothing if this step computes
+     * each element in its own place, from no more bytes than it would load. */
+    if (lives_on && a->draft->traits[result].stale &&
+        (!again || access->offset != 0 || box != a->draft->whole ||
+         cg_cone_of(p, v).input_bytes > p->vertices[v].bytes))
         return cg_refuse(a, v);
     a->draft->traits[result].stale |= again && !lives_on;
     return result;

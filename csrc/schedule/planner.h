@@ -39,11 +39,12 @@ typedef struct cg_note {
     uint32_t peel;         /* The short axes of `space` that its home takes in one thread. */
 
     /* roots.c */
-    bool required; /* It must be stored. */
-    bool optional; /* It should be, if a step can take it along. */
-    bool welcome;  /* It should be, if a step computes it anyway. */
-    bool needed;   /* A required vertex, or a check that is due, depends on it. */
-    bool hoped;    /* An optional one does. */
+    uint64_t orphans; /* A bit for each that it keeps alive. The 65th shares that of the first. */
+    bool required;    /* It must be stored. */
+    bool optional;    /* It should be, if a step can take it along. */
+    bool welcome;     /* It should be, if a step computes it anyway. */
+    bool needed;      /* A required vertex, or a check that is due, depends on it. */
+    bool hoped;       /* An optional one does. */
     bool due;
 
     /* place.c */

@@ -20,18 +20,43 @@ count_orphan_bytes(const cg_planner *p)
     return bytes;
 }
 
+/* The bytes of the orphans that share each bit of cg_note.orphans. */
+typedef struct estates {
+    int64_t bytes[64];
+} estates;
+
+static void
+find_estates(cg_planner *p, estates *left)
+{
+    for (int v = 0, count = 0; v < p->first; v++) {
+        if (p->notes[v].orphan_bytes > 0) {
+            p->notes[v].orphans = UINT64_C(1) << count % 64;
+            left->bytes[count++ % 64] += p->notes[v].orphan_bytes;
+        }
+    }
+    for (int v = p->first; v < p->graph->count; v++)
+        CG_EACH_OPERAND(u, &p->vertices[v])
+    p->notes[v].orphans |= p->notes[u].orphans;
+}
+
 /* A loop's new state replaces its old, which is then an orphan: stored, and nameless. So the newest
- * named values that keep orphans alive, as many as those could hold, are taken for their *heirs*.
+ * named values that keep an orphan alive, as many as it could hold, are taken for its *heirs*. Each
+ * takes the orphan that was first read latest, since older values are least likely to reach that.
  */
 static bool
-claim_inheritance(const cg_planner *p, int v, int64_t *estate)
+claim_inheritance(const cg_planner *p, int v, estates *left)
 {
     const int64_t bytes = p->vertices[v].bytes;
 
-    if (!has(p, v, CG_IS_NAMED) || p->notes[v].orphan_bytes < bytes || bytes > *estate)
+    if (!has(p, v, CG_IS_NAMED) || p->notes[v].orphan_bytes < bytes)
         return false;
-    *estate -= bytes;
-    return true;
+    for (int i = 63; i >= 0; i--) {
+        if (p->notes[v].orphans >> i & 1 && left->bytes[i] >= bytes) {
+            left->bytes[i] -= bytes;
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool
@@ -88,7 +113,26 @@ is_needed_from(const cg_planner *p, int v, int cut)
     return false;
 }
 
-/* `behind` says that it depends on a value which an earlier plan passed over. */
+/* A value is *behind* if it depends on one that an earlier plan passed over, and that this plan
+ * need not store either. Left alone, its formula would grow with each turn of a loop. One that was
+ * computed on the way and keeps no memory alive does not count: emit.c stops its growth. */
+static void
+find_behind(cg_planner *p, bool *behind)
+{
+    for (int v = p->graph->count - 1; v >= p->first; v--) {
+        p->notes[v].needed |= has(p, v, CG_IS_DEMANDED);
+        CG_EACH_OPERAND(u, &p->vertices[v])
+        p->notes[u].needed |= p->notes[v].needed;
+    }
+    for (int v = p->first; v < p->graph->count; v++) {
+        behind[v] = has(p, v, CG_WAS_PASSED) && p->notes[v].depth > 0 &&
+                    (!has(p, v, CG_WAS_COMPUTED) || p->notes[v].orphan_bytes > 0);
+        CG_EACH_OPERAND(u, &p->vertices[v])
+        behind[v] |= behind[u] && !p->notes[u].expansion;
+        behind[v] &= !(p->notes[v].needed && p->notes[v].own);
+    }
+}
+
 static void
 decide_on_demand(cg_planner *p, int v, bool heir, bool behind)
 {
@@ -141,17 +185,15 @@ cg_choose_roots(cg_planner *p)
     const int count = p->graph->count;
     const bool frees = p->terms.occasion == CG_ON_MEMORY && (p->terms.frugal || is_hoarding(p));
     bool *marks = CG_NEW_ARRAY(p->bump, bool, count); /* `behind`, or `wanted`. */
-    int64_t estate = count_orphan_bytes(p);
+    estates left = {{0}};
     int next_cut = p->cut_count;
 
-    for (int v = p->first; v < count && p->terms.occasion == CG_ON_DEMAND; v++) {
-        marks[v] = has(p, v, CG_WAS_PASSED) && p->notes[v].depth > 0;
-        CG_EACH_OPERAND(u, &p->vertices[v])
-        marks[v] |= marks[u] && !p->notes[u].expansion;
-    }
+    find_estates(p, &left);
+    if (p->terms.occasion == CG_ON_DEMAND)
+        find_behind(p, marks);
     for (int v = count - 1; v >= p->first; v--) {
         cg_note *note = &p->notes[v];
-        const bool heir = claim_inheritance(p, v, &estate);
+        const bool heir = claim_inheritance(p, v, &left);
 
         if (has(p, v, CG_IS_DEMANDED))
             note->required = true;

@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "base/integers.h"
+#include "exec/fuse.h"
+#include "ops/inputs.h"
 #include "ops/sort/order.h"
 #include "ops/sort/order_job.h"
 
@@ -158,14 +160,24 @@ cg_bracket_quantiles(const cg_array *array, const cg_quantile_request *request, 
     const cg_layout *layout = &array->layout;
     cg_array *each[] = {&results[0], &results[1], &results[2]};
     cg_order_job job;
+    cg_array copy;
 
-    results[0].storage = results[1].storage = results[2].storage = NULL;
+    copy.storage = results[0].storage = results[1].storage = results[2].storage = NULL;
     if (cg_is_complex(layout->dtype) ||
         (request->levels != NULL && request->levels->layout.dtype != CG_FLOAT64))
         return cg_fail(CG_ERR_TYPE, "quantiles need real values and float64 levels");
     if (layout->ndim == 0 || layout->shape[layout->ndim - 1] == 0)
         return cg_fail(CG_ERR_INDEX, "cannot take a quantile of no values: the rows have shape %s",
                        cg_shape_text(layout->ndim, layout->shape).text);
-    CG_TRY(cg_job_open(&job, array));
-    return cg_job_close(&job, bracket(&job, array, request, results), each, 3);
+    /* Like any reduction, it leaves a cheap operand pending. The kernels read a passing copy. */
+    if (cg_fuse_is_cheap(array->storage)) {
+        CG_TRY(cg_cast(array, layout->dtype, CG_ORDER_C, &copy));
+        array = &copy;
+    }
+
+    cg_status status = cg_job_open(&job, array);
+    if (status == CG_OK)
+        status = cg_job_close(&job, bracket(&job, array, request, results), each, 3);
+    cg_storage_release(copy.storage);
+    return status;
 }
