@@ -35,6 +35,13 @@ def test_solve_triangular(shape, dtype):
             check("solve_triangular", *pair, trans, lower, unit)
 
 
+def test_small_integers_are_solved_for_in_double_precision():
+    a = np.array([[3, 1], [4, 7]], "uint8")
+    check("solve", a, a.T)
+    check("solve_banded", (0, 1), a, a.T)
+    assert_same(linalg.lstsq(a, a.T)[0], scipy.linalg.lstsq(a, a.T)[0], 1e-10)
+
+
 def test_arguments_are_never_overwritten():
     a, b = np.asfortranarray(regular((7, 7))), np.asfortranarray(sample((7, 4), "float64"))
     x, y = cg.asarray(a), cg.asarray(b)

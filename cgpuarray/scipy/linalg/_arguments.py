@@ -7,7 +7,7 @@ import numpy as np
 
 from ... import _core
 from ..._base import warnings
-from ..._base.arguments import ArrayLike
+from ..._base.arguments import ArrayLike, is_exact
 from ..._core import asarray, ndarray
 from ..._routines.manipulation.rearranging import with_rank
 from ..._routines.math import ufuncs as uf
@@ -29,13 +29,18 @@ def stack(a: ArrayLike, square: bool = False) -> ndarray:
     return a
 
 
-def system(a: ndarray, b: ArrayLike, rows: int) -> tuple[ndarray, ndarray, Any]:
-    """`a` and the columns of `b`, with one dtype and stack; and the key that undoes the columns."""
+def system(
+    a: ndarray, b: ArrayLike, rows: int, widens: bool = False
+) -> tuple[ndarray, ndarray, Any]:
+    """`a` and the columns of `b`, with one dtype and stack; and the key that undoes the columns.
+
+    If it `widens`, integers of any size on both sides give float64.
+    """
     b = asarray(b)
     columns, key = (with_rank(b, 1)[:, None], (..., 0)) if b.ndim < 2 else (b, ...)
     if columns.shape[-2] != rows:
         raise ValueError(f"incompatible shapes: a is {a.shape}, and b is {b.shape}")
-    dtype = lapack_dtype(a, b)
+    dtype = float if widens and is_exact(a.dtype) and is_exact(b.dtype) else lapack_dtype(a, b)
     a, columns = asarray(a, dtype), asarray(columns, dtype)
     if a.shape[:-2] != columns.shape[:-2]:
         shape = np.broadcast_shapes(a.shape[:-2], columns.shape[:-2])

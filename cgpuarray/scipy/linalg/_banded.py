@@ -105,7 +105,7 @@ def solve_banded(
     n = ab.shape[-1]
     if min(below, above) < 0 or below + above + 1 != ab.shape[-2]:
         raise ValueError(f"ab must have l + u + 1 rows for {l_and_u}, but has {ab.shape[-2]}")
-    ab, b, key = system(ab, b, n)
+    ab, b, key = system(ab, b, n, widens=True)
     require_finite(check_finite, ab, b)
     if b.size == 0:
         return b[key].copy()

@@ -185,7 +185,7 @@ def solve(
     n, b = a.shape[-1], asarray(b)
     if a.shape == (1, 1) and b.ndim == 1:  # A number divides any vector.
         return solve(a, b[None], check_finite=check_finite, assume_a=assume_a)[0]
-    a, b, key = system(a, b, n)
+    a, b, key = system(a, b, n, widens=True)
     require_finite(check_finite, a, b)
     a = assumed(a, structure, lower)
     if b.size == 0:

@@ -138,7 +138,7 @@ def lstsq(
     """
     _check_choice("LAPACK driver", lapack_driver, (None, "gelsd", "gelss", "gelsy"))
     a = stack(a)
-    a, b, key = system(a, b, a.shape[-2])
+    a, b, key = system(a, b, a.shape[-2], widens=True)
     require_finite(check_finite, a, b)
     dtype, real, (m, n) = a.dtype, real_dtype(a.dtype), a.shape[-2:]
     a, b = (asarray(x, np.promote_types(dtype, float)) for x in (a, b))
