@@ -41,6 +41,12 @@ def test_convolution_by_each_method(name, mode):
     check("signal.correlation_lags", 4, 7, mode)
 
 
+def test_an_empty_image_is_convolved():
+    for name in ("convolve", "convolve2d", "correlate2d"):
+        check(f"signal.{name}", np.ones((0, 5)), np.ones((1, 3)), "same")
+    check_error("signal.convolve", np.ones(0), np.ones(3))
+
+
 def test_integers_are_convolved_exactly():
     x, kernel = sample((40, 50), "int64"), sample((9, 8), "int64")
     check("signal.convolve", x, kernel, "same", "fft")

@@ -234,6 +234,14 @@ def _seconds(x: ndarray, kernel: ndarray, mode: str, method: str) -> float:
     return time.perf_counter() - start
 
 
+def _of_nothing(x: ndarray, kernel: ndarray, part: _Part, dtype: DType, is_zero: Any) -> ndarray:
+    if not is_zero:
+        raise ValueError(
+            f"cannot convolve an empty array: the shapes are {x.shape} and {kernel.shape}"
+        )
+    return _core.zeros_like(x, dtype, "C", False, [max(n, 0) for n in part.shape])
+
+
 def convolve(in1: ArrayLike, in2: ArrayLike, mode: str = "full", method: str = "auto") -> ndarray:
     """Convolve two arrays, by the `method` "direct" or "fft", or as `choose_conv_method` says."""
     x, kernel = _operands(in1, in2)
@@ -243,9 +251,7 @@ def convolve(in1: ArrayLike, in2: ArrayLike, mode: str = "full", method: str = "
     if x.ndim == 0:
         return x * kernel
     if not (x.size and kernel.size):
-        raise ValueError(
-            f"cannot convolve an empty array: the shapes are {x.shape} and {kernel.shape}"
-        )
+        return _of_nothing(x, kernel, part, dtype, x.ndim > 1)
     method = choose_conv_method(x, kernel, mode) if method == "auto" else method
     if kernel.size > x.size:
         x, kernel = kernel, x
@@ -298,9 +304,7 @@ def _in_plane(
     if fill.dtype.kind == "c" and dtype.kind != "c":
         raise ValueError(f"could not cast `fillvalue` directly to the output type, {dtype}")
     if not (x.size and kernel.size):
-        raise ValueError(
-            f"cannot convolve an empty array: the shapes are {x.shape} and {kernel.shape}"
-        )
+        return _of_nothing(x, kernel, part, dtype, 0 in part.shape or fill == 0)
     if correlating:
         kernel = _reflected(kernel)
         if mode == "same":
