@@ -194,6 +194,11 @@ def foreign(x: Any) -> ndarray | None:
         return x.base.ravel()
     if isinstance(x, poly1d):
         return x.coeffs
+    if hasattr(type(x), "tocsr") and hasattr(type(x), "toarray"):  # NumPy would make it an object.
+        raise TypeError(
+            f"a dense array is needed, but this is a sparse {type(x).__name__}; "
+            "use its own methods, or call .toarray() first"
+        )
     # DLPack comes first: it knows bfloat16, and PyTorch's interface names no stream.
     if hasattr(x, "__dlpack__") and hasattr(x, "__dlpack_device__"):
         if _dlpack_kind(x) in (_CUDA, _MANAGED):

@@ -146,6 +146,75 @@ def test_builders():
     compare(scenario)
 
 
+def test_a_shape_may_be_an_array():
+    compare(lambda sp, xp: sp.diags([1.0, 2.0], [0, 1], shape=xp.asarray([3, 4])))
+
+
+@pytest.mark.parametrize("home", [sparse, scipys])
+def test_a_dense_function_names_the_cure(home):
+    a = home.csr_array(thinned((6, 7)))
+    for call in (cg.asarray, cg.exp, cg.linalg.svd, lambda x: cg.array([x, x], float)):
+        with pytest.raises(TypeError, match=r"sparse csr_array.*toarray"):
+            call(a)
+
+
+@pytest.mark.parametrize("name", ["lil_array", "lil_matrix", "dok_array", "dok_matrix"])
+def test_assembly(name):
+    def scenario(sp, xp):
+        a, v = getattr(sp, name)((6, 6)), xp.arange(6.0)
+        for i in range(5):
+            a[i, i + 1] += v[i + 1]
+            a[i + 1, i] -= 2
+        before = a.copy()
+        a[0, :] = 0
+        a[xp.asarray([1, 2]), 4] = 7
+        a[4:, 4:] = sp.csr_array(xp.ones((2, 2)))
+        a.setdiag(v + 1)
+        a *= v[2]
+        turned = a.T / 4
+        turned[0, 5] = 1
+        edited = sp.kron(sp.eye(2), a[:3, :3], "csr").asformat(name[:3])
+        edited[1, 3] = 5
+        parts = a[2, 4], a[1:3], a.nnz, a.astype("float32"), type(a)(a.toarray()), 2 * a
+        work = a @ v, v @ a, a.sum(0), a.diagonal(1), a.tocsr() - a, a @ a, sp.vstack([a, a])
+        return a, before, turned, edited, *parts, *work, a.tocsc(), a.todia(), a.todok().tolil()
+
+    compare(scenario)
+
+
+def test_assembly_stays_on_the_host_until_it_is_used():
+    a = sparse.lil_matrix((50, 50))
+    with counting() as moved:
+        for i in range(50):
+            a[i, i] = a[i, i] + i
+    assert not any(moved[name] for name in ("bytes_uploaded", "bytes_downloaded"))
+    assert_same(a @ cg.ones(50), np.arange(50.0))
+
+
+def test_lists_and_keys_can_be_written():
+    def scenario(sp, xp):
+        a = alias = sp.lil_array(thinned((6, 7)))
+        a.rows[2], a.data[2] = [2], [1.0]
+        a += sp.eye_array(6, 7)
+        b = a.todok()
+        b.update({(1, 6): 3.0})
+        del b[0, 0]
+        return alias, b, len(b), (1, 6) in b, b.get((1, 6)), b.get((1, 5), -1), sorted(b.keys())
+
+    compare(scenario)
+    a = sparse.lil_array((2, 2))
+    a.rows[0], a.data[0] = [9], [1.0]
+    with pytest.raises(ValueError, match="exceeds"):
+        a @ cg.ones(2)
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_files_are_scipys(name, tmp_path):
+    host, path = getattr(scipys, name)(thinned((6, 7))), tmp_path / "a.npz"
+    sparse.save_npz(path, getattr(sparse, name)(host))
+    assert_agrees([sparse.load_npz(path)] * 2, [scipys.load_npz(path), host])
+
+
 def test_repeated_and_unsorted_entries():
     rng = np.random.default_rng(0)
     values, (i, j) = rng.integers(1, 9, 9000).astype(float), rng.integers(0, 50, (2, 9000))
@@ -300,7 +369,7 @@ def test_the_given_index_arrays_are_not_trusted_later():
     assert_same(a @ cg.arange(2.0), np.arange(2.0))
 
 
-@pytest.mark.parametrize("name", CLASSES)
+@pytest.mark.parametrize("name", [*CLASSES, "lil_matrix", "dok_array"])
 def test_pickles_copies_and_scipys_own(name):
     host = getattr(scipys, name)(thinned((6, 7)))
     a = getattr(sparse, name)(host)

@@ -5,7 +5,7 @@ import pytest
 import scipy.linalg as dense
 import scipy.sparse as scipys
 import scipy.sparse.linalg as theirs
-from helpers import assert_same, sample
+from helpers import assert_same, counting, sample
 from scipy_oracle import BEFORE_1_18
 
 import cgpuarray as cg
@@ -51,6 +51,14 @@ def test_complex_systems(name):
     options |= {"maxiter": 200} if name == "lsmr" else {}
     got = getattr(linalg, name)(sparse.csr_array(a), cg.asarray(side_for(a)), **options)[0]
     assert_near(got, np.linalg.solve(a.toarray(), side_for(a)))
+
+
+@pytest.mark.parametrize("name", SQUARE)
+def test_a_nan_spoils_the_solution(name):
+    b = cg.where(cg.arange(81) == 7, np.nan, 1.0)
+    x, info = getattr(linalg, name)(sparse.csr_array(grid()), b)
+    assert info != 0
+    assert cg.isnan(x).all()
 
 
 def test_single_precision_is_kept():
@@ -189,6 +197,13 @@ def test_eigsh(options):
     assert_eigenpairs(found, theirs.eigsh(a, 3, **options)[0], a)
 
 
+@pytest.mark.parametrize("which", ["LM", "SM", "LA", "SA", "BE"])
+def test_eigenvalues_alone_come_in_scipys_order(which):
+    a, options = -grid(), {"which": which, "return_eigenvectors": False}
+    got = linalg.eigsh(sparse.csr_array(a), 4, ncv=40, **options)
+    assert_near(got, theirs.eigsh(a, 4, **options))
+
+
 @pytest.mark.parametrize("mode", [None, "normal", "cayley"])
 def test_eigsh_with_a_mass(mode):
     a, mass = grid(), scipys.diags_array(np.linspace(1, 2, 81), format="csr")
@@ -292,6 +307,53 @@ def test_spsolve_of_a_singular_matrix(n):
     with pytest.warns(linalg.MatrixRankWarning):
         x = linalg.spsolve(sparse.diags_array(cg.arange(float(n)), format="csr"), cg.ones(n))
     assert_same(x, np.full(n, np.nan))
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_stray_node_makes_a_mesh_singular(turned):
+    a = scipys.diags_array(1.0 * (np.arange(625) != 300)) @ grid(25)
+    a = sparse.csr_array(a.T if turned else a)
+    with pytest.warns(linalg.MatrixRankWarning):
+        assert_same(linalg.spsolve(a, cg.ones(625)), np.full(625, np.nan))
+    with pytest.raises(RuntimeError, match="singular"):
+        linalg.splu(a)
+
+
+@pytest.mark.parametrize("side", [5, 25])
+def test_splu(side):
+    a = grid(side, 0.3, "complex128").tocsc()
+    ours, given = linalg.splu(matrix := sparse.csc_array(a)), theirs.splu(a)
+    matrix *= 2
+    for trans in "NTH":
+        assert_near(ours.solve(cg.asarray(side_for(a)), trans), given.solve(side_for(a), trans))
+    with pytest.raises(AttributeError, match="only to solve"):
+        _ = ours.U
+
+
+def test_a_matrix_on_the_host_is_uploaded_once_for_a_solve():
+    a, b = sparse.lil_array(grid()), cg.ones(81)
+    with counting() as moved:
+        x, _ = linalg.cg(a, b, rtol=1e-12)
+    assert moved["bytes_uploaded"] < 2 * 12 * a.nnz
+    assert_near(x, linalg.spsolve(a, b).get())
+
+
+def test_inverse_and_exponential():
+    a = grid(4, 0.3).tocsc()
+    for name in ("inv", "expm"):
+        got = getattr(linalg, name)(sparse.csc_array(a))
+        assert type(got) is sparse.csc_array
+        assert_near(got.toarray(), getattr(theirs, name)(a).toarray(), 1e-13)
+
+
+@pytest.mark.parametrize("factor", [0, -0.1, -9, 5j])
+def test_expm_multiply(factor):
+    a, b = grid(5, 0.3 * (factor != 5j)) * factor, sample((25, 2), float)
+    got = linalg.expm_multiply(sparse.csr_array(a), cg.asarray(b))
+    assert_near(got, dense.expm(a.toarray()) @ b, 1e-12)
+    got = linalg.expm_multiply(cg.asarray(a.toarray()), b[:, 0], 0.5, 1, 3, False)
+    want = [dense.expm(t * a.toarray()) @ b[:, 0] for t in np.linspace(0.5, 1, 3, False)]
+    assert_near(got, np.array(want), 1e-12)
 
 
 @pytest.mark.parametrize("lower", [False, True])

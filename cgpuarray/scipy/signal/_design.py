@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .._host import scipys
+
 NAMES = frozenset(
     """
     bessel bilinear bilinear_zpk butter buttord cheb1ord cheb2ord cheby1 cheby2 check_COLA
@@ -18,12 +20,7 @@ NAMES = frozenset(
 
 def scipy_signal() -> Any:
     """The module `scipy.signal`."""
-    try:
-        import scipy.signal
-    except ModuleNotFoundError as error:
-        error.add_note("Windows and filter design need SciPy: pip install 'cgpuarray[scipy]'")
-        raise
-    return scipy.signal
+    return scipys("signal", "Designing a window or a filter")
 
 
 def designed(name: str, *args: Any, **options: Any) -> np.ndarray[Any, Any]:

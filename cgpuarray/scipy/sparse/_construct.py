@@ -1,4 +1,4 @@
-"""Builds sparse arrays and matrices from diagonals, blocks, products and random draws."""
+"""Builds sparse arrays and matrices from diagonals, blocks, products, files and random draws."""
 
 import itertools
 import math
@@ -13,12 +13,13 @@ from ... import random as _random
 from ..._base.arguments import ArrayLike, DTypeLike, on_host
 from ..._core import asarray, ndarray
 from ..._routines.manipulation.joining import concatenate
+from .._host import scipys
 from ._arguments import checked_shape, is_scalar, is_scipys, value_dtype, values_of
 from ._diagonals import dia_array, dia_matrix
 from ._formats import coo_array, coo_matrix
 from ._kinds import sparray, spmatrix
 from ._pattern import INT64, Entries, Pattern, blank, iota, stacked, take
-from ._storage import CLASSES, Stored
+from ._storage import CLASSES, is_sparse
 
 __all__ = [
     "block_array",
@@ -33,9 +34,11 @@ __all__ = [
     "identity",
     "kron",
     "kronsum",
+    "load_npz",
     "rand",
     "random",
     "random_array",
+    "save_npz",
     "spdiags",
     "tril",
     "triu",
@@ -49,10 +52,11 @@ def _is_array(x: Any) -> bool:
     return isinstance(x, sparray) or is_scipys(x) and type(x).__name__.endswith("array")
 
 
-def _sparse(x: Any, is_array: bool) -> Any:
-    """`x` as a sparse array or matrix with two axes."""
-    if isinstance(x, Stored) or is_scipys(x):
-        format = x.format if (x.format, True) in CLASSES else "coo"
+def as_sparse(x: Any, is_array: bool | None = None) -> Any:
+    """`x` on the device with two axes, as a sparse array or matrix; by default as it is."""
+    is_array = _is_array(x) if is_array is None else is_array
+    if is_sparse(x):
+        format = x.format if x.format in ("csr", "csc", "dia") else "coo"
         x = x.reshape(1, x.shape[0]) if x.ndim == 1 else x
         return CLASSES[format, is_array](x)
     return CLASSES["coo", is_array](coo_matrix(values_of(x)))
@@ -68,7 +72,7 @@ def _diags(cls: Any, diagonals: Any, offsets: Any, shape: Any, dtype: Any) -> An
     offsets = np.atleast_1d(on_host(offsets)).tolist()
     if len(lines) != len(offsets):
         raise ValueError("Different number of diagonals and offsets.")
-    m, n = checked_shape(shape or [len(lines[0]) + abs(offsets[0])] * 2, False)
+    m, n = checked_shape([len(lines[0]) + abs(offsets[0])] * 2 if shape is None else shape, False)
     if dtype is _FLOATS:
         dtypes = [line.dtype if line.dtype.kind in "fc" else float for line in lines]
         dtype = np.result_type(np.float32, *dtypes) if lines else float
@@ -188,7 +192,7 @@ def _kron_rows(a: Entries, b: Entries) -> Entries:
 def kron(A: Any, B: Any, format: str | None = None) -> Any:
     """The Kronecker product: an array if either operand is one. The format is "coo" by default."""
     is_array = _is_array(A) or _is_array(B)
-    a, b = _sparse(A, is_array), _sparse(B, is_array)
+    a, b = as_sparse(A, is_array), as_sparse(B, is_array)
     if format not in ("csr", "csc"):  # Coordinates need nothing for each row, of which may be many.
         (i, j, left), (down, across, right), (p, q) = a._triplets(), b._triplets(), b.shape
         i, j = i.astype(INT64)[:, None] * p + down, j.astype(INT64)[:, None] * q + across
@@ -203,7 +207,7 @@ def kron(A: Any, B: Any, format: str | None = None) -> Any:
 def kronsum(A: Any, B: Any, format: str | None = None) -> Any:
     """``kron(eye(len(B)), A) + kron(B, eye(len(A)))``, for square operands."""
     is_array = _is_array(A) or _is_array(B)
-    a, b = _sparse(A, is_array), _sparse(B, is_array)
+    a, b = as_sparse(A, is_array), as_sparse(B, is_array)
     for name, x in (("A", a), ("B", b)):
         if x.shape[0] != x.shape[1]:
             raise ValueError(f"{name} is not square: its shape is {x.shape}")
@@ -247,7 +251,7 @@ def _block(blocks: Any, format: str | None, dtype: Any, is_array: bool | None) -
         raise ValueError("blocks must be 2-D, with the same number in each row")
     if is_array is None:
         is_array = any(_is_array(x) for row in grid for x in row)
-    grid = [[x if x is None else _sparse(x, is_array) for x in row] for row in grid]
+    grid = [[x if x is None else as_sparse(x, is_array) for x in row] for row in grid]
     rows, columns = _common_lengths(grid, 0), _common_lengths(zip(*grid, strict=True), 1)
     placed = [
         (x, row, column)
@@ -299,14 +303,14 @@ def block_diag(mats: Any, format: str | None = None, dtype: DTypeLike = None) ->
     if not mats:
         raise ValueError("block_diag needs at least one block")
     is_array = any(map(_is_array, mats))
-    blocks = [_sparse(x, is_array) for x in mats]
+    blocks = [as_sparse(x, is_array) for x in mats]
     rows, columns = ([0, *itertools.accumulate(x.shape[d] for x in blocks)] for d in (0, 1))
     result = _placed([*zip(blocks, rows, columns, strict=False)], (rows[-1], columns[-1]))
     return result._with_data(values_of(result._values.array, dtype)).asformat(format)
 
 
 def _triangle(x: Any, keeps: Callable[[Any, int], ndarray], k: int, format: str | None) -> Any:
-    matrix = _sparse(x, _is_array(x))
+    matrix = as_sparse(x)
     entries, flipped = matrix._entries(), matrix._flipped
     above = entries.pattern.indices - entries.pattern.rows()
     kept = entries.kept(keeps(-above if flipped else above, operator.index(k)))
@@ -325,10 +329,22 @@ def triu(A: Any, k: int = 0, format: str | None = None) -> Any:
 
 def find(A: Any) -> tuple[ndarray, ndarray, ndarray]:
     """The rows, columns and values of the elements that are not zero, in C order."""
-    matrix = coo_array(_sparse(A, True), copy=True)
+    matrix = coo_array(as_sparse(A, True), copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     return matrix.row, matrix.col, matrix.data
+
+
+def save_npz(file: Any, matrix: Any, compressed: bool = True) -> None:
+    """Write a sparse array or matrix to a file in SciPy's format."""
+    host = matrix if is_scipys(matrix) else matrix.get()
+    scipys("sparse", "Saving a sparse matrix").save_npz(file, host, compressed)
+
+
+def load_npz(file: Any) -> Any:
+    """Read what `save_npz` or SciPy wrote. Blocks come as coordinates."""
+    found = scipys("sparse", "Loading a sparse matrix").load_npz(file)
+    return CLASSES["coo" if found.format == "bsr" else found.format, _is_array(found)](found)
 
 
 def generator_for(rng: Any, random_state: Any) -> Any:

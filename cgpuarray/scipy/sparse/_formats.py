@@ -61,7 +61,7 @@ class Constructed(Stored):
         *,
         maxprint: int | None = None,
     ) -> None:
-        may_be_vector = self._is_array and self.format in ("csr", "coo")
+        may_be_vector = self._is_array and self.format in ("csr", "coo", "dok")
         shape = None if shape is None else checked_shape(shape, may_be_vector)
         if is_scipys(arg1):
             arg1 = self._uploaded(arg1)

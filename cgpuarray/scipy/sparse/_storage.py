@@ -9,12 +9,14 @@ from ... import _core
 from ..._base.arguments import DTypeLike, check_out, integer_tuple
 from ..._core import ndarray
 from ..._routines.math import ufuncs as uf
+from .._host import scipys
 from ._arguments import (
     checked_coordinates,
     checked_rows,
     checked_shape,
     grid_of,
     index_vector,
+    is_scipys,
     value_dtype,
     values_of,
 )
@@ -25,6 +27,8 @@ _FORMAT_NAMES = {
     "csc": "Compressed Sparse Column",
     "csr": "Compressed Sparse Row",
     "dia": "DIAgonal",
+    "dok": "Dictionary Of Keys",
+    "lil": "List of Lists",
 }
 
 # By format, and whether it is an array rather than a matrix.
@@ -265,13 +269,15 @@ class Stored:
 
     def get(self, stream: Any = None) -> Any:
         """Copy this to the host, as SciPy's class of the same name."""
-        import scipy.sparse
 
         def download(part: Any) -> Any:
             return tuple(map(download, part)) if isinstance(part, tuple) else part.get(stream)
 
+        return self._scipys_class()(download(self._parts()), shape=self.shape)
+
+    def _scipys_class(self) -> Any:
         name = CLASSES[self.format, self._is_array].__name__
-        return getattr(scipy.sparse, name)(download(self._parts()), shape=self.shape)
+        return getattr(scipys("sparse", "A sparse matrix on the host"), name)
 
     def copy(self) -> Self:
         """Make a copy that shares no values."""
@@ -288,13 +294,13 @@ class Stored:
         return self._made(self._entries().summed(), self._flipped, share=True)
 
     def asformat(self, format: str | None, copy: bool = False) -> Any:
-        """Convert to "csr", "csc", "coo", "dia", "array" or "dense". None keeps the format."""
+        """Convert to a format such as "csr", or to "array" or "dense". None keeps the format."""
         if format is None or format == self.format:
             return self.copy() if copy else self
         if format in ("array", "dense"):
             return self.toarray()
         if format not in _FORMAT_NAMES:
-            known = format in ("bsr", "dok", "lil")
+            known = format == "bsr"
             raise (NotImplementedError if known else ValueError)(
                 f"Format {format} is {'not supported' if known else 'unknown'}; the formats are "
                 f"{', '.join(_FORMAT_NAMES)}"
@@ -330,6 +336,20 @@ class Stored:
             return self.copy() if copy else self
         self._need_matrix("take the diagonals of")
         return self._blank("dia")._fill_from(*self._triplets(summed=True), self._grid)
+
+    def _assembled(self, format: str, copy: bool) -> Any:
+        if self.format == format:
+            return self.copy() if copy else self
+        return self._blank(format)._keep(self.get(), self.device)
+
+    def tolil(self, copy: bool = False) -> Any:
+        """Convert to lists, which lie on the host."""
+        self._need_matrix("list the rows of")
+        return self._assembled("lil", copy)
+
+    def todok(self, copy: bool = False) -> Any:
+        """Convert to a dictionary, which lies on the host."""
+        return self._assembled("dok", copy)
 
     def toarray(self, order: str | None = None, out: ndarray | None = None) -> ndarray:
         """Make the dense array on the device, in "C" or "F" order; or write it to `out`."""
@@ -475,3 +495,8 @@ class Stored:
     def imag(self) -> Self:
         """The imaginary part."""
         return self._with_data(self._values.array.imag.copy())
+
+
+def is_sparse(x: Any) -> bool:
+    """Whether `x` is a sparse array or matrix, of ours or of SciPy's."""
+    return isinstance(x, Stored) or is_scipys(x)

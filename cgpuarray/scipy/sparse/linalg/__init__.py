@@ -10,6 +10,7 @@ import typing as _typing
 from ...._base import homes as _homes
 from ._direct import *
 from ._eigenvalues import *
+from ._functions import *
 from ._gmres import *
 from ._least_squares import *
 from ._lobpcg import *

@@ -12,18 +12,19 @@ from ...._core import asarray, ndarray, where
 from ...._routines.manipulation.joining import concatenate
 from ...._routines.math import ufuncs as uf
 from ...._runtime.planned_kernel import Plan
+from ...linalg import lu_solve
 from ...linalg._banded import solve_rows
-from .._arguments import is_scipys
+from ...linalg._factoring import packed_lu
 from .._formats import csr_array
 from .._pattern import INT64, DType, Entries, blank, index_name, iota, take
 from .._products import number_defines, times_dense
-from .._storage import Stored
+from .._storage import Stored, is_sparse
 from ._fronts import Fronts
 from ._iteration import solving_dtype
-from ._operators import Product
+from ._operators import Product, conjugate
 from ._ordering import narrow_places
 
-__all__ = ["MatrixRankWarning", "factorized", "spsolve", "spsolve_triangular"]
+__all__ = ["MatrixRankWarning", "SuperLU", "factorized", "splu", "spsolve", "spsolve_triangular"]
 
 _MOST_DENSE, _MOST_REFINEMENTS, _NUDGE = 512, 20, 1e-7
 _NARROW = 32  # A band of up to this half width needs no better order than its own.
@@ -42,7 +43,7 @@ def _square_rows(A: Any, b: Any = None) -> tuple[Entries, Any]:
 
 
 def _sides(b: Any, n: int) -> ndarray:
-    b = csr_array(b).toarray() if isinstance(b, Stored) or is_scipys(b) else asarray(b)
+    b = csr_array(b).toarray() if is_sparse(b) else asarray(b)
     if b.ndim not in (1, 2) or len(b) != n:
         raise ValueError(f"matrix - rhs dimension mismatch: b has shape {b.shape}, for {n} rows")
     return b
@@ -110,6 +111,11 @@ class _Factors:
         self.i, self.j = pattern.rows().astype(INT64), pattern.indices.astype(INT64)
         sizes = Entries(pattern, abs(self.entries.data))
         self.scale = times_dense(sizes, _core.ones_like(sizes.data, shape=self.n))
+        # Rounding could hide an unknown or an equation that is in no entry, as a stray node gives.
+        used = blank(data, self.n + 1, bool)
+        used[where(sizes.data == 0, self.n, self.j)] = True
+        if not (used[:-1] & (self.scale != 0)).all():
+            raise linalg.LinAlgError("a row or a column is all zeros")
         self.reorders = reorders and self.n > _MOST_DENSE and _reach(self.i, self.j) > _NARROW
         self.is_last = self.n <= _MOST_DENSE
         self.roughly = self._stably() if self.is_last else self._by_fronts(sizes)
@@ -140,7 +146,10 @@ class _Factors:
         if n <= max(_MOST_DENSE, 16 * reach):
             matrix = blank(data, (n, n))
             matrix[i, j] = data
-            return lambda b: take(linalg.solve(matrix, take(b, order)), places)
+            factors = packed_lu(matrix, self.dtype)
+            if not factors[0].diagonal().all():
+                raise linalg.LinAlgError("a pivot is zero")
+            return lambda b: take(lu_solve(factors, take(b, order), check_finite=False), places)
         rows = blank(data, (n, 2 * reach + 1))
         rows[i, j - i + reach] = data
         return lambda b: take(solve_rows(rows, reach, take(b, order)), places)
@@ -168,6 +177,12 @@ class _Factors:
         return self._refined(asarray(b, self.dtype).reshape(self.n, -1)).reshape(b.shape)
 
 
+def _may_reorder(permc_spec: str | None) -> bool:
+    if permc_spec not in (None, "NATURAL", "MMD_ATA", "MMD_AT_PLUS_A", "COLAMD"):
+        raise ValueError(f"invalid value for permc_spec: {permc_spec!r}")
+    return permc_spec != "NATURAL"
+
+
 def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = True) -> Any:
     """Solve ``A @ x == b``. `x` is sparse if `b` is a sparse matrix of several columns.
 
@@ -177,36 +192,76 @@ def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = T
 
     A singular matrix gives a MatrixRankWarning and NaNs.
     """
-    if permc_spec not in (None, "NATURAL", "MMD_ATA", "MMD_AT_PLUS_A", "COLAMD"):
-        raise ValueError(f"invalid value for permc_spec: {permc_spec!r}")
-    entries, sides = _square_rows(A, b)
+    (entries, sides), reorders = _square_rows(A, b), _may_reorder(permc_spec)
     dtype = np.result_type(np.float32, entries.data.dtype, sides.dtype)
     sides = sides[:, 0] if sides.shape[1:] == (1,) else sides
     try:
-        x = _Factors(entries, permc_spec != "NATURAL").solve(sides) if sides.size else sides
+        x = _Factors(entries, reorders).solve(sides) if sides.size else sides
     except linalg.LinAlgError:
         _core._warn("Matrix is exactly singular", MatrixRankWarning)
         x = _core.full_like(sides, np.nan, dtype)
     x = x.astype(dtype)
-    if x.ndim == 1 or not (isinstance(b, Stored) or is_scipys(b)):
+    if x.ndim == 1 or not is_sparse(b):
         return x
     like = A if isinstance(A, Stored) else csr_array((0, 0))
     return like._of_dense(x).asformat("csr" if like.format == "csr" else "csc")
 
 
+class SuperLU:
+    """The factors that `splu` gives. The name is SciPy's, but they are not two triangles."""
+
+    def __init__(self, entries: Entries, reorders: bool) -> None:
+        self.shape, self._dtype = entries.pattern.shape, solving_dtype(entries.data.dtype)
+        self._reorders = reorders
+        self._factors = self._factored(entries)
+
+    def _factored(self, entries: Entries) -> _Factors:
+        try:
+            factors = _Factors(entries, self._reorders)
+            if factors.is_last:
+                factors.solve(blank(entries.data, factors.n))
+        except linalg.LinAlgError:
+            raise RuntimeError("Factor is exactly singular") from None
+        return factors
+
+    @functools.cached_property
+    def _of_transpose(self) -> _Factors:
+        return self._factored(self._factors.entries.turned())
+
+    def solve(self, rhs: Any, trans: str = "N") -> ndarray:
+        """Solve for a vector or for columns: with the matrix, its transpose "T" or its adjoint "H".
+
+        The first solve with either of those factors the transpose.
+        """
+        if trans not in ("N", "T", "H"):
+            raise ValueError(f"trans must be 'N', 'T' or 'H', not {trans!r}")
+        b = _sides(rhs, self.shape[0])
+        factors = self._factors if trans == "N" else self._of_transpose
+        x = conjugate(factors.solve(conjugate(b))) if trans == "H" else factors.solve(b)
+        return x.astype(np.result_type(self._dtype, b.dtype), copy=False)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("L", "U", "nnz", "perm_c", "perm_r"):
+            raise AttributeError(f"{name} is not supported: the factors serve only to solve")
+        return object.__getattribute__(self, name)
+
+
+def splu(
+    A: Any,
+    permc_spec: str | None = None,
+    diag_pivot_thresh: float | None = None,
+    relax: int | None = None,
+    panel_size: int | None = None,
+    options: dict[str, Any] | None = None,
+) -> SuperLU:
+    """Factor a matrix as `spsolve` does, to solve with it many times.
+
+    The arguments after `permc_spec` tune SciPy's method, and change nothing here. A singular matrix
+    raises RuntimeError.
+    """
+    return SuperLU(_square_rows(A)[0], _may_reorder(permc_spec))
+
+
 def factorized(A: Any) -> Callable[[Any], ndarray]:
-    """Factor a matrix as `spsolve` does, and give the function that solves for any right sides."""
-    entries, _ = _square_rows(A)
-    n, dtype = entries.pattern.shape[0], solving_dtype(entries.data.dtype)
-    try:
-        factors = _Factors(entries, True)
-        if factors.is_last:
-            factors.solve(blank(entries.data, n))
-    except linalg.LinAlgError:
-        raise RuntimeError("Factor is exactly singular") from None
-
-    def solve(b: Any) -> ndarray:
-        b = _sides(b, n)
-        return factors.solve(b).astype(np.result_type(dtype, b.dtype), copy=False)
-
-    return solve
+    """Factor a matrix by `splu`, and give the function that solves for any right sides."""
+    return splu(A).solve

@@ -8,9 +8,8 @@ import numpy as np
 from .... import _core, linalg
 from ...._core import asarray, ndarray
 from ...linalg import eigh, lu_factor, lu_solve
-from .._arguments import is_scipys
 from .._construct import eye_array, generator_for
-from .._storage import Stored
+from .._storage import Stored, is_sparse
 from ._direct import factorized
 from ._gmres import gmres
 from ._iteration import solving_dtype, square_operator, vector_of
@@ -101,7 +100,7 @@ def _start_vector(v0: Any, n: int, dtype: Any, rng: Any, A: LinearOperator) -> n
 
 
 def _all_eigenvalues(A: Any, M: Any, wants_vectors: bool) -> Any:
-    if any(isinstance(x, Stored | LinearOperator) or is_scipys(x) for x in (A, M)):
+    if any(isinstance(x, LinearOperator) or is_sparse(x) for x in (A, M)):
         raise TypeError("k >= N needs dense matrices: use scipy.linalg.eigh, or reduce k")
     _core._warn("k >= N for N * N square matrix. Using scipy.linalg.eigh instead.", RuntimeWarning)
     return eigh(A, M, eigvals_only=not wants_vectors)
@@ -151,7 +150,7 @@ def eigsh(
     -------
     w, v : ndarray
         The eigenvalues in ascending order, and unless `return_eigenvectors` is false, a column for
-        each. Without those, "SA" and "SM" come in SciPy's order, which has the smallest last.
+        each. Without those, "LM", "SA" and "SM" come in SciPy's order, with the most wanted last.
 
     Raises
     ------
@@ -181,7 +180,7 @@ def eigsh(
     found = method.find(k, which, float(tol), maxiter)
     with np.errstate(divide="ignore"):
         values = back(found.values).astype(np.finfo(dtype).dtype)
-    keeps_order = not return_eigenvectors and sigma is None and which in ("SA", "SM")
+    keeps_order = not return_eigenvectors and sigma is None and which in ("LM", "SA", "SM")
     order = np.arange(k)[::-1] if keeps_order else np.argsort(values)
     order = order[found.converged[order]]
     w, v = asarray(values[order], device=start.device), found.vectors[order].T

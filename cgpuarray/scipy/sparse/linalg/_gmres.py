@@ -73,9 +73,9 @@ class _Cycles:
     def run(self, r: ndarray, limit: int, goal: float, watch: Any) -> tuple[Any, float]:
         """The correction for a preconditioned residual, and the norm of what would remain."""
         length, told = norm(r), 0
-        if not length > 0:
+        if not length > 0:  # Zero leaves the solution as it is, and a NaN spoils it.
             self.exhausted = True
-            return 0, length
+            return length, length
         uf.divide(r, length, out=self.basis[0])
         while True:
             problem, error = _Projection(length), length

@@ -10,7 +10,7 @@ from ...._core import ndarray
 from ...._routines.math import ufuncs as uf
 from .._arguments import is_scipys
 from .._formats import csr_array
-from .._storage import Stored
+from .._storage import Stored, is_sparse
 from ._eigenvalues import svds
 
 __all__ = ["norm"]
@@ -48,7 +48,7 @@ def _vector_norms(x: Any, ord: Any, axis: int) -> Any:
 
 def norm(x: Any, ord: Any = None, axis: Any = None) -> ndarray:
     """The norm of a sparse matrix, or of each row or column, with the orders of `linalg.norm`."""
-    if not isinstance(x, Stored) and not is_scipys(x):
+    if not is_sparse(x):
         raise TypeError("input is not sparse. use linalg.norm")
     x = csr_array(x) if x.format != "csc" or is_scipys(x) else csr_array(x.T).T
     if axis is None and ord in (None, "f", "fro"):

@@ -11,10 +11,10 @@ from .... import _core
 from ...._base.arguments import DTypeLike
 from ...._core import asarray, ndarray
 from ...._routines.manipulation.joining import concatenate
-from .._arguments import checked_shape, is_scalar, is_scipys
+from .._arguments import checked_shape, is_scalar
 from .._arithmetic import Arithmetic
 from .._formats import csr_array
-from .._storage import Stored
+from .._storage import Stored, is_sparse
 
 __all__ = ["LinearOperator", "aslinearoperator"]
 
@@ -335,7 +335,7 @@ def aslinearoperator(A: Any) -> LinearOperator:
     if isinstance(A, ndarray | np.ndarray):
         A = asarray(np.asarray(A) if isinstance(A, np.ndarray) else A)
         return _OfMatrix(A if A.ndim >= 2 else A.reshape(1, -1))
-    if isinstance(A, Stored) or is_scipys(A):
+    if is_sparse(A):
         return _OfMatrix(A if isinstance(A, Stored) else csr_array(A))
     if not (hasattr(A, "shape") and hasattr(A, "matvec")):
         raise TypeError(f"type not understood: {type(A).__name__} is no matrix and no operator")
@@ -351,5 +351,6 @@ def from_function(shape: Any, matvec: Product, dtype: DTypeLike) -> LinearOperat
 def products(A: LinearOperator) -> tuple[Product, Product]:
     """Its and its adjoint's products with vectors, less the checks that a matrix does not need."""
     if isinstance(A, _OfMatrix) and isinstance(A.A, Arithmetic):
-        return A.A._apply, lambda x: _adjoint_times(A.A, x)
+        matrix = A.A.tocsr() if A.A.format in ("lil", "dok") else A.A
+        return matrix._apply, lambda x: _adjoint_times(matrix, x)
     return A.matvec, A.rmatvec

@@ -11,18 +11,14 @@ from .... import _core
 from ...._core import asarray, ndarray, where
 from ...._routines.indexing.ufunc_at import update_slots
 from ...._routines.math import ufuncs as uf
+from ..._host import scipys
 from .._pattern import INT64, Pattern, blank, fresh, iota, take
 
 Host = np.ndarray[Any, Any]
 
 
 def _scipy_sparse() -> Any:
-    try:
-        import scipy.sparse.csgraph
-    except ModuleNotFoundError as error:
-        error.add_note("Ordering a sparse matrix needs SciPy: pip install 'cgpuarray[scipy]'")
-        raise
-    return scipy.sparse
+    return scipys("sparse", "Ordering a sparse matrix")
 
 
 def _host_graph(n: int, i: ndarray, j: ndarray) -> Any:
