@@ -171,7 +171,7 @@ CG_LONG(jv, double v, double x)
     v = whole ? fabs(v) : v;
     x = fabs(x);
     if (x == 0)
-        return v < 0 ? CG_INFINITY : v == 0;
+        return v < 0 ? cg_gammasgn_f64(v + 1) * CG_INFINITY : v == 0;
     if (x <= 2 || (v < 170 && x * x < 4 * (v + 1)))
         return sign * cg_bessel_series(v, x);
 

@@ -142,6 +142,9 @@ CG_LONG(poch, double a, double m)
         if (product == 0 || !CG_IS_FINITE(product)) {
             const double sign = cg_gammasgn_f64(a) * cg_gammasgn_f64(a + m);
 
+            /* A factor of zero is still to come. */
+            if (a == floor(a) && CG_IS_POLE(a + m) != CG_IS_POLE(a))
+                return CG_IS_POLE(a) ? 0 : CG_INFINITY;
             return sign < 0 ? -product : product;
         }
     }

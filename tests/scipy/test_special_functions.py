@@ -132,6 +132,12 @@ def test_poles_and_ends_of_the_domain(name, kinds, floor):
     check_values(name, inputs, floor, 1e-13)
 
 
+def test_a_long_product_keeps_its_zero_and_a_pole_its_sign():
+    a, m = cg.asarray([[0.0, -25, 3, 1e-20], [200, 700, -700, -700]])
+    assert special.poch(a, m).tolist() == [0, 0, np.inf, 0]
+    assert special.jv(cg.asarray([-0.5, -1.5]), cg.zeros(2)).tolist() == [np.inf, -np.inf]
+
+
 @pytest.mark.parametrize(("name", "kinds", "floor"), cases(REAL) + cases(COMPLEX))
 def test_every_loop_ends_at_the_ends_of_the_range(name, kinds, floor):
     """And no NaN turns into a number."""
