@@ -1,5 +1,7 @@
 """The convolutions, the recursive filters and the resampling of signal."""
 
+import itertools
+
 import numpy as np
 import pytest
 import scipy.signal
@@ -39,6 +41,17 @@ def test_convolution_by_each_method(name, mode):
     )
     check("signal.correlation_lags", 9, 4, mode)
     check("signal.correlation_lags", 4, 7, mode)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_vectors_are_summed_directly_wherever_scipy_does_that(mode):
+    for n, m in itertools.product((10, 2500, 20_000, 10**6), (1, 60, 400, 900, 2000, 2400)):
+        x, kernel = np.broadcast_to(1.0, n), np.broadcast_to(1.0, m)
+        if scipy.signal.choose_conv_method(x, kernel, mode) == "direct":
+            assert signal.choose_conv_method(cg.empty(n), cg.empty(m), mode) == "direct", (n, m)
+    x = np.zeros(20_000)
+    x[[50, 9000]] = 1, np.nan
+    check("signal.convolve", x, np.ones(60), mode)
 
 
 def test_an_empty_image_is_convolved():

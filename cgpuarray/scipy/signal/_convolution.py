@@ -205,6 +205,7 @@ def choose_conv_method(
 ) -> Any:
     """Say whether "direct" or "fft" is the faster on this device; "direct" if it alone is exact.
 
+    For vectors it is also "direct" wherever SciPy's is, which is up to some hundreds of taps.
     With `measure`, both are timed, and their seconds are returned too. Large arrays of integers are
     inspected, which waits for the device.
     """
@@ -218,6 +219,10 @@ def choose_conv_method(
     dtype = _core.promote_types(x.dtype, kernel.dtype)
     part = _part(x.shape, kernel.shape, mode)
     if dtype.kind == "b" or x.ndim == 0 or _is_direct_faster(x, kernel, part, dtype):
+        return "direct"
+    # Where SciPy sums vectors directly, programs count on exact zeros, and on NaNs that stay local.
+    length = x.size + kernel.size
+    if x.ndim == 1 and x.size * kernel.size <= 36 * length * math.log(length) + 5e6:
         return "direct"
     if is_exact(x.dtype) or is_exact(kernel.dtype):
         bound = abs(x.astype(FLOAT64)).max() * abs(kernel.astype(FLOAT64)).max()
