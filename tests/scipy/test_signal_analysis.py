@@ -20,7 +20,8 @@ def test_power_spectra():
     for nperseg in 200, 256:
         check("signal.csd", X, Y[:, :900], nperseg=nperseg, average="median", error=1e-13)
     check("signal.periodogram", X + 1j * Y, nfft=600, return_onesided=False, error=1e-13)
-    check("signal.coherence", X, Y, error=1e-12)
+    for length in 1000, 700:
+        check("signal.coherence", X, Y[:, :length], error=1e-12)
     check("signal.periodogram", X[:, :0])
 
 

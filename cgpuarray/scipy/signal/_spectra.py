@@ -14,6 +14,7 @@ scaling : {'density', 'spectrum'}
     Power for each unit of frequency, or that of a sinusoid.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -154,6 +155,46 @@ def _average(power: ndarray, average: str) -> ndarray:
     return median(power, axis=-2) / float((1 / np.arange(odd // 2 + 1, odd + 1)).sum())
 
 
+def _cross_spectra(
+    given: Sequence[ArrayLike],
+    pairs: list[tuple[int, int]],
+    fs: float,
+    window: Any,
+    nperseg: int | None,
+    noverlap: int | None,
+    nfft: int | None,
+    detrend: Any,
+    onesided: bool,
+    scaling: str,
+    axis: int,
+    average: str,
+) -> tuple[ndarray, list[ndarray]]:
+    """The frequencies, and the `csd` of some pairs of the signals. Each is transformed once."""
+    signals = [moveaxis(asarray(s), int(axis), -1) for s in given]
+    first, lengths = signals[0], [s.shape[-1] for s in signals]
+    try:
+        outer = np.broadcast_shapes(*(s.shape[:-1] for s in signals))
+    except ValueError:
+        raise ValueError("x and y cannot be broadcast together.") from None
+    if not all(s.size for s in signals):
+        empty = moveaxis(fresh(first, FLOAT64, (*outer, min(lengths))), -1, int(axis))
+        return empty, [empty.copy() for _ in pairs]
+    plan, dtype = _segments(window, nperseg, noverlap, nfft, max(lengths)), _complex_dtype(*signals)
+    onesided = onesided and all(s.dtype.kind != "c" for s in signals)
+    norm = _norm(plan.window, scaling, fs)
+    spectra = [
+        _transform(_zero_padded(s, 0, max(lengths) - n), plan, detrend, onesided, norm, dtype, -1)
+        for s, n in zip(signals, lengths, strict=True)
+    ]
+
+    def estimate(a: ndarray, b: ndarray) -> ndarray:
+        power = _average(squared_magnitude(a) if a is b else a.conj() * b, average)
+        return moveaxis(_with_negatives(power, plan.nfft) if onesided else power, -1, int(axis))
+
+    powers = [estimate(spectra[i], spectra[j]) for i, j in pairs]
+    return _frequencies(first, plan.nfft, fs, onesided), powers
+
+
 def csd(
     x: ArrayLike,
     y: ArrayLike,
@@ -172,27 +213,9 @@ def csd(
 
     Returns the frequencies and the spectrum. The shorter signal is padded with zeros.
     """
-    signals = [moveaxis(asarray(s), int(axis), -1) for s in ((x,) if y is x else (x, y))]
-    first, lengths = signals[0], [s.shape[-1] for s in signals]
-    try:
-        outer = np.broadcast_shapes(*(s.shape[:-1] for s in signals))
-    except ValueError:
-        raise ValueError("x and y cannot be broadcast together.") from None
-    if not all(s.size for s in signals):
-        empty = moveaxis(fresh(first, FLOAT64, (*outer, min(lengths))), -1, int(axis))
-        return empty, empty.copy()
-    plan, dtype = _segments(window, nperseg, noverlap, nfft, max(lengths)), _complex_dtype(*signals)
-    onesided = return_onesided and all(s.dtype.kind != "c" for s in signals)
-    norm = _norm(plan.window, scaling, fs)
-    spectra = [
-        _transform(_zero_padded(s, 0, max(lengths) - n), plan, detrend, onesided, norm, dtype, -1)
-        for s, n in zip(signals, lengths, strict=True)
-    ]
-    power = _average(
-        squared_magnitude(spectra[0]) if y is x else spectra[0].conj() * spectra[1], average
-    )
-    power = _with_negatives(power, plan.nfft) if onesided else power
-    return _frequencies(first, plan.nfft, fs, onesided), moveaxis(power, -1, int(axis))
+    options = fs, window, nperseg, noverlap, nfft, detrend, return_onesided, scaling, axis, average
+    frequencies, (power,) = _cross_spectra((x,) if y is x else (x, y), [(0, -1)], *options)
+    return frequencies, power
 
 
 def welch(
@@ -227,7 +250,8 @@ def periodogram(
     """Estimate the power spectrum from one segment: the signal, cropped or padded to `nfft`."""
     x = asarray(x)
     x = x[along(normalize_axis_index(axis, x.ndim), slice(nfft))]
-    window = "boxcar" if window is None else window
+    if window is None or (isinstance(window, str) and window == "boxcar"):
+        window = _core.ones_like(x, FLOAT64, shape=x.shape[axis])  # Too long to upload.
     return welch(x, fs, window, x.shape[axis], 0, nfft, detrend, return_onesided, scaling, axis)
 
 
@@ -244,10 +268,11 @@ def coherence(
 ) -> tuple[ndarray, ndarray]:
     """Estimate the squared coherence of two signals. Returns the frequencies too."""
     x, y = asarray(x), asarray(y)
-    options = fs, window, nperseg, noverlap, nfft, detrend, "c" not in (x.dtype.kind, y.dtype.kind)
-    (frequencies, xx), (_, yy), (_, xy) = (
-        csd(a, b, *options, axis=axis) for a, b in ((x, x), (y, y), (x, y))
-    )
+    onesided = "c" not in (x.dtype.kind, y.dtype.kind)
+    options = fs, window, nperseg, noverlap, nfft, detrend, onesided, "density", axis, "mean"
+    frequencies, (xx, yy, xy) = _cross_spectra((x, y), [(0, 0), (1, 1), (0, 1)], *options)
+    if x.shape[axis] != y.shape[axis]:  # Only for the cross spectrum is the shorter one padded.
+        (frequencies, xx), (_, yy) = welch(x, *options), welch(y, *options)
     return frequencies, squared_magnitude(xy) / xx / yy
 
 
