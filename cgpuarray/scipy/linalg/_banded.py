@@ -6,6 +6,8 @@ eliminates it. Each level does that for all pairs at once, and so halves the sys
 solve ends it. That is stable for any regular matrix, and the work is linear in its length.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ... import _core, linalg
@@ -45,9 +47,16 @@ def _dense(left: ndarray, right: ndarray, b: ndarray, below: int) -> ndarray:
     return padded.reshape(*outer, groups + 1, w, k)
 
 
-def _reduce(left: ndarray, right: ndarray, b: ndarray, below: int, levels: int) -> ndarray:
-    """Solve ``left[j] @ z[j] + right[j] @ z[j + 1] == b[j]`` for the groups z."""
+def _reduce(
+    left: ndarray, right: ndarray, b: ndarray, below: int, levels: int, regular: Any = True
+) -> ndarray:
+    """Solve ``left[j] @ z[j] + right[j] @ z[j + 1] == b[j]`` for the groups z.
+
+    Whether the levels above were `regular` is read at the bottom, so that they share one wait.
+    """
     if levels == 0:
+        if not regular:
+            raise linalg.LinAlgError("singular matrix")
         return _dense(left, right, b, below)
     *outer, groups, w, k = b.shape
     shared = concatenate([right[..., ::2, :, :], left[..., 1::2, :, :]], -2)
@@ -55,10 +64,8 @@ def _reduce(left: ndarray, right: ndarray, b: ndarray, below: int, levels: int) 
     turn = adjoint(q)
     left, right = turn[..., :w] @ left[..., ::2, :, :], turn[..., w:] @ right[..., 1::2, :, :]
     b = turn @ b.reshape(*outer, groups // 2, 2 * w, k)
-    regular = r.diagonal(0, -2, -1).all()
-    z = _reduce(left[..., w:, :], right[..., w:, :], b[..., w:, :], below, levels - 1)
-    if not regular:
-        raise linalg.LinAlgError("singular matrix")
+    regular = ((r.diagonal(0, -2, -1) != 0) & regular).all()
+    z = _reduce(left[..., w:, :], right[..., w:, :], b[..., w:, :], below, levels - 1, regular)
     known = left[..., :w, :] @ z[..., :-1, :, :] + right[..., :w, :] @ z[..., 1:, :, :]
     whole = _core.empty_like(z, order="C", shape=(*outer, groups + 1, w, k))
     whole[..., ::2, :, :] = z
