@@ -197,9 +197,9 @@ def test_lists_and_keys_can_be_written():
         a.rows[2], a.data[2] = [2], [1.0]
         a += sp.eye_array(6, 7)
         b = a.todok()
-        b.update({(1, 6): 3.0})
+        b.update({(1, 6): np.float64(3)})
         del b[0, 0]
-        return alias, b, len(b), (1, 6) in b, b.get((1, 6)), b.get((1, 5), -1), sorted(b.keys())
+        return alias, b + b, len(b), (1, 6) in b, b.get((1, 6)), b.get((1, 5), -1), sorted(b.keys())
 
     compare(scenario)
     a = sparse.lil_array((2, 2))
@@ -263,6 +263,22 @@ def test_products_of_two_skewed_matrices(monkeypatch, most_terms):
     got, want = sparse.csr_array(a) @ sparse.csr_array(b), a @ b
     want.sort_indices()
     assert_agrees((got.data, got.indices, got.indptr), (want.data, want.indices, want.indptr))
+
+
+@pytest.mark.parametrize("name", ["csr_array", "csc_matrix", "coo_array"])
+def test_a_diagonal_only_scales(name):
+    def scenario(sp, xp):
+        dense = thinned((6, 7), "float32")
+        dense[2, 2] = np.inf
+        a, v = getattr(sp, name)(dense), xp.arange(-2.0, 5)
+        left, right = sp.diags_array(v[:6]) @ a, a @ sp.diags_array(v)
+        return left, left.nnz, right, right.nnz, a @ sp.eye_array(7, 5)
+
+    compare(scenario)
+    a, d = sparse.csr_array(thinned((6, 6))), sparse.diags_array(cg.arange(1.0, 7))
+    with cg.profile() as p:
+        cg.evaluate((d @ a @ d).data)
+    assert p.total.waits <= 2
 
 
 def test_an_infinity_times_an_absent_element_is_nan():

@@ -13,7 +13,7 @@ from ..._routines.math import ufuncs as uf
 from ._arguments import grid_of, is_dense, is_scalar, is_scipys, warn_of_cost, widened
 from ._pattern import Entries, Pattern, iota, take, union
 from ._products import times_dense
-from ._sparse_product import times_sparse
+from ._sparse_product import scaled, times_sparse
 from ._storage import CLASSES, Stored
 
 Binary = Callable[[Any, Any], Any]
@@ -277,8 +277,13 @@ class Arithmetic(Stored):
                 return _core._as_scalar(column.toarray().reshape(()))
             return column.reshape(-1) if self._is_array else column
         flipped = self.format == "csc"
-        a, b = self._compressed(flipped), other._compressed(flipped)
-        product = times_sparse(b, a) if flipped else times_sparse(a, b)
+        if (scales := self._scales()) is not None:
+            product = scaled(other._canonical(flipped), scales, of_rows=True)
+        elif (scales := other._scales()) is not None:
+            product = scaled(self._canonical(flipped), scales, of_rows=flipped)
+        else:
+            a, b = self._compressed(flipped), other._compressed(flipped)
+            product = times_sparse(b, a) if flipped else times_sparse(a, b)
         return self._joined(other, product, flipped, self.ndim == 1)
 
     def __matmul__(self, other: Any) -> Any:

@@ -157,6 +157,11 @@ class _Keys(_Assembled):
         """There is none. Use `values`, or convert to another format."""
         raise AttributeError(f"a {type(self).__name__} has no data; use values() or tocsr()")
 
+    def __add__(self, other: Any) -> Any:
+        if isinstance(other, _Keys):
+            return self._raised(self._host + other._host)
+        return super().__add__(other)
+
     def get(self, key: Any = None, default: Any = 0.0, *, stream: Any = None) -> Any:  # type: ignore[override]
         """The value that is stored at `key`, or `default`. With no key, a copy as SciPy's class."""
         return super().get() if key is None else self._host.get(on_host(key), default)

@@ -108,6 +108,10 @@ class _Diagonals(Constructed, Arithmetic):
     def _without_repeats(self) -> Self:
         return self
 
+    def _scales(self) -> ndarray | None:
+        is_diagonal = self._offsets == (0,) and self._shape[0] == self._shape[1]
+        return self.diagonal() if is_diagonal else None
+
     def _parts(self) -> Any:
         return self._table()[0], self.offsets
 

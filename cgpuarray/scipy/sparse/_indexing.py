@@ -18,7 +18,7 @@ Selection: TypeAlias = int | range | ndarray
 
 
 def _key_part(part: Any) -> Any:
-    """None, Ellipsis, a slice, an int, a sparse mask or an array on the device."""
+    """None, Ellipsis, a slice, an int, a sparse mask, or an array where it was given."""
     if part is None or part is Ellipsis or isinstance(part, slice | Stored):
         return part
     if is_scipys(part):
@@ -26,7 +26,7 @@ def _key_part(part: Any) -> Any:
     try:
         if not isinstance(part, bool | np.bool_) and np.ndim(part) == 0:
             return operator.index(part)
-        array = asarray(np.asarray(part) if isinstance(part, np.ndarray | range) else part)
+        array = asarray(part) if _core._holds_device_array(part) else np.asarray(part)
     except (TypeError, ValueError):
         raise IndexError(f"invalid index: {part!r}") from None
     if array.size == 0 and array.dtype.kind == "f":
@@ -36,7 +36,7 @@ def _key_part(part: Any) -> Any:
             f"an index must be 1-D or 2-D integers or bools, not {array.dtype} of "
             f"shape {array.shape}"
         )
-    return array
+    return asarray(array) if array.dtype.kind == "b" else array
 
 
 def _axes_of(part: Any) -> int:
@@ -52,14 +52,15 @@ def _in_range(part: Any, length: int) -> Selection:
         raise IndexError("a sparse index must hold bools")
     if isinstance(part, int):
         ends = [part]
-    else:
-        ends = asarray([part.min(), part.max()]).tolist() if part.size else []
+    else:  # Indices on the host are checked there, with no wait.
+        together = asarray if isinstance(part, ndarray) else np.asarray
+        ends = together([part.min(), part.max()]).tolist() if part.size else []
     for end in ends:
         if not -length <= end < length:
             raise IndexError(f"index ({end}) out of range for an axis of length {length}")
     if isinstance(part, int):
         return part % length
-    part = part.astype(INT64)
+    part = asarray(part, INT64)
     return where(part < 0, part + length, part)
 
 

@@ -3,7 +3,7 @@
 import itertools
 
 from ... import _core
-from ..._core import asarray, ndarray
+from ..._core import asarray, ndarray, where
 from ..._routines.math import ufuncs as uf
 from ..._runtime.planned_kernel import Plan
 from ._pattern import (
@@ -74,6 +74,12 @@ def _merged_product(a: Entries, b: Entries, before: ndarray, terms: int) -> Entr
         indices[places], sums[places] = pattern.indices, data
     spread = Pattern(shape, indices, indptr, canonical=True)
     return Entries(spread, asarray(sums, result)).without_zeros()
+
+
+def scaled(a: Entries, scales: ndarray, of_rows: bool) -> Entries:
+    """The product with a diagonal matrix, whose zeros are no entries: they clear a NaN too."""
+    factors = take(scales, a.pattern.rows() if of_rows else a.pattern.indices)
+    return Entries(a.pattern, where(factors == 0, False, a.data * factors)).without_zeros()
 
 
 def times_sparse(a: Entries, b: Entries) -> Entries:

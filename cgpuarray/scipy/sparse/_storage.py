@@ -180,6 +180,10 @@ class Stored:
         """The same format and pattern, with other values."""
         return self._made(Entries(self._entries().pattern, data), self._flipped)
 
+    def _scales(self) -> ndarray | None:
+        """The diagonal of a square matrix whose format shows that it has nothing else."""
+        return None
+
     @property
     def _grid(self) -> Shape:
         return grid_of(self._shape)
