@@ -35,6 +35,17 @@ def test_solve_triangular(shape, dtype):
             check("solve_triangular", *pair, trans, lower, unit)
 
 
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+def test_values_alone_and_the_pseudo_inverse(dtype):
+    a = sample((7, 3), dtype) @ sample((3, 5), dtype)
+    check("eigvalsh", definite((7, 7), dtype), subset_by_index=[1, 3])
+    check("svdvals", a)
+    check("pinv", a, return_rank=True)
+    check("pinv", a, atol=1.01 * scipy.linalg.svdvals(a)[2])
+    with pytest.raises(ValueError, match="negative"):
+        linalg.pinv(a, rtol=-1)
+
+
 def test_small_integers_are_solved_for_in_double_precision():
     a = np.array([[3, 1], [4, 7]], "uint8")
     check("solve", a, a.T)

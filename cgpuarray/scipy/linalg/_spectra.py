@@ -13,7 +13,7 @@ from ...linalg._substitution import substitute
 from ._arguments import lapack_dtype, require_finite, stack, system
 from ._solving import assumed
 
-__all__ = ["eigh", "lstsq", "norm", "svd"]
+__all__ = ["eigh", "eigvalsh", "lstsq", "norm", "pinv", "svd", "svdvals"]
 
 
 def _check_choice(name: str, given: Any, choices: tuple[Any, ...]) -> None:
@@ -100,6 +100,11 @@ def eigh(
     return values if found[1] is None else (values, row_major(found[1][..., kept], dtype))
 
 
+def eigvalsh(a: ArrayLike, b: ArrayLike = None, **options: Any) -> ndarray:
+    """Find the eigenvalues that `eigh` does with these options, without the eigenvectors."""
+    return eigh(a, b, eigvals_only=True, **options)
+
+
 def svd(
     a: ArrayLike,
     full_matrices: bool = True,
@@ -114,6 +119,34 @@ def svd(
     require_finite(check_finite, a)
     found = linalg.svd(asarray(a, lapack_dtype(a)), full_matrices, compute_uv)
     return tuple(found) if compute_uv else found
+
+
+def svdvals(a: ArrayLike, overwrite_a: bool = False, check_finite: bool = True) -> ndarray:
+    """Find the singular values, in descending order."""
+    return svd(a, compute_uv=False, check_finite=check_finite)
+
+
+def pinv(
+    a: ArrayLike,
+    *,
+    atol: float | None = None,
+    rtol: float | None = None,
+    return_rank: bool = False,
+    check_finite: bool = True,
+) -> Any:
+    """Compute the Moore-Penrose pseudo-inverse, and with `return_rank` the rank too.
+
+    Singular values up to `atol` plus `rtol` times the largest count as zero. By default `rtol` is
+    ``max(M, N)`` times the epsilon of the dtype.
+    """
+    u, s, vh = svd(a := stack(a), False, check_finite=check_finite)
+    rtol = max(a.shape[-2:]) * np.finfo(s.dtype).eps if rtol is None else rtol
+    atol = 0.0 if atol is None else atol
+    if atol < 0 or rtol < 0:
+        raise ValueError(f"atol and rtol must not be negative, but are {atol} and {rtol}")
+    kept = s > atol + rtol * s[..., :1]
+    inverse = adjoint(vh) * where(kept, 1 / s, 0)[..., None, :] @ adjoint(u)
+    return (inverse, kept.sum(-1)) if return_rank else inverse
 
 
 def lstsq(
