@@ -4,7 +4,8 @@
 
 static PyObject *sites;   /* (file, line) -> its number, from 1 */
 static PyObject *library; /* A tuple of the starts of the paths that are not the user's. */
-static PyObject *agents;  /* A set of those paths whose calls are their callers' own. */
+/* The paths whose calls are their callers' own, each with whether its writes are too. */
+static PyObject *agents;
 
 static bool
 is_library(PyObject *file)
@@ -93,14 +94,15 @@ cg_py_sites(void)
 }
 
 bool
-cg_py_user_is_calling(void)
+cg_py_user_is_calling(bool writes)
 {
     PyFrameObject *frame = (PyFrameObject *)Py_XNewRef(PyEval_GetFrame());
     bool is_user = true;
 
     while (frame != NULL) {
         PyCodeObject *code = PyFrame_GetCode(frame);
-        const bool is_agent = PySet_Contains(agents, code->co_filename) == 1;
+        PyObject *for_writes = PyDict_GetItem(agents, code->co_filename);
+        const bool is_agent = writes ? for_writes == Py_True : for_writes != NULL;
 
         is_user = is_agent || !is_library(code->co_filename);
         Py_DECREF(code);
@@ -120,14 +122,19 @@ set_library_paths(PyObject *self CG_PY_UNUSED, PyObject *paths)
 }
 
 static PyObject *
-act_for_callers(PyObject *self CG_PY_UNUSED, PyObject *path)
+act_for_callers(PyObject *self CG_PY_UNUSED, PyObject *args)
 {
-    return PySet_Add(agents, path) < 0 ? NULL : Py_NewRef(Py_None);
+    PyObject *path, *writes = Py_True;
+
+    if (!PyArg_ParseTuple(args, "U|O!", &path, &PyBool_Type, &writes))
+        return NULL;
+    return PyDict_SetItem(agents, path, writes) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
 static PyMethodDef functions[] = {
     {"_set_library_paths", set_library_paths, METH_VARARGS, "Say which files are not the user's."},
-    {"_act_for_callers", act_for_callers, METH_O, "Count a file's calls as its callers' own."},
+    {"_act_for_callers", act_for_callers, METH_VARARGS,
+     "Count a file's calls as its callers' own."},
     {0},
 };
 
@@ -137,7 +144,7 @@ cg_py_init_sites(PyObject *module)
     cg_hooks.site = site;
     cg_hooks.describe_site = describe_site;
     if ((sites = PyDict_New()) == NULL || (library = PyTuple_New(0)) == NULL ||
-        (agents = PySet_New(NULL)) == NULL)
+        (agents = PyDict_New()) == NULL)
         return -1;
     return PyModule_AddFunctions(module, functions);
 }

@@ -9,7 +9,8 @@
 /* A list of the (file, line) that cg_hooks.site has numbered, from 1. */
 PyObject *cg_py_sites(void);
 
-/* Whether the user made the running call, as opposed to the package for a result of its own. */
-bool cg_py_user_is_calling(void);
+/* Whether the user made the running call, as opposed to the package for a result of its own.
+ * A function whose arithmetic is the user's may still write for a result of its own. */
+bool cg_py_user_is_calling(bool writes);
 
 #endif

@@ -7,6 +7,8 @@ from ..._base.arguments import ArrayLike
 from ..._core import asarray, ndarray, ufunc
 from ..sorting.sort_search import argsort
 
+_core._act_for_callers(__file__)
+
 
 def in_order(update: ufunc | None, target: ndarray, slots: ndarray, items: ArrayLike) -> None:
     """Apply the items of each slot one after the other, which a stable sort brings together."""

@@ -35,11 +35,10 @@ _NUMPYS_FORMULAS = {
     "_base": "arguments dispatch",
     "_ndarray": "methods",
     "_routines/creation": "grids ranges",
-    "_routines/indexing": "ufunc_at",
     "_routines/manipulation": "padding",
     "_routines/math": "convolve_windows cumulative differences functional nan_reductions poly1d "
     "polynomials reductions rounding",
-    "_routines/products": "contractions dot vectors",
+    "_routines/products": "contractions vectors",
     "_routines/statistics": "averages histograms quantiles",
     "fft": "_transforms",
     "lib": "_scimath",
@@ -166,7 +165,7 @@ def variable_of_numpy() -> contextvars.ContextVar[Any]:
 
 for _folder, _names in _NUMPYS_FORMULAS.items():
     for _name in _names.split():
-        _core._act_for_callers(f"{os.path.dirname(_core.__file__)}/{_folder}/{_name}.py")
+        _core._act_for_callers(f"{os.path.dirname(_core.__file__)}/{_folder}/{_name}.py", False)
 _core._hooks.trap = trap
 _core._hooks.any_error_raises = _any_error_raises
 _core._watch_error_state(variable_of_numpy())

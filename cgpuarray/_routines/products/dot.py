@@ -17,6 +17,8 @@ from .contractions import Term, aligned, contract
 
 __all__ = ["dot", "inner", "kron", "outer", "tensordot", "trace"]
 
+_core._act_for_callers(__file__)
+
 
 def _contract(a: ndarray, b: ndarray) -> ndarray:
     axis = max(b.ndim - 2, 0)

@@ -184,7 +184,7 @@ int
 cg_py_check_writeable(PyObject *object, const char *role)
 {
     if (cg_py_is_array(object) && ((cg_ndarray *)object)->writeable) {
-        if (!((cg_ndarray *)object)->array.storage->guarded && cg_py_user_is_calling())
+        if (!((cg_ndarray *)object)->array.storage->guarded && cg_py_user_is_calling(true))
             ((cg_ndarray *)object)->array.storage->guarded = true;
         return 0;
     }

@@ -16,7 +16,7 @@ cg_py_is_trapping(void)
         return -1;
     if (state == NULL || state == Py_None || state == last) {
         Py_XDECREF(state);
-        return state != NULL && state != Py_None && raises && cg_py_user_is_calling();
+        return state != NULL && state != Py_None && raises && cg_py_user_is_calling(false);
     }
 
     PyObject *answer = cg_py_hook_any_error_raises();
@@ -27,7 +27,7 @@ cg_py_is_trapping(void)
     raises = answer == Py_True;
     Py_DECREF(answer);
     Py_XSETREF(last, state);
-    return raises && cg_py_user_is_calling();
+    return raises && cg_py_user_is_calling(false);
 }
 
 PyObject *
