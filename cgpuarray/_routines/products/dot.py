@@ -84,7 +84,7 @@ def outer(a: ArrayLike, b: ArrayLike, out: ndarray | None = None) -> ndarray:
 def inner(a: ArrayLike, b: ArrayLike, /) -> ndarray:
     """Sum products over the last axes of `a` and `b`. If either is a scalar, multiply."""
     a, b = asarray(a), asarray(b)
-    return tensordot(a, b, (-1, -1)) if a.ndim and b.ndim else a * b
+    return deliver(tensordot(a, b, (-1, -1)), None) if a.ndim and b.ndim else a * b
 
 
 def _paired_axes(a: ndarray, b: ndarray, axes: Any) -> tuple[list[int], list[int]]:
@@ -124,7 +124,7 @@ def tensordot(a: ArrayLike, b: ArrayLike, axes: Any = 2) -> ndarray:
     left = Term(asarray(a, dtype), tuple(range(a.ndim)))
     right = Term(asarray(b, dtype), tuple(partners.get(d, a.ndim + d) for d in range(b.ndim)))
     kept = tuple(label for label in left.labels + right.labels if label not in of_a)
-    return deliver(asarray(aligned(contract(left, right, kept, dtype), kept), dtype, "C"), None)
+    return asarray(aligned(contract(left, right, kept, dtype), kept), dtype, "C")
 
 
 def kron(a: ArrayLike, b: ArrayLike) -> ndarray:
