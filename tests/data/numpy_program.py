@@ -148,6 +148,42 @@ def an_address_stays_good():
 
 
 @case
+def an_array_over_the_buffer_of_another():
+    x = ramp()
+    head = np.ndarray(3, float, x)
+    head[0] = -1
+    x += 1
+    return head, (x + x).sum()
+
+
+@case
+def views_of_several_arrays_of_which_one_is_lent():
+    x, y = ramp(), ramp()
+    lent = x.view(np.ndarray)
+    np.broadcast_arrays(x, y)[0][0] = -1
+    np.meshgrid(x, y, copy=False, sparse=True)[0][0, 1] = -2
+    return lent[:3]
+
+
+@case
+def a_class_gives_its_array():
+    class Holder:
+        def __array__(self, dtype=None, copy=None):
+            return x
+
+    x = ramp()
+    np.asarray(Holder())[0] = 9
+    return np.sum(Holder()), (x + Holder())[:2], Holder.__array__.__name__
+
+
+@case
+def methods_of_a_small_array_take_a_large_one():
+    small, x = np.ones((10, 20)), ramp().reshape(20, 20)
+    sums = [large(small.dot(x)).sum() for _ in range(20)]
+    return sums[-1], small.dot(x, out=x[:10]).sum(), small.sum(0, out=x[-1])[0], x.sum()
+
+
+@case
 def loops_over_elements():
     x, table = ramp(), large(np.zeros((20, 20)))
     for _ in range(2):
@@ -189,6 +225,9 @@ def errors_are_numpys_and_come_at_their_line():
     x, i = ramp(), np.arange(N) + 1
     actions = [lambda: x[i], lambda: x[N], lambda: x + x[1:], lambda: x.reshape(7), lambda: bool(x)]
     actions += [lambda: x.__setitem__(i, 0), lambda: i ** (i - 2), lambda: np.sum(x, axis=3)]
+    actions += [lambda: np.quantile(x, x), lambda: np.unravel_index(i, (2, 2))] * 2
+    actions += [lambda: x.take(i), lambda: np.put(x, i[::-1], 0)] * 2
+    actions += [lambda: np.power(i, i - 2, out=i), lambda: np.add.at(x, i, 1)] * 2
     with np.errstate(divide="raise"):
         trapped = failure(lambda: 1 / x)
     return [failure(action) for action in actions], trapped, x.sum()
@@ -304,6 +343,7 @@ def scipy_calls():
     ndimage.grey_erosion(x, 3, output=x)
     slope = optimize.curve_fit(lambda t, a: a * t, x, x + x)[0].round(6)
     gradient = optimize.minimize(lambda v: (((v - x) ** 2).sum(), 2 * (v - x)), out, jac=True)
+    optimize.minimize(lambda v: v @ v, [1.0, 2], jac=lambda v: (x * v[0])[:2], method="SLSQP")
     nearest = cKDTree(x.reshape(-1, 2)).query([5, 5])[1]
     product = sparse.eye(N) @ x
     bessel = special.j0(x)[3].round(6)

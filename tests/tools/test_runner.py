@@ -209,7 +209,7 @@ def test_a_formula_costs_what_it_does_with_the_import():
             cg.synchronize()
             with cg.profile() as cost:
                 y = xp.where(x > 9, xp.roll(x, 1), 0) + x.astype("f4")
-                y = y.reshape(200, 200)
+                y = y[xp.argsort(x)].reshape(200, 200)
                 y = y / xp.sqrt((y * y).mean(1, keepdims=True) + 1e-5)
                 cg.synchronize()
             print(cost.total.launches, cost.total.waits, cost.total.bytes_moved)

@@ -38,6 +38,7 @@ def start(min_size: int | None = None, include: Iterable[str] = ()) -> None:
             modules.stand_in,
             builtins.__import__,
         )
+        builtins.__build_class__ = _core._class_builder(builtins.__build_class__, placed.mend_class)
         importlib.import_module = modules.import_module
         os.register_at_fork(
             before=_core._before_fork, after_in_parent=_core._after_fork, after_in_child=_in_child

@@ -6,8 +6,8 @@ arrays.
 
 import operator
 import sys
-import weakref
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,6 @@ from ... import _core
 from ..._core import _Placed, ndarray
 from . import routes
 from .lookalikes import EqualToNdarray
-
-_LIBRARY = "a library took it"
-_pinned: dict[int, Any] = {}
 
 
 def _for_user() -> bool:
@@ -32,15 +29,6 @@ def _host_property(name: str) -> property:
         setattr(self._host_view(name), name, value)
 
     return property(lambda self: getattr(self._host_view(name), name), put)
-
-
-def _ctypes(self: _Placed) -> Any:
-    """A program may keep the bare address, so from now on the memory stays on the host."""
-    root, view = self if self.base is None else self.base, self._host_view("ctypes")
-    if id(root) not in _pinned:
-        _pinned[id(root)] = view
-        weakref.finalize(root, _pinned.pop, id(root)).atexit = False
-    return view.ctypes
 
 
 def _reading(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -60,7 +48,7 @@ def _printing(function: Callable[[Any], str]) -> Callable[[_Placed], str]:
 def _array(self: _Placed, dtype: Any = None, copy: bool | None = None) -> Any:
     if copy or (dtype is not None and np.dtype(dtype) != self.dtype):
         return np.array(self._host_values(), dtype, copy=copy is not False)
-    return self._host_view(_LIBRARY)
+    return self._host_view(routes.LIBRARY)
 
 
 def _array_function(
@@ -72,13 +60,13 @@ def _array_function(
         return np.ndarray.__array_function__(np.empty(0), function, (np.ndarray,), args, kwargs)
     if _for_user():
         return routes.route(function, args, kwargs)
-    return routes.on_host(function, args, kwargs, _LIBRARY)
+    return routes.for_library(function, args, kwargs)
 
 
 def _array_ufunc(self: _Placed, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
     function = getattr(ufunc, method)
     if not _for_user():
-        return routes.on_host(function, inputs, kwargs, _LIBRARY)
+        return routes.for_library(function, inputs, kwargs)
     twin = routes.ufunc_twin(ufunc)
     if method == "__call__":
         return routes.run(ufunc.__name__, function, twin, inputs, kwargs)
@@ -126,12 +114,18 @@ _MEMBERS: dict[str, Any] = {
     "__repr__": _printing(repr),
     "__sizeof__": lambda self: self.nbytes * (self.base is None) + np.empty(0).__sizeof__(),
     "__str__": _printing(str),
-    "ctypes": property(_ctypes),
     "data": _host_property("data"),
     "device": "cpu",
     "flat": _host_property("flat"),
     "resize": _resize,
 }
+
+
+def mend_class(cls: type) -> type:
+    """NumPy takes nothing but its own array from the `__array__` of a class."""
+    if type(method := vars(cls).get("__array__")) is FunctionType:
+        type.__setattr__(cls, "__array__", _core._Router(method, routes.Measure.RESULT))
+    return cls
 
 
 def install() -> None:
@@ -143,3 +137,5 @@ def install() -> None:
         if not name.startswith("_") and callable(member) and name not in vars(_Placed):
             setattr(_Placed, name, _core._Router(member))
             _core._hook_method(member)
+    _core._hook_function(np.dot, False)
+    _core._hook_dot(np.ndarray.dot, np.dot)

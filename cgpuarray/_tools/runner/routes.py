@@ -25,6 +25,8 @@ from . import report
 
 Function = Callable[..., Any]
 
+LIBRARY = "a library took it"
+
 _core._act_for_callers(__file__)
 _PACKAGE = __name__.partition(".")[0]
 
@@ -32,7 +34,7 @@ _PACKAGE = __name__.partition(".")[0]
 class Measure(enum.IntEnum):
     """What makes a call of a `_Router` large; see csrc/python/runner/routers.c."""
 
-    NOTHING, OPERAND, SHAPE, PRODUCT, SQUARE, RANGE, ALWAYS, NEVER = range(8)
+    NOTHING, OPERAND, SHAPE, PRODUCT, SQUARE, RANGE, ALWAYS, NEVER, RESULT = range(9)
 
 
 # The public module and the name under which the user found a function.
@@ -59,13 +61,8 @@ _GEOMETRIC = frozenset(
     ravel real reshape result_type rollaxis setflags shape size squeeze swapaxes transpose
     view""".split()
 )
-# These give views of several arguments, and a view of an array on the host must stay one.
 _VIEW_EACH = frozenset("atleast_1d atleast_2d atleast_3d broadcast_arrays".split())
-# With indices on the device, these report an error late.
-_INDEXING = frozenset(
-    "at choose getitem power put put_along_axis reduceat setitem take take_along_axis".split()
-)
-_WITH_RULES = _UNSPECIFIED | _OF_THE_HOST | _INDEXING
+_WITH_RULES = _UNSPECIFIED | _OF_THE_HOST
 # Ours give Python's numbers, which print otherwise than SciPy's.
 _POSITIONS = frozenset("center_of_mass extrema maximum_position minimum_position".split())
 
@@ -198,6 +195,11 @@ def _call(function: Function, args: Any, kwargs: dict[str, Any], change: Functio
     return function(*args, **{name: _replaced(x, change) for name, x in kwargs.items()})
 
 
+def for_library(function: Function, args: Any, kwargs: dict[str, Any]) -> Any:
+    """Call `function` with NumPy's views. The caller may need NumPy's own array as the result."""
+    return _call(function, args, kwargs, lambda x: x._host_view(LIBRARY))
+
+
 def on_host(
     function: Function, args: Any, kwargs: dict[str, Any], why: str, may_write: bool = True
 ) -> Any:
@@ -213,6 +215,11 @@ def on_host(
     result = next((x for host, x in views.values() if host is result), result)
     views.clear()
     return result
+
+
+def _gives_views(name: str, kwargs: dict[str, Any]) -> bool:
+    """Whether it gives views of several arguments. One of an array on the host must stay one."""
+    return name in _VIEW_EACH or (name == "meshgrid" and not kwargs.get("copy", True))
 
 
 def _claim(name: str, args: tuple[Any, ...], placed: list[_Placed], large: int) -> bool:
@@ -261,17 +268,15 @@ def _on_device(
     if not _claim(name, args, placed, large):
         return NotImplemented
     resident = [x for x in placed if not x._is_mirrored()]
+    if len(resident) < len(placed) and _gives_views(name, kwargs):
+        return NotImplemented
     if twin is operator.getitem and not any(x is args[0] for x in resident):
         args = (_core.asarray(_replaced(args[0], _operand)), args[1])
     elif twin is operator.setitem and not any(x is args[0] for x in resident):
         return NotImplemented
     result = _call(twin, args, kwargs, _operand)
-    if name in _INDEXING and any(
-        x.dtype.kind in "iu" and (x is not args[0] or name == "choose") for x in resident
-    ):
-        checked = result if isinstance(result, ndarray) else args[0]._device
-        if checked.size:
-            checked.item(0)
+    for x in resident:
+        x._vouch()
     keeps = kwargs.get("keepdims") is True and type(result) is ndarray
     if keeps and all(x._view(result) is None for x in resident):
         return _core._keep(result)
@@ -287,7 +292,7 @@ def _objection(name: str, twin: Any, args: Any, kwargs: dict[str, Any], odd: Any
         return "on the device, its order or signs would differ"
     if odd is not None:
         return f"it was given {odd}"
-    if name in _VIEW_EACH and any(type(x) is np.ndarray for x in args):
+    if _gives_views(name, kwargs) and any(type(x) is np.ndarray for x in args):
         return "it gives views of an array on the host"
     return None
 

@@ -3,13 +3,16 @@
 
 #include "python/interop/callers.h"
 
-/* Given __array__ in its place, NumPy says whether it wants a copy. */
+/* Given __array__ in its place, NumPy says whether it wants a copy. Where it insists on a buffer,
+ * as in `ndarray(buffer=x)`, it keeps the address and releases the view at once. */
 static int
 get_buffer(PyObject *self, Py_buffer *view, int flags)
 {
-    PyObject *host = flags == PyBUF_FULL_RO && cg_py_numpy_asks()
-                         ? PyErr_Format(PyExc_BufferError, "give NumPy x.view(np.ndarray)")
-                         : cg_py_host_view(self, true, "its bytes were asked for");
+    const char *why = "its bytes were asked for";
+    PyObject *host = !cg_py_numpy_asks() ? cg_py_host_view(self, true, why)
+                     : flags != PyBUF_FULL_RO
+                         ? cg_py_pinned_view(self, why)
+                         : PyErr_Format(PyExc_BufferError, "give NumPy x.view(np.ndarray)");
 
     view->obj = NULL;
     const int result = host ? PyObject_GetBuffer(host, view, flags) : -1;
@@ -29,12 +32,25 @@ get_interface(PyObject *self, void *closure CG_PY_UNUSED)
     if (cg_py_numpy_asks())
         return PyErr_Format(PyExc_AttributeError, "__array_interface__");
 
-    PyObject *host = cg_py_host_view(self, true, "its address was asked for");
+    /* A program may keep the bare address. Libraries are taken to keep the dictionary. */
+    const char *why = "its address was asked for";
+    PyObject *host =
+        cg_py_in_user_code() ? cg_py_pinned_view(self, why) : cg_py_host_view(self, true, why);
     PyObject *interface = host ? PyObject_GetAttrString(host, "__array_interface__") : NULL;
     if (interface != NULL && PyDict_SetItemString(interface, "__ref", host) < 0)
         Py_CLEAR(interface);
     Py_XDECREF(host);
     return interface;
+}
+
+static PyObject *
+get_ctypes(PyObject *self, void *closure CG_PY_UNUSED)
+{
+    PyObject *result = cg_py_pinned_view(self, "ctypes");
+
+    if (result != NULL)
+        Py_SETREF(result, PyObject_GetAttrString(result, "ctypes"));
+    return result;
 }
 
 /* isinstance() falls back on this. Libraries take any other sequence for a list of rows. */
@@ -152,6 +168,7 @@ static PyGetSetDef properties[] = {
     ATTRIBUTE("real", get_view, set_part),
     ATTRIBUTE("imag", get_view, set_part),
     {"base", get_base, NULL, NULL, NULL},
+    {"ctypes", get_ctypes, NULL, NULL, NULL},
     {"__class__", get_class, NULL, NULL, NULL},
     {"__array_interface__", get_interface, NULL, NULL, NULL},
     {0},

@@ -71,7 +71,43 @@ hook_compiled(PyObject *module CG_PY_UNUSED, PyObject *object)
     Py_RETURN_TRUE;
 }
 
+typedef PyObject *(*fast_method)(PyObject *, PyObject *const *, Py_ssize_t, PyObject *);
+
+static PyMethodDef dot_row;
+static fast_method numpys_dot;
+static PyObject *dot_function;
+
+/* For `weights.dot(x)`, in which NumPy would take a placed `x` to the host. */
+static PyObject *
+dot(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames)
+{
+    if (nargs == 1 && kwnames == NULL && cg_py_is_placed(args[0]) && PyArray_CheckExact(self))
+        return PyObject_CallFunctionObjArgs(dot_function, self, args[0], NULL);
+    return numpys_dot(self, args, nargs, kwnames);
+}
+
+/* The interpreter goes straight to a method's function once a call has run a few times. */
+static PyObject *
+hook_dot(PyObject *module CG_PY_UNUSED, PyObject *args)
+{
+    PyMethodDescrObject *method;
+    PyObject *function;
+
+    if (!PyArg_ParseTuple(args, "O!O", &PyMethodDescr_Type, &method, &function))
+        return NULL;
+    if (dot_function == NULL && method->d_method->ml_flags == (METH_FASTCALL | METH_KEYWORDS)) {
+        dot_function = Py_NewRef(function);
+        dot_row = *method->d_method;
+        numpys_dot = (fast_method)(void (*)(void))dot_row.ml_meth;
+        dot_row.ml_meth = (PyCFunction)(void (*)(void))dot;
+        method->d_method = &dot_row;
+    }
+    Py_RETURN_NONE;
+}
+
 static PyMethodDef functions[] = {
+    {"_hook_dot", hook_dot, METH_VARARGS,
+     "Send NumPy's method to its function, for a placed array."},
     {"_hook_compiled", hook_compiled, METH_O,
      "Give a compiled function NumPy's views, if it can be done."},
     {0},

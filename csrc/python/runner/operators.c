@@ -1,7 +1,7 @@
 /* Operators and plain ufunc calls under the runner. */
 #include "python/runner/placed.h"
 
-#include "python/routines/ufunc.h"
+#include "expr/op.h"
 
 enum { DEEPEST_KEPT = 8 };
 
@@ -136,7 +136,7 @@ run_on_device(PyObject *twin, PyObject *const *operands, int count, bool in_plac
     while (held > 0)
         Py_DECREF(given[--held]);
     if (result != NULL && in_place)
-        Py_SETREF(result, Py_NewRef(operands[0]));
+        Py_SETREF(result, cg_py_vouch(operands[0]) < 0 ? NULL : Py_NewRef(operands[0]));
     else if (result != NULL && PyTuple_CheckExact(result))
         Py_SETREF(result, Py_BuildValue("NN", cg_py_bring(Py_NewRef(PyTuple_GET_ITEM(result, 0))),
                                         cg_py_bring(Py_NewRef(PyTuple_GET_ITEM(result, 1)))));
@@ -174,17 +174,7 @@ run_on_host(PyObject *function, PyObject *const *operands, int count, bool in_pl
     return result;
 }
 
-static PyObject *matmul, *in_place_matmul, *power, *in_place_power, *power_ufunc;
-
-/* A negative exponent of an integer is an error that the device would report late. */
-static bool
-may_fail_late(PyObject *twin, PyObject *exponent)
-{
-    return (twin == power || twin == in_place_power || twin == power_ufunc) &&
-           (cg_py_is_placed(exponent)
-                ? cg_dtypes[cg_py_placed_layout(exponent)->dtype].kind == 'i'
-                : PyArray_Check(exponent) && PyArray_ISSIGNED((PyArrayObject *)exponent));
-}
+static PyObject *matmul, *in_place_matmul, *power, *in_place_power;
 
 static int64_t
 work_size(PyObject *twin, PyObject *const *operands, int count)
@@ -205,8 +195,7 @@ operate(PyObject *function, PyObject *twin, PyObject *const *operands, int count
 
     if (in_place && writes_placed && !is_large(operands[0]))
         uses_device = ((cg_placed *)operands[0])->root->mirror == NULL;
-    if (size < 0 || !uses_device || !cg_py_in_user_code() || !cg_py_may_place() ||
-        may_fail_late(twin, operands[count - 1]))
+    if (size < 0 || !uses_device || !cg_py_in_user_code() || !cg_py_may_place())
         return run_on_host(function, operands, count, in_place, size < 0);
 
     cg_py_lock_placement();
@@ -410,7 +399,6 @@ cg_py_init_placed_slots(PyObject *module CG_PY_UNUSED)
     for (size_t i = 0; i < Py_ARRAY_LENGTH(rows); i++)
         if ((*rows[i].function = cg_py_import("operator", rows[i].name)) == NULL)
             return -1;
-    power_ufunc = cg_py_ufunc_named("power");
     matmul = matrix_multiply_function;
     in_place_matmul = matrix_multiply_in_place;
     divide_with_remainder = cg_py_import("builtins", "divmod");

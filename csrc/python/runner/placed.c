@@ -4,6 +4,7 @@
 
 #include "ops/create.h"
 #include "ops/host.h"
+#include "ops/verdicts.h"
 #include "python/dtype.h"
 
 /* A wait for the device takes about as long as copying this much. */
@@ -59,6 +60,7 @@ cg_py_place(PyObject *device, PyObject *parent)
         self->root = (cg_placed *)Py_NewRef(((cg_placed *)parent)->root);
         self->root->views++;
     } else {
+        ((cg_ndarray *)device)->array.storage->guarded = true; /* A failed write must leave it. */
         self->root = self;
         self->previous = &roots;
         self->next = roots.next;
@@ -86,13 +88,33 @@ placed_dealloc(cg_placed *self)
     Py_DECREF(cg_py_placed_type);
 }
 
+int
+cg_py_vouch(PyObject *array)
+{
+    const cg_ndarray *device =
+        (cg_ndarray *)(cg_py_is_placed(array) ? ((cg_placed *)array)->device : array);
+
+    if (!cg_py_is_array((PyObject *)device))
+        return 0;
+    return cg_py_check(cg_evaluate_and_vouch(device->array.storage));
+}
+
+/* Steals `result`. */
+static PyObject *
+place_result(PyObject *result)
+{
+    if (cg_py_vouch(result) < 0)
+        Py_CLEAR(result);
+    return cg_py_place(result, NULL);
+}
+
 PyObject *
 cg_py_bring(PyObject *result)
 {
     if (result == NULL || !cg_py_is_array(result))
         return result;
     if (!cg_py_is_scalar(result) && cg_layout_size(cg_py_layout(result)) >= cg_py_runner.large)
-        return cg_py_place(result, NULL);
+        return place_result(result);
 
     PyArrayObject *host = cg_py_download(result, CG_ORDER_K);
     if (host != NULL && !cg_py_is_scalar(result) && !((cg_ndarray *)result)->writeable)
@@ -106,7 +128,7 @@ cg_py_keep(PyObject *result)
 {
     const bool has_axes = result && cg_py_is_array(result) && cg_py_layout(result)->ndim > 1;
 
-    return has_axes ? cg_py_place(result, NULL) : cg_py_bring(result);
+    return has_axes ? place_result(result) : cg_py_bring(result);
 }
 
 /* The array that owns all the memory of a dense `array`, if no other reference leads to that. */
@@ -178,6 +200,12 @@ whole_storage(const cg_placed *root, cg_array *local)
     return local;
 }
 
+static bool
+is_lent(const cg_placed *root)
+{
+    return root->mirror != NULL && (root->is_pinned || Py_REFCNT(root->mirror) > 1);
+}
+
 int
 cg_py_to_device_memory(PyObject *placed)
 {
@@ -185,7 +213,7 @@ cg_py_to_device_memory(PyObject *placed)
     PyArrayObject *mirror = root->mirror;
     cg_array whole;
 
-    if (mirror != NULL && Py_REFCNT(mirror) > 1)
+    if (is_lent(root))
         return 0;
     root->small_uses = 0;
     /* Other threads now wait for the lock, and cannot write to what is being uploaded. */
@@ -260,6 +288,15 @@ cg_py_host_view(PyObject *placed, bool may_write, const char *why)
 }
 
 PyObject *
+cg_py_pinned_view(PyObject *placed, const char *why)
+{
+    PyObject *view = cg_py_host_view(placed, true, why);
+
+    ((cg_placed *)placed)->root->is_pinned |= view != NULL;
+    return view;
+}
+
+PyObject *
 cg_py_host_values(PyObject *operand)
 {
     if (!cg_py_is_placed(operand))
@@ -322,15 +359,21 @@ place_view(PyObject *self, PyObject *device)
 }
 
 static PyObject *
+vouch(PyObject *self, PyObject *ignored CG_PY_UNUSED)
+{
+    return cg_py_vouch(self) < 0 ? NULL : Py_NewRef(Py_None);
+}
+
+static PyObject *
 become(PyObject *object, PyObject *device)
 {
     cg_placed *self = (cg_placed *)object;
 
-    if (!cg_py_is_array(device) || self->root != self || self->views > 0 ||
-        (self->mirror != NULL && Py_REFCNT(self->mirror) > 1))
+    if (!cg_py_is_array(device) || self->root != self || self->views > 0 || is_lent(self))
         return PyErr_Format(PyExc_ValueError, "cannot resize an array that references or is "
                                               "referenced by another array");
     Py_CLEAR(self->mirror);
+    ((cg_ndarray *)device)->array.storage->guarded = true;
     Py_SETREF(self->device, Py_NewRef(device));
     Py_RETURN_NONE;
 }
@@ -341,6 +384,7 @@ static PyMethodDef methods[] = {
     {"_host_view", host_view, METH_VARARGS, "Return NumPy's view of the mirror."},
     {"_host_values", host_values, METH_NOARGS, "Return the values, to be read at once."},
     {"_view", place_view, METH_O, "Place a device array if it is over the same memory."},
+    {"_vouch", vouch, METH_NOARGS, "Raise the error of a write that the device has skipped."},
     {"_become", become, METH_O, "Stand for another device array from now on."},
     {0},
 };
@@ -433,5 +477,7 @@ cg_py_init_placed(PyObject *module)
     if ((cg_py_placed_type = (PyTypeObject *)PyType_FromSpec(&spec)) == NULL ||
         PyModule_AddObjectRef(module, "_Placed", (PyObject *)cg_py_placed_type) < 0)
         return -1;
+    /* Whether `match` takes it for a sequence depends on NumPy's version. */
+    cg_py_placed_type->tp_flags |= PyArray_Type.tp_flags & Py_TPFLAGS_SEQUENCE;
     return PyModule_AddFunctions(module, functions);
 }

@@ -16,6 +16,7 @@ typedef struct cg_placed {
     struct cg_placed *root; /* The one that keeps the rest of these: itself, or else owned. */
     PyArrayObject *mirror;  /* The bytes of the whole storage, or NULL. */
     bool mirror_is_newer;
+    bool is_pinned;     /* Something has the mirror's bare address, so it is lent for good. */
     int64_t small_uses; /* Since the last large one. Each was a wait or a launch. */
     Py_ssize_t views;
     struct cg_placed *previous, *next; /* All roots. */
@@ -82,6 +83,10 @@ cg_py_is_view_of(PyObject *device, PyObject *placed)
 /* Steals `device`, which may be NULL. `parent` is a placed array over the same storage, or NULL. */
 PyObject *cg_py_place(PyObject *device, PyObject *parent);
 
+/* Raises now what a check on the device would raise late, of a device array or of what a placed one
+ * wraps. It waits only if there is such a check. Takes any other object too. */
+int cg_py_vouch(PyObject *array);
+
 /* Steals a new `result` of the device, which may be NULL: placed if large, and else NumPy's own. */
 PyObject *cg_py_bring(PyObject *result);
 
@@ -108,6 +113,9 @@ int cg_py_small_use(PyObject *placed);
 
 /* NumPy's view of the mirror, which is made if need be; `why` is for the report. */
 PyObject *cg_py_host_view(PyObject *placed, bool may_write, const char *why);
+
+/* That view, whose memory then stays on the host as long as any view of it lives. */
+PyObject *cg_py_pinned_view(PyObject *placed, const char *why);
 
 /* That view for a library, which may write to it. */
 PyObject *cg_py_lend(PyObject *placed);

@@ -140,6 +140,28 @@ start_placing(PyObject *module CG_PY_UNUSED, PyObject *args)
     return PyCFunction_New(&row, NULL);
 }
 
+/* `hooks` holds Python's function and the package's. A frame of Python here would mislead the
+ * metaclasses that look for their callers. */
+static PyObject *
+build_class(PyObject *hooks, PyObject *args, PyObject *kwargs)
+{
+    PyObject *made = PyObject_Call(PyTuple_GET_ITEM(hooks, 0), args, kwargs);
+
+    if (made != NULL && PyType_Check(made) && cg_py_in_user_code())
+        Py_SETREF(made, PyObject_CallOneArg(PyTuple_GET_ITEM(hooks, 1), made));
+    return made;
+}
+
+static PyObject *
+class_builder(PyObject *module CG_PY_UNUSED, PyObject *args)
+{
+    static PyMethodDef row = {"__build_class__", (PyCFunction)(void (*)(void))build_class,
+                              METH_VARARGS | METH_KEYWORDS, "Make a class."};
+    PyObject *plain, *mend;
+
+    return PyArg_ParseTuple(args, "OO", &plain, &mend) ? PyCFunction_New(&row, args) : NULL;
+}
+
 /* Python itself lets no class of `type` take another. */
 static PyObject *
 set_placed_metaclass(PyObject *module CG_PY_UNUSED, PyObject *given)
@@ -156,6 +178,8 @@ set_placed_metaclass(PyObject *module CG_PY_UNUSED, PyObject *given)
 static PyMethodDef functions[] = {
     {"_set_placed_metaclass", set_placed_metaclass, METH_O, "Give _Placed another type."},
     {"_start_placing", start_placing, METH_VARARGS, "Hook NumPy, and return a new __import__."},
+    {"_class_builder", class_builder, METH_VARARGS,
+     "Make a __build_class__ that mends the user's."},
     {"_redirected", redirected, METH_VARARGS, "Make a stand-in for a module."},
     {0},
 };

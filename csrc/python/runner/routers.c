@@ -18,6 +18,7 @@ typedef enum measure {
     RANGE,   /* The arguments of arange. */
     ALWAYS,  /* The package tells. */
     NEVER,   /* Not even a placed one: the function is another library's, and gets views. */
+    RESULT,  /* Nothing does, and NumPy needs its own array as the result. */
 } measure;
 
 enum { DEEPEST_LIST = 3 };
@@ -237,6 +238,13 @@ call_by(const router *how, vectorcallfunc plain, PyObject *function, PyObject *c
 static PyObject *
 router_call(PyObject *self, PyObject *const *args, size_t nargsf, PyObject *kwnames)
 {
+    if (((router *)self)->measure == RESULT) {
+        PyObject *result = PyObject_Vectorcall(((router *)self)->function, args, nargsf, kwnames);
+
+        if (result != NULL && cg_py_is_placed(result))
+            Py_SETREF(result, cg_py_host_view(result, true, "__array__ gave it"));
+        return result;
+    }
     if (((router *)self)->measure == NEVER)
         return call_on_host(PyObject_Vectorcall, ((router *)self)->function, args,
                             PyVectorcall_NARGS(nargsf), kwnames, true, false);
@@ -256,7 +264,7 @@ router_new(PyTypeObject *type, PyObject *args, PyObject *kwargs)
     if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O|inU", names, &function, &kind, &position,
                                      &keyword))
         return NULL;
-    if (kind < NOTHING || kind > NEVER || position < 0 || (kind == SHAPE && keyword == NULL))
+    if (kind < NOTHING || kind > RESULT || position < 0 || (kind == SHAPE && keyword == NULL))
         return PyErr_Format(PyExc_ValueError, "no such measure of a call");
     if ((self = (router *)type->tp_alloc(type, 0)) != NULL) {
         self->call = router_call;
@@ -410,14 +418,18 @@ usual_for_method(PyObject *method)
     return &usual[((PyMethodDescrObject *)method)->d_method->ml_flags & WAYS];
 }
 
-/* For np.ndarray.sum(x), in which NumPy would refuse a placed x. */
+/* For np.ndarray.sum(x) and host.sum(out=x), in which NumPy would refuse a placed x. */
 static PyObject *
 hooked_method(PyObject *method, PyObject *const *args, size_t nargsf, PyObject *kwnames)
 {
     static const router how = {.measure = NOTHING};
+    const Py_ssize_t nargs = PyVectorcall_NARGS(nargsf);
 
-    if (PyVectorcall_NARGS(nargsf) > 0 && cg_py_is_placed(args[0]))
+    if (nargs > 0 && cg_py_is_placed(args[0]))
         return call_by(&how, *usual_for_method(method), method, args, nargsf, kwnames);
+    if (kwnames != NULL && holds_placed(args + nargs, PyTuple_GET_SIZE(kwnames), DEEPEST_LIST))
+        return call_on_host(*usual_for_method(method), method, args, nargs, kwnames,
+                            cg_py_in_user_code(), false);
     return (*usual_for_method(method))(method, args, nargsf, kwnames);
 }
 

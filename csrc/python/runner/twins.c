@@ -55,6 +55,12 @@ keeps_dimensions(PyObject *const *values, PyObject *kwnames)
 static PyObject *
 wrap(PyObject *result, PyObject *bring, PyObject *const *args, Py_ssize_t count, bool keeps)
 {
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (cg_py_vouch(args[i]) < 0) { /* It may have been written to. */
+            Py_DECREF(result);
+            return NULL;
+        }
+    }
     if (!cg_py_is_array(result)) {
         PyObject *known = PyList_New(0);
 
