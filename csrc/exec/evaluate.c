@@ -7,6 +7,7 @@
 
 #include "base/integers.h"
 #include "base/stats.h"
+#include "exec/ahead.h"
 #include "exec/fuse.h"
 #include "exec/run.h"
 #include "runtime/headroom.h"
@@ -62,24 +63,49 @@ fill_opaque(cg_value *value, const cg_request *request)
 }
 
 static cg_status
+build_kernels(cg_memo *memo, cg_device *device)
+{
+    cg_shortage missing = {0};
+
+    cg_find_kernels(memo, device, &missing);
+    return cg_build_missing(device, &missing);
+}
+
+static cg_status
 try_request(cg_request *request, int least_nodes, progress *made)
 {
     cg_backlog *backlog = &request->stream->backlog;
     cg_window *window;
-    cg_memo *memo;
+    cg_memo *memo, *fused;
+    int steps_done;
 
+    CG_TRY(cg_ahead_settle(request));
     CG_TRY(cg_window_gather(request, &window));
     made->nodes = made->left = window != NULL ? window->graph.count - window->first : 0;
     if (made->nodes < least_nodes)
         return CG_OK;
-    CG_TRY(cg_find_plan(window, request->stream->device, &memo));
+    CG_TRY(cg_choose_plan(window, request->stream->device, &memo, &fused));
     if (memo->plan->opaque != 0)
         return fill_opaque(window->values[memo->plan->opaque], request);
+
+    const bool waits = cg_ahead_wants(request, memo);
+    if (!waits && !memo->ready)
+        return build_kernels(memo, request->stream->device);
+    fused->postponed = false;
+    for (int i = 0; i < memo->plan->leftover_count; i++)
+        window->values[memo->plan->leftovers[i].vertex]->history |= memo->plan->leftovers[i].flags;
     if (request->occasion == CG_ON_GROWTH && memo->plan->cut != 0) {
         made->left = window->graph.count - memo->plan->cut;
         backlog->oldest = window->values[memo->plan->cut - 1]->serial + 1;
     }
-    return cg_run_plan(memo, window, request);
+    if (memo->plan->step_count == 0)
+        return CG_OK;
+    if (waits)
+        return cg_ahead_add(request, memo, window);
+    backlog->is_impatient = false;
+    CG_TRY(cg_run_plan(memo, window, request, &steps_done));
+    request->fetched = memo->plan->fetches;
+    return CG_OK;
 }
 
 /* A plan that cannot get its memory is made again, to store less and work in place. */
@@ -91,6 +117,7 @@ serve(cg_request *request, int least_nodes, progress *made)
     cg_status status = CG_RETRY;
 
     if (cg_kernels_are_too_many()) {
+        cg_ahead_drop();
         cg_memos_forget();
         cg_kernels_unload();
     }
@@ -174,7 +201,7 @@ cg_fuse_check(cg_stream *stream)
 cg_status
 cg_fuse_flush(cg_stream *stream)
 {
-    while (!cg_list_empty(&stream->pending))
+    while (!cg_list_empty(&stream->pending) || stream->plans_ahead > 0)
         CG_TRY(demand(&(cg_request){
             .stream = stream, .why = "synchronized", .everything = true, .checks = true}));
     stream->backlog = (cg_backlog){0};
@@ -331,6 +358,7 @@ cg_fuse_foresee(const cg_storage *storage, cg_plan **plan, uint64_t **scalars, i
     *slot = CG_SLOT_NONE;
     if (value->node == NULL)
         return CG_OK;
+    cg_ahead_drop();
 
     const cg_status status = cg_window_gather(
         &(cg_request){.stream = cg_value_retain(value)->stream, .values = &value, .count = 1},
@@ -349,6 +377,7 @@ cg_fuse_foresee(const cg_storage *storage, cg_plan **plan, uint64_t **scalars, i
 void
 cg_fuse_forget(void)
 {
+    cg_ahead_drop();
     cg_memos_forget();
     cg_window_forget();
 }

@@ -2,10 +2,8 @@
 #include "base/hash.h"
 #include "base/hooks.h"
 #include "exec/run.h"
-#include "runtime/thread_pool.h"
 
 enum {
-    MOST_AT_ONCE = 2 * CG_THREAD_POOL_MOST, /* So that Ctrl-C is answered. */
     LEAST_STORMY_NODES = 16,
     STORM = 8, /* Kernels compiled for one set of statements, each for a single use. */
     FEW = 8,   /* How often each of those then stands in a window. */
@@ -19,25 +17,19 @@ static struct {
     int kernels;
 } spent_on[REMEMBERED];
 
-typedef struct shortage {
-    int count;
-    const cg_recipe *recipes[MOST_AT_ONCE];
-    int uses[MOST_AT_ONCE];
-} shortage;
-
 static uint64_t
 hash_of(const cg_recipe *recipe)
 {
     return cg_hash_bytes(0, recipe, cg_recipe_bytes(recipe));
 }
 
-/* Sets the kernels that are in memory, and lists the first of the others. */
-static void
-look_up(cg_memo *memo, const cg_device *device, shortage *missing)
+void
+cg_find_kernels(cg_memo *memo, const cg_device *device, cg_shortage *missing)
 {
-    missing->count = 0;
     if (memo->ready && memo->era == cg_kernel_era)
         return;
+    memo->ready = true;
+    memo->era = cg_kernel_era;
     for (int s = 0; s < memo->plan->step_count; s++) {
         const cg_recipe *recipe = memo->plan->steps[s].launch.recipe;
         const size_t bytes = cg_recipe_bytes(recipe);
@@ -46,23 +38,22 @@ look_up(cg_memo *memo, const cg_device *device, shortage *missing)
         if ((memo->kernels[s] = cg_recipe_find(device, recipe)) != NULL ||
             memo->plan->steps[s].idle)
             continue;
+        memo->ready = false;
         while (i < missing->count && (cg_recipe_bytes(missing->recipes[i]) != bytes ||
                                       memcmp(missing->recipes[i], recipe, bytes) != 0))
             i++;
-        if (i == missing->count && i < MOST_AT_ONCE) {
+        if (i == missing->count && i < CG_MOST_MISSING) {
             missing->recipes[missing->count] = recipe;
             missing->uses[missing->count++] = 0;
         }
-        if (i < MOST_AT_ONCE)
+        if (i < CG_MOST_MISSING)
             missing->uses[i] += 1 + memo->plan->steps[s].repeats;
     }
-    memo->ready = missing->count == 0;
-    memo->era = cg_kernel_era;
 }
 
 /* The missing kernels that are long, and that nothing suggests will be used again. */
 static int
-count_novel(const shortage *missing)
+count_novel(const cg_shortage *missing)
 {
     int novel = 0;
 
@@ -106,33 +97,36 @@ is_storm(const cg_plan *statements, int novel)
 }
 
 cg_status
-cg_find_plan(cg_window *window, cg_device *device, cg_memo **memo)
+cg_choose_plan(cg_window *window, cg_device *device, cg_memo **memo, cg_memo **fused)
 {
-    shortage missing;
+    cg_shortage missing;
+    cg_memo *cautious;
 
-    CG_TRY(cg_memo_for(&window->graph, memo));
-    look_up(*memo, device, &missing);
-    if (missing.count == 0)
+    CG_TRY(cg_memo_for(&window->graph, fused));
+    *memo = *fused;
+    missing.count = 0;
+    cg_find_kernels(*memo, device, &missing);
+    if (missing.count == 0 || window->graph.count - window->first < LEAST_STORMY_NODES ||
+        window->graph.terms.frugal)
         return CG_OK;
 
     /* In a storm, a stretch runs statement by statement at first sight, and is compiled when it
      * recurs. Coming back here after a compile is no recurrence. */
-    if (window->graph.count - window->first >= LEAST_STORMY_NODES && !window->graph.terms.frugal) {
-        cg_memo *fused = *memo;
-        const int novel = fused->postponed ? 0 : count_novel(&missing);
+    const int novel = (*fused)->postponed ? 0 : count_novel(&missing);
+    if (novel == 0 && !(*fused)->postponed)
+        return CG_OK;
+    window->graph.terms.cautious = true;
+    CG_TRY(cg_memo_for(&window->graph, &cautious));
+    (*fused)->postponed |= novel > 0 && is_storm(cautious->plan, novel);
+    if ((*fused)->postponed)
+        cg_find_kernels(*memo = cautious, device, &missing);
+    return CG_OK;
+}
 
-        window->graph.terms.cautious = novel > 0 || fused->postponed;
-        if (window->graph.terms.cautious)
-            CG_TRY(cg_memo_for(&window->graph, memo));
-        fused->postponed |= novel > 0 && is_storm((*memo)->plan, novel);
-        if (fused->postponed)
-            look_up(*memo, device, &missing);
-        if (missing.count == 0) {
-            fused->postponed = false;
-            return CG_OK;
-        }
-    }
-    CG_TRY(cg_recipes_build(device, missing.recipes, missing.count));
+cg_status
+cg_build_missing(cg_device *device, const cg_shortage *missing)
+{
+    CG_TRY(cg_recipes_build(device, missing->recipes, missing->count));
     CG_TRY(cg_hooks.check_signals());
     return CG_RETRY;
 }

@@ -104,6 +104,22 @@ prepare(const cg_step *step, cg_window *window, const cg_request *request, uint6
     return status;
 }
 
+static void
+end_promise(cg_value *value, bool *promise)
+{
+    *promise = false;
+    cg_value_release(value);
+}
+
+void
+cg_end_promises(const cg_step *step, cg_value **values)
+{
+    for (int i = 0; i < step->check_count; i++)
+        end_promise(values[step->checks[i]], &values[step->checks[i]]->check_is_promised);
+    for (const cg_output *it = step->outputs; it < step->outputs + step->output_count; it++)
+        end_promise(values[it->vertex], &values[it->vertex]->is_promised);
+}
+
 /* Operands come first, so filling a value frees only values that have had their turn. */
 static void
 commit(const cg_step *step, cg_window *window, cg_stream *stream)
@@ -117,6 +133,8 @@ commit(const cg_step *step, cg_window *window, cg_stream *stream)
     for (int i = 0; i < step->output_count; i++)
         cg_value_fill(window->values[step->outputs[i].vertex],
                       window->buffers[step->outputs[i].vertex]);
+    if (window->was_queued)
+        cg_end_promises(step, window->values);
 }
 
 static cg_status
@@ -171,7 +189,7 @@ run_replay(cg_replay *replay, const cg_memo *memo, cg_window *window, const cg_r
 }
 
 cg_status
-cg_run_plan(cg_memo *memo, cg_window *window, cg_request *request)
+cg_run_plan(cg_memo *memo, cg_window *window, const cg_request *request, int *steps_done)
 {
     const cg_plan *plan = memo->plan;
 
@@ -179,9 +197,8 @@ cg_run_plan(cg_memo *memo, cg_window *window, cg_request *request)
     window->addresses[CG_SLOT_TICKETS] = (uint64_t)(uintptr_t)request->stream->tickets;
     window->addresses[CG_SLOT_MAPPED] = (uint64_t)(uintptr_t)request->mapped;
     for (int v = 0; v < window->first; v++)
-        bind_buffer(window, v, window->values[v]->buffer);
-    for (int i = 0; i < plan->leftover_count; i++)
-        window->values[plan->leftovers[i].vertex]->history |= plan->leftovers[i].flags;
+        if (window->values[v] != NULL)
+            bind_buffer(window, v, window->values[v]->buffer);
 
     if (memo->runs == RUNS_BEFORE_REPLAY)
         memo->replays = cg_replays_for(plan, &memo->key, request->stream->device);
@@ -189,15 +206,16 @@ cg_run_plan(cg_memo *memo, cg_window *window, cg_request *request)
 
     /* A profile times each kernel by itself. Steps that fail together get a chance one by one. */
     cg_replay *replay = CG_TRACING ? NULL : memo->replays;
-    for (int s = 0; s < plan->step_count;) {
+    for (*steps_done = 0; *steps_done < plan->step_count;) {
+        const int s = *steps_done;
+
         if (replay == NULL || replay->first != s) {
             CG_TRY(run_step(&plan->steps[s], memo->kernels[s], window, request));
-            s++;
+            ++*steps_done;
         } else {
-            s += run_replay(replay, memo, window, request) == CG_OK ? replay->count : 0;
+            *steps_done += run_replay(replay, memo, window, request) == CG_OK ? replay->count : 0;
             replay = replay->next;
         }
     }
-    request->fetched = plan->fetches;
     return CG_OK;
 }

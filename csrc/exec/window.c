@@ -87,7 +87,7 @@ static cg_status
 meet_operands(int from)
 {
     for (int i = from; i < tables.count; i++) {
-        const cg_node *node = window.values[i]->node;
+        const cg_node *node = cg_open_node(window.values[i]);
 
         for (int k = 0; node != NULL && k < node->count; k++)
             if (node->args[k].value != NULL)
@@ -103,6 +103,20 @@ is_being_changed(const cg_value *value)
 
     return !cg_list_empty(&value->readers) && (last->reader->node->kind == CG_NODE_UPDATE ||
                                                last->reader->node->kind == CG_NODE_SCATTER);
+}
+
+/* Whether it will be stored or gone, once the queued plans have run. */
+static bool
+is_spoken_for(const cg_value *value, const cg_stream *stream)
+{
+    return value->is_promised || (stream->plans_ahead > 0 && value->name == NULL &&
+                                  value->serial < stream->backlog.oldest);
+}
+
+static cg_status
+meet_unless_promised(cg_value *value)
+{
+    return cg_open_node(value) != NULL ? meet(value) : CG_OK;
 }
 
 /* Adds what depends on the values so far: it may share their passes, or be in a write's way. */
@@ -121,6 +135,7 @@ meet_siblings(const cg_stream *stream)
             cg_value *reader = CG_LIST_ITEM(link, cg_arg, link)->reader;
 
             if ((changes || tables.count < needed + MOST_SIBLINGS) && !reader->exposed &&
+                !is_spoken_for(reader, stream) &&
                 (reader->stream == NULL || reader->stream == stream))
                 CG_TRY(meet(reader));
         }
@@ -137,21 +152,21 @@ meet_request(const cg_request *request, int *demanded)
     const uint64_t oldest = request->occasion == CG_ON_GROWTH ? stream->backlog.oldest : 0;
 
     for (int i = 0; i < request->count; i++)
-        if (request->values[i]->node != NULL)
-            CG_TRY(meet(request->values[i]));
+        CG_TRY(meet_unless_promised(request->values[i]));
     for (cg_list *link = stream->pending.next;
          request->everything && link != &stream->pending && tables.count < MOST_DEMANDED;
          link = link->next)
-        CG_TRY(meet(CG_LIST_ITEM(link, cg_value, link)));
+        CG_TRY(meet_unless_promised(CG_LIST_ITEM(link, cg_value, link)));
     *demanded = tables.count;
 
     for (cg_list *link = stream->pending.prev; !on_demand && link != &stream->pending &&
                                                CG_LIST_ITEM(link, cg_value, link)->serial >= oldest;
          link = link->prev)
-        CG_TRY(meet(CG_LIST_ITEM(link, cg_value, link)));
+        CG_TRY(meet_unless_promised(CG_LIST_ITEM(link, cg_value, link)));
     if (request->checks || !on_demand)
         CG_LIST_EACH(link, &stream->unchecked)
-            CG_TRY(meet(CG_LIST_ITEM(link, cg_value, check)));
+            if (!CG_LIST_ITEM(link, cg_value, check)->check_is_promised)
+                CG_TRY(meet_unless_promised(CG_LIST_ITEM(link, cg_value, check)));
     CG_TRY(meet_operands(0));
     return on_demand && !request->everything && !request->alone ? meet_siblings(stream) : CG_OK;
 }
@@ -200,7 +215,7 @@ arrange(void)
 
     for (int i = 0; i < tables.count; i++) {
         window.values[i]->vertex = -1;
-        if (window.values[i]->node != NULL)
+        if (cg_open_node(window.values[i]) != NULL)
             pending[count++] = window.values[i];
     }
     sort_values(pending, window.values, count);
@@ -209,7 +224,7 @@ arrange(void)
         for (int k = 0; k < pending[i]->node->count; k++) {
             cg_value *operand = pending[i]->node->args[k].value;
 
-            if (operand != NULL && operand->node == NULL && operand->vertex < 0)
+            if (operand != NULL && cg_open_node(operand) == NULL && operand->vertex < 0)
                 window.values[operand->vertex = window.first++] = operand;
         }
     }
@@ -300,8 +315,10 @@ describe_stored(const cg_value *value, cg_vertex *vertex)
     const cg_buffer *buffer = value->buffer;
 
     vertex->dtype = CG_UINT8;
-    vertex->misalignment = (uint8_t)((uintptr_t)buffer->data & 15);
     vertex->flags &= CG_IS_NAMED;
+    if (value->is_promised)
+        return;
+    vertex->misalignment = (uint8_t)((uintptr_t)buffer->data & 15);
     if (buffer->references > 1 || buffer->exposed || buffer->block == NULL)
         vertex->flags |= CG_IS_HELD;
 }
@@ -374,12 +391,13 @@ describe(const cg_request *request)
         reads[v] = 0;
         *vertex = (cg_vertex){.bytes = value->bytes, .flags = value->history};
         value->history &= ~(uint32_t)CG_IS_DEMANDED;
-        vertex->flags |= (value->name != NULL ? CG_IS_NAMED | CG_WAS_VARIABLE : 0) |
-                         (value->was_variable ? CG_WAS_VARIABLE : 0) |
-                         (value->checker != NULL ? CG_IS_CHECK : 0) |
-                         (value->checker == request->stream && request->checks ? CG_IS_DUE : 0) |
-                         (value->exposed ? CG_IS_EXPOSED : 0);
-        if (value->node == NULL)
+        const bool is_check = value->checker != NULL && !value->check_is_promised;
+        vertex->flags |=
+            (value->name != NULL ? CG_IS_NAMED | CG_WAS_VARIABLE : 0) |
+            (value->was_variable ? CG_WAS_VARIABLE : 0) | (is_check ? CG_IS_CHECK : 0) |
+            (is_check && value->checker == request->stream && request->checks ? CG_IS_DUE : 0) |
+            (value->exposed ? CG_IS_EXPOSED : 0);
+        if (v < window.first)
             describe_stored(value, vertex);
         else
             describe_pending(value, vertex);
@@ -387,10 +405,11 @@ describe(const cg_request *request)
     for (int v = 0; v < graph->count; v++) {
         const cg_value *value = window.values[v];
 
-        if (value->refs > reads[v] + (value->name != NULL) + (value->checker != NULL))
+        if (value->refs > reads[v] + (value->name != NULL) + (value->checker != NULL) +
+                              value->is_promised + value->check_is_promised)
             graph->vertices[v].flags |= CG_IS_HELD;
     }
-    if (request->mapped != NULL)
+    if (request->mapped != NULL && cg_open_node(request->values[0]) != NULL)
         graph->vertices[request->values[0]->vertex].flags |= CG_IS_FETCHED;
 }
 

@@ -20,7 +20,10 @@ from .rules import DIRECT, FENCED, GPU_ONLY, RULES, STREAMS, THREADS
 # The judges that are tests: their files, and options for pytest.
 TESTS = {
     DIRECT: (
-        [f"engine/test_{x}.py" for x in ("selections", "known_elements", "shared_passes")],
+        [
+            f"engine/test_{x}.py"
+            for x in ("selections", "known_elements", "shared_passes", "planning_ahead")
+        ],
         [],
     ),
     THREADS: (["robustness/test_threads.py"], ["-k", "compiles"]),

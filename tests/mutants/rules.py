@@ -76,7 +76,16 @@ RULES = [
          ".alone = true", ".alone = false"),
     ),
     *_rules(
+        "exec/ahead.c",
+        ("queued-plan-has-its-own-scalars", DIRECT,
+         "memcpy(copy->addresses + count, window->scalars, scalar_bytes)", "window->scalars"),
+        ("plan-waits-behind-the-queue", DIRECT,
+         "return !cg_list_empty(&queue) || (!memo->ready &&", "return (!memo->ready &&"),
+    ),
+    *_rules(
         "exec/lift.c",
+        ("promised-value-is-not-lifted", DIRECT,
+         "cg_node *node = cg_open_node(value);", "cg_node *node = value->node;"),
         ("lift-needs-the-same-mask", "passes",
          "node->args[CG_MASK].value->likeness != l->likeness ||", ""),
         ("lift-needs-the-same-part-of-the-mask", DIRECT,
@@ -130,6 +139,8 @@ RULES = [
     ),
     *_rules(
         "expr/value.c",
+        ("promised-copy-is-not-passed-over", DIRECT,
+         "cg_node *node = cg_open_node(value);", "cg_node *node = value->node;"),
         ("only-whole-copies-are-passed-over", "aliasing",
          "&& arg->linear && (node->rank == 0 ||", "&& (true ||"),
     ),
