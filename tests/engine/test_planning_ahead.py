@@ -54,6 +54,16 @@ def test_successive_loops_compile_at_once_and_run_as_they_will_again():
     assert first == second
 
 
+def test_a_plan_that_has_its_kernels_waits_its_turn():
+    def scenario(xp, x):
+        float(spin(x).sum())
+        for _ in range(500):
+            x = abs(x - 5) + 2
+        return spin(x)
+
+    compare(scenario, whole())
+
+
 def test_the_queue_is_bounded():
     with counting() as early:
         x = spin(cg.asarray(whole()))
@@ -82,11 +92,10 @@ def test_a_promised_value_is_not_lifted_from_its_operands():
         if xp is cg:
             cg.evaluate(level)
         mask = given > 5
-        offsets = xp.broadcast_to(level, int(mask.sum())) * 2
-        picked = given[mask]
+        offsets = xp.broadcast_to(level, len(given[mask])) * 2
         level += 1
-        x = spin(level + given + offsets[0])
-        given[mask] = picked + offsets
+        x = spin(level + given)
+        given[mask] += offsets
         return given, level, x
 
     compare(scenario, whole())
