@@ -177,6 +177,12 @@ cg_fuse_expect(const cg_storage *storage)
     storage->value->history |= storage->value->node != NULL ? CG_IS_EXPECTED : 0;
 }
 
+void
+cg_fuse_dismiss(const cg_storage *storage)
+{
+    storage->value->history |= storage->value->node != NULL ? CG_IS_FLEETING : 0;
+}
+
 cg_status
 cg_fuse_check(cg_stream *stream)
 {

@@ -29,6 +29,9 @@ cg_status cg_fuse_evaluate(cg_storage *storage);
 /* Has the storage's value stored by the next kernel that computes it. Keeps the GIL. */
 void cg_fuse_expect(const cg_storage *storage);
 
+/* Says that the storage is about to be dropped, so that its value is not stored for its sake. */
+void cg_fuse_dismiss(const cg_storage *storage);
+
 /* Whether it is large and pending, no kernel has computed it yet, and one that did would read about
  * as much as if it were stored. Storing it then gains nothing for its memory. Keeps the GIL. */
 bool cg_fuse_is_cheap(const cg_storage *storage);

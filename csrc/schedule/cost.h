@@ -9,7 +9,8 @@ enum {
 
     /* In multiples of cg_terms.small_bytes, which is the traffic that costs next to nothing. */
     CG_LAUNCH_COST = 4,
-    CG_WORTH_STARTING = 48, /* Device time that should not wait for the host: a dozen launches. */
+    CG_WORTH_STARTING = 48,  /* Device time that should not wait for the host: a dozen launches. */
+    CG_KEPT_EXPANSION = 256, /* The largest that is stored at first sight, for being dear. */
 
     /* Computing a value again, instead of storing it. */
     CG_REPEATED_WORK = 100,

@@ -26,6 +26,7 @@ enum {
     CG_WAS_COMPUTED = 256, /* An earlier plan computed some of it, and did not store it. */
     CG_WAS_VARIABLE = 512, /* It kept its name for longer than a temporary does. */
     CG_IS_EXPECTED = 1024, /* It is about to be read again. */
+    CG_IS_FLEETING = 2048, /* Its name is a temporary's, which a call that reads it still holds. */
 };
 
 /* An operand: see cg_arg. */

@@ -10,6 +10,12 @@ has(const cg_planner *p, int v, uint32_t flags)
     return (p->vertices[v].flags & flags) != 0;
 }
 
+static bool
+keeps_name(const cg_planner *p, int v)
+{
+    return has(p, v, CG_IS_NAMED) && !has(p, v, CG_IS_FLEETING);
+}
+
 static int64_t
 count_orphan_bytes(const cg_planner *p)
 {
@@ -48,11 +54,12 @@ claim_inheritance(const cg_planner *p, int v, estates *left)
 {
     const int64_t bytes = p->vertices[v].bytes;
 
-    if (!has(p, v, CG_IS_NAMED) || p->notes[v].orphan_bytes < bytes)
+    if (!keeps_name(p, v) || p->notes[v].orphan_bytes < bytes)
         return false;
     for (int i = 63; i >= 0; i--) {
         if (p->notes[v].orphans >> i & 1 && left->bytes[i] >= bytes) {
-            left->bytes[i] -= bytes;
+            /* A sum of the heir must not leave it a few bytes short. */
+            left->bytes[i] -= bytes > p->notes[v].orphan_bytes / 64 ? bytes : 0;
             return true;
         }
     }
@@ -78,14 +85,14 @@ is_trivial(cg_planner *p, int v)
     return cone.work <= 2 * CG_LOAD_WORK && cone.input_bytes <= p->vertices[v].bytes;
 }
 
-/* Whether computing it again would cost several times as much as storing it. */
+/* Whether computing it again would cost so many times as much as storing it. */
 static bool
-is_dear(cg_planner *p, int v)
+is_dear(cg_planner *p, int v, int times)
 {
     const cg_cone cone = cg_cone_of(p, v);
     const double again = cone.work * (double)p->notes[v].size / CG_WORK_PER_BYTE;
 
-    return again + (double)cone.input_bytes > 5 * (double)p->vertices[v].bytes;
+    return again + (double)cone.input_bytes > times * (double)p->vertices[v].bytes;
 }
 
 /* Whether a named value looks like a result, and not like a step on the way to one. */
@@ -137,18 +144,25 @@ static void
 decide_on_demand(cg_planner *p, int v, bool heir, bool behind)
 {
     cg_note *note = &p->notes[v];
-    const bool named = has(p, v, CG_IS_NAMED);
+    const bool named = keeps_name(p, v);
 
     if (note->expansion || p->terms.frugal) {
         note->required = named && hoards(p, v);
+        note->welcome = named && note->needed && !p->terms.frugal &&
+                        p->vertices[v].bytes <= CG_KEPT_EXPANSION * p->terms.small_bytes &&
+                        is_dear(p, v, 3);
     } else if (note->needed) {
         /* State that was rebound before the read has no name, and is known by its readers. */
         note->required = heir || (has(p, v, CG_WAS_PASSED) && note->orphan_bytes > 0 && !named &&
                                   has_reader_left_pending(p, v));
-        note->welcome = named && (cg_is_small(p, v) || has(p, v, CG_IS_EXPECTED) || is_dear(p, v));
+        note->welcome =
+            named && (cg_is_small(p, v) || has(p, v, CG_IS_EXPECTED) || is_dear(p, v, 5));
     } else if (named) {
-        note->required = hoards(p, v) ||
-                         (behind && (heir || note->own || cg_is_small(p, v)) && !is_trivial(p, v));
+        /* One that was itself passed over adds nothing to a chain, and may never be read. */
+        const bool grows = note->own && !has(p, v, CG_WAS_PASSED);
+
+        note->required =
+            hoards(p, v) || (behind && (heir || grows || cg_is_small(p, v)) && !is_trivial(p, v));
         note->optional = looks_final(p, v, heir) && !is_trivial(p, v);
     }
 }

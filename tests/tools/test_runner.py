@@ -218,6 +218,19 @@ def test_a_formula_costs_what_it_does_with_the_import():
     assert unchanged == imported
 
 
+def test_a_loop_that_waits_stores_its_state_and_nothing_else():
+    source = """
+        import cgpuarray as cg, numpy as np
+        r, s = np.random.rand(1 << 19), np.random.rand(1 << 19)
+        with cg.profile() as cost:
+            for _ in range(20):
+                r -= 0.5 * s
+                np.sum(r * r)
+        print(round(cost.total.bytes_moved / 20 / r.nbytes))
+    """
+    assert output(*RUN, "-c", textwrap.dedent(source)) == "3\n"
+
+
 def test_the_report_shows_what_ran_where(tmp_path):
     write(
         tmp_path,

@@ -135,6 +135,8 @@ run_on_device(PyObject *twin, PyObject *const *operands, int count, bool in_plac
         result = PyObject_Vectorcall(twin, given, count, NULL);
     while (held > 0)
         Py_DECREF(given[--held]);
+    if (!in_place)
+        cg_py_dismiss_temporaries(operands, count);
     if (result != NULL && in_place)
         Py_SETREF(result, cg_py_vouch(operands[0]) < 0 ? NULL : Py_NewRef(operands[0]));
     else if (result != NULL && PyTuple_CheckExact(result))

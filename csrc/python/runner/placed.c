@@ -2,6 +2,7 @@
 
 #include <structmember.h>
 
+#include "exec/fuse.h"
 #include "ops/create.h"
 #include "ops/host.h"
 #include "ops/verdicts.h"
@@ -225,6 +226,26 @@ cg_py_to_device_memory(PyObject *placed)
     }
     Py_XDECREF(mirror);
     return 1;
+}
+
+static bool
+is_temporary(cg_placed *self)
+{
+#if PY_VERSION_HEX >= 0x030E0000 /* The stack borrows its references to variables. */
+    const bool is_unique = PyUnstable_Object_IsUniqueReferencedTemporary((PyObject *)self);
+#else
+    const bool is_unique = Py_REFCNT(self) == 1;
+#endif
+
+    return is_unique && Py_REFCNT(self->root) == 1;
+}
+
+void
+cg_py_dismiss_temporaries(PyObject *const *args, Py_ssize_t count)
+{
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (cg_py_is_placed(args[i]) && is_temporary((cg_placed *)args[i]))
+            cg_fuse_dismiss(((cg_ndarray *)((cg_placed *)args[i])->device)->array.storage);
 }
 
 static int

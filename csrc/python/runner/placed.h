@@ -107,6 +107,10 @@ PyObject *cg_py_adopt(PyObject *result);
 /* Makes the device's memory the only one: 1, or 0 if it is lent. The caller holds the lock. */
 int cg_py_to_device_memory(PyObject *placed);
 
+/* For the arguments of a call whose result is about to be brought. The caller holds its temporaries
+ * until after that wait, and the device would store them as it does variables. */
+void cg_py_dismiss_temporaries(PyObject *const *args, Py_ssize_t count);
+
 /* Counts a small use, and makes the mirror once those have cost about as much. 1 if there is a
  * mirror now, and 0 if the use should go to the device. */
 int cg_py_small_use(PyObject *placed);

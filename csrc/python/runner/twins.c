@@ -80,6 +80,7 @@ wrap(PyObject *result, PyObject *bring, PyObject *const *args, Py_ssize_t count,
     for (Py_ssize_t i = 0; i < count; i++)
         if (cg_py_is_placed(args[i]) && cg_py_is_view_of(result, args[i]))
             return cg_py_place(result, args[i]);
+    cg_py_dismiss_temporaries(args, count);
     return keeps ? cg_py_keep(result) : cg_py_bring(result);
 }
 
