@@ -183,3 +183,12 @@ def tensorinv(a: ArrayLike, ind: int = 2) -> ndarray:
         raise ValueError(f"Invalid ind argument: {ind} is not positive")
     rows, columns = a.shape[:ind], a.shape[ind:]
     return inv(a.reshape(math.prod(rows), math.prod(columns))).reshape(columns + rows)
+
+
+def __getattr__(name: str) -> Any:
+    """Pickles of format 1 look for `matrix_power` here."""
+    if name != "matrix_power":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from ._products import matrix_power  # That module imports this one.
+
+    return matrix_power
