@@ -62,6 +62,29 @@ fill_opaque(cg_value *value, const cg_request *request)
     return status == CG_OK ? CG_RETRY : status;
 }
 
+/* The window and the plan do not outlast the first. One that nothing else holds any more is left.
+ */
+static cg_status
+fill_opaques(const cg_plan *plan, const cg_window *window, const cg_request *request)
+{
+    const int count = plan->opaque_count;
+    cg_value **values = malloc((size_t)count * sizeof(cg_value *));
+    cg_status status = CG_RETRY;
+
+    if (values == NULL)
+        return cg_fail_host_memory();
+    for (int i = 0; i < count; i++)
+        values[i] = cg_value_retain(window->values[plan->opaques[i]]);
+    for (int i = 0; i < count; i++) {
+        while (status == CG_RETRY && values[i]->node != NULL &&
+               cg_is_opaque(values[i]->node->kind) && values[i]->refs > 1)
+            status = fill_opaque(values[i], request);
+        cg_value_release(values[i]);
+    }
+    free(values);
+    return status;
+}
+
 static cg_status
 build_kernels(cg_memo *memo, cg_device *device)
 {
@@ -85,8 +108,8 @@ try_request(cg_request *request, int least_nodes, progress *made)
     if (made->nodes < least_nodes)
         return CG_OK;
     CG_TRY(cg_choose_plan(window, request->stream->device, &memo, &fused));
-    if (memo->plan->opaque != 0)
-        return fill_opaque(window->values[memo->plan->opaque], request);
+    if (memo->plan->opaque_count > 0)
+        return fill_opaques(memo->plan, window, request);
 
     const bool waits = cg_ahead_wants(request, memo);
     if (!waits && !memo->ready)

@@ -205,15 +205,25 @@ give_way(cg_planner *p, const cg_attempt *a)
     }
 }
 
+/* Asks for all that are needed, or else the window would be planned once for each. */
+static _Noreturn void
+wait_for_opaques(cg_planner *p, int wanted)
+{
+    cg_plan *plan = p->plan;
+
+    for (int v = p->first; v < p->graph->count; v++)
+        if (v == wanted || (cg_is_opaque(p->vertices[v].kind) && p->notes[v].needed && v < p->end))
+            *CG_APPEND(&plan->memory, plan->opaques, plan->opaque_count) = v;
+    longjmp(*p->bump->escape, CG_PLANNER_WAITS);
+}
+
 static bool
 place(cg_planner *p, int v, bool optional)
 {
     cg_note *note = &p->notes[v];
 
-    if (cg_is_opaque(p->vertices[v].kind) && !optional) {
-        p->plan->opaque = v;
-        longjmp(*p->bump->escape, CG_PLANNER_WAITS);
-    }
+    if (cg_is_opaque(p->vertices[v].kind) && !optional)
+        wait_for_opaques(p, v);
     while (note->home == CG_NOBODY) {
         if (note->patch && !prepare_patch(p, v, optional))
             return false;

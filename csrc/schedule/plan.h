@@ -40,9 +40,9 @@ typedef struct cg_plan {
     int step_count, leftover_count;
     cg_step *steps;
     cg_leftover *leftovers;
-    int cut;      /* CG_ON_GROWTH: the first vertex that was left to the next window, or 0. */
-    int opaque;   /* A vertex that must be filled before anything can be planned, or 0. */
-    bool fetches; /* It fills CG_SLOT_MAPPED. */
+    int cut; /* CG_ON_GROWTH: the first vertex that was left to the next window, or 0. */
+    int *opaques, opaque_count; /* To be filled, in this order, before anything can be planned. */
+    bool fetches;               /* It fills CG_SLOT_MAPPED. */
 } cg_plan;
 
 /* The caller owns *plan. */

@@ -13,7 +13,7 @@ enum { CG_NOBODY = -1, CG_NEVER = INT_MAX };
 /* What a pass gives the bump's `escape`. */
 enum {
     CG_PLANNER_STUCK = 2, /* A statement fits no kernel, even by itself. */
-    CG_PLANNER_WAITS,     /* It has set the plan's `opaque`. */
+    CG_PLANNER_WAITS,     /* It has set the plan's `opaques`. */
 };
 
 /* What is known of one vertex. Its *home* is the step that can store it, and it is then a *root* of

@@ -226,3 +226,13 @@ def test_a_condition_is_another_mask_after_a_change(change):
 
     with cg.fusion(True):
         compare(scenario, np.arange(600.0) % 17 - 8)
+
+
+def test_many_selections_are_picked_without_a_plan_for_each():
+    values = cg.asarray(VALUES)
+    masks = [cg.asarray(VALUES > level % 9) for level in range(37)]
+    total = sum(values[mask].sum() for mask in masks)
+    with counting() as moved:
+        cg.evaluate(total)
+    assert moved["plans"] <= 3
+    assert_same(total, sum(VALUES[VALUES > level % 9].sum() for level in range(37)))
