@@ -888,6 +888,7 @@ def _view_like(x: ndarray, model: ndarray, /) -> ndarray: ...
 
 @final
 class _Dispatcher:
+    __qualname__: str
     def __new__(
         cls,
         ordinary: Callable[..., Any],

@@ -17,7 +17,7 @@ import numpy as np
 from .. import _core
 from ._bit_generators import BitGenerator
 from ._seeded import stream
-from ._seeded.host import downloaded, is_on_device, uploaded, warn_if_large
+from ._seeded.host import downloaded, is_on_device, uploaded
 from ._seeded.methods import METHODS
 
 # Libraries that take a generator, and can use only NumPy's arrays from it.
@@ -110,7 +110,7 @@ def _routed(name: str, body: Callable[..., Any]) -> Callable[..., Any]:
             result = formula(self._stream, *args, **kwargs)
             if result is not NotImplemented:
                 return result
-        warn_if_large(name, count)
+        self._stream.warn_if_large(name, count)
         options = {key: downloaded(value) for key, value in kwargs.items()}
         return uploaded(getattr(self._stream.host, name)(*map(downloaded, args), **options))
 

@@ -1,17 +1,19 @@
-"""Sources of draws for the layers of `cgpuarray.nn`, which have no numbers of NumPy's to match."""
+"""Sources of draws for the rest of the package."""
 
 from typing import Any
 
+import numpy as np
+
 from .. import _core
 from ._bit_generators import adopted, counter_for
-from ._generator import default_rng
+from ._generator import Generator, default_rng
 from ._global_state import get_bit_generator
-from ._legacy import NUMPYS_STATE
+from ._legacy import NUMPYS_STATE, RandomState
 from ._seeded.stream import Stream
 
 
 def source_for(seed: Any) -> Any:
-    """Something to `draw` from. A seed starts a `Philox4x32`, and a generator moves on.
+    """Something for a layer to `draw` from. A seed starts a `Philox4x32`, and a generator moves on.
 
     None follows the module-level functions, which give only a key, so that the draws fuse.
     """
@@ -24,3 +26,15 @@ def source_for(seed: Any) -> Any:
         counter = _core._RandomSource()
         counter.seek(int(NUMPYS_STATE.random_sample() * 2**53), 0)
     return counter
+
+
+def sharing(host: Any) -> Generator | RandomState:
+    """Our generator on the state of NumPy's. It never advises another bit generator."""
+    ours: Generator | RandomState
+    if isinstance(host, np.random.RandomState):
+        ours = RandomState.__new__(RandomState)
+        ours._share(host)  # With its spare normal value.
+    else:
+        ours = Generator(host.bit_generator)
+    ours._stream.warns = False
+    return ours

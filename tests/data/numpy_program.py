@@ -90,7 +90,11 @@ def a_function_called_again_does_the_same():
     def calls(x):
         halves = np.split(x, 2)
         x.reshape(20, 20)[0], halves[1][0] = 1, 2
-        return x.sum(), large(np.roll(x, 1))[0], np.asarray(x) is x, failure(lambda: x.sum(axis=1))
+        x[x > N - 3], y = np.float32(7), np.empty(N)
+        np.hstack([x, x])[0] = np.atleast_1d(x, y)[1][0] = 3
+        halves = np.add(x, 1, out=y) is y, np.modf(x, out=(y, None))[0] is y, large(x[x > 1, None])
+        others = large(np.roll(x, 1))[0], np.zeros(N, "U1")[0]
+        return halves, others, x.sum(), np.asarray(x) is x, failure(lambda: x.sum(axis=1))
 
     return calls(ramp()), calls(ramp())
 
@@ -308,6 +312,9 @@ def seeded_draws():
     draws = [np.random.randn(), large(np.random.rand(N))[-1], np.random.randn()]
     draws += [rng.random(), large(rng.random(N))[-1], rng.integers(9), large(rng.permutation(N))[0]]
     draws += [old.randn(), large(old.random_sample(N))[-1], old.randn(), copy.copy(old).randn()]
+    with warnings.catch_warnings(record=True) as caught:
+        draws += [len(rng.beta(1, 2, 500_000)), large(old.randn(N + 1)).size, old.randn(), caught]
+    draws += [failure(lambda: old.normal(0, -1, N)), old.rand()]
     return draws, str(rng), isinstance(rng, np.random.Generator), rng.spawn(1)[0].random()
 
 

@@ -68,7 +68,7 @@ def _stand_in(kind: str) -> type:
 def _default_rng(plain: Any) -> Any:
     @functools.wraps(plain)
     def default_rng(seed: Any = None) -> Any:
-        generator = plain(seed)
+        generator = plain(seed._host_values() if type(seed) is _core._Placed else seed)
         return generator if generator is seed else _stand_in("Generator")(generator.bit_generator)
 
     return default_rng

@@ -104,6 +104,7 @@ class _Resolver:
         if isinstance(value, np.ufunc):
             if isinstance(twin := routes.ufunc_twin(value), _core.ufunc):
                 _core._hook_ufunc(value, twin)
+                routes.add_twin(value, twin)
             return value
         answer = self._replace(name, value)
         if answer is not value:

@@ -11,7 +11,6 @@ import importlib
 import math
 import operator
 import sys
-import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -19,7 +18,6 @@ import numpy as np
 
 from ... import _core
 from ..._base.overrides import map_results
-from ..._base.warnings import PerformanceWarning
 from ..._core import _Placed, ndarray
 from . import report
 
@@ -92,23 +90,10 @@ def ufunc_twin(ufunc: np.ufunc) -> Any:
     return None
 
 
-def _draw(host: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
-    """Draw on the device from the state of NumPy's generator, and move that on."""
-    random, bits = importlib.import_module(f"{_PACKAGE}.random"), host._bit_generator
-    is_legacy = isinstance(host, np.random.RandomState)
-    state = host.get_state(legacy=False) if is_legacy else bits.state
-    twin = random.RandomState(bits) if is_legacy else random.Generator(bits)
-    try:
-        if is_legacy:
-            twin.set_state(state)
-        with warnings.catch_warnings(action="ignore", category=PerformanceWarning):
-            result = getattr(twin, name)(*args, **kwargs)
-    except Exception:
-        host.set_state(state) if is_legacy else setattr(bits, "state", state)
-        raise
-    if is_legacy:
-        host.set_state(twin.get_state(legacy=False))
-    return result
+@functools.lru_cache(16)
+def _drawer(host: Any, bits: Any) -> Any:
+    """Our generator on the very state of NumPy's. A `RandomState` can be given other `bits`."""
+    return importlib.import_module(f"{_PACKAGE}.random._sources").sharing(host)
 
 
 def _numpys_scalars(value: Any) -> Any:
@@ -144,19 +129,24 @@ def _twin(function: Function) -> Any:
     return None if twin is function else twin
 
 
+def add_twin(function: Function, twin: Function) -> None:
+    """Let the calls that have no array on the host skip `route`."""
+    _core._add_twin(function, twin, _brought)
+
+
 def route(function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Run a function of NumPy or SciPy, a method of an array or a generator, or indexing."""
     if function in own_routes:
         return own_routes[function](function, args, kwargs)
     name, owner = function.__name__, getattr(function, "__self__", None)
-    if hasattr(owner, "_bit_generator"):
-        return run(name, function, functools.partial(_draw, owner, name), args, kwargs)
+    if (bits := getattr(owner, "_bit_generator", None)) is not None:
+        return run(name, function, getattr(_drawer(owner, bits), name), args, kwargs)
     for joiner in ("c_", "mgrid", "r_"):
         if owner is getattr(np, joiner):
             return run(joiner, function, _ours("numpy", joiner).__getitem__, args, kwargs)
     twin = _twin(function)
     if twin is not None and name not in _WITH_RULES:
-        _core._add_twin(function, twin, _brought)
+        add_twin(function, twin)
     return run(name, function, twin, args, kwargs)
 
 
@@ -318,6 +308,8 @@ def run(
         try:
             result = _core._call_locked(_on_device, name, twin, args, kwargs, placed, large)
         except Exception as error:
+            if isinstance(error, MemoryError) and hasattr(getattr(twin, "__self__", 0), "_stream"):
+                raise  # The state may have moved on, so NumPy would draw other numbers.
             why = f"{type(error).__name__}: {error}"
         else:
             if result is not NotImplemented:

@@ -29,7 +29,7 @@ from .._parameters import (
     real,
     size_for,
 )
-from .host import can_upload, downloaded, is_on_device, uploaded, warn_if_large
+from .host import can_upload, downloaded, is_on_device, uploaded
 from .stream import Stream, is_large
 
 _MOST_LIKELY_TRIALS = 100  # The chance of more, at 1/3 for each, is below the spacing of draws.
@@ -94,7 +94,7 @@ def choice(
     if replace and _is_for_device(stream, size):
         indices = _chosen(stream, population, size, downloaded(p))
     else:
-        warn_if_large("choice", math.prod(as_shape(size)))
+        stream.warn_if_large("choice", math.prod(as_shape(size)))
         others = () if stream.legacy else (0, shuffle)
         indices = uploaded(
             stream.host.choice(population, downloaded(size), replace, downloaded(p), *others)
@@ -103,7 +103,7 @@ def choice(
 
 
 def _order(stream: Stream, length: int, name: str) -> ndarray:
-    warn_if_large(name, length)
+    stream.warn_if_large(name, length)
     return _core.asarray(stream.host.permutation(length))
 
 
@@ -117,7 +117,7 @@ def permutation(stream: Stream, x: ArrayLike, axis: int = 0) -> Any:
         x = downloaded(x)
     elif isinstance(x, list | tuple | range):
         x = np.asarray(x)
-    warn_if_large("permutation", int(x) if isinstance(x, int | np.integer) else np.size(x))
+    stream.warn_if_large("permutation", int(x) if isinstance(x, int | np.integer) else np.size(x))
     return uploaded(stream.host.permutation(x, *(() if stream.legacy else (axis,))))
 
 
@@ -139,14 +139,14 @@ def permuted(
 ) -> Any:
     """As `permutation`. With no axis, NumPy's order depends on the layout of the result."""
     if out is None and not is_on_device(x):
-        warn_if_large("permuted", np.size(x))
+        stream.warn_if_large("permuted", np.size(x))
         return uploaded(stream.host.permuted(x, axis=axis))
     x = _core.asarray(x)
     if out is not None:
         check_out(out, x.shape)
         if not (out.flags.writeable and np.can_cast(x.dtype, out.dtype)):
             _core.copyto(out, x, "safe")  # Raises, before anything is drawn.
-    warn_if_large("permuted", x.size)
+    stream.warn_if_large("permuted", x.size)
     is_fortran = (_core.empty_like(x) if out is None else out).flags.f_contiguous
     places = np.arange(x.size).reshape(x.shape).copy("F" if is_fortran else "C")
     result = take(x.reshape(-1), _core.asarray(stream.host.permuted(places, axis=axis)))

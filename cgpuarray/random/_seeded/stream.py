@@ -60,7 +60,7 @@ class Stream:
 
     def __init__(self, host: Any) -> None:
         self.host, self.legacy = host, isinstance(host, np.random.RandomState)
-        self._bits = host._bit_generator
+        self._bits, self.warns = host._bit_generator, True
         self._words: Pcg64 | Mt19937 | None = None
 
     def reaches_device(self) -> bool:
@@ -79,9 +79,14 @@ class Stream:
             drawn = self._on_device(sampler, shape, count, parameters)
             if drawn is not None:
                 return drawn
-        warn_if_large(self._method(sampler), count)
+        self.warn_if_large(self._method(sampler), count)
         drawn = self._on_host(sampler, shape, parameters)
         return scalar(drawn) if size is None else _core.asarray(drawn)
+
+    def warn_if_large(self, name: str, count: int) -> None:
+        """Say that the host is about to draw `count` values."""
+        if self.warns:
+            warn_if_large(name, count)
 
     def _method(self, sampler: str) -> str:
         name = sampler.rstrip("2346")

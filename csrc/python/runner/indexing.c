@@ -123,8 +123,15 @@ index_on_host(PyObject *array, PyObject *key, PyObject *value)
 static PyObject *
 route(PyObject *function, PyObject *self, PyObject *key, PyObject *value)
 {
-    PyObject *args = PyTuple_Pack(value ? 3 : 2, self, key, value);
+    const int count = value ? 3 : 2;
+    PyObject *result = NULL;
 
+    if (cg_py_is_placed(self) && !selects_few(self, key))
+        result = cg_py_call_twin(function, (PyObject *[]){self, key, value}, count, NULL);
+    if (result != NULL || PyErr_Occurred())
+        return result;
+
+    PyObject *args = PyTuple_Pack(count, self, key, value);
     return args ? PyObject_CallFunction(cg_py_runner.route, "ON{}", function, args) : NULL;
 }
 

@@ -5,14 +5,6 @@
 
 enum { DEEPEST_KEPT = 8 };
 
-static bool
-is_number(PyObject *object)
-{
-    return PyFloat_CheckExact(object) || PyLong_CheckExact(object) || PyBool_Check(object) ||
-           PyComplex_CheckExact(object) || PyArray_IsScalar(object, Number) ||
-           PyArray_IsScalar(object, Bool);
-}
-
 int
 cg_py_operand_shape(PyObject *operand, const int64_t **shape)
 {
@@ -21,7 +13,7 @@ cg_py_operand_shape(PyObject *operand, const int64_t **shape)
         return cg_py_placed_layout(operand)->ndim;
     }
     if (!cg_py_is_host_numbers(operand))
-        return is_number(operand) ? 0 : -1;
+        return cg_py_is_number(operand) ? 0 : -1;
     *shape = (const int64_t *)PyArray_DIMS((PyArrayObject *)operand);
     return PyArray_NDIM((PyArrayObject *)operand);
 }
@@ -97,7 +89,7 @@ kept_depth(PyObject *const *operands, int count)
             cg_py_is_placed(operands[i]) ? ((cg_placed *)operands[i])->root : NULL;
 
         if (root ? root->mirror != NULL || !cg_py_has_small_root(operands[i])
-                 : !is_number(operands[i]))
+                 : !cg_py_is_number(operands[i]))
             return 0;
         depth = root ? cg_max(depth, root->small_uses + 1) : depth;
     }

@@ -59,6 +59,14 @@ cg_py_host_size(PyObject *array)
     return size;
 }
 
+static inline bool
+cg_py_is_number(PyObject *object)
+{
+    return PyFloat_CheckExact(object) || PyLong_CheckExact(object) || PyBool_Check(object) ||
+           PyComplex_CheckExact(object) || PyArray_IsScalar(object, Number) ||
+           PyArray_IsScalar(object, Bool);
+}
+
 /* Whether `object` is exactly NumPy's array, of a dtype that a device has. */
 bool cg_py_is_host_numbers(PyObject *object);
 
@@ -131,8 +139,8 @@ PyObject *cg_py_host_values(PyObject *operand);
 PyObject *cg_py_operate(PyObject *function, PyObject *twin, PyObject *const *operands, int count,
                         bool in_place);
 
-/* The user's call of `function`, by its twin. NULL with no error set if the package must route it.
- */
+/* The user's call of `function`, which is large or has a placed argument, by its twin. NULL with no
+ * error set if the package must route it. */
 PyObject *cg_py_call_twin(PyObject *function, PyObject *const *args, Py_ssize_t nargs,
                           PyObject *kwnames);
 

@@ -224,15 +224,14 @@ call_by(const router *how, vectorcallfunc plain, PyObject *function, PyObject *c
             return call_on_host(plain, function, args, nargs, kwnames, false, false);
         if (is_small_and_mirrored(args, count, 0))
             return cg_py_adopt(call_on_host(plain, function, args, nargs, kwnames, true, true));
-
-        PyObject *result = cg_py_call_twin(function, args, nargs, kwnames);
-        if (result != NULL || PyErr_Occurred())
-            return result;
     } else if (!(size_of_call(how, args, nargs, kwnames) >= (double)cg_py_runner.large) ||
                !cg_py_user_calls_directly()) {
         return cg_py_adopt(plain(function, args, nargsf, kwnames));
     }
-    return cg_py_adopt(hand_over(function, args, nargs, kwnames));
+
+    PyObject *result = cg_py_call_twin(function, args, nargs, kwnames);
+    return result || PyErr_Occurred() ? result
+                                      : cg_py_adopt(hand_over(function, args, nargs, kwnames));
 }
 
 static PyObject *
@@ -385,7 +384,7 @@ hooked_costly_function(PyObject *function, PyObject *const *args, size_t nargsf,
     return call_by(&how, numpys_function, function, args, nargsf, kwnames);
 }
 
-/* Calls with keywords or outputs reach the package by __array_ufunc__. */
+/* A call that is left to NumPy and has a placed operand reaches the package by __array_ufunc__. */
 static PyObject *
 hooked_ufunc(PyObject *ufunc, PyObject *const *args, size_t nargsf, PyObject *kwnames)
 {
@@ -404,6 +403,12 @@ hooked_ufunc(PyObject *ufunc, PyObject *const *args, size_t nargsf, PyObject *kw
             (has_placed || (cg_py_broadcast_size(args, (int)nargs) >= cg_py_runner.large &&
                             cg_py_user_calls_directly())))
             return cg_py_operate(ufunc, twin, args, (int)nargs, false);
+    }
+    if (has_placed && cg_py_in_user_code()) {
+        PyObject *result = cg_py_call_twin(ufunc, args, nargs, kwnames);
+
+        if (result != NULL || PyErr_Occurred())
+            return result;
     }
     return numpys_ufunc(ufunc, args, nargsf, kwnames);
 }
