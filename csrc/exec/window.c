@@ -125,6 +125,10 @@ meet_siblings(const cg_stream *stream)
 {
     const int needed = tables.count;
 
+    /* Such a value must be filled first, and then the window is gathered again. */
+    for (int i = 0; i < needed; i++)
+        if (window.values[i]->node != NULL && cg_is_opaque(window.values[i]->node->kind))
+            return CG_OK;
     for (int i = 0; i < tables.count; i++) {
         cg_value *value = window.values[i];
         const bool changes = i < needed && is_being_changed(value);
