@@ -1,11 +1,15 @@
 /* Gets a plan its kernels, and keeps a path that never repeats from compiling without end. */
+#include <stdlib.h>
+
 #include "base/hash.h"
 #include "base/hooks.h"
+#include "base/integers.h"
 #include "exec/run.h"
 
 enum {
     LEAST_STORMY_NODES = 16,
     STORM = 8, /* Kernels compiled for one set of statements, each for a single use. */
+    STORM_EACH = 4, /* The same for each statement of the set, beyond the first three. */
     FEW = 8,   /* How often each of those then stands in a window. */
     REMEMBERED = 4096,
 };
@@ -68,30 +72,39 @@ count_novel(const cg_shortage *missing)
     return novel;
 }
 
+/* How many kernels have been compiled for a statement. */
+static int *
+charges_of(const cg_step *statement)
+{
+    const uint64_t hash = hash_of(statement->launch.recipe);
+
+    if (spent_on[hash % REMEMBERED].hash != hash)
+        spent_on[hash % REMEMBERED].kernels = 0;
+    spent_on[hash % REMEMBERED].hash = hash;
+    return &spent_on[hash % REMEMBERED].kernels;
+}
+
 /* Charges the novel kernels to the statements that they are made of. It is a storm if a few
- * statements make up the window, and have been charged many times: a loop with branches. */
+ * statements make up the window, and have been charged many times: a loop with branches. A long turn
+ * with no branches needs many kernels too, but it has many kinds of statement. */
 static bool
 is_storm(const cg_plan *statements, int novel)
 {
+    const cg_step *end = statements->steps + statements->step_count;
     int distinct = 0, stormy = 0;
 
-    for (int pass = 0; pass < 2; pass++) {
-        for (int s = 0; s < statements->step_count; s++) {
-            const uint64_t hash = hash_of(statements->steps[s].launch.recipe);
-            int *kernels = &spent_on[hash % REMEMBERED].kernels;
+    /* Each is charged once, and marked by its sign until the second loop. */
+    for (const cg_step *step = statements->steps; step < end; step++) {
+        int *kernels = charges_of(step);
 
-            if (spent_on[hash % REMEMBERED].hash != hash)
-                *kernels = 0;
-            spent_on[hash % REMEMBERED].hash = hash;
-            /* The first pass charges each once, and marks it by its sign until the second. */
-            if (pass == 0 && *kernels >= 0) {
-                *kernels = -(*kernels < STORM ? *kernels + novel : STORM);
-                distinct++;
-            } else if (pass == 1) {
-                *kernels = *kernels < 0 ? -*kernels : *kernels;
-                stormy += *kernels >= STORM;
-            }
-        }
+        distinct += *kernels >= 0;
+        *kernels = *kernels >= 0 ? -(int)cg_min(*kernels + novel, REMEMBERED) : *kernels;
+    }
+    for (const cg_step *step = statements->steps; step < end; step++) {
+        int *kernels = charges_of(step);
+
+        *kernels = abs(*kernels);
+        stormy += *kernels >= cg_max(STORM, STORM_EACH * (distinct - 3));
     }
     return FEW * distinct <= statements->step_count && 4 * stormy >= 3 * statements->step_count;
 }
