@@ -120,6 +120,7 @@ cg_lineage_claim(const cg_claim *claims, int count)
     for (int out = 0; out < count; out++) {
         cg_lineage *lineage = &claims[out].array->storage->value->lineage;
 
+        claims[out].array->storage->value->is_untouched = false;
         if (!claims[out].writes)
             continue;
         lineage->facts = CG_NO_FACTS;

@@ -8,9 +8,9 @@
 
 enum {
     LEAST_STORMY_NODES = 16,
-    STORM = 8, /* Kernels compiled for one set of statements, each for a single use. */
+    STORM = 8,      /* Kernels compiled for one set of statements, each for a single use. */
     STORM_EACH = 4, /* The same for each statement of the set, beyond the first three. */
-    FEW = 8,   /* How often each of those then stands in a window. */
+    FEW = 8,        /* How often each of those then stands in a window. */
     REMEMBERED = 4096,
 };
 
@@ -85,8 +85,8 @@ charges_of(const cg_step *statement)
 }
 
 /* Charges the novel kernels to the statements that they are made of. It is a storm if a few
- * statements make up the window, and have been charged many times: a loop with branches. A long turn
- * with no branches needs many kernels too, but it has many kinds of statement. */
+ * statements make up the window, and have been charged many times: a loop with branches. A long
+ * turn with no branches needs many kernels too, but it has many kinds of statement. */
 static bool
 is_storm(const cg_plan *statements, int novel)
 {

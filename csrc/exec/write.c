@@ -7,6 +7,8 @@
 #include "exec/fuse.h"
 #include "exec/record.h"
 
+enum { FEW_PIECES = 4 };
+
 /* Where a write goes. Its strides are not negative. */
 typedef struct region {
     cg_storage *storage;
@@ -216,6 +218,32 @@ may_alias(const cg_call *call, const cg_storage *storage)
     return false;
 }
 
+/* An array from `empty` that is filled in a few large pieces is written by one kernel, which would
+ * load what lies between them. Nobody has seen those elements, so they may as well be zeros. */
+static cg_status
+drop_untouched(const region *to, cg_stream *stream)
+{
+    const int64_t size = to->storage->bytes / cg_itemsize(to->dtype);
+    int64_t written = 1;
+    cg_value *zeros;
+    cg_call fill;
+
+    for (int i = 0; i < to->ndim; i++)
+        written *= to->shape[to->axes[i]];
+    if (written < size / FEW_PIECES || !cg_fusion_enabled())
+        return CG_OK;
+    fill.op = CG_OP_COPY;
+    fill.dtype = fill.inputs[0].dtype = fill.inputs[0].as = to->dtype;
+    fill.check = NULL;
+    fill.count = 1;
+    fill.inputs[0].kind = CG_ARG_SCALAR;
+    fill.inputs[0].bits = (cg_bits){{0}};
+    CG_TRY(cg_call_record(&fill, &(cg_form){CG_NODE_MAP, 1, &size, &(int){0}, NULL, NULL}, stream,
+                          &zeros));
+    cg_storage_rename(to->storage, zeros, stream);
+    return CG_OK;
+}
+
 static cg_status
 write_region(const cg_call *call, const region *to, cg_stream *stream)
 {
@@ -233,6 +261,8 @@ write_region(const cg_call *call, const region *to, cg_stream *stream)
     if (may_alias(call, to->storage) &&
         (status = cg_evaluate(fresh, stream, "reads shared memory")) == CG_OK)
         status = clear_the_way(to->storage, stream);
+    if (status == CG_OK && box && to->storage->value->is_untouched)
+        status = drop_untouched(to, stream);
     if (status == CG_OK)
         status = record_update(call, fresh, to, box, stream, &value);
     cg_value_release(fresh);

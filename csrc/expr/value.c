@@ -57,7 +57,7 @@ value_new(cg_device *device, cg_dtype dtype, int64_t bytes)
     value->name = NULL;
     value->stream = value->checker = NULL;
     value->serial = ++last_serial;
-    value->orphan = value->was_variable = value->exposed = false;
+    value->orphan = value->is_untouched = value->was_variable = value->exposed = false;
     value->is_promised = value->check_is_promised = false;
     value->likeness = 0;
     value->history = value->revision = 0;
@@ -149,6 +149,7 @@ cg_value_original(cg_value *value)
 static void
 attach(cg_arg *arg, cg_value *value)
 {
+    value->is_untouched = false;
     arg->value = cg_value_retain(value);
     cg_list_append(&value->readers, &arg->link);
 }

@@ -98,6 +98,7 @@ struct cg_value {
     uint64_t likeness; /* See expr/likeness.h. 0 until somebody asks. */
     uint32_t revision; /* It rises when code that does not fuse writes to its buffer. */
     bool orphan;       /* It is counted in cg_orphan_bytes. */
+    bool is_untouched; /* It is the result of `empty`, and nothing has read or written it. */
     bool was_variable; /* Its name outlasted the operation that first read it. */
     bool exposed;      /* It is a write to memory that foreign code can see, and is under way. */
 

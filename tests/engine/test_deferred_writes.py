@@ -119,3 +119,21 @@ def test_a_loop_with_a_pending_operand_settles_on_a_few_kernels():
         out[1:] += state
         assert float(out.sum()) != 0
     assert cg.stats()["compiles"] == before
+
+
+@pytest.mark.parametrize("seen", [False, True])
+def test_an_empty_array_that_is_filled_in_pieces_is_not_loaded(seen):
+    """Unless its elements have been read, after which they must stay as they are."""
+    host = sample((256, 1024), "float64")
+    x = cg.asarray(host)
+    cg.evaluate(cg.full(host.shape, 7.0))  # Leaves its memory in the pool.
+    out = cg.empty_like(x)
+    before = out[0].view("int64") + 0 if seen else None
+    with cg.fusion(True), cg.profile() as profile:
+        out[1:-1] = x[2:] - x[:-2]
+        out[-1] = x[-1]
+    assert_same(out[1:], np.vstack([host[2:] - host[:-2], host[-1:]]))
+    if seen:
+        assert_same(out[0].view("int64"), before.get())
+    else:
+        assert round(profile.total.bytes_moved / x.nbytes) == 2

@@ -6,6 +6,7 @@
 #include "array/space.h"
 #include "array/view.h"
 #include "base/stats.h"
+#include "expr/value.h"
 #include "ops/create.h"
 #include "python/args.h"
 #include "python/dtype.h"
@@ -38,8 +39,13 @@ filled(const cg_layout *layout, const cg_operand *value)
 
     if (cg_py_check(check_fits(layout)) < 0)
         return NULL;
-    if (value == NULL)
-        return cg_py_wrap(cg_empty(NULL, layout, &array), &array);
+    if (value == NULL) {
+        const cg_status status = cg_empty(NULL, layout, &array);
+
+        if (status == CG_OK)
+            array.storage->value->is_untouched = true;
+        return cg_py_wrap(status, &array);
+    }
     if (cg_py_warn_cast(cg_py_typing(value).dtype, layout->dtype) < 0)
         return NULL;
     return cg_py_wrap(cg_copy(value, layout, &array), &array);
