@@ -275,9 +275,11 @@ def test_sound_writes_are_queued_behind_running_work():
         indices = [opaque(0, 1) for _ in range(12)]
         cg.synchronize()
         busy()
+        # Asking the stream would launch the writes, whose kernel depends on the checks' slots.
+        ended = cg.cuda.get_current_stream().record()
         for i in indices:
             total += x[i]
-        was_running = not cg.cuda.get_current_stream().done
+        was_running = not ended.done
     assert was_running
     assert total.tolist() == [10 * 24, 11 * 24]
 
