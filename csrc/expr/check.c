@@ -102,6 +102,13 @@ cg_check_launched(cg_check *check, cg_stream *stream)
     check->epoch = stream->epoch;
 }
 
+void
+cg_check_cut_short(cg_check *check)
+{
+    check->key = 0;
+    cg_check_launched(check, check->stream);
+}
+
 /* `fault` is that of the slots, or NULL. */
 static void
 vacate(cg_checks *checks, uint64_t slots, cg_fault *fault)

@@ -71,7 +71,11 @@ cg_status cg_check_take(cg_checks *checks, cg_stream *stream, const cg_rule *rul
 void cg_check_recorded(cg_check *check, uint64_t causes, bool follows);
 void cg_check_launched(cg_check *check, cg_stream *stream);
 
-/* Closes a check that will never be launched. */
+/* For a recorded check that no kernel will finish. One may have computed a part of it, and found a
+ * fault, so it counts as launched; but it proves nothing. */
+void cg_check_cut_short(cg_check *check);
+
+/* Closes a check that will never be recorded. */
 void cg_check_abandon(cg_check *check);
 
 /* Whether a check with this key has passed. */

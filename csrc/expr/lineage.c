@@ -110,7 +110,7 @@ cg_lineage_forget(cg_lineage *lineage)
     clear(&lineage->skipper);
     cg_lineage_unspoil(lineage);
     if (check != NULL)
-        cg_check_abandon(check);
+        cg_check_cut_short(check);
 }
 
 void

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from busy import Busy, need_gpu
+from helpers import run_python
 
 import cgpuarray as cg
 from cgpuarray import _core
@@ -299,6 +300,32 @@ def test_synchronize_raises_what_nobody_read_once():
     with pytest.raises(IndexError):
         cg.synchronize()
     cg.synchronize()
+
+
+def test_a_check_that_is_given_up_halfway_leaves_its_slot_clean():
+    done = run_python(f"""
+        import contextlib, numpy as np, cgpuarray as cg
+        from cgpuarray import _core
+
+        def opaque(*numbers):
+            return cg.asarray(np.array(numbers).view(np.float64)).view(np.int64)
+
+        _core._watch()
+        x, total = cg.asarray({TABLE}), cg.zeros(2)
+        with cg.fusion(True):
+            cg.evaluate(x[opaque(*[1, 7] * 200)][:4] + 1)
+        _core._arm_failure("compile", 0, True)
+        with contextlib.suppress(RuntimeError):
+            cg.asarray(np.ones(999)).get()
+        assert _core._disarm_failure()
+        with contextlib.suppress(IndexError):
+            cg.synchronize()
+        for _ in range({MANY}):
+            total += x[opaque(0, 1)]
+            total.get()
+        print(total.tolist())
+    """)
+    assert done.stdout == f"{[10.0 * MANY, 11.0 * MANY]}\n"
 
 
 def test_what_was_never_raised_is_printed_at_exit():
