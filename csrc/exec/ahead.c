@@ -157,10 +157,19 @@ compile_or_run(const cg_request *request)
     return CG_OK;
 }
 
+/* The child of a fork may go on with the cpu device. */
+static bool
+has_lost_its_device(void)
+{
+    cg_stream *stream;
+
+    return !cg_list_empty(&queue) && cg_stream_on(cause.stream->device, &stream) != CG_OK;
+}
+
 cg_status
 cg_ahead_settle(const cg_request *request)
 {
-    if (owner != &this_thread || request->frugal)
+    if (owner != &this_thread || request->frugal || has_lost_its_device())
         cg_ahead_drop();
     if (cg_list_empty(&queue) || (request->occasion == CG_ON_GROWTH &&
                                   request->stream == cause.stream && nodes < MOST_NODES))

@@ -154,3 +154,19 @@ def test_a_volta_is_sent_to_cuda_12_and_an_older_cudnn(run, tmp_path):
     assert majors == "(12,)"
     assert complaint.endswith("pip install 'nvidia-cudnn-cu12>=9,<9.11'")
     assert run("61,90", program) == "(12, 13)\n"
+
+
+def test_the_child_of_a_fork_drops_the_plans_that_wait_for_a_gpu(run):
+    program = """
+        import os
+        x = cg.asarray(np.ones(600))
+        with cg.fusion(True):
+            for _ in range(1200):
+                x = (x * 3 + 1) % 64
+        if os.fork() == 0:
+            print(int(cg.arange(5, device="cpu").sum()), flush=True)
+        else:
+            os.wait()
+        os._exit(0)
+    """
+    assert run("90", program) == "10\n"
