@@ -184,7 +184,8 @@ def a_class_gives_its_array():
 def methods_of_a_small_array_take_a_large_one():
     small, x = np.ones((10, 20)), ramp().reshape(20, 20)
     sums = [large(small.dot(x)).sum() for _ in range(20)]
-    return sums[-1], small.dot(x, out=x[:10]).sum(), small.sum(0, out=x[-1])[0], x.sum()
+    sums += [large(small.T.dot(small)).sum() + large(np.dot(small.T, small)).sum()]
+    return sums[-2:], small.dot(x, out=x[:10]).sum(), small.sum(0, out=x[-1])[0], x.sum()
 
 
 @case

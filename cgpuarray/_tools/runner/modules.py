@@ -130,7 +130,7 @@ class _Resolver:
         if name in _GROWING or name in _UNDISPATCHED:
             return _core._Router(value, *_GROWING.get(name, ()))
         if isinstance(value, _DISPATCHED):
-            _core._hook_function(value, name in _COSTLY)
+            _core._hook_function(value, Measure.OPERAND if name in _COSTLY else Measure.NOTHING)
         return value
 
     @staticmethod

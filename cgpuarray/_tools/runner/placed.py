@@ -137,5 +137,5 @@ def install() -> None:
         if not name.startswith("_") and callable(member) and name not in vars(_Placed):
             setattr(_Placed, name, _core._Router(member))
             _core._hook_method(member)
-    _core._hook_function(np.dot, False)
+    _core._hook_function(np.dot, routes.Measure.PRODUCT)
     _core._hook_dot(np.ndarray.dot, np.dot)

@@ -77,11 +77,12 @@ static PyMethodDef dot_row;
 static fast_method numpys_dot;
 static PyObject *dot_function;
 
-/* For `weights.dot(x)`, in which NumPy would take a placed `x` to the host. */
+/* For `weights.dot(x)`, in which NumPy would compute on the host whatever `x` is. */
 static PyObject *
 dot(PyObject *self, PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames)
 {
-    if (nargs == 1 && kwnames == NULL && cg_py_is_placed(args[0]) && PyArray_CheckExact(self))
+    if (nargs == 1 && kwnames == NULL && PyArray_CheckExact(self) &&
+        (cg_py_is_placed(args[0]) || cg_py_have_large_product(self, args[0])))
         return PyObject_CallFunctionObjArgs(dot_function, self, args[0], NULL);
     return numpys_dot(self, args, nargs, kwnames);
 }
@@ -106,8 +107,7 @@ hook_dot(PyObject *module CG_PY_UNUSED, PyObject *args)
 }
 
 static PyMethodDef functions[] = {
-    {"_hook_dot", hook_dot, METH_VARARGS,
-     "Send NumPy's method to its function, for a placed array."},
+    {"_hook_dot", hook_dot, METH_VARARGS, "Send NumPy's method to its function, for a large call."},
     {"_hook_compiled", hook_compiled, METH_O,
      "Give a compiled function NumPy's views, if it can be done."},
     {0},

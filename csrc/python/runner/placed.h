@@ -153,6 +153,18 @@ PyObject *cg_py_replace_placed(PyObject *object, PyObject *(*change)(PyObject *)
 /* The size of the result of an elementwise call, or -1 if an operand is more than numbers. */
 int64_t cg_py_broadcast_size(PyObject *const *operands, int count);
 
+/* Whether `a` and `b` are matrices on the host whose product is large. */
+static inline bool
+cg_py_have_large_product(PyObject *a, PyObject *b)
+{
+    PyArrayObject *left = (PyArrayObject *)a, *right = (PyArrayObject *)b;
+
+    return PyArray_CheckExact(a) && PyArray_CheckExact(b) && PyArray_NDIM(left) == 2 &&
+           PyArray_NDIM(right) == 2 &&
+           (double)PyArray_DIM(left, 0) * (double)PyArray_DIM(right, 1) >=
+               (double)cg_py_runner.large;
+}
+
 /* Whether a call that has no placed operand comes straight from the user's code. */
 bool cg_py_user_calls_directly(void);
 

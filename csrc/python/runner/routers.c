@@ -377,6 +377,16 @@ hooked_function(PyObject *function, PyObject *const *args, size_t nargsf, PyObje
 }
 
 static PyObject *
+hooked_dot(PyObject *function, PyObject *const *args, size_t nargsf, PyObject *kwnames)
+{
+    static const router hows[] = {{.measure = NOTHING}, {.measure = ALWAYS}};
+    const bool is_large =
+        PyVectorcall_NARGS(nargsf) == 2 && cg_py_have_large_product(args[0], args[1]);
+
+    return call_by(&hows[is_large], numpys_function, function, args, nargsf, kwnames);
+}
+
+static PyObject *
 hooked_costly_function(PyObject *function, PyObject *const *args, size_t nargsf, PyObject *kwnames)
 {
     static const router how = {.measure = OPERAND};
@@ -468,11 +478,14 @@ static PyObject *
 hook_function(PyObject *module CG_PY_UNUSED, PyObject *args)
 {
     PyObject *function;
-    int is_costly;
+    int kind;
 
-    if (!PyArg_ParseTuple(args, "Op", &function, &is_costly))
+    if (!PyArg_ParseTuple(args, "Oi", &function, &kind))
         return NULL;
-    return hook(function, &numpys_function, is_costly ? hooked_costly_function : hooked_function);
+    return hook(function, &numpys_function,
+                kind == OPERAND   ? hooked_costly_function
+                : kind == PRODUCT ? hooked_dot
+                                  : hooked_function);
 }
 
 static PyObject *
