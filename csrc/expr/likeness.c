@@ -57,7 +57,9 @@ cg_likeness_of(cg_value *value)
     if (value->likeness != 0)
         return value->likeness;
     value->likeness = cg_stamp();
-    s.count = 0;
+    /* Devices may round a formula differently. */
+    s.words[0] = cg_device_index(value->device);
+    s.count = 1;
     if (value->node == NULL || value->node->kind != CG_NODE_MAP || !spell(&s, value))
         return value->likeness;
     for (int i = 0; i < REMEMBERED; i++)

@@ -6,6 +6,7 @@ import subprocess
 import textwrap
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import run_python
 
@@ -170,3 +171,14 @@ def test_the_child_of_a_fork_drops_the_plans_that_wait_for_a_gpu(run):
         os._exit(0)
     """
     assert run("90", program) == "10\n"
+
+
+def test_a_mask_is_counted_by_each_device_for_itself(run, nvrtc):
+    """Devices may round a formula differently. This GPU disagrees on everything."""
+    program = """
+        for device in ("cuda:0", "cpu"):
+            with cg.cuda.Device(device), cg.fusion(True):
+                picked = cg.asarray(np.ones(600))[cg.sin(cg.arange(600)) > 0.5]
+        print(len(picked))
+    """
+    assert run("90", program) == f"{(np.sin(np.arange(600)) > 0.5).sum()}\n"
