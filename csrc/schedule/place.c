@@ -205,6 +205,53 @@ give_way(cg_planner *p, const cg_attempt *a)
     }
 }
 
+/* The links of long chains that some step computes, and that `v` reads without a home between. */
+static int
+count_shared_links(cg_planner *p, int v)
+{
+    cg_note *note = &p->notes[v];
+    int count = 0;
+
+    if (note->stamp == p->stamp || note->depth <= CG_FEW_NODES || note->own ||
+        note->home != CG_NOBODY)
+        return 0;
+    note->stamp = p->stamp;
+    if (note->computed_in != CG_NOBODY)
+        return 1;
+    CG_EACH_OPERAND(u, &p->vertices[v])
+    count += count_shared_links(p, u);
+    return count;
+}
+
+/* A root that needs a new step may follow a chain that an earlier step computes, as a running
+ * maximum follows the prices of a path. Each link would be stored for it, so that step takes the
+ * follower. */
+static void
+hand_over(cg_planner *p, int v, int level)
+{
+    CG_EACH_OPERAND(u, &p->vertices[v])
+    {
+        p->stamp++;
+        if (count_shared_links(p, u) > CG_FEW_NODES / 2 && !p->notes[u].expansion &&
+            !place(p, u, true) && level < MOST_TRIES)
+            hand_over(p, u, level + 1);
+    }
+}
+
+/* A root was too long for one kernel, so a part of it got a home. The other long chains that pass
+ * that point end there too, if they can: a later step would load all that they share with it. */
+static void
+cut_beside(cg_planner *p, int part)
+{
+    for (int v = p->first; v < part; v++) {
+        const cg_note *note = &p->notes[v];
+
+        if (note->needed && !note->own && !note->expansion && note->depth > CG_FEW_NODES &&
+            cg_last_reader(note) > part)
+            place(p, v, true);
+    }
+}
+
 /* Asks for all that are needed, or else the window would be planned once for each. */
 static _Noreturn void
 wait_for_opaques(cg_planner *p, int wanted)
@@ -232,6 +279,9 @@ place(cg_planner *p, int v, bool optional)
         if (optional)
             return false;
 
+        if (!p->terms.frugal && !p->terms.cautious)
+            hand_over(p, v, 0);
+
         cg_draft *draft = cg_draft_for(p, v);
         const cg_attempt a = cg_draft_add(p, draft, v);
         if (!a.refused) {
@@ -239,6 +289,8 @@ place(cg_planner *p, int v, bool optional)
             *CG_APPEND(p->bump, p->drafts, p->draft_count) = draft;
         } else if (a.blocker != CG_NOBODY && a.blocker != v) {
             place(p, a.blocker, false);
+            if (a.blocker == a.largest)
+                cut_beside(p, a.blocker);
         } else {
             give_way(p, &a);
         }

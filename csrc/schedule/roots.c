@@ -74,10 +74,24 @@ hoards(const cg_planner *p, int v)
     return kept > p->terms.small_bytes && kept / CG_HOARDING > p->vertices[v].bytes;
 }
 
-/* Whether it costs no more to compute again than to load, and keeps nothing alive. */
+/* Whether it is all of a stored value, as that lies. Its readers read that in its place. */
+static bool
+is_stored_already(const cg_planner *p, int v)
+{
+    const cg_vertex *vertex = &p->vertices[v];
+    const cg_edge *edge = &vertex->edges[0];
+
+    return vertex->kind == CG_NODE_MAP && vertex->op == CG_OP_COPY && edge->kind == CG_ARG_VALUE &&
+           edge->from < p->first && edge->linear && edge->dtype == vertex->dtype &&
+           p->vertices[edge->from].bytes == vertex->bytes;
+}
+
+/* Whether it costs no more to compute again than to load, and keeps no more alive than it takes. */
 static bool
 is_trivial(cg_planner *p, int v)
 {
+    if (!p->notes[v].own && is_stored_already(p, v))
+        return true;
     if (p->notes[v].own || p->notes[v].orphan_bytes > 0 || p->notes[v].depth > 2)
         return false;
 

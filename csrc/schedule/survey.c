@@ -238,6 +238,8 @@ find_usage(const cg_planner *p, int v)
             }
         }
     }
+    /* An edge that is repeated into a margin adds little. */
+    use.broadcast *= 4 * use.broadcast >= (double)p->notes[v].size;
     return use;
 }
 
@@ -431,6 +433,35 @@ trace_sources(cg_planner *p, int v)
                       note->depth <= CG_EXPANSION_DEPTH;
 }
 
+/* The value that makes up most of a joined or padded array, or CG_NOBODY. */
+static int
+core_of(const cg_planner *p, int v)
+{
+    int core = CG_NOBODY;
+
+    for (; p->vertices[v].kind == CG_NODE_UPDATE; v = cg_base_of(&p->vertices[v]))
+        if (!is_thin(p, v) && p->vertices[v].edges[CG_NEW].kind == CG_ARG_VALUE)
+            core = p->vertices[v].edges[CG_NEW].from;
+    if (p->vertices[v].kind != CG_NODE_BLANK || core == CG_NOBODY)
+        return CG_NOBODY;
+    return p->vertices[core].kind == CG_NODE_UPDATE && !p->notes[core].own ? core_of(p, core)
+                                                                           : core;
+}
+
+/* A padded array is costly for the sake of its core. If that is read later too, it is the one to
+ * store. */
+static bool
+stays_costly(cg_planner *p, int v, const usage *use)
+{
+    const int core = core_of(p, v);
+
+    if (core == CG_NOBODY || is_in_memory(p, core) || cg_last_reader(&p->notes[core]) <= v)
+        return true;
+    p->notes[core].own = true;
+    p->notes[core].own = p->notes[core].costly = !is_costly(p, v, use);
+    return !p->notes[core].own;
+}
+
 static void
 mark(cg_planner *p, int v, int updates)
 {
@@ -447,10 +478,10 @@ mark(cg_planner *p, int v, int updates)
         p->notes[cg_base_of(vertex)].own = true;
     trace_sources(p, v);
 
-    note->costly = use.gathered || vertex->kind == CG_NODE_SCAN ||
-                   vertex->kind == CG_NODE_SCATTER || cg_is_opaque(vertex->kind) ||
-                   (vertex->kind == CG_NODE_REDUCE && !note->unrolled) ||
-                   (note->patch ? !is_box(p, v) : is_costly(p, v, &use));
+    note->costly =
+        use.gathered || vertex->kind == CG_NODE_SCAN || vertex->kind == CG_NODE_SCATTER ||
+        cg_is_opaque(vertex->kind) || (vertex->kind == CG_NODE_REDUCE && !note->unrolled) ||
+        (note->patch ? !is_box(p, v) : is_costly(p, v, &use) && stays_costly(p, v, &use));
     note->own = note->costly || note->patch || note->peel != 0 ||
                 (p->terms.cautious && vertex->flags & CG_WAS_VARIABLE && !note->expansion &&
                  note->depth > 0);

@@ -71,6 +71,32 @@ def reflections(xp, rays):
     return [norm / 8 + rays - direction * 2 * (direction * rays).sum(2, keepdims=True)]
 
 
+@costs(GRID, launches=2, passes=4)
+def a_path_and_its_extremes(xp, price):
+    highest, total = price, 0
+    for step in range(32):
+        price = price * xp.exp(xp.sin(price + step) / 64)
+        highest, total = xp.maximum(highest, price), total + price
+    return [price, (total * (highest < 3)).mean()]
+
+
+@costs(GRID, launches=6, passes=12.5)
+def padded_stencils(xp, x):
+    for mode in ("edge", "wrap", "reflect") * 2:
+        wide = xp.pad(x, 1, mode)
+        x = x + (wide[2:, 1:-1] + wide[:-2, 1:-1] + wide[1:-1, 2:] + wide[1:-1, :-2] - 4 * x) / 8
+    return [x]
+
+
+@costs(GRID, launches=4, passes=8)
+def change_since_a_copy(xp, x):
+    for _ in range(4):
+        before = x.copy()
+        x[1:-1] = (before[2:] + before[:-2]) / 2
+        float(abs(x - before).max())
+    return [x]
+
+
 @costs(GRID, GRID, GRID, GRID, launches=1, passes=7)
 def adam(xp, x, mean, spread, slope):
     mean *= 0.8
