@@ -225,7 +225,7 @@ def far_neighbours(s):
 
 def padded(s):
     a, axis = s.field(), s.axis()
-    mode = s.pick(["constant", "edge", "wrap"])
+    mode = s.pick(["constant", "edge", "wrap", "reflect", "symmetric"])
     points = [s.at("p", {axis: item}, "1:-1") for item in ("2:", ":-2")]
     return [f"p = xp.pad({a}, 1, '{mode}')", s.give(a, s.mix(a, _average(s, points)))]
 

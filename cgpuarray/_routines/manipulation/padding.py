@@ -1,4 +1,4 @@
-"""Padding. The padded array is written once; then its margins are filled, one axis at a time."""
+"""Padding. Margins that repeat the array are joined to it; others are filled one axis at a time."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from ... import _core
-from ..._base.arguments import ArrayLike, is_exact, on_host
+from ..._base.arguments import ArrayLike, along, is_exact, on_host
 from ..._core import asarray, ndarray
-from ..creation.grids import open_grid
 from ..creation.ranges import linspace
 from ..math import ufuncs as uf
 from ..statistics.quantiles import median
@@ -81,24 +80,31 @@ def _constant(value: Any, dtype: np.dtype[Any]) -> Any:
     return cell[0]
 
 
-def _sources(length: int, before: int, after: int, mode: str) -> ndarray:
-    """For each place along a padded axis, the index of the element that it repeats."""
-    index = _core._iota(before + length + after) - before
-    if mode == "edge" or length == 1:
-        return _core.clip(index, 0, length - 1)
+def _margins(length: int, before: int, after: int, mode: str) -> tuple[slice, slice]:
+    """The elements that the margins of an axis repeat, where those are shorter than it."""
+    if mode == "edge":
+        return slice(min(before, 1)), slice(length - min(after, 1), None)
     if mode == "wrap":
-        return index % length
-    mirror = 2 * length - (2 if mode == "reflect" else 1)
-    index = index % (mirror if mode == "reflect" else mirror + 1)
-    return uf.minimum(index, mirror - index)
+        return slice(length - before, None), slice(after)
+    skip = int(mode == "reflect")
+    head = slice(before + skip - 1 - length, skip - 1 - length, -1)
+    return head, slice(-1 - skip, -1 - skip - after, -1)
 
 
-def _gathered(x: ndarray, widths: _Widths, mode: str) -> ndarray:
-    """The padded array as one deferred gather."""
+def _joined(x: ndarray, widths: _Widths, mode: str) -> ndarray:
+    """`x` between views of itself. A stencil reads through that, as it does through a roll."""
     if x.flags.fnc:
-        return _gathered(x.T, widths[::-1], mode).T
-    indices = [_sources(n, *pair, mode) for n, pair in zip(x.shape, widths, strict=True)]
-    return x[tuple(open_grid(indices))]
+        return _joined(x.T, widths[::-1], mode).T
+    if not any(map(any, widths)):
+        return x.copy()
+    for axis, pair in enumerate(widths):
+        if any(pair):
+            ends = [x[along(axis, part)] for part in _margins(x.shape[axis], *pair, mode)]
+            if mode == "edge" and max(pair) > 1:
+                shapes = [(*x.shape[:axis], n, *x.shape[axis + 1 :]) for n in pair]
+                ends = list(map(_core.broadcast_to, ends, shapes))
+            x = _core._concatenate([ends[0], x, ends[1]], axis, None)
+    return asarray(x, order="C")
 
 
 # The next functions fill line[:start] and line[stop:] from what lies between.
@@ -150,7 +156,7 @@ def _fill_margins(line: ndarray, start: int, stop: int, mode: str, option: Any) 
         _ramp(line, start, stop, option)
     elif mode in _STATISTICS:
         _summarize(line, start, stop, mode, option)
-    elif mode == "edge" or stop - start == 1:
+    elif stop - start == 1:
         line[:start], line[stop:] = line[start : start + 1], line[stop - 1 : stop]
     else:
         _repeat(line, start, stop, mode, odd=option == "odd")
@@ -171,13 +177,15 @@ def _framed(x: ndarray, widths: _Widths, fill: Any = None) -> ndarray:
 
 
 def _pad_by_mode(x: ndarray, widths: _Widths, mode: str, option: Any) -> ndarray:
-    small = x.size <= _SMALL
     if mode == "empty" or (x.size == 0 and mode != "constant"):
         return _framed(x, widths)
     if mode == "constant" and np.isscalar(option):
         return _framed(x, widths, _constant(option, x.dtype))
-    if small and x.ndim and mode in ("edge", "wrap", "reflect", "symmetric") and option != "odd":
-        return _gathered(x, widths, mode)
+    repeats = mode in ("wrap", "reflect", "symmetric") and option != "odd"
+    if mode == "edge" or (
+        repeats and all(max(w) < n for w, n in zip(widths, x.shape, strict=True))
+    ):
+        return _joined(x, widths, mode)
 
     if mode in ("constant", "linear_ramp"):
         options = _pairs(option, x.ndim)
@@ -186,7 +194,9 @@ def _pad_by_mode(x: ndarray, widths: _Widths, mode: str, option: Any) -> ndarray
     else:
         options = [option] * x.ndim
     padded, interior = _framed(x, widths), _interior(x, widths)
-    if not small:  # Fused with the margins, the copy would test each element against each of them.
+    if (
+        x.size > _SMALL
+    ):  # Fused with the margins, the copy would test each element against each of them.
         _core.evaluate(padded)
     for axis, inside in enumerate(interior):
         # The corners are left to the later axes, which fill them from these margins.

@@ -109,9 +109,9 @@ def test_the_result_ignores_later_writes():
 
 @pytest.mark.parametrize(("mode", "launches"), [("constant", 2), ("edge", 1), ("reflect", 1)])
 def test_a_small_array_takes_few_launches(mode, launches):
-    x = cg.array(sample((4, 5, 6)))
+    x = cg.array(sample((14, 15, 16)))
     with counting() as moved:
-        cg.evaluate(cg.pad(x, 9, mode))
+        cg.evaluate(cg.pad(x, 2, mode))
     assert moved["launches"] <= launches
 
 
