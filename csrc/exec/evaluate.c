@@ -215,11 +215,11 @@ cg_fuse_check(cg_stream *stream)
 
         /* One that nothing else holds is dropped even on failure, or it would fail every wait. */
         for (cg_list *link = stream->unchecked.prev;
-             status != CG_OK && link != &stream->unchecked;) {
+             status != CG_OK && status != CG_ERR_RAISED && link != &stream->unchecked;) {
             cg_value *value = CG_LIST_ITEM(link, cg_value, check);
 
             link = link->prev;
-            if (value->refs == 1)
+            if (value->refs == 1 && !cg_lineage_check_is_shared(&value->lineage))
                 cg_unwatch(value);
         }
         CG_TRY(status);

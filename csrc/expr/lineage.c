@@ -100,6 +100,19 @@ cg_lineage_computed(cg_lineage *lineage, cg_stream *stream)
     lineage->check = NULL;
 }
 
+bool
+cg_lineage_check_is_shared(const cg_lineage *lineage)
+{
+    const cg_check *check = lineage->check;
+    const cg_list *head = list_at(cg_device_index(check->stream->device));
+
+    CG_LIST_EACH(link, head)
+        if (link != &lineage->link &&
+            CG_LIST_ITEM(link, cg_lineage, link)->spoils & cg_check_bit(check))
+            return true;
+    return false;
+}
+
 void
 cg_lineage_forget(cg_lineage *lineage)
 {

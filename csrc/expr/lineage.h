@@ -53,6 +53,9 @@ void cg_lineage_record(cg_lineage *lineage, const struct cg_call *call,
 /* Says that a kernel which computes all of the value has just been queued on `stream`. */
 void cg_lineage_computed(cg_lineage *lineage, cg_stream *stream);
 
+/* Whether another lineage awaits the check that this one's operation makes. */
+bool cg_lineage_check_is_shared(const cg_lineage *lineage);
+
 /* Leaves it with no checks and no faults, as is due before its memory goes. */
 void cg_lineage_forget(cg_lineage *lineage);
 

@@ -328,6 +328,31 @@ def test_a_check_that_is_given_up_halfway_leaves_its_slot_clean():
     assert done.stdout == f"{[10.0 * MANY, 11.0 * MANY]}\n"
 
 
+def test_a_failed_wait_keeps_the_checks_that_are_shared_or_only_interrupted():
+    run_python(f"""
+        import numpy as np, pytest, cgpuarray as cg
+        from cgpuarray import _core
+
+        def fail_a_read(kind, error):
+            _core._forget_kernels()
+            _core._arm_failure(kind, 0, kind == "compile")
+            with pytest.raises(error):
+                cg.asarray(np.ones(999)).get()
+            _core._disarm_failure()
+
+        _core._watch()
+        x, i = cg.asarray({TABLE}), cg.asarray(np.full(400, 7).view(float)).view(int)
+        with cg.fusion(True):
+            x[i]
+            y, other_readers = x[i], [i + k for k in range(40)]
+            fail_a_read("compile", RuntimeError)
+            pytest.raises(IndexError, y.get)
+            x[i]
+            fail_a_read("signal", KeyboardInterrupt)
+            pytest.raises(IndexError, cg.synchronize)
+    """)
+
+
 def test_what_was_never_raised_is_printed_at_exit():
     program = """import cgpuarray as cg
 x = cg.zeros(3)
