@@ -4,6 +4,7 @@ import functools
 import operator
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -126,6 +127,7 @@ class ElementwiseKernel(Versioned):
         if stream is not None:
             with devices._on_stream(stream):
                 return self(*args, size=size, block_size=block_size)
+        size = None if size == -1 else size
         kinds = tuple([x.dtype if isinstance(x, ndarray) else type(x) for x in args])
         try:
             # A dtype equals the type of its scalars, but hashes differently.
@@ -133,6 +135,8 @@ class ElementwiseKernel(Versioned):
         except KeyError:
             args = user_code.convert(self.name, self._code.parameters, args)
             slots = user_code.resolve(self.name, self._code.parameters, args)
+            if any(s.parameter.raw and x is None for s, x in zip_longest(slots, args)):
+                return self(*_with_raw_outputs(slots, args, size), size=size, block_size=block_size)
             has_shape = any(
                 s.is_looped and isinstance(x, ndarray) for s, x in zip(slots, args, strict=False)
             )
@@ -140,8 +144,6 @@ class ElementwiseKernel(Versioned):
             program = None if _measured(self._code) else _program(self._code, slots, ())
             kinds = tuple([x.dtype if isinstance(x, ndarray) else type(x) for x in args])
             self._programs[kinds] = slots, program, has_shape
-        if size == -1:
-            size = None
         if size is not None:
             size = operator.index(size)
             if has_shape:
@@ -175,6 +177,21 @@ def _measured(code: _Code) -> tuple[str, ...]:
     text = " ".join([code.loop_prep, code.operation, code.after_loop])
     names = ["_ind", *(p.name for p in code.parameters if p.raw)]
     return tuple(x for x in names if re.search(rf"\b{x}\s*\.\s*(shape|strides|ndim|get)\b", text))
+
+
+def _with_raw_outputs(slots: tuple[Slot, ...], args: tuple[Any, ...], size: Any) -> list[Any]:
+    """Make those that were not given, in the shape of the loop."""
+    pairs = list(zip_longest(slots, args))
+    arrays = [(s, x) for s, x in pairs if isinstance(x, ndarray)]
+    looped = [x.shape for s, x in arrays if s.is_looped]
+    shape, like = (
+        np.broadcast_shapes(*looped) if size is None else size,
+        arrays[0][1] if arrays else None,
+    )
+    return [
+        _core.empty(shape, s.dtype, like=like) if s.parameter.raw and x is None else x
+        for s, x in pairs
+    ]
 
 
 def _with_shapes(

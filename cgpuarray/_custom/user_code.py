@@ -106,7 +106,7 @@ def resolve(name: str, parameters: Sequence[Parameter], args: Sequence[Any]) -> 
     for p, x in pairs:
         if isinstance(x, ndarray) and types.setdefault(p.type, x.dtype) != x.dtype:
             raise TypeError(f"'{p.type} {p.name}' of {name} needs {types[p.type]}, not {x.dtype}")
-        if p.raw and not isinstance(x, ndarray):
+        if p.raw and not (p.output or isinstance(x, ndarray)):
             raise ValueError(f"the raw parameter {p.name} of {name} needs an array")
     for p, _ in pairs:
         if p.type not in types:

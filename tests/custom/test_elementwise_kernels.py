@@ -232,3 +232,14 @@ def test_cudas_own_functions_exist_on_both_devices(dtype):
     )
     got = Kernel("T x", ", ".join(f"T r{k}" for k in range(len(wanted))), code)(x)
     assert_same(got, tuple(np.asarray(v, dtype) for v in wanted.values()), tolerance(dtype))
+
+
+def test_a_raw_output_is_made_in_the_shape_of_the_loop():
+    x = cg.arange(6.0).reshape(2, 3)
+    looped = cg.ElementwiseKernel("T x", "raw T y", "y[5 - i] = x")
+    sized = cg.ElementwiseKernel("raw T x", "raw T y", "y[i] = x[i + 1]")
+    for _ in range(2):
+        assert looped(x).tolist() == [[5, 4, 3], [2, 1, 0]]
+        assert sized(x, size=3).tolist() == [1, 2, 3]
+    with pytest.raises(ValueError, match="needs size="):
+        sized(x)
