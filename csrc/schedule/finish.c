@@ -211,7 +211,6 @@ cg_finish_plan(cg_planner *p, cg_plan *plan)
         CG_TRY(cg_prepare_step(p, p->drafts[drafts[s]], &plan->memory, step));
     }
     list_leftovers(p, plan);
-    void cg_dump(cg_planner *);
     plan->cut = p->end > p->first ? p->end : 0;
     return CG_OK;
 }
