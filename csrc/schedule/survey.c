@@ -448,14 +448,14 @@ core_of(const cg_planner *p, int v)
                                                                            : core;
 }
 
-/* A padded array is costly for the sake of its core. If that is read later too, it is the one to
- * store. */
+/* A padded array may be costly only for the sake of its core, which is then the one to store. That
+ * has the shape of the arrays around it, so it can share their steps, and they may read it too. */
 static bool
 stays_costly(cg_planner *p, int v, const usage *use)
 {
     const int core = core_of(p, v);
 
-    if (core == CG_NOBODY || is_in_memory(p, core) || cg_last_reader(&p->notes[core]) <= v)
+    if (core == CG_NOBODY || is_in_memory(p, core))
         return true;
     p->notes[core].own = true;
     p->notes[core].own = p->notes[core].costly = !is_costly(p, v, use);
