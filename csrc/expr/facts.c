@@ -165,7 +165,28 @@ facts_of(interval x, cg_dtype dtype)
     x = cast(x, dtype);
     if (!cg_is_integer(dtype) || x.high > INT64_MAX)
         return CG_NO_FACTS;
-    return (cg_facts){0, dtype, (int64_t)x.low, (int64_t)x.high};
+    return (cg_facts){0, dtype, (int64_t)x.low, (int64_t)x.high, false};
+}
+
+/* Whether it is `arange`, or distinct integers moved by one number. In int64 that joins none. */
+static bool
+gives_distinct(const cg_call *call, cg_positions at)
+{
+    const cg_input *first = &call->inputs[0];
+
+    if (at.ndim != 1 || call->dtype != CG_INT64 || first->dtype != CG_INT64 ||
+        first->as != CG_INT64 || (first->kind != CG_ARG_INDEX && first->kind != CG_ARG_VALUE))
+        return false;
+    if (call->op != CG_OP_COPY && ((call->op != CG_OP_ADD && call->op != CG_OP_SUBTRACT) ||
+                                   call->inputs[1].kind != CG_ARG_SCALAR))
+        return false;
+
+    const int64_t stride = first->strides[axis_at(at, 0)];
+    if (first->kind == CG_ARG_INDEX)
+        return stride == 1;
+    return stride != 0 && (stride | first->offset) % 8 == 0 &&
+           first->storage->value->lineage.facts.are_distinct &&
+           !cg_storage_is_exposed(first->storage);
 }
 
 /* For either argument held fixed, no two values of the other give the same result. */
@@ -222,6 +243,7 @@ cg_facts_of_call(const cg_call *call, const cg_reduction *reduction, cg_position
     for (int d = 0; d < at.ndim; d++)
         identity = mix(identity, (uint64_t)at.shape[axis_at(at, d)]);
     facts.identity = identity;
+    facts.are_distinct = gives_distinct(call, at);
     return facts;
 }
 
@@ -250,6 +272,24 @@ void
 cg_array_note_range(const cg_array *array, int64_t low, int64_t high)
 {
     array->storage->value->lineage.facts = facts_of((interval){low, high}, array->layout.dtype);
+}
+
+void
+cg_array_note_positions(const cg_array *array, int64_t high)
+{
+    cg_array_note_range(array, 0, high);
+    array->storage->value->lineage.facts.are_distinct = array->layout.dtype == CG_INT64;
+}
+
+bool
+cg_array_has_distinct_indices(const cg_array *array)
+{
+    const cg_facts *facts = &array->storage->value->lineage.facts;
+    const cg_layout *layout = &array->layout;
+
+    return facts->are_distinct && facts->low >= 0 && layout->dtype == CG_INT64 &&
+           layout->ndim == 1 && layout->strides[0] != 0 && cg_layout_is_aligned(layout) &&
+           !cg_storage_is_exposed(array->storage);
 }
 
 void

@@ -14,6 +14,7 @@ typedef struct cg_facts {
     uint64_t identity;
     cg_dtype dtype; /* As elements of this, all lie from `low` to `high`; or CG_NO_DTYPE. */
     int64_t low, high;
+    bool are_distinct; /* As those elements, no two are equal. */
 } cg_facts;
 
 #define CG_NO_FACTS ((cg_facts){.dtype = CG_NO_DTYPE})
@@ -43,10 +44,16 @@ uint64_t cg_input_identity(const struct cg_input *input, cg_positions at, uint64
 /* For a new array that is all of its storage: notes that its integers lie from `low` to `high`. */
 void cg_array_note_range(const cg_array *array, int64_t low, int64_t high);
 
-/* The same for one whose elements were all picked from `from`. */
+/* The same for one whose integers lie from 0 to `high`, and all differ. */
+void cg_array_note_positions(const cg_array *array, int64_t high);
+
+/* Whether it is a vector of indices that are known to differ, and none of which is negative. */
+bool cg_array_has_distinct_indices(const cg_array *array);
+
+/* Like cg_array_note_range, for one whose elements were all picked from `from`. */
 void cg_array_note_subset(const cg_array *array, const cg_array *from);
 
-/* The same for one that was filled from `host`, unless it is too large to be worth a look. */
+/* Likewise, for one that was filled from `host`, unless it is too large to be worth a look. */
 void cg_array_note_contents(const cg_array *array, const void *host);
 
 #endif

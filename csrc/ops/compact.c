@@ -313,7 +313,7 @@ pick(const cg_array *mask, const cg_array *values, cg_array *result)
     if (work.total > 0 && values != NULL)
         cg_array_note_subset(result, values);
     else if (work.total > 0)
-        cg_array_note_range(result, 0, work.size - 1);
+        cg_array_note_positions(result, work.size - 1);
     return CG_OK;
 }
 

@@ -135,6 +135,51 @@ def test_the_last_of_repeated_indices_wins(count, length):
     compare(scenario, sample(length), sample((length, 3)), index, sample(count))
 
 
+DISTINCT = [
+    lambda xp, x: xp.arange(3, 2000)[::-2],
+    lambda xp, x: xp.nonzero(x > 0)[0],
+    lambda xp, x: xp.argsort(x),
+]
+
+
+@pytest.mark.parametrize("indices", DISTINCT)
+def test_indices_that_differ_by_construction_are_assigned_in_one_launch(indices):
+    host = sample(3000, "float64")
+    x, want = cg.asarray(host), indices(np, host)
+    places, values = indices(cg, x), cg.asarray(host[: len(want)] + 1)
+    cg.evaluate(places)
+    with counting() as moved:
+        x[places] = values
+        cg.evaluate(x)
+    assert moved["launches"] == 1
+    host[want] = values.get()
+    assert_same(x, host)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        "i[1:] = i[:-1] // 2",
+        "i //= 4",
+        "i.put([5, 6], 7)",
+        "i = i - 1500",
+        "i = i.view('int32')[:3000]",
+        "i = xp.broadcast_to(i[:1], 3000)",
+        "i = xp.broadcast_to(i[:1], 3000) + 1",
+        "i = xp.argsort(xp.stack([i[:1500], i[:1500]])).ravel()",
+    ],
+)
+def test_indices_that_differed_once_may_repeat(spoil):
+    def scenario(xp):
+        scope = {"xp": xp, "i": xp.arange(3000)}
+        exec(spoil, scope)
+        x = xp.zeros(3000 if "- 1500" not in spoil else 1500)
+        x[scope["i"]] = xp.arange(3000.0)
+        return x
+
+    compare(scenario)
+
+
 def test_a_small_assignment_is_one_launch():
     x, index = cg.array(sample(1000)), cg.array(sample(1000, "int64"))
     with counting() as moved_by:

@@ -124,7 +124,9 @@ cg_sort(const cg_array *array, bool descending, cg_array *values, cg_array *indi
         cg_job_close(&job, on_chip ? sort_on_chip(&job, &s) : sort_by_radix(&job, &s), results, 2));
     if (values != NULL)
         cg_array_note_subset(values, array);
-    if (indices != NULL)
+    if (indices != NULL && s.rows == 1)
+        cg_array_note_positions(indices, cg_max(length - 1, 0));
+    else if (indices != NULL)
         cg_array_note_range(indices, 0, cg_max(length - 1, 0));
     return CG_OK;
 }

@@ -3,6 +3,7 @@
 
 #include "array/view.h"
 #include "base/text.h"
+#include "expr/facts.h"
 #include "python/dtype.h"
 #include "python/hooks.h"
 #include "runtime/bad_index.h"
@@ -183,8 +184,11 @@ finish(cg_py_key *key)
                          index->axis, cg_indexer_names[selection->indexer]);
             return -1;
         }
-        if (index->array.storage != NULL)
+        if (index->array.storage != NULL) {
+            selection->unique |= cg_array_has_distinct_indices(&index->array) &&
+                                 cg_layout_size(&index->array.layout) == size;
             continue;
+        }
         PyObject *uploaded = cg_py_upload_indices((PyArrayObject *)key->owners[k],
                                                   selection->indexer, index, 0, &distinct);
         if (uploaded == NULL)
