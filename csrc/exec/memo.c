@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "base/stats.h"
 
-enum { BUCKETS = 4096, MOST_MEMOS = 4096, MOST_BYTES = 64 << 20 };
+enum { BUCKETS = 1 << 14, MOST_BYTES = 64 << 20 };
 
 static cg_memo *buckets[BUCKETS];
 static cg_list by_age = {&by_age, &by_age};
@@ -92,7 +92,7 @@ remember(const cg_graph *graph, uint64_t hash, cg_memo **remembered)
     memo->key.numbers =
         memcpy(memo->key.vertices + graph->count, graph->numbers, number_bytes(graph));
     memo->kernels = (const cg_kernel **)(memo->key.numbers + graph->number_count);
-    while (count > 1 && (count >= MOST_MEMOS || bytes + memo->bytes > MOST_BYTES) &&
+    while (count > 1 && bytes + memo->bytes > MOST_BYTES &&
            CG_LIST_ITEM(by_age.next, cg_memo, link)->pins == 0)
         forget_oldest();
     memo->next = buckets[hash % BUCKETS];
