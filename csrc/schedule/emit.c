@@ -331,10 +331,12 @@ is_worth_storing(cg_planner *p, int v)
     if (note->worth == 0) {
         const cg_cone cone = cg_cone_of(p, v);
         const bool slow = cone.work > 2 * CG_WORK_PER_BYTE * cg_itemsize(p->vertices[v].dtype);
+        /* A store and a load cost two arrays. The bound lies clear of that, or a border would tip a
+         * formula one way and its operands the other, and those would all be stored. */
+        const bool wide = 10 * cone.input_bytes >= 24 * p->vertices[v].bytes;
         const bool worth = note->expansion     ? slow && cone.input_bytes > 0
                            : cg_is_small(p, v) ? cone.work > CG_LOAD_WORK && note->depth > 0
-                                               : slow || cone.nodes > 2 * CG_FEW_NODES ||
-                                                     cone.input_bytes >= 2 * p->vertices[v].bytes;
+                                               : slow || cone.nodes > 2 * CG_FEW_NODES || wide;
 
         note->worth = worth && !p->terms.frugal ? 1 : -1;
     }

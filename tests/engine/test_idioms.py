@@ -88,6 +88,19 @@ def padded_stencils(xp, x):
     return [x]
 
 
+@costs(GRID, passes=26)
+def avalanche(xp, x):
+    grains = (x * 9).astype("int64")
+    for _ in range(6):
+        spilled = grains // 4
+        grains %= 4
+        grains[1:] += spilled[:-1]
+        grains[:-1] += spilled[1:]
+        grains[:, 1:] += spilled[:, :-1]
+        grains[:, :-1] += spilled[:, 1:]
+    return [grains]
+
+
 @costs(GRID, launches=4, passes=8)
 def change_since_a_copy(xp, x):
     for _ in range(4):

@@ -76,7 +76,7 @@ def snapshots(xp, u):
         (insulated_plate, [(19, 23), (150, 270)], "float64", 2),
         (ghost_cells, [(11, 9), (141, 259)], "float32", 2),
         (two_species_on_a_torus, [(9, 14), (160, 250)], "float32", 2),
-        (staggered_fields, [(17, 21), (140, 260)], "float64", 9),
+        (staggered_fields, [(17, 21), (140, 260)], "float64", 6),
         (block, [(6, 7, 8), (23, 40, 50)], "float32", 2),
         (snapshots, [(12, 13), (130, 250)], "float64", 2),
     ],
