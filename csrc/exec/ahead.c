@@ -124,18 +124,13 @@ static cg_status
 find_missing(const cg_request *request, cg_shortage *missing)
 {
     cg_window *window = NULL;
-    cg_memo *memo, *fused;
 
     missing->count = 0;
     CG_LIST_EACH(link, &queue)
         cg_find_kernels(CG_LIST_ITEM(link, queued, link)->memo, cause.stream->device, missing);
     if (missing->count > 0 && request->stream == cause.stream && request->occasion == CG_ON_DEMAND)
         CG_TRY(cg_window_gather(request, &window));
-    if (window == NULL)
-        return CG_OK;
-    CG_TRY(cg_choose_plan(window, cause.stream->device, &memo, &fused));
-    cg_find_kernels(memo, cause.stream->device, missing);
-    return CG_OK;
+    return window != NULL ? cg_foresee_kernels(window, cause.stream->device, missing) : CG_OK;
 }
 
 static cg_status

@@ -22,6 +22,9 @@ cg_status cg_choose_plan(cg_window *window, cg_device *device, cg_memo **memo, c
 /* Sets the plan's kernels that are in memory, and adds the others to `missing`. */
 void cg_find_kernels(cg_memo *memo, const cg_device *device, cg_shortage *missing);
 
+/* The same for the plan that cg_choose_plan will give, once the window's turn has come. */
+cg_status cg_foresee_kernels(cg_window *window, cg_device *device, cg_shortage *missing);
+
 /* Releases the GIL, and so returns CG_RETRY on success. */
 cg_status cg_build_missing(cg_device *device, const cg_shortage *missing);
 
