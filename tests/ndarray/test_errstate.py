@@ -31,6 +31,8 @@ CASES = [
     (lambda xp, a, b: a // b, [(7, 2), (7, 0), (-(2**63), -1)]),
     (lambda xp, a, b: a.astype(np.int32), [(1.5, 0), (NAN, 0), (1e10, 0)]),
     (lambda xp, a, b: a.astype(np.float32), [(1.5, 0), (1e300, 0), (INF, 0)]),
+    (lambda xp, a, b: xp.asarray(a, np.int32), [(1.5, 0), (NAN, 0)]),
+    (lambda xp, a, b: (b.__setitem__(..., a), b)[1], [(1.5, 0), (NAN, 0)]),
     (lambda xp, a, b: np.sum(a), [(1.0, 0), (1e308, 0), (INF, 0)]),
     (lambda xp, a, b: a.cumprod(), [(2.0, 0), (1e200, 0)]),
     (lambda xp, a, b: a @ b, [(2.0, 2.0), (1e200, 1e200)]),

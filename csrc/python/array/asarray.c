@@ -46,7 +46,7 @@ as_requested(PyObject *object, request wanted)
                             Py_TYPE(object)->tp_name);
     if (!cg_py_is_array(object))
         return cg_py_to_device(object, wanted.dtype, wanted.order);
-    copy = cg_py_copy_as(object, wanted.dtype, wanted.order);
+    copy = cg_py_trapped_cast(object, wanted.dtype, wanted.order);
     return wanted.subok ? cg_py_keep_type(copy, object) : copy;
 }
 

@@ -3,7 +3,6 @@
 
 #include "array/view.h"
 #include "python/args.h"
-#include "python/array/traps.h"
 #include "python/dtype.h"
 #include "python/hooks.h"
 
@@ -43,9 +42,7 @@ array_astype(CG_PY_PARAMETERS)
     subok |= cg_py_is_plain_array(self);
     if (!copy && subok && dtype == from && cg_layout_has_order(cg_py_layout(self), order))
         return Py_NewRef(self);
-    result = cg_py_copy_as(self, dtype, order);
-    if (dtype != from && !same_value)
-        result = cg_py_trap(result, "cast", &self, 1, NULL);
+    result = (same_value ? cg_py_copy_as : cg_py_trapped_cast)(self, dtype, order);
     if (result != NULL && same_value && dtype != from && dtype != CG_BOOL)
         Py_SETREF(result, cg_py_hook_same_value(self, result));
     return subok ? keep_kind(result, self) : result;

@@ -4,6 +4,7 @@
 #include "exec/fuse.h"
 #include "ops/host.h"
 #include "python/args.h"
+#include "python/array/traps.h"
 #include "python/dtype.h"
 #include "python/hooks.h"
 
@@ -33,6 +34,14 @@ cg_py_copy_as(PyObject *array, cg_dtype dtype, cg_order order)
         cg_py_check(cg_layout_like(&layout, &from.layout, dtype, order)) < 0)
         return NULL;
     return cg_py_wrap(cg_copy(&(cg_operand){.array = &from}, &layout, &copy), &copy);
+}
+
+PyObject *
+cg_py_trapped_cast(PyObject *array, cg_dtype dtype, cg_order order)
+{
+    PyObject *copy = cg_py_copy_as(array, dtype, order);
+
+    return dtype == cg_py_layout(array)->dtype ? copy : cg_py_trap(copy, "cast", &array, 1, NULL);
 }
 
 static bool
@@ -260,6 +269,11 @@ check_stored(cg_operand *operand, cg_dtype dtype)
 int
 cg_py_stored_operand_from(PyObject *object, cg_dtype dtype, cg_py_operand *operand)
 {
+    const bool casts = cg_py_is_array(object) && cg_py_layout(object)->dtype != dtype;
+    const int trapping = casts ? cg_py_is_trapping() : 0;
+
+    if (trapping != 0)
+        return hold(trapping > 0 ? cg_py_trapped_cast(object, dtype, CG_ORDER_K) : NULL, operand);
     if (cg_py_operand_from(object, dtype, operand) < 0)
         return -1;
     if (check_stored(&operand->operand, dtype) == 0)

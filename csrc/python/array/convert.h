@@ -66,6 +66,9 @@ PyObject *cg_py_to_device(PyObject *object, cg_dtype dtype, cg_order order);
 /* A deferred copy of a device array, as by astype with unsafe casting. */
 PyObject *cg_py_copy_as(PyObject *array, cg_dtype dtype, cg_order order);
 
+/* The same, with the checks that errstate asks of a cast. */
+PyObject *cg_py_trapped_cast(PyObject *array, cg_dtype dtype, cg_order order);
+
 /* A NumPy array with a copy of the elements. */
 PyArrayObject *cg_py_download(PyObject *array, cg_order order);
 
