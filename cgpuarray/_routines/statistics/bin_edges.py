@@ -89,21 +89,30 @@ def even_edges(dtype: np.dtype[Any], low: Any, high: Any, count: int) -> np.ndar
     return (_cached_edges if small else _cached_edges.__wrapped__)(dtype, low, high, count)
 
 
+@functools.lru_cache(maxsize=32)
+def _ruler(edges: bytes, dtype: np.dtype[Any]) -> tuple[np.ndarray[Any, Any], Any] | None:
+    """The edges as values are compared with them, and the bins to a unit; None if not even."""
+    wide = np.frombuffer(edges, dtype).astype(working_dtype(dtype))
+    count = wide.size - 1
+    with np.errstate(all="ignore"):
+        scale = wide.dtype.type(count) / (wide[-1] - wide[0])
+        estimates = np.floor((wide - wide[0]) * scale + 0.5)
+        wide[-1] = np.nextafter(wide[-1], np.inf)  # The last bin includes its right edge.
+    return (wide, scale) if count < 2**24 and (estimates == np.arange(count + 1)).all() else None
+
+
 def _by_nearest_edge(x: ndarray, edges: np.ndarray[Any, Any]) -> ndarray | None:
     """Estimate the nearest edge by arithmetic, and see on which side of it the value lies.
 
     The estimate never falls as the value rises, so it is good for all values if it is right at each
     edge. If it is not, as for edges that are far from even, the result is None.
     """
-    count, dtype = edges.size - 1, working_dtype(edges.dtype)
-    wide = edges.astype(dtype)
-    with np.errstate(all="ignore"):
-        scale = dtype.type(count) / (wide[-1] - wide[0])
-        estimates = np.floor((wide - wide[0]) * scale + 0.5)
-        wide[-1] = np.nextafter(wide[-1], np.inf)  # The last bin includes its right edge.
-    if count >= 2**24 or not (estimates == np.arange(count + 1)).all():
+    count = edges.size - 1
+    ruler = (_ruler if count <= _FEW_BINS else _ruler.__wrapped__)(edges.tobytes(), edges.dtype)
+    if ruler is None:
         return None
-    values = x.astype(dtype, copy=False)
+    wide, scale = ruler
+    values = x.astype(wide.dtype, copy=False)
     nearest = (values - wide[0]) * scale + 0.5
     nearest = where(nearest < count, nearest, count)  # NaN goes past the last bin.
     number = where(nearest > 0, nearest, 0).astype(np.int32)
