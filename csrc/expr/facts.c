@@ -287,7 +287,7 @@ cg_array_has_distinct_indices(const cg_array *array)
     const cg_facts *facts = &array->storage->value->lineage.facts;
     const cg_layout *layout = &array->layout;
 
-    return facts->are_distinct && facts->low >= 0 && layout->dtype == CG_INT64 &&
+    return facts->are_distinct && facts->dtype == layout->dtype && facts->low >= 0 &&
            layout->ndim == 1 && layout->strides[0] != 0 && cg_layout_is_aligned(layout) &&
            !cg_storage_is_exposed(array->storage);
 }

@@ -29,8 +29,7 @@ cg_lineage_init(cg_lineage *lineage)
     lineage->target = NULL;
     lineage->link.next = NULL;
     lineage->check = NULL;
-    lineage->facts.identity = 0;
-    lineage->facts.dtype = CG_NO_DTYPE;
+    lineage->facts = CG_NO_FACTS;
 }
 
 static inline bool
