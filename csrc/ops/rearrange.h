@@ -4,8 +4,8 @@
 
 #include "expr/array.h"
 
-/* np.roll, deferred, with one shift (of any sign and size) for each dimension. */
-cg_status cg_roll(const cg_array *array, const int64_t *shifts, cg_array *result);
+/* np.roll, deferred, along one axis, by a shift of any sign and size. */
+cg_status cg_roll(const cg_array *array, int axis, int64_t shift, cg_array *result);
 
 /* np.concatenate of one array or more along `axis`, which is in range for the first, cast
  * unsafely to `dtype`. Checks that the shapes agree. */

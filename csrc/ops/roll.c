@@ -20,39 +20,23 @@ move_part(const cg_array *from, const cg_array *to, int axis, int64_t source, in
     return cg_assign(&place, &(cg_operand){.array = &part}, NULL);
 }
 
-/* `shift` lies strictly between 0 and the length. */
-static cg_status
-roll_axis(const cg_array *from, int axis, int64_t shift, cg_array *result)
-{
-    const int64_t rest = from->layout.shape[axis] - shift;
-
-    result->storage = NULL;
-    CG_TRY(cg_layout_like(&result->layout, &from->layout, from->layout.dtype, CG_ORDER_K));
-    CG_TRY(cg_fuse_blank(from->storage->device, result));
-    cg_status status = move_part(from, result, axis, 0, shift, rest);
-    if (status == CG_OK)
-        status = move_part(from, result, axis, rest, 0, shift);
-    return cg_drop_on_failure(status, result);
-}
-
 cg_status
-cg_roll(const cg_array *array, const int64_t *shifts, cg_array *result)
+cg_roll(const cg_array *array, int axis, int64_t shift, cg_array *result)
 {
+    const int64_t length = array->layout.shape[axis];
     cg_array from;
-    bool moved = false;
 
-    result->storage = NULL;
+    /* Python code may reshape the array, once the GIL is released. */
     cg_borrow(&from, array);
-    for (int d = 0; d < from.layout.ndim && cg_layout_size(&from.layout) > 0; d++) {
-        const int64_t length = from.layout.shape[d], shift = (shifts[d] % length + length) % length;
-
-        if (shift == 0)
-            continue;
-        const cg_status status = roll_axis(&from, d, shift, result);
-        cg_storage_release(moved ? from.storage : NULL);
-        CG_TRY(status);
-        cg_borrow(&from, result);
-        moved = true;
-    }
-    return moved ? CG_OK : cg_cast(&from, from.layout.dtype, CG_ORDER_K, result);
+    shift = cg_layout_size(&from.layout) > 0 ? shift % length : 0;
+    shift += shift < 0 ? length : 0;
+    if (shift == 0)
+        return cg_cast(&from, from.layout.dtype, CG_ORDER_K, result);
+    result->storage = NULL;
+    CG_TRY(cg_layout_like(&result->layout, &from.layout, from.layout.dtype, CG_ORDER_K));
+    CG_TRY(cg_fuse_blank(from.storage->device, result));
+    cg_status status = move_part(&from, result, axis, 0, shift, length - shift);
+    if (status == CG_OK)
+        status = move_part(&from, result, axis, length - shift, 0, shift);
+    return cg_drop_on_failure(status, result);
 }

@@ -148,15 +148,18 @@ def roll(a: ArrayLike, shift: Any, axis: Any = None) -> ndarray:
     The result is deferred, so a stencil written with `roll` fuses.
     """
     x = asarray(a)
-    if axis is None:
+    if axis is None and x.ndim != 1:
         return roll(x.ravel(), shift, 0).reshape(x.shape)
-    pairs: Any = [(shift, axis)]
-    if type(shift) is not int or type(axis) is not int:
-        pairs = np.broadcast(shift, axis)
-        if pairs.ndim > 1:
-            raise ValueError(f"shift and axis must be scalars or 1-d, not of shape {pairs.shape}")
+    axis = 0 if axis is None else axis
+    if type(shift) is type(axis) is int and shift.bit_length() < 64:
+        return _core._roll(x, shift, axis)
+    pairs = np.broadcast(shift, axis)
+    if pairs.ndim > 1:
+        raise ValueError(f"shift and axis must be scalars or 1-d, not of shape {pairs.shape}")
     shifts = [0] * x.ndim
     for distance, d in pairs:
         d = normalize_axis_index(operator.index(d), x.ndim)
         shifts[d] = (shifts[d] + int(distance)) % (x.shape[d] or 1)
-    return _core._roll(x, shifts)
+    for d, distance in enumerate(shifts):
+        x = _core._roll(x, distance, d) if distance else x
+    return x if any(shifts) else x.copy("K")

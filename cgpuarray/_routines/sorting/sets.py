@@ -247,7 +247,7 @@ def setxor1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> nda
     ordered = sort(concatenate((_members(ar1, assume_unique), _members(ar2, assume_unique))))
     starts = _starts_a_run(ordered)
     # The last element ends a run, as the first starts one.
-    return ordered[flatnonzero(starts & _core._roll(starts, (-1,)))]
+    return ordered[flatnonzero(starts & _core._roll(starts, -1, 0))]
 
 
 def setdiff1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> ndarray:

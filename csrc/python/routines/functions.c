@@ -174,20 +174,20 @@ matmul(CG_PY_PARAMETERS)
 static PyObject *
 roll(CG_PY_PARAMETERS)
 {
-    static const cg_py_signature signature = {"_roll", 2, 2, {"", ""}};
-    PyObject *given[2], *result;
+    static const cg_py_signature signature = {"_roll", 3, 3, {"", "", ""}};
+    PyObject *given[3], *result = NULL;
     cg_py_operand from;
-    cg_py_shape shifts;
     cg_array array;
+    int axis;
 
-    if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0 ||
-        cg_py_parse_shape(given[1], &shifts) < 0 || cg_py_array_operand_from(given[0], &from) < 0)
+    if (cg_py_parse(&signature, NULL, args, nargs, kwnames, given) < 0)
         return NULL;
-    if (shifts.ndim == from.array.layout.ndim)
-        result = cg_py_wrap(cg_roll(&from.array, shifts.lengths, &array), &array);
-    else
-        result = PyErr_Format(PyExc_ValueError, "%d shifts for an array of %d dimensions",
-                              shifts.ndim, from.array.layout.ndim);
+
+    const long long shift = PyLong_AsLongLong(given[1]);
+    if ((shift == -1 && PyErr_Occurred()) || cg_py_array_operand_from(given[0], &from) < 0)
+        return NULL;
+    if (cg_py_parse_axis(given[2], from.array.layout.ndim, &axis) == 0)
+        result = cg_py_wrap(cg_roll(&from.array, axis, shift, &array), &array);
     cg_py_operand_release(&from);
     return result;
 }
@@ -268,7 +268,7 @@ static PyMethodDef functions[] = {
                "matmul(x1, x2, /, out=None, *, axes=None, axis=None, keepdims=False, "
                "casting='same_kind', order='K', dtype=None, subok=True, signature=None)\n--\n\n"
                "Multiply matrices, stacks of matrices, or vectors."),
-    CG_PY_FAST("_roll", roll, "Roll an array, by one shift for each dimension."),
+    CG_PY_FAST("_roll", roll, "Roll an array, by a shift along an axis."),
     CG_PY_FAST("_concatenate", concatenate, "Join arrays along an axis, casting unsafely."),
     {0},
 };
