@@ -137,3 +137,11 @@ def test_an_empty_array_that_is_filled_in_pieces_is_not_loaded(seen):
         assert_same(out[0].view("int64"), before.get())
     else:
         assert round(profile.total.bytes_moved / x.nbytes) == 2
+
+
+def test_an_empty_array_keeps_what_a_transfer_wrote():
+    host, out = sample(3000, "float64"), cg.empty(3000)
+    out.set(host)
+    with cg.fusion(True):
+        out[1000:] = host[1000:] = 5
+    assert_same(out, host)

@@ -9,7 +9,7 @@ import subprocess
 import numpy as np
 import pytest
 from helpers import run_python
-from mutants.rules import DIRECT, FENCED, GPU_ONLY, RULES, THREADS
+from mutants.rules import DIRECT, FENCED, GPU_ONLY, INDEXING, RULES, THREADS
 from mutants.scratch import ROOT, VARIANTS
 from programs import checker
 from programs.builder import Statement
@@ -85,7 +85,14 @@ def test_every_mutation_still_applies():
     for edit in [*(rule.edit for rule in RULES), *itertools.chain(*VARIANTS.values())]:
         source = (ROOT / "csrc" / edit.file).read_text()
         assert edit.applied_to(source) != source
-    assert {rule.judge for rule in RULES} <= {*FAMILIES, DIRECT, FENCED, GPU_ONLY, THREADS}
+    assert {rule.judge for rule in RULES} <= {
+        *FAMILIES,
+        DIRECT,
+        FENCED,
+        GPU_ONLY,
+        INDEXING,
+        THREADS,
+    }
     assert len({rule.name for rule in RULES}) == len(RULES)
 
 

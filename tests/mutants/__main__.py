@@ -15,17 +15,24 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from . import scratch
-from .rules import DIRECT, FENCED, GPU_ONLY, RULES, STREAMS, THREADS
+from .rules import DIRECT, FENCED, GPU_ONLY, INDEXING, RULES, STREAMS, THREADS
 
 # The judges that are tests: their files, and options for pytest.
 TESTS = {
     DIRECT: (
         [
             f"engine/test_{x}.py"
-            for x in ("selections", "known_elements", "shared_passes", "planning_ahead")
+            for x in (
+                "selections",
+                "known_elements",
+                "shared_passes",
+                "planning_ahead",
+                "deferred_writes",
+            )
         ],
         [],
     ),
+    INDEXING: (["ndarray/test_advanced_indexing.py"], ["-k", "differ"]),
     THREADS: (["robustness/test_threads.py"], ["-k", "compiles"]),
 }
 

@@ -10,7 +10,8 @@ from .scratch import Edit
 STREAMS = "streams"  # That family, on a GPU or on a cpu device whose streams are made late.
 GPU_ONLY = "gpu"  # That family too, but the cpu device's exchanges name no stream.
 FENCED = "fenced"  # The family "boxes", on a cpu device whose arrays lie against fences.
-DIRECT = "direct"  # The tests of selections, known elements and shared passes, in tests/engine/.
+DIRECT = "direct"  # The tests of single mechanisms, in tests/engine/.
+INDEXING = "indexing"  # The tests of indices that may repeat.
 THREADS = "threads"  # tests/robustness/test_threads.py, since a generated program has one thread.
 
 
@@ -53,6 +54,8 @@ RULES = [
          "claim.buffer->exposed = true;", ""),
         ("claim-looks-again", "vectors",
          "for (bool found = true; found;)", "for (bool found = true; found; found = false)"),
+        ("claim-touches-an-empty-array", DIRECT,
+         "claims[out].array->storage->value->is_untouched = false;", ""),
         ("claim-drops-the-count-of-a-mask", DIRECT,
          "claims[out].array->storage->value->likeness = 0;", ""),
     ),
@@ -126,6 +129,13 @@ RULES = [
          "return arg->as == arg->dtype;", "return true;"),
     ),
     *_rules(
+        "expr/facts.c",
+        ("distinct-indices-are-not-negative", INDEXING,
+         "&& facts->low >= 0 &&", "&&"),
+        ("distinct-indices-are-not-broadcast", INDEXING,
+         "return stride != 0 &&", "return"),
+    ),
+    *_rules(
         "expr/likeness.c",
         ("like-masks-read-the-same-revision", DIRECT,
          "operand->serial, operand->revision}", "operand->serial, 0}"),
@@ -139,6 +149,8 @@ RULES = [
     ),
     *_rules(
         "expr/value.c",
+        ("reader-touches-an-empty-array", DIRECT,
+         "value->is_untouched = false; arg->value", "arg->value"),
         ("promised-copy-is-not-passed-over", DIRECT,
          "cg_node *node = cg_open_node(value);", "cg_node *node = value->node;"),
         ("only-whole-copies-are-passed-over", "aliasing",

@@ -170,14 +170,19 @@ def test_indices_that_differ_by_construction_are_assigned_in_one_launch(indices)
     ],
 )
 def test_indices_that_differed_once_may_repeat(spoil):
-    def scenario(xp):
-        scope = {"xp": xp, "i": xp.arange(3000)}
+    """The last may win a race by luck, so the launches that settle it are counted too."""
+    ours, numpys = ({"xp": xp, "i": xp.arange(3000)} for xp in (cg, np))
+    for scope in (ours, numpys):
         exec(spoil, scope)
-        x = xp.zeros(3000 if "- 1500" not in spoil else 1500)
-        x[scope["i"]] = xp.arange(3000.0)
-        return x
-
-    compare(scenario)
+    want, values = np.zeros(3000), np.arange(3000.0)
+    x, given = cg.asarray(want), cg.asarray(values)
+    cg.evaluate(ours["i"])
+    with counting() as moved:
+        x[ours["i"]] = given
+        cg.evaluate(x)
+    want[numpys["i"]] = values
+    assert moved["launches"] > 1
+    assert_same(x, want)
 
 
 def test_a_small_assignment_is_one_launch():
