@@ -37,9 +37,16 @@ CASES = [
     (lambda xp, a, b: a.cumprod(), [(2.0, 0), (1e200, 0)]),
     (lambda xp, a, b: a @ b, [(2.0, 2.0), (1e200, 1e200)]),
     (lambda xp, a, b: xp.divide(a, b, out=a, where=b != 0), [(1.0, 0.0), (1e300, 1e-300)]),
+    (lambda xp, a, b: a.astype("f4").__iadd__(b), [(1.0, 2.0), (1.0, 1e300), (1.0, INF)]),
+    (
+        lambda xp, a, b: xp.add(a, b, out=xp.zeros(2, "f4"), where=b > 0),
+        [(1e300, 1.0), (1e300, 0.0)],
+    ),
+    (lambda xp, a, b: (a * xp.arange(2)).var(ddof=2), [(1.0, 0), (0.0, 0), (NAN, 0)]),
 ]
 
 
+@pytest.mark.filterwarnings("ignore:Degrees of freedom")
 @pytest.mark.parametrize(("compute", "pairs"), CASES)
 def test_raises_where_numpy_does(compute, pairs):
     for a, b in pairs:

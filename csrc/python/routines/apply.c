@@ -114,6 +114,19 @@ check_destination(PyObject *result, PyObject *out, cg_casting casting)
     return cg_py_check(cg_view_broadcast(&from.layout, to->ndim, to->shape));
 }
 
+/* `result` in the dtype of `out`, with the checks of that cast where `mask` holds. */
+static PyObject *
+checked_for(PyObject *out, PyObject *result, cg_casting casting, PyObject *mask)
+{
+    if (check_destination(result, out, casting) < 0)
+        return NULL;
+
+    const cg_dtype dtype = cg_py_layout(out)->dtype;
+    if (dtype == cg_py_layout(result)->dtype)
+        return Py_NewRef(result);
+    return cg_py_trap(cg_py_copy_as(result, dtype, CG_ORDER_K), "cast", &result, 1, mask);
+}
+
 /* The result is checked before it is written. */
 static PyObject *
 apply_trapping(cg_op op, PyObject *const *inputs, const cg_ufunc_options *options, PyObject *out)
@@ -125,12 +138,14 @@ apply_trapping(cg_op op, PyObject *const *inputs, const cg_ufunc_options *option
     if (where == NULL || (mask = cg_py_wrap(cg_cast(where, CG_BOOL, CG_ORDER_K, &from), &from)))
         result = cg_py_trap(apply(op, inputs, options, out ? Py_Ellipsis : NULL), cg_ops[op].name,
                             inputs, cg_ops[op].arity, mask);
+    if (result != NULL && is_destination(out))
+        Py_SETREF(result,
+                  checked_for(out, result, options ? options->casting : CG_CAST_SAME_KIND, mask));
     Py_XDECREF(mask);
     if (result == NULL || !is_destination(out))
         return result;
 
     const bool failed =
-        check_destination(result, out, options ? options->casting : CG_CAST_SAME_KIND) < 0 ||
         cg_py_check(cg_assign(cg_py_borrow(out, &to),
                               &(cg_operand){.array = cg_py_borrow(result, &from)}, where)) < 0;
     Py_DECREF(result);

@@ -212,6 +212,20 @@ trap(const char *operation, cg_op op, PyObject *result, PyObject *array, uint32_
     return result;
 }
 
+/* Whether errstate must see that a variance divides by zero, which its kernel hides. -1 on error.
+ */
+static int
+traps_lack_of_freedom(const cg_layout *layout, const cg_reduce_options *options)
+{
+    double count = 1;
+
+    if (!(options->ddof > 0))
+        return 0;
+    for (int d = 0; d < layout->ndim; d++)
+        count *= options->axes >> d & 1 ? (double)layout->shape[d] : 1;
+    return options->ddof >= count ? cg_py_is_trapping() : 0;
+}
+
 static PyObject *
 run(const reduction *kind, PyObject *first, PyObject *const *args, Py_ssize_t nargs,
     PyObject *kwnames)
@@ -238,7 +252,11 @@ run(const reduction *kind, PyObject *first, PyObject *const *args, Py_ssize_t na
         (options.dtype != CG_NO_DTYPE &&
          cg_py_warn_cast(from.array.layout.dtype, options.dtype) < 0))
         goto done;
-    if (given[WHERE] != NULL || cg_py_given(given[INITIAL]) || cg_py_given(given[MEAN]))
+
+    const int divides = traps_lack_of_freedom(&from.array.layout, &options);
+    if (divides < 0)
+        goto done;
+    if (divides || given[WHERE] != NULL || cg_py_given(given[INITIAL]) || cg_py_given(given[MEAN]))
         result = compose(kind, from.owner, &options, given);
     else
         result = trap("reduce", kind->op,
