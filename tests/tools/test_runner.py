@@ -231,6 +231,22 @@ def test_a_loop_that_waits_stores_its_state_and_nothing_else():
     assert output(*RUN, "-c", textwrap.dedent(source)) == "3\n"
 
 
+def test_a_write_is_not_repeated_when_a_launch_fails_behind_it():
+    source = """
+        import numpy as np
+        from cgpuarray import _core
+
+        _core._watch()
+        for passes in range(8):
+            x, powers = np.full(1 << 19, 3), np.full(1 << 19, 2.0).astype(int)
+            _core._arm_failure("launch", passes, False)
+            x **= powers
+            _core._disarm_failure()
+            print(x.max())
+    """
+    assert output(*RUN, "-c", textwrap.dedent(source)).split() == ["9"] * 8
+
+
 def test_the_report_shows_what_ran_where(tmp_path):
     write(
         tmp_path,

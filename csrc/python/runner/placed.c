@@ -89,8 +89,8 @@ placed_dealloc(cg_placed *self)
     Py_DECREF(cg_py_placed_type);
 }
 
-int
-cg_py_vouch(PyObject *array)
+static int
+check_now(PyObject *array)
 {
     const cg_ndarray *device =
         (cg_ndarray *)(cg_py_is_placed(array) ? ((cg_placed *)array)->device : array);
@@ -100,11 +100,21 @@ cg_py_vouch(PyObject *array)
     return cg_py_check(cg_evaluate_and_vouch(device->array.storage));
 }
 
+int
+cg_py_vouch(PyObject *array)
+{
+    if (check_now(array) < 0 && !PyErr_ExceptionMatches(PyExc_MemoryError) &&
+        !PyErr_ExceptionMatches(PyExc_RuntimeError))
+        return -1;
+    PyErr_Clear();
+    return 0;
+}
+
 /* Steals `result`. */
 static PyObject *
 place_result(PyObject *result)
 {
-    if (cg_py_vouch(result) < 0)
+    if (check_now(result) < 0)
         Py_CLEAR(result);
     return cg_py_place(result, NULL);
 }

@@ -92,7 +92,9 @@ cg_py_is_view_of(PyObject *device, PyObject *placed)
 PyObject *cg_py_place(PyObject *device, PyObject *parent);
 
 /* Raises now what a check on the device would raise late, of a device array or of what a placed one
- * wraps. It waits only if there is such a check. Takes any other object too. */
+ * wraps. It waits only if there is such a check. Takes any other object too. If memory or the
+ * device fails, the check is left for later: NumPy repeats a call that fails, and this one may have
+ * written. */
 int cg_py_vouch(PyObject *array);
 
 /* Steals a new `result` of the device, which may be NULL: placed if large, and else NumPy's own. */
