@@ -54,7 +54,7 @@ def test_raises_where_numpy_does(compute, pairs):
         np.testing.assert_equal(got, want, err_msg=str((a, b)))
 
 
-FUNCTIONS = """diff(a) linalg.norm(a) corrcoef(a,b) average(a,weights=b) cov(a[:1]) median(a)
+FUNCTIONS = """diff(a) linalg.norm(a,2,0) corrcoef(a,b) average(a,weights=b) cov(a[:1]) median(a)
     nanmean(a) sinc(a) polyval(b,a) round(a,2) fft.fft(a) vdot(a,a) einsum('i,i',a,a) poly(a)
     interp(b,b,a) isclose(a,a) emath.log(a) apply_along_axis(xp.log,0,a)""".split()
 
@@ -70,6 +70,16 @@ def test_a_function_raises_if_and_only_if_numpys_does(call):
             outcome(xp, compute, a, [1.0, 2, 3], all="raise", under="ignore") for xp in (cg, np)
         )
         assert isinstance(got, str) == isinstance(want, str), a
+
+
+def test_a_whole_norm_raises_as_one_along_an_axis_does():
+    """NumPy's is a `dot`, which heeds errstate only in its later versions."""
+    norms = (lambda xp, a, b: xp.linalg.norm(a), lambda xp, a, b: xp.linalg.norm(a, axis=0))
+    for a in ([3.0, 4], [1e308] * 2):
+        got, want = (
+            outcome(xp, f, a, a, all="raise") for xp, f in zip((cg, np), norms, strict=True)
+        )
+        assert got == want
 
 
 def test_only_the_chosen_errors_raise():

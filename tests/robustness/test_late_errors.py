@@ -330,8 +330,10 @@ def test_a_check_that_is_given_up_halfway_leaves_its_slot_clean():
 
 def test_a_failed_wait_keeps_the_checks_that_are_shared_or_only_interrupted():
     run_python(f"""
-        import numpy as np, pytest, cgpuarray as cg
+        import signal, numpy as np, pytest, cgpuarray as cg
         from cgpuarray import _core
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
 
         def fail_a_read(kind, error):
             _core._forget_kernels()

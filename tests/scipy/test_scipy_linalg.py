@@ -50,7 +50,8 @@ def test_small_integers_are_solved_for_in_double_precision():
     a = np.array([[3, 1], [4, 7]], "uint8")
     check("solve", a, a.T)
     check("solve_banded", (0, 1), a, a.T)
-    assert_same(linalg.lstsq(a, a.T)[0], scipy.linalg.lstsq(a, a.T)[0], 1e-10)
+    # SciPy 1.17 takes single precision here, unless it is given doubles.
+    assert_same(linalg.lstsq(a, a.T)[0], scipy.linalg.lstsq(a * 1.0, a.T * 1.0)[0], 1e-10)
 
 
 def test_arguments_are_never_overwritten():
