@@ -21,8 +21,10 @@ static bool
 may_start_early(const cg_device *device, cg_grid grid)
 {
     const int64_t each = (int64_t)grid.blocks / device->processors;
+    const bool is_one_wave =
+        (each >= 2 && each <= BLOCKS_OF_A_WAVE) || (int64_t)grid.blocks == device->processors;
 
-    return device->capability >= OVERLAPPING_CAPABILITY && (each < 2 || each > BLOCKS_OF_A_WAVE);
+    return device->capability >= OVERLAPPING_CAPABILITY && !is_one_wave;
 }
 
 cg_status
