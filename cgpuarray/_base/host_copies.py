@@ -3,6 +3,7 @@
 A write to one could never reach the device, so it is read-only.
 """
 
+import functools
 import sys
 import weakref
 from types import FrameType
@@ -31,6 +32,12 @@ _OWNERS = (
 _origins: dict[int, tuple[weakref.ref[HostArray], weakref.ref[ndarray]]] = {}
 
 
+@functools.lru_cache(256)
+def _is_library(module: str | None) -> bool:
+    """Whether code in `module` may get something other than a read-only copy."""
+    return str(module).startswith((*_OWNERS, "scipy._", "numpy."))
+
+
 def _is_owner(caller: FrameType | None) -> bool:
     """Whether the module that asks for a copy, through any helpers of SciPy's, owns it."""
     while caller and (name := str(caller.f_globals.get("__name__"))).startswith("scipy._"):
@@ -41,18 +48,19 @@ def _is_owner(caller: FrameType | None) -> bool:
 def stand_in(host: HostArray, x: ndarray) -> HostArray:
     """Make `host`, a new copy of `x`, into what `x.__array__` gives in place of a view."""
     caller = sys._getframe().f_back
-    if _is_owner(caller):
-        return host
     whole = x if x.base is None else x.base
-    if caller is not None and caller.f_code is as_strided.__code__ and x.size:
-        # Its caller has reckoned with our strides, and may reach any part of the memory.
-        offset = _core._location(x)[1] - _core._location(whole)[1]
-        host = _core._bytes_from(whole).get()
-        host.flags.writeable = False
-        return np.ndarray(x.shape, x.dtype, host, offset, x.strides)
+    if caller is not None and _is_library(caller.f_globals.get("__name__")):
+        if _is_owner(caller):
+            return host
+        if caller.f_code is as_strided.__code__ and x.size:
+            # Its caller has reckoned with our strides, and may reach any part of the memory.
+            offset = _core._location(x)[1] - _core._location(whole)[1]
+            host = _core._bytes_from(whole).get()
+            host.setflags(write=False)
+            return np.ndarray(x.shape, x.dtype, host, offset, x.strides)
     key = id(host)
-    _origins[key] = weakref.ref(host, lambda _, pop=_origins.pop: pop(key)), weakref.ref(whole)  # type: ignore[misc]
-    host.flags.writeable = False
+    _origins[key] = weakref.ref(host, functools.partial(_origins.pop, key)), weakref.ref(whole)
+    host.setflags(write=False)
     return host.view()  # A view's flag cannot be turned back on.
 
 

@@ -132,6 +132,19 @@ def test_consumers_of_bytes():
     assert file.getvalue() == a.tobytes()
 
 
+def test_numpy_and_other_consumers_take_turns():
+    a = sample(5, "int16")
+    x = cg.array(a)
+    for _ in range(3):
+        for convert in np.array, lambda x: np.array([x])[0], lambda x: np.array(x, copy=True):
+            with counting() as moved:
+                assert convert(x + 0).flags.writeable
+            assert moved["bytes_downloaded"] == a.nbytes
+            assert np.may_share_memory(np.asarray(x), x)
+            assert memoryview(x).tolist() == a.tolist()
+            assert x.__array_interface__["shape"] == a.shape
+
+
 @pytest.mark.parametrize("turn", [lambda x: x, lambda x: x[::-1], lambda x: x[..., 0].T])
 def test_pillow_takes_an_array(turn):
     image = pytest.importorskip("PIL.Image")

@@ -1,5 +1,5 @@
 /* Which compiled code is calling. Python's frames do not show it, so this reads the C stack, as
- * NumPy does to know its temporaries. Each question takes a few microseconds. */
+ * NumPy does to know its temporaries. A question may take a few microseconds. */
 #ifndef CG_PYTHON_CALLERS_H
 #define CG_PYTHON_CALLERS_H
 
