@@ -161,6 +161,15 @@ cg_view_squeeze(cg_layout *layout, uint32_t axes)
 }
 
 void
+cg_view_insert(cg_layout *layout, int axis)
+{
+    for (int d = layout->ndim++; d >= axis; d--) {
+        layout->shape[d] = d == axis ? 1 : layout->shape[d - 1];
+        layout->strides[d] = d == axis ? 0 : layout->strides[d - 1];
+    }
+}
+
+void
 cg_view_pad(cg_layout *layout, int ndim)
 {
     const int added = ndim - layout->ndim;

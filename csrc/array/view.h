@@ -32,6 +32,9 @@ void cg_view_swap(cg_layout *layout, int a, int b);
 /* Drops the dimensions whose bits are set in `axes`, which must have length 1. */
 cg_status cg_view_squeeze(cg_layout *layout, uint32_t axes);
 
+/* Puts a dimension of length 1 before `axis`. There must be room for it. */
+void cg_view_insert(cg_layout *layout, int axis);
+
 /* Puts dimensions of length 1 in front, until there are `ndim`. */
 void cg_view_pad(cg_layout *layout, int ndim);
 

@@ -163,8 +163,6 @@ cg_kernel_from_file(cg_device *device, const char *file, const char *entry, cons
         status = source.failed ? cg_fail_host_memory()
                                : cg_build_one(device, &model, key, source.data, may_order, kernel);
         cg_text_free(&source);
-        if (status == CG_OK)
-            status = CG_RETRY;
     }
     if (key != short_key)
         free(key);

@@ -45,8 +45,8 @@ extern int64_t cg_most_batched_kernels;
 bool cg_kernels_are_too_many(void);
 void cg_kernels_unload(void);
 
-/* The kernel in `file` (as "kernels/movement/join.cu"), after the lines in `defines`. Returns
- * CG_RETRY, with *kernel set all the same, if it had to release the GIL. */
+/* The kernel in `file` (as "kernels/movement/join.cu"), after the lines in `defines`. It may
+ * release the GIL, so call it before cg_fuse_claim, and with no plan that could go stale. */
 cg_status cg_kernel_from_file(cg_device *device, const char *file, const char *entry,
                               const char *defines, bool may_order, const cg_kernel **kernel);
 

@@ -108,10 +108,8 @@ def tri(
 def _lower_mask(x: ndarray, k: int) -> ndarray:
     if x.ndim == 0:
         raise TypeError("a triangle needs an array of one dimension or more, not a scalar")
-    rows, columns = x.shape[-2:][0], x.shape[-1]
     with x.device:
-        row, column = _core._iota(rows)[:, None], _core._iota(columns)
-    return row + max(-rows, min(int(k), columns)) >= column
+        return _triangle(x.shape[-2:][0], x.shape[-1], k)
 
 
 def tril(m: ArrayLike, k: int = 0) -> ndarray:

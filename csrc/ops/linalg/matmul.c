@@ -1,6 +1,7 @@
 #include "ops/linalg/matmul.h"
 
 #include "array/space.h"
+#include "array/view.h"
 #include "base/integers.h"
 #include "exec/fuse.h"
 #include "launch/grouping.h"
@@ -21,15 +22,6 @@ enum {
 };
 
 static void
-insert_axis(cg_layout *layout, int axis)
-{
-    for (int d = layout->ndim++; d >= axis; d--) {
-        layout->shape[d] = d == axis ? 1 : layout->shape[d - 1];
-        layout->strides[d] = d == axis ? 0 : layout->strides[d - 1];
-    }
-}
-
-static void
 remove_axis(cg_layout *layout, int axis)
 {
     layout->ndim--;
@@ -46,11 +38,11 @@ align(cg_layout *a, cg_layout *b, cg_dtype dtype, cg_layout *result)
     int64_t shape[CG_MAX_DIMS];
 
     if (a->ndim == 1)
-        insert_axis(a, 0);
+        cg_view_insert(a, 0);
     if (b->ndim == 1)
-        insert_axis(b, 1);
+        cg_view_insert(b, 1);
     while (a->ndim != b->ndim)
-        insert_axis(a->ndim < b->ndim ? a : b, 0);
+        cg_view_insert(a->ndim < b->ndim ? a : b, 0);
 
     const int rows = a->ndim - 2, columns = a->ndim - 1;
     if (a->shape[columns] != b->shape[rows])
@@ -152,7 +144,7 @@ add_bands(cg_array *products, int k_axis, int64_t bands)
 
     layout->shape[k_axis] /= bands;
     cg_borrow(&banded, products);
-    insert_axis(&banded.layout, 0);
+    cg_view_insert(&banded.layout, 0);
     banded.layout.shape[0] = bands;
     banded.layout.strides[0] = layout->shape[k_axis] * layout->strides[k_axis];
 
@@ -172,8 +164,8 @@ multiply_and_sum(const cg_array *a, const cg_array *b, cg_dtype dtype, cg_array 
                        cg_dtypes[dtype].name, CG_MAX_DIMS - 1);
     cg_borrow(&left, a);
     cg_borrow(&right, b);
-    insert_axis(&left.layout, rows + 2);
-    insert_axis(&right.layout, rows);
+    cg_view_insert(&left.layout, rows + 2);
+    cg_view_insert(&right.layout, rows);
 
     const cg_dtype wide = cg_is_half(dtype) ? CG_FLOAT32 : dtype;
     const bool matrices = a->layout.shape[rows] > 1 && b->layout.shape[rows + 1] > 1;

@@ -1,6 +1,7 @@
 /* The primitives that are not ufuncs: where, clip, copyto, matmul, roll, concatenate and stack. */
 #include "python/routines/ufunc.h"
 
+#include "array/view.h"
 #include "ops/linalg/matmul.h"
 #include "ops/rearrange.h"
 #include "python/args.h"
@@ -209,12 +210,7 @@ add_axis(cg_py_operand *parts, Py_ssize_t count, int axis)
                          cg_shape_text(layout->ndim, layout->shape).text);
             return -1;
         }
-        for (int d = layout->ndim++; d > axis; d--) {
-            layout->shape[d] = layout->shape[d - 1];
-            layout->strides[d] = layout->strides[d - 1];
-        }
-        layout->shape[axis] = 1;
-        layout->strides[axis] = 0;
+        cg_view_insert(layout, axis);
     }
     return 0;
 }

@@ -48,10 +48,7 @@ run(request *r, size_t bytes)
     cg_stream *stream;
 
     /* Its defines follow from the user's sizes, so the compiler might refuse it. */
-    const cg_status built =
-        cg_kernel_from_file(device, r->file, r->entry, r->defines, false, &kernel);
-    if (built != CG_RETRY)
-        CG_TRY(built);
+    CG_TRY(cg_kernel_from_file(device, r->file, r->entry, r->defines, false, &kernel));
     CG_TRY(cg_stream_on(device, &stream));
     CG_TRY(cg_fuse_claim_to_queue(stream, r->claims, r->claimed));
     for (int i = 0; i < r->claimed; i++)
