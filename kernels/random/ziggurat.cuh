@@ -107,15 +107,19 @@ cg_large_gamma(cg_cursor *cursor, const cg_attempts_plan *p, double *value)
                     CG_SLACK * (100 + mode));
 }
 
-/* For a shape below 1, by rejection from a power law with an exponential tail. */
+/* For a shape below 1, by rejection from a power law with an exponential tail. A `RandomState`
+ * makes the exponential value by inversion, so each of its attempts takes two units. */
 CG_FN bool
 cg_small_gamma(cg_cursor *cursor, const cg_attempts_plan *p, double *value)
 {
     const double shape = p->parameters.real[0], u = cg_next_uniform(cursor);
     double bound = 0, base = u, slack = CG_SLACK;
 
-    while (!cg_exponential(cursor, p, &bound) && !cursor->doubtful)
-        continue;
+    if (CG_STRIDE == 2)
+        bound = cg_next_by_inversion(cursor);
+    else
+        while (!cg_exponential(cursor, p, &bound) && !cursor->doubtful)
+            continue;
     if (u > 1 - shape) {
         const double excess = -CG_BUILTIN(log)((1 - u) / shape);
 

@@ -10,7 +10,7 @@ from seeded import BIT_GENERATORS, LARGE, assert_same_draw, pair, state_of
 from seeded import small_draws_count_as_large as small_draws_count_as_large
 
 import cgpuarray as cg
-from cgpuarray.random._seeded import mt19937, samplers, stream
+from cgpuarray.random._seeded import legacy_gamma, mt19937, samplers, stream
 
 ON_GPU = cg._core._device_label() != "cpu"
 
@@ -28,6 +28,8 @@ SHARED = [
     call("random"),
     call("standard_normal"),
     call("standard_exponential"),
+    call("standard_gamma", 0.3),
+    call("standard_gamma", 2.5),
     call("poisson", 3.5),
     call("poisson", 30),
     call("binomial", 20, 0.7),
@@ -39,8 +41,6 @@ MODERN = [
     call("random", dtype="float32"),
     call("standard_normal", dtype="float32"),
     call("standard_exponential", dtype="float32"),
-    call("standard_gamma", 0.3),
-    call("standard_gamma", 2.5),
     call("integers", 3_000_000_000),
     call("integers", -5, 2**32 - 6, endpoint=True),
     call("integers", -(2**62), 2**62 + 2**61),
@@ -147,8 +147,7 @@ def test_composed_draws_are_not_uploaded(interface):
     for draw in COMPOSED:
         with counting() as moved:
             assert_same_draw(ours, numpys, lambda rng, draw=draw: draw(rng, 20_000))
-        if interface == "Generator" or not draw.__name__.startswith("chisquare"):
-            assert moved["bytes_uploaded"] < 20_000, draw.__name__
+        assert moved["bytes_uploaded"] < 20_000, draw.__name__
 
 
 @pytest.mark.parametrize("interface", ["Generator", "RandomState"])
@@ -358,6 +357,57 @@ def test_the_host_makes_doubtful_attempts(monkeypatch):
         assert_same_draw(ours, numpys, lambda rng: rng.binomial(20, 0.3, LARGE))
 
 
+@pytest.mark.parametrize("bits", ["PCG64", "MT19937"])
+@pytest.mark.parametrize("shape", [1.0001, 1.5, 40, 1e7])
+def test_legacy_gamma_values_pass_on_a_spare_normal_value(bits, shape):
+    """Near a shape of 1, many attempts read an odd number of uniform values."""
+    ours, numpys = pair("RandomState", bits)
+    for size in [5000, 5001, (3, 1001), 8 * LARGE, 70_000]:
+        with np.errstate(all="raise"), counting() as moved:
+            assert_same_draw(ours, numpys, lambda rng, size=size: rng.gamma(shape, 2, size))
+        assert_same_draw(ours, numpys, lambda rng: rng.randn(1))
+    assert moved["bytes_uploaded"] < 70_000
+
+
+@pytest.mark.parametrize(("name", "value"), [("_SLACK", 2e-5), ("most_uniforms", 2048)])
+def test_legacy_gamma_goes_on_after_a_doubt_or_a_batch(monkeypatch, name, value):
+    monkeypatch.setattr(legacy_gamma, name, value)
+    with counting() as moved:
+        assert_same_draw(*pair("RandomState"), lambda rng: rng.standard_gamma(1.2, 6000))
+    assert moved["launches"] > 100
+
+
+@pytest.mark.parametrize("interface", ["Generator", "RandomState"])
+@pytest.mark.parametrize("bits", ["PCG64", "MT19937"])
+def test_long_permutations_are_numpys_and_are_not_uploaded(interface, bits):
+    ours, numpys = pair(interface, bits)
+    for length in [64 * LARGE, 2**13, 2**13 + 1, 3_000_001 if ON_GPU else 60_001]:
+        with counting() as moved:
+            assert_same_draw(ours, numpys, lambda rng, length=length: rng.permutation(length))
+    assert moved["bytes_uploaded"] < length
+
+
+@pytest.mark.parametrize("interface", ["Generator", "RandomState"])
+def test_what_is_composed_from_long_permutations(interface):
+    ours, numpys = pair(interface)
+    rows = np.arange(14_000.0).reshape(7000, 2)
+
+    def shuffled(rng):
+        x = cg.array(rows) if rng is ours else rows.copy()
+        rng.shuffle(x)
+        return x
+
+    for draw in [
+        shuffled,
+        lambda rng: rng.permutation(rows),
+        lambda rng: rng.permutation(rows[:, 1]),
+        lambda rng: rng.permutation(np.int32(7000)),
+        lambda rng: rng.choice(7000, (50, 4), replace=False),
+        lambda rng: rng.choice(rows[:, 0], 7000, replace=False),
+    ]:
+        assert_same_draw(ours, numpys, draw, exact=True)
+
+
 def test_a_tile_that_misses_the_chain_is_drawn_again(monkeypatch):
     usual = samplers.poisson(9.5)
     hasty = usual._replace(warm_up=8, defines=usual.defines.replace("UP 768", "UP 8"))
@@ -425,7 +475,8 @@ def test_draws_that_pass_running_work_hold_bounded_memory():
 @pytest.mark.parametrize(
     "draw",
     [
-        lambda r: r.default_rng(0).permutation(500_000),
+        lambda r: r.default_rng(0).permuted(np.arange(500_000)),
+        lambda r: r.Generator(r.SFC64(0)).permutation(500_000),
         lambda r: r.default_rng(0).logseries(0.1, 500_000),
         lambda r: r.Generator(r.SFC64(0)).random(500_000),
     ],

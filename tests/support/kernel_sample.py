@@ -148,6 +148,7 @@ def draws():
     cg.evaluate(rng.random(count) + rng.random(count, "float32"), rng.standard_gamma(2, count))
     cg.evaluate(rng.binomial(90, 0.5, count), rng.integers(9, size=count, dtype="int8"))
     cg.evaluate(legacy.rand(count), legacy.randn(count))
+    cg.evaluate(cg.random._seeded.legacy_gamma.next_values(legacy._stream._words, 1.5, 2000))
 
 
 def users_code():

@@ -30,6 +30,7 @@ from .._parameters import (
     size_for,
 )
 from .host import can_upload, downloaded, is_on_device, uploaded
+from .permutations import order
 from .stream import Stream, is_large
 
 _MOST_LIKELY_TRIALS = 100  # The chance of more, at 1/3 for each, is below the spacing of draws.
@@ -72,6 +73,10 @@ def _chosen(stream: Stream, population: int, size: Size, p: ArrayLike) -> ndarra
     return searchsorted(_core.asarray(edges / edges[-1]), stream.draw("uniform64", size), "right")
 
 
+def _is_sample(stream: Stream, size: Size, population: int) -> bool:
+    return _is_for_device(stream, size) and math.prod(as_shape(size)) <= population
+
+
 def choice(
     stream: Stream,
     a: ArrayLike,
@@ -93,6 +98,9 @@ def choice(
         return NotImplemented
     if replace and _is_for_device(stream, size):
         indices = _chosen(stream, population, size, downloaded(p))
+    elif stream.legacy and not replace and p is None and _is_sample(stream, size, population):
+        shape = as_shape(size)
+        indices = order(stream, population, "choice")[: math.prod(shape)].reshape(shape).copy()
     else:
         stream.warn_if_large("choice", math.prod(as_shape(size)))
         others = () if stream.legacy else (0, shuffle)
@@ -102,22 +110,19 @@ def choice(
     return take(_core.asarray(a), indices, axis) if a.ndim else indices
 
 
-def _order(stream: Stream, length: int, name: str) -> ndarray:
-    stream.warn_if_large(name, length)
-    return _core.asarray(stream.host.permutation(length))
-
-
 def permutation(stream: Stream, x: ArrayLike, axis: int = 0) -> Any:
-    """Each swap depends on those before it, so NumPy draws the order."""
-    if is_on_device(x):
+    """Draws the order apart from `x`, so that both can be on the device."""
+    if isinstance(x, int | np.integer) and is_large(int(x)):
+        return order(stream, int(x), "permutation")
+    if is_on_device(x) or (type(x) is np.ndarray and is_large(x.size) and can_upload(x.dtype)):
         x = _core.asarray(x)
         if x.ndim:
             axis = normalize_axis_index(axis, x.ndim)
-            return take(x, _order(stream, x.shape[axis], "permutation"), axis)
+            return take(x, order(stream, x.shape[axis], "permutation"), axis)
         x = downloaded(x)
     elif isinstance(x, list | tuple | range):
         x = np.asarray(x)
-    stream.warn_if_large("permutation", int(x) if isinstance(x, int | np.integer) else np.size(x))
+    stream.warn_if_large("permutation", np.size(x))
     return uploaded(stream.host.permutation(x, *(() if stream.legacy else (axis,))))
 
 
@@ -131,13 +136,13 @@ def shuffle(stream: Stream, x: Any, axis: int = 0) -> None:
     if not x.flags.writeable:
         raise ValueError("array is read-only")
     if x.size:
-        x[...] = take(x, _order(stream, x.shape[axis], "shuffle"), axis)
+        x[...] = take(x, order(stream, x.shape[axis], "shuffle"), axis)
 
 
 def permuted(
     stream: Stream, x: ArrayLike, *, axis: int | None = None, out: ndarray | None = None
 ) -> Any:
-    """As `permutation`. With no axis, NumPy's order depends on the layout of the result."""
+    """NumPy draws the order. With no axis, that depends on the layout of the result."""
     if out is None and not is_on_device(x):
         stream.warn_if_large("permuted", np.size(x))
         return uploaded(stream.host.permuted(x, axis=axis))

@@ -13,7 +13,7 @@ import numpy as np
 # Positions after which two chains of attempts have all but surely merged.
 _SHORT_WARM_UP, _LONG_WARM_UP = 32, 768
 _GAMMA_WARM_UP = 1280  # Nearly all its attempts take two positions, so odd and even seldom meet.
-_MOST_MEAN = 1e7  # Rounding errors, and with them doubtful attempts, grow with the parameters.
+MOST_MEAN = 1e7  # Rounding errors, and with them doubtful attempts, grow with the parameters.
 _HAS_NEW_BTPE = np.lib.NumpyVersion(np.__version__) >= "2.5.0.dev0"
 
 
@@ -75,13 +75,15 @@ def bounded(low: int, most: int, item_bytes: int, masked: bool) -> Sampler:
 
 
 @functools.lru_cache(64)
-def gamma(shape: float) -> Sampler | None:
-    """Standard gamma values, as a `Generator` draws them for any shape but 1."""
+def gamma(shape: float, legacy: bool) -> Sampler | None:
+    """Standard gamma values, for any shape but 1. Above 1, a `RandomState` has legacy_gamma.py."""
     if 0 < shape < 1:
         method, parameters = "small_gamma", _reals(shape)
         positions = 2.04 * (shape ** (shape / (1 - shape)) * (1 - shape) + 1)
         positions = min(positions / math.gamma(shape + 1), 2.9)
-    elif 1 < shape <= _MOST_MEAN:
+        if legacy:
+            return _sampler("ZIGGURAT", method, positions / 2, stride=2, parameters=parameters)
+    elif 1 < shape <= MOST_MEAN and not legacy:
         method, parameters = "large_gamma", _reals(shape, 1 / math.sqrt(9 * (shape - 1 / 3)))
         positions = 2.04 + 0.12 / shape
     else:
@@ -92,7 +94,7 @@ def gamma(shape: float) -> Sampler | None:
 @functools.lru_cache(64)
 def poisson(mean: float) -> Sampler | None:
     """Poisson counts."""
-    if not 0 < mean <= _MOST_MEAN:
+    if not 0 < mean <= MOST_MEAN:
         return None
     if mean < 10:
         limit = _reals(math.exp(-mean))
@@ -108,7 +110,7 @@ def poisson(mean: float) -> Sampler | None:
 @functools.lru_cache(64)
 def binomial(n: int, p: float, legacy: bool) -> Sampler | None:
     """Binomial counts."""
-    if not (0 < n <= _MOST_MEAN and 0 < p < 1):
+    if not (0 < n <= MOST_MEAN and 0 < p < 1):
         return None
     chance = min(p, 1 - p)
     rest, mean, common = 1 - chance, n * chance, (n, chance, p > 0.5)

@@ -10,9 +10,10 @@ import numpy as np
 
 from ... import _core
 from ..._core import ndarray
+from ..._routines.manipulation.joining import concatenate
 from ..._routines.math import ufuncs as uf
 from .._parameters import Shape, Size, as_shape
-from . import loops, samplers
+from . import legacy_gamma, loops, samplers
 from .attempts import Attempts
 from .host import downloaded, scalar, warn_if_large
 from .mt19937 import Mt19937
@@ -27,6 +28,7 @@ has_kernels_on_cpu = False
 
 _MOST_BITS = 1 << 32  # Of the stream, for one launch. MT19937 has to store them.
 _LEAST_POSITIONS = 1 << 16
+_GAMMA_ROUND = 8  # A round of `legacy_gamma` costs as much as so many of the least large draws.
 _WORDS: dict[type, Any] = {np.random.PCG64: Pcg64, np.random.MT19937: Mt19937}
 _METHODS = {
     "uniform": "random",
@@ -41,7 +43,8 @@ def is_large(count: int) -> bool:
     return count >= least_on_gpu and (count >= least_on_cpu or _core._device_label() != "cpu")
 
 
-def _is_left_to_numpy() -> bool:
+def is_left_to_numpy() -> bool:
+    """Whether NumPy is faster at draws that do not fuse."""
     return _core._device_label() == "cpu" and not has_kernels_on_cpu
 
 
@@ -100,7 +103,7 @@ class Stream:
         self, sampler: str, shape: Shape, count: int, parameters: tuple[Any, ...]
     ) -> ndarray | None:
         fuses = sampler.startswith("uniform") and isinstance(self._words, Pcg64)
-        if not fuses and _is_left_to_numpy():
+        if not fuses and is_left_to_numpy():
             return _core.asarray(self._on_host(sampler, shape, parameters))
         if sampler == "uniform32" and not fuses:
             top = self.integers(0, 2**32 - 1, shape, np.dtype(np.uint32)) >> 8
@@ -116,6 +119,8 @@ class Stream:
             return -uf.log(1.0 - self.draw("uniform64", shape))
         if self.legacy and sampler == "normal64":
             return self._polar(shape, count)
+        if self.legacy and sampler == "gamma" and 1 < parameters[0] <= samplers.MOST_MEAN:
+            return self._legacy_gamma(float(parameters[0]), count).reshape(shape).copy()
 
         dtype: type = np.int64
         if sampler == "poisson":
@@ -123,8 +128,7 @@ class Stream:
         elif sampler == "binomial":
             described = samplers.binomial(int(parameters[0]), float(parameters[1]), self.legacy)
         elif sampler == "gamma":
-            # A `RandomState` carries a spare normal value from one attempt to the next.
-            described, dtype = None if self.legacy else samplers.gamma(float(parameters[0])), float
+            described, dtype = samplers.gamma(float(parameters[0]), self.legacy), float
         else:
             described = samplers.ZIGGURATS.get(sampler)
             dtype = np.float32 if sampler.endswith("32") else float
@@ -166,9 +170,24 @@ class Stream:
             # What lies beyond a doubt is wasted, so reach about as far as the last one came.
             reach = min(max(4 * attempts.end, _LEAST_POSITIONS), most)
 
+    def _has_spare(self) -> bool:
+        return bool(ctypes.c_int.from_address(id(self.host) + _spare_flag_offset()).value)
+
+    def _legacy_gamma(self, shape: float, count: int) -> ndarray:
+        """The host uses up a spare normal value, settles doubts, and draws the last values."""
+        words: Any = self._words
+        parts = []
+        while is_large(count // _GAMMA_ROUND):
+            with self._bits.lock:
+                part = None if self._has_spare() else legacy_gamma.next_values(words, shape, count)
+            parts.append(self.host.standard_gamma(shape, 1) if part is None else part)
+            count -= parts[-1].size
+        parts.append(self.host.standard_gamma(shape, count))
+        return concatenate([*map(_core.asarray, parts)])
+
     def _polar(self, shape: Shape, count: int) -> ndarray:
         """Values come in pairs, and only the host's own draws can use or leave a spare one."""
-        has_spare = ctypes.c_int.from_address(id(self.host) + _spare_flag_offset()).value
+        has_spare = self._has_spare()
         if not has_spare and count % 2 == 0:
             return self._sampled(samplers.POLAR, shape, count, float)
         sampler, start = samplers.POLAR, 1 if has_spare else 0
@@ -183,7 +202,7 @@ class Stream:
     def integers(self, low: int, most: int, shape: Shape, dtype: np.dtype[Any]) -> ndarray:
         """From `low` to ``low + most``, which fit `dtype`. The stream must reach the device."""
         count = math.prod(shape)
-        if _is_left_to_numpy():
+        if is_left_to_numpy():
             draw = self.host.randint if self.legacy else self.host.integers
             return _core.asarray(draw(low, low + most + 1, shape, dtype))
         if most == 0:
