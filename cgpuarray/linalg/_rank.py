@@ -13,6 +13,7 @@ from .. import _core
 from .._base.arguments import ArrayLike, squared_magnitude
 from .._core import asarray, ndarray
 from .._routines.math import ufuncs as uf
+from . import _tall
 from ._norms import norm
 from ._singular import svd, svdvals
 from ._solving import eliminate
@@ -47,6 +48,29 @@ def _exceeds(s: ndarray, ratio: ArrayLike) -> ndarray:
     return s > asarray(ratio)[..., None] * s[..., :1]
 
 
+def _fit(a: ndarray, b: ndarray, rcond: float) -> tuple[ndarray, ...]:
+    m, n = a.shape
+    raise_if_any(~uf.isfinite(a).all(), "SVD did not converge in Linear Least Squares")
+    u, s, vh = svd(a, full_matrices=False)
+    kept = _exceeds(s, rcond)
+    x = adjoint(vh) @ _core.where(kept[:, None], adjoint(u) @ b / s[:, None], 0)
+    rank = kept.sum(dtype=np.int32)
+    if m > n and int(rank) == n:
+        return x, squared_magnitude(b - a @ x).sum(0), rank, s
+    return x, blank(a, float, 0), rank, s
+
+
+def _fit_if_tall(a: ndarray, b: ndarray, rcond: float) -> tuple[ndarray, ...] | None:
+    """The host has to wait for the rank in any case, so it solves the few rows that remain."""
+    (m, n), k = a.shape, b.shape[1]
+    is_thin = 0 < n < n + k <= _tall.MOST_COLUMNS and a.dtype == b.dtype == float
+    if not is_thin or m <= _tall.FEW_ROWS or not np.isfinite(both := _tall.shrunk(a, b)).all():
+        return None
+    with a.device:
+        x, residuals, rank, s = map(asarray, np.linalg.lstsq(both[:, :n], both[:, n:], rcond))
+    return x, residuals, _core._as_scalar(rank), s
+
+
 def lstsq(
     a: ArrayLike, b: ArrayLike, rcond: float | None = None
 ) -> tuple[ndarray, ndarray, ndarray, ndarray]:
@@ -78,21 +102,12 @@ def lstsq(
     columns = b[:, None] if b.ndim == 1 else b
     if a.ndim != 2 or columns.ndim != 2 or len(a) != len(b):
         raise LinAlgError(f"Incompatible dimensions: a has shape {a.shape}, and b {b.shape}")
-    dtype, (m, n) = common_dtype(a, b), a.shape
+    dtype = common_dtype(a, b)
     a, columns = _doubled(a), _doubled(columns)
-    raise_if_any(~uf.isfinite(a).all(), "SVD did not converge in Linear Least Squares")
     rcond = _noise(a) if rcond is None else float(rcond)
     if not 0 < rcond < 1:  # LAPACK's rule.
         rcond = float(np.finfo(float).epsneg)
-
-    u, s, vh = svd(a, full_matrices=False)
-    kept = _exceeds(s, rcond)
-    x = adjoint(vh) @ _core.where(kept[:, None], adjoint(u) @ columns / s[:, None], 0)
-    rank = kept.sum(dtype=np.int32)
-    if m > n and int(rank) == n:
-        residuals = squared_magnitude(columns - a @ x).sum(0)
-    else:
-        residuals = blank(a, float, 0)
+    x, residuals, rank, s = _fit_if_tall(a, columns, rcond) or _fit(a, columns, rcond)
     real = real_dtype(dtype)
     return (
         asarray(x[:, 0] if b.ndim == 1 else x, dtype),

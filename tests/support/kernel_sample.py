@@ -177,6 +177,7 @@ def around_libraries():
         cg.evaluate(cg.fft.irfft2(cg.fft.fft2(stored((11, 6), dtype))))
         cg.evaluate(cg.fft.rfft2(stored((1, 1000), dtype)))
         cg.evaluate(cg.fft.rfft2(stored((21, 20), dtype)))
+    cg.linalg._tall.shrunk(stored((3000, 3), "float64"), stored((3000, 1), "float64"))
     cg.evaluate(cg.linalg.det(stored((5, 2, 2))), *cg.scipy.linalg.lu(stored((5, 5))))
 
 

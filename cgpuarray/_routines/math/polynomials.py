@@ -355,7 +355,7 @@ def polyfit(
     coeffs = (solution.T / scale).T
     if full:
         return coeffs, residuals, rank, singular_values, rcond
-    if rank != order:
+    if int(rank) != order:
         warn("Polyfit may be poorly conditioned", np.exceptions.RankWarning)
     if not cov:
         return coeffs

@@ -72,7 +72,7 @@ def _candidate(
 
 
 def _values(u: ndarray, shape: float, wanted: int) -> tuple[ndarray, int] | None:
-    """Fewer than `wanted` values, from whole attempts before any doubt, and what they use of `u`."""
+    """Fewer than `wanted` values, from whole attempts before any doubt, and their end in `u`."""
     mode = shape - 1 / 3
     spread = 1 / math.sqrt(9 * mode)
     starts = _starts(u, spread)
