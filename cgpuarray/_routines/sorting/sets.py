@@ -33,6 +33,8 @@ __all__ = [
     "unique_values",
 ]
 
+_LONG = 1 << 22
+
 
 class UniqueAllResult(NamedTuple):
     """What `unique_all` returns."""
@@ -67,6 +69,8 @@ def _starts_a_run(ordered: ndarray, equal_nan: bool = False) -> ndarray:
         differs = differs.any(1)
     starts = _core.empty(len(ordered), bool)
     starts[:1] = True
+    if len(starts) >= _LONG:  # A launch then costs less than a test of the position at each load.
+        _core.evaluate(starts)
     starts[1:] = differs
     return starts
 

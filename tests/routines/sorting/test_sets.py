@@ -116,3 +116,11 @@ def test_isin_does_not_wait():
 )
 def test_errors(scenario):
     compare_errors(scenario, sample((3, 4)))
+
+
+def test_unique_of_a_long_array():
+    a = (np.arange(2**22) % 251).astype("uint8")
+    for got, want in zip(
+        *(xp.unique(xp.asarray(a), return_counts=True) for xp in (cg, np)), strict=True
+    ):
+        np.testing.assert_array_equal(got.get(), want, strict=True)
