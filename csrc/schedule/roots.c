@@ -86,13 +86,14 @@ is_stored_already(const cg_planner *p, int v)
            p->vertices[edge->from].bytes == vertex->bytes;
 }
 
-/* Whether it costs no more to compute again than to load, and keeps no more alive than it takes. */
+/* Whether it costs no more to compute again than to load, and keeps next to nothing alive. */
 static bool
 is_trivial(cg_planner *p, int v)
 {
     if (!p->notes[v].own && is_stored_already(p, v))
         return true;
-    if (p->notes[v].own || p->notes[v].orphan_bytes > 0 || p->notes[v].depth > 2)
+    if (p->notes[v].own || p->notes[v].orphan_bytes > p->vertices[v].bytes / 8 ||
+        p->notes[v].depth > 2)
         return false;
 
     const cg_cone cone = cg_cone_of(p, v);
