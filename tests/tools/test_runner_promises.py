@@ -7,7 +7,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from commands import RUN, output
+from commands import RUN, output, python
 
 PROGRAM = Path(__file__).parents[1] / "data" / "small_results.py"
 STATEMENTS = runpy.run_path(str(PROGRAM))["STATEMENTS"]
@@ -75,7 +75,7 @@ def test_a_loop_of_small_results_costs_what_it_does_with_the_import(name):
     assert (downloads <= 3) == IS_WATCHED
     if IS_WATCHED:
         assert got_launches <= launches + 1
-        assert got_moved <= 1.5 * moved  # A store of the large variables at each turn is far more.
+        assert got_moved <= 1.05 * moved
 
 
 LOOP = """
@@ -102,6 +102,7 @@ LOOP = """
         "sys.addaudithook(lambda *args: None)",
         "sys.settrace(lambda *args: None)",
         "sys.setprofile(lambda *args: None)",
+        "import cProfile; cProfile.Profile().enable()",
     ],
 )
 def test_each_result_waits_if_other_code_could_look_at_any_time(setup):
@@ -110,6 +111,28 @@ def test_each_result_waits_if_other_code_could_look_at_any_time(setup):
 
 def test_otherwise_they_come_together():
     assert printed_by(LOOP.format(setup="")) == [f"{1 if IS_WATCHED else 10} 400000.0"]
+
+
+def test_a_watch_works_between_debuggers_and_leaves_no_monitor():
+    source = (
+        LOOP.format(setup="")
+        + """
+    def debug(frame, *args):
+        frame.f_trace_opcodes = True
+        return debug
+    for _ in range(3):
+        sys.settrace(debug)
+        totals(x)
+        sys.settrace(None)
+        with cg.profile() as cost:
+            out = totals(x)
+        print(cost.total.downloads, out[-1])
+    for _ in range(1000):
+        debug(sys._getframe())
+    print(sys.version_info >= (3, 12) and any(map(sys.monitoring.get_tool, range(6))))
+    """
+    )
+    assert printed_by(source) == [f"{1 if IS_WATCHED else 10} 400000.0"] * 4 + ["False"]
 
 
 def test_a_table_is_uploaded_once_and_never_downloaded():
@@ -143,32 +166,85 @@ def test_a_long_stretch_of_small_work_goes_back_to_the_host():
     assert printed_by(source) == ["True [25000. 25000.]"]
 
 
-@pytest.mark.parametrize("persists", [False, True])
-def test_a_failure_of_the_device_is_repaired_or_raised(persists):
+FAILING = """
+    import atexit, contextlib, numpy as np
+    from cgpuarray import _core
+    def totals(persists=None):
+        global a, b
+        if persists is not None:
+            _core._arm_failure("launch", 0, persists)
+        y = x + 1
+        a, b = x.sum(axis=0), y.max()
+        str(a)
+    _core._watch()
+    x = np.ones((20_000, 2))
+    totals(), totals()
+"""
+HANDLERS = [
+    "try: totals(True)\nexcept: print(a, b)",
+    "try: totals(True)\nfinally: print(a, b)",
+    "with contextlib.suppress(BaseException): totals(True)\nprint(a, b)",
+    "print(swallow(totals, True), a, b)",
+    "atexit.register(lambda: print(a, b))\ntotals(True)",
+    "class Late:\n    def __del__(self): print(a, b)\nlate = Late()\ntotals(True)",
+]
+
+
+def test_a_passing_failure_of_the_device_is_repaired():
+    source = textwrap.dedent(FAILING) + "totals(False); print(a, b)"
+    assert printed_by(source) == ["[20000. 20000.] 2.0"]
+
+
+@pytest.mark.parametrize("handler", HANDLERS)
+def test_no_code_of_the_program_sees_a_lost_result(handler):
+    library = "def swallow(f, x):\n    try: f(x)\n    except: pass"
+    source = f"{textwrap.dedent(FAILING)}exec({library!r}, names := {{}})\n"
+    done = python(*RUN, "-c", f"{source}swallow = names['swallow']\n{handler}")
+    assert "nan" not in done.stdout
+    if IS_WATCHED:
+        assert (done.returncode, done.stdout) == (1, "")
+        assert "RuntimeError" in done.stderr and "the program cannot go on" in done.stderr
+
+
+@pytest.mark.parametrize("reader", ["float(last[0])", "np.sort(x + 1)", "np.nonzero(x + 1)"])
+def test_a_full_device_runs_no_finalizer_that_sees_a_promise(reader):
     source = f"""
-        import numpy as np
-        from cgpuarray import _core
-        def totals(x):
+        import gc, weakref, cgpuarray as cg, numpy as np
+        x, last, seen = np.ones(1_000_000), [1e6], []
+        def look(*args):
+            seen.append(float(last[0]))
+        class Plain:
+            pass
+        class Finalized:
+            __del__ = look
+        def litter():
+            cycles = [Plain(), Plain(), Finalized()]
+            for each in cycles:
+                each.itself = each
+            cycles[0].array = cg.evaluate(held := cg.ones(1 << 24)) or held
+            return weakref.ref(cycles[1], look)
+        def work():
             y = x + 1
-            return x.sum(axis=0), y.max()
-        _core._watch()
-        x = np.ones((20_000, 2))
-        for arm in (False, False, True):
-            a = b = None
-            try:
-                if arm:
-                    _core._arm_failure("launch", 0, {persists})
-                a, b = totals(x)
-                str(a)
-            except RuntimeError:
-                print("raised")
-            except BaseException as error:
-                print("lost by", type(error.__cause__).__name__)
-            _core._disarm_failure()
-        print(a, b)
+            last[0] = x.sum()
+            y = x * last[0]
+            last[0] = y.mean()
+            {reader}
+            return y
+        gc.disable()
+        for _ in range(3):
+            work()
+        pool = cg.get_default_memory_pool()
+        reference = litter()
+        cg.synchronize()
+        pool.free_all_blocks()
+        pool.set_limit(pool.used_bytes())
+        gc.callbacks.append(look)
+        y = work()
+        print(float(y[0]), pool.used_bytes() < 1 << 26)
+        gc.collect()
+        print(set(seen), len(seen) >= 4)
     """
-    failed = ["lost by RuntimeError", "[nan nan] nan"] if IS_WATCHED else ["raised", "None None"]
-    assert printed_by(source) == (failed if persists else ["[20000. 20000.] 2.0"])
+    assert printed_by(source) == ["1000000.0 True", "{1000000.0} True"]
 
 
 def test_the_collector_runs_nothing_that_sees_a_promise():

@@ -6,7 +6,6 @@ See csrc/python/runner/watch.h. Whatever is not listed here makes them come to t
 import _signal  # type: ignore[import-not-found]
 import array
 import dis
-import enum
 import functools
 import inspect
 import math
@@ -20,20 +19,8 @@ import numpy as np
 from ... import _core
 from . import routes
 
-
-class Rule(enum.IntEnum):
-    """What an instruction does with its operands."""
-
-    UNKNOWN, MOVE, LOOK, ATTRIBUTE, GEOMETRY = range(5)
-    OPERATE, OPERATE_IN_PLACE, COMPARE, GET_ITEM, SET_ITEM = range(5, 10)
-    CALL, CALL_UNPACKED, CALL_WITH_TUPLE = range(10, 13)
-
-
-class Use(enum.IntEnum):
-    """What a compiled function does with its arguments; see csrc/python/runner/screen.c."""
-
-    UNKNOWN, HOLDS, READS, COMPUTES, TAKES_PROMISES, JOINS = range(6)
-
+Rule = routes.core_enum(_core._RULES, "CG_BYTECODE_")
+Use = routes.core_enum(_core._USES, "CG_USE_")
 
 # The names are those of all versions of Python. These only move references, or jump.
 _MOVES = frozenset(
@@ -104,7 +91,7 @@ def _depths(steps: list[dis.Instruction]) -> Iterator[tuple[int, int]]:
             ahead.append((steps[i + 1].offset, depth + _effect(step, False)))
 
 
-def _rule(step: dis.Instruction) -> tuple[Rule, int]:
+def _rule(step: dis.Instruction) -> tuple[int, int]:
     if step.opname in _CALLS:
         return _CALLS[step.opname], 1 - _effect(step, False)
     if step.opname == "BINARY_OP" and step.argrepr == "[]":
@@ -125,7 +112,7 @@ def _follows_tuple(steps: list[dis.Instruction], i: int) -> bool:
 
 
 def _list_instructions(code: CodeType) -> bytes:
-    """A `cg_instruction` for every two bytes of the code."""
+    """A `cg_bytecode` for every two bytes of the code."""
     rows = [(0, 0, 0, 0)] * (len(code.co_code) // 2)
     steps = list(dis.get_instructions(code))
     offsets = [*(step.offset for step in steps), len(code.co_code)]
@@ -135,8 +122,11 @@ def _list_instructions(code: CodeType) -> bytes:
         rule, count = _rule(whole)
         if whole is not steps[i] and rule >= Rule.OPERATE:
             rule = Rule.UNKNOWN
-        if rule is Rule.CALL_UNPACKED and _follows_tuple(steps, i):
+        if rule == Rule.CALL_UNPACKED and _follows_tuple(steps, i):
             rule = Rule.CALL_WITH_TUPLE
+        # The result of an operation is exchanged before the next instruction.
+        if rule == Rule.MOVE and _rule(steps[i - 1])[0] < Rule.OPERATE and whole is steps[i]:
+            rule = rule if whole.opname in _EXITS else Rule.SKIP
         has_name = rule in (Rule.ATTRIBUTE, Rule.GEOMETRY)
         name = code.co_names.index(whole.argval) if has_name else 0
         # A frame that waits for a call may point into the cache that follows the instruction.
@@ -145,7 +135,7 @@ def _list_instructions(code: CodeType) -> bytes:
     return array.array("i", [number for row in rows for number in row]).tobytes()
 
 
-def _use_of(function: Any) -> Use:
+def _use_of(function: Any) -> Any:
     if function in (len, list.append, slice):
         return Use.HOLDS
     if function in (enumerate, float, int, max, min, range, zip):
@@ -167,11 +157,12 @@ def _use_of(function: Any) -> Use:
 
 
 def _may_watch() -> bool:
-    """A signal's handler, an audit hook or a debugger could read a promise at any time."""
+    """A signal's handler, an audit hook or a monitor could read a promise at any time."""
     if _audit_hooks:
         return False
-    if sys.version_info >= (3, 12) and sys.monitoring.get_tool(sys.monitoring.DEBUGGER_ID):
-        return False
+    if sys.version_info >= (3, 12):
+        if not {None, "cgpuarray"}.issuperset(map(sys.monitoring.get_tool, range(6))):
+            return False
     handlers = filter(callable, map(_signal.getsignal, range(1, _signal.NSIG)))
     return all(handler is _signal.default_int_handler for handler in handlers)
 

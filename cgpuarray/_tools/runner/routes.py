@@ -5,13 +5,13 @@ Otherwise, and whenever the twin raises, the real function gets views on the hos
 SciPy have the last word, on errors too.
 """
 
-import enum
 import functools
 import importlib
 import math
 import operator
 import sys
 from collections.abc import Callable, Iterable
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -29,11 +29,15 @@ _core._act_for_callers(__file__)
 _PACKAGE = __name__.partition(".")[0]
 
 
-class Measure(enum.IntEnum):
-    """What makes a call of a `_Router` large; see csrc/python/runner/routers.c."""
+def core_enum(names: str, prefix: str = "") -> Any:
+    """An enum of the extension, from its `CG_PY_ENUM`."""
+    return SimpleNamespace(
+        **{x.strip().removeprefix(prefix): i for i, x in enumerate(names.split(","))}
+    )
 
-    NOTHING, OPERAND, SHAPE, PRODUCT, SQUARE, RANGE, ALWAYS, NEVER, RESULT = range(9)
 
+# What makes a call of a `_Router` large; see csrc/python/runner/routers.c.
+Measure = core_enum(_core._MEASURES)
 
 # The public module and the name under which the user found a function.
 homes: dict[Function, tuple[str, str]] = {}

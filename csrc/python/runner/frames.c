@@ -1,5 +1,5 @@
-/* The interpreter's frames. CPython has no public way to their stacks, so this file alone depends
- * on its version. With one that is newer than those known here, nothing is watched. */
+/* The interpreter's frames. CPython has no public way to their stacks, so this file reads
+ * them itself. With one that is newer than those known here, nothing is watched. */
 #include "python/runner/watch.h"
 
 #include <string.h>
@@ -106,10 +106,11 @@ bool
 cg_py_returns_to(PyFrameObject *frame, PyFrameObject *caller)
 {
     const cg_listing *listing = cg_py_listing(caller, true);
-    const cg_instruction *call = listing ? cg_py_instruction(listing, caller) : NULL;
+    const cg_bytecode *call = listing ? cg_py_bytecode(listing, caller) : NULL;
 
     /* Not so in `f(*map(f, items))`, where the same instruction first runs the iterator. */
-    if (call == NULL || (call->rule != CG_RULE_CALL && call->rule != CG_RULE_CALL_WITH_TUPLE))
+    if (call == NULL ||
+        (call->rule != CG_BYTECODE_CALL && call->rule != CG_BYTECODE_CALL_WITH_TUPLE))
         return false;
 
     const cg_slot *slots = cg_py_stack_of(caller) + call->first;
@@ -117,19 +118,8 @@ cg_py_returns_to(PyFrameObject *frame, PyFrameObject *caller)
            cg_py_stacked(*(cg_slot *)FIELD(frame, f_frame->f_funcobj));
 }
 
-/* From 3.13 on, the attribute takes effect at once only in a frame that has a trace function. */
-bool
-cg_py_report_instructions(PyFrameObject *frame, bool reports)
+char *
+cg_py_traces_opcodes(PyFrameObject *frame)
 {
-    PyObject **function = FIELD(frame, f_trace), *own = *function;
-    int result = 0;
-
-    *function = Py_None;
-    if (*(char *)FIELD(frame, f_trace_opcodes) != reports)
-        result = PyObject_SetAttrString((PyObject *)frame, "f_trace_opcodes",
-                                        reports ? Py_True : Py_False);
-    *function = own;
-    if (result < 0)
-        cg_py_postpone_error();
-    return result == 0;
+    return FIELD(frame, f_trace_opcodes);
 }

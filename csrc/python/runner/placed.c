@@ -12,6 +12,8 @@ enum { BYTES_PER_WAIT = 64 << 10, FREE_SMALL_USES = 8 };
 PyTypeObject *cg_py_placed_type;
 
 static cg_placed roots = {.previous = &roots, .next = &roots};
+static cg_placed *spares[16]; /* Every operation makes one, and most drop one. */
+static size_t spare_count;
 /* The GIL guards the count of threads that have or want the lock, which hand it on by `turn`. */
 static int claimants;
 static PyThread_type_lock turn;
@@ -49,14 +51,16 @@ cg_py_is_host_numbers(PyObject *object)
 PyObject *
 cg_py_place(PyObject *device, PyObject *parent)
 {
-    cg_placed *self =
-        device ? (cg_placed *)cg_py_placed_type->tp_alloc(cg_py_placed_type, 0) : NULL;
-
-    if (self == NULL) {
-        Py_XDECREF(device);
+    if (device == NULL)
         return NULL;
+
+    cg_placed *self = spare_count > 0 ? spares[--spare_count] : PyObject_Malloc(sizeof *self);
+    if (self == NULL) {
+        Py_DECREF(device);
+        return PyErr_NoMemory();
     }
-    self->device = device;
+    *self = (cg_placed){.device = device};
+    PyObject_Init((PyObject *)self, cg_py_placed_type);
     if (parent != NULL) {
         self->root = (cg_placed *)Py_NewRef(((cg_placed *)parent)->root);
         self->root->views++;
@@ -86,7 +90,10 @@ placed_dealloc(cg_placed *self)
         self->root->views--;
         Py_DECREF(self->root);
     }
-    cg_py_placed_type->tp_free(self);
+    if (spare_count < Py_ARRAY_LENGTH(spares))
+        spares[spare_count++] = self;
+    else
+        PyObject_Free(self);
     Py_DECREF(cg_py_placed_type);
 }
 

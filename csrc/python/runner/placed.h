@@ -10,6 +10,11 @@
 
 #include "base/integers.h"
 
+/* An enum that the package needs too, and makes from the text of its names. */
+#define CG_PY_ENUM(type, ...)               \
+    typedef enum type { __VA_ARGS__ } type; \
+    static const char type##_names[] = #__VA_ARGS__
+
 typedef struct cg_placed {
     PyObject_HEAD
     PyObject *device, *weak_references;

@@ -299,8 +299,7 @@ fulfil_together(cg_placed *const *all, int count)
     return result;
 }
 
-/* Raises what `except Exception` does not catch, since the program would go on to read a result
- * that it never got. Steals the `cause`. */
+/* It is no `Exception`, so that libraries let it through. */
 static int
 raise_loss(PyObject *cause)
 {
@@ -309,13 +308,11 @@ raise_loss(PyObject *cause)
         "cgpuarray: the device failed before it gave the results of earlier lines, so the program "
         "cannot go on. If it ran out of memory, try python -m cgpuarray run --managed.");
 
-    if (error == NULL) {
-        Py_XDECREF(cause);
-        return -1;
+    if (error != NULL) {
+        PyException_SetCause(error, Py_NewRef(cause));
+        PyErr_SetObject(PyExc_BaseException, error);
+        Py_DECREF(error);
     }
-    PyException_SetCause(error, cause);
-    PyErr_SetObject(PyExc_BaseException, error);
-    Py_DECREF(error);
     return -1;
 }
 
@@ -339,14 +336,14 @@ give_up(cg_placed *root)
 int
 cg_py_fulfil(void)
 {
-    PyObject *failure = NULL;
+    static PyObject *failure;
     int count = 0;
 
     cg_py_count_promises();
     PyObject *taken = roots;
 
     if (taken == NULL)
-        return 0;
+        return failure ? raise_loss(failure) : 0;
     roots = NULL;
 
     cg_placed **all = (cg_placed **)PySequence_Fast_ITEMS(taken);

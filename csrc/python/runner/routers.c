@@ -8,18 +8,17 @@
 #include "python/args.h"
 #include "python/routines/ufunc.h"
 
-/* What, besides a placed argument, makes a call large. */
-typedef enum measure {
-    NOTHING,
-    OPERAND, /* A large array on the host. */
-    SHAPE,   /* One argument, which is a length or a shape. */
-    PRODUCT, /* The product of all lengths and sizes. */
-    SQUARE,  /* The square of the first argument. */
-    RANGE,   /* The arguments of arange. */
-    ALWAYS,  /* The package tells. */
-    NEVER,   /* Not even a placed one: the function is another library's, and gets views. */
-    RESULT,  /* Nothing does, and NumPy needs its own array as the result. */
-} measure;
+/* What, besides a placed argument, makes a call large.
+ *
+ * OPERAND  A large array on the host.
+ * SHAPE    One argument, which is a length or a shape.
+ * PRODUCT  The product of all lengths and sizes.
+ * SQUARE   The square of the first argument.
+ * RANGE    The arguments of arange.
+ * ALWAYS   The package tells.
+ * NEVER    Not even a placed one: the function is another library's, and gets views.
+ * RESULT   Nothing does, and NumPy needs its own array as the result. */
+CG_PY_ENUM(measure, NOTHING, OPERAND, SHAPE, PRODUCT, SQUARE, RANGE, ALWAYS, NEVER, RESULT);
 
 enum { DEEPEST_LIST = 3 };
 
@@ -510,7 +509,8 @@ cg_py_init_routers(PyObject *module)
 {
     if ((twins = PyDict_New()) == NULL ||
         (cg_py_router_type = (PyTypeObject *)PyType_FromSpec(&spec)) == NULL ||
-        PyModule_AddType(module, cg_py_router_type) < 0)
+        PyModule_AddType(module, cg_py_router_type) < 0 ||
+        PyModule_AddStringConstant(module, "_MEASURES", measure_names) < 0)
         return -1;
     return PyModule_AddFunctions(module, functions);
 }

@@ -8,9 +8,6 @@
 enum { MOST_OPERANDS = 10, MOST_ITEMS = 256, DEEPEST_LIST = 3, MOST_ALONE = 2, MOST_ANSWERS = 512 };
 enum { LEAST_TABLE = 1024 }; /* NumPy is done with fewer elements before a kernel is launched. */
 
-/* What a compiled function does with its arguments; see cgpuarray/_tools/runner/promises.py. */
-typedef enum use { UNKNOWN, HOLDS, READS, COMPUTES, TAKES_PROMISES, JOINS } use;
-
 /* What was found among some operands. */
 typedef struct survey {
     int promises, promised_scalars, arrays, placed;
@@ -163,7 +160,7 @@ is_array(PyObject *object)
 
 /* All or none of the operands are exchanged for their stand-ins. */
 static cg_verdict
-prepare(cg_slot *slots, const cg_instruction *instruction, PyObject **operands, const survey *found)
+prepare(cg_slot *slots, const cg_bytecode *instruction, PyObject **operands, const survey *found)
 {
     const int count = found->promises > 0 ? instruction->count : 0;
     PyObject *given[MOST_OPERANDS];
@@ -204,7 +201,7 @@ stays_uploaded(PyObject *operand)
 }
 
 static cg_verdict
-screen_operator(cg_slot *slots, const cg_instruction *instruction, PyObject **operands)
+screen_operator(cg_slot *slots, const cg_bytecode *instruction, PyObject **operands)
 {
     survey found = {0};
 
@@ -217,9 +214,9 @@ screen_operator(cg_slot *slots, const cg_instruction *instruction, PyObject **op
             return CG_MAY_READ;
     /* A comparison of scalars is about to be tested. */
     if (found.promised_scalars > 0 && found.arrays == 0 &&
-        (found.has_complex || instruction->rule == CG_RULE_COMPARE))
+        (found.has_complex || instruction->rule == CG_BYTECODE_COMPARE))
         return may_read(operands, instruction->count) ? CG_HARMLESS : CG_MAY_READ;
-    if (found.promises > 0 && instruction->rule == CG_RULE_OPERATE_IN_PLACE &&
+    if (found.promises > 0 && instruction->rule == CG_BYTECODE_OPERATE_IN_PLACE &&
         !can_take_promise(operands[0]))
         return CG_MAY_READ;
     for (int i = 0; (found.promises > 0 || found.has_large) && i < instruction->count; i++)
@@ -258,9 +255,9 @@ fits(PyObject *value, PyObject *target)
 
 /* The operands are the value if there is one, the container, and the parts of the key. */
 static cg_verdict
-screen_item(cg_slot *slots, const cg_instruction *instruction, PyObject **operands)
+screen_item(cg_slot *slots, const cg_bytecode *instruction, PyObject **operands)
 {
-    const int writes = instruction->rule == CG_RULE_SET_ITEM;
+    const int writes = instruction->rule == CG_BYTECODE_SET_ITEM;
     PyObject *target = operands[writes];
     survey found = {0};
 
@@ -279,7 +276,7 @@ screen_item(cg_slot *slots, const cg_instruction *instruction, PyObject **operan
 
 /* The answers are remembered, so the package is asked about nothing that could keep an array alive.
  */
-static use
+static cg_call_use
 use_of(PyObject *function)
 {
     static PyObject *answers;
@@ -289,14 +286,14 @@ use_of(PyObject *function)
     if (type != &PyType_Type && type != &PyMethodDescr_Type && type != cg_py_router_type &&
         !(self != NULL && PyModule_Check(self)) && strcmp(type->tp_name, "numpy.ufunc") != 0 &&
         strcmp(type->tp_name, "numpy._ArrayFunctionDispatcher") != 0)
-        return UNKNOWN;
+        return CG_USE_UNKNOWN;
     if (answers != NULL && (answer = PyDict_GetItem(answers, function)) != NULL)
-        return (use)PyLong_AsLong(answer);
+        return (cg_call_use)PyLong_AsLong(answer);
     if (answers == NULL || PyDict_GET_SIZE(answers) == MOST_ANSWERS)
         Py_XSETREF(answers, PyDict_New());
     answer = answers ? PyObject_CallOneArg(cg_py_runner.use_of, function) : NULL;
 
-    const use found = answer ? (use)PyLong_AsLong(answer) : UNKNOWN;
+    const cg_call_use found = answer ? (cg_call_use)PyLong_AsLong(answer) : CG_USE_UNKNOWN;
     if (answer == NULL || PyDict_SetItem(answers, function, answer) < 0)
         cg_py_postpone_error();
     Py_XDECREF(answer);
@@ -330,7 +327,7 @@ may_read_lists(PyObject *const *objects, Py_ssize_t count, int depth)
     for (Py_ssize_t i = 0; i < count; i++) {
         PyObject *each = objects[i];
 
-        if ((PyList_CheckExact(each) || PyTuple_CheckExact(each)) &&
+        if (each != NULL && (PyList_CheckExact(each) || PyTuple_CheckExact(each)) &&
             !(depth > 0 ? may_read_lists(PySequence_Fast_ITEMS(each),
                                          PySequence_Fast_GET_SIZE(each), depth - 1)
                         : may_read(&each, 1)))
@@ -341,7 +338,7 @@ may_read_lists(PyObject *const *objects, Py_ssize_t count, int depth)
 
 /* One of the first two operands may be NULL. A function in Python is judged as it starts. */
 static cg_verdict
-screen_call(cg_slot *slots, const cg_instruction *instruction, PyObject **operands)
+screen_call(cg_slot *slots, const cg_bytecode *instruction, PyObject **operands)
 {
     const int skipped = operands[0] == NULL ? 2 : 1, count = instruction->count - skipped;
     PyObject *callee = operands[skipped - 1], **args = operands + skipped;
@@ -350,21 +347,21 @@ screen_call(cg_slot *slots, const cg_instruction *instruction, PyObject **operan
     const bool is_python = PyFunction_Check(function);
     survey found = {0};
 
-    if (instruction->rule != CG_RULE_CALL) {
+    if (instruction->rule != CG_BYTECODE_CALL) {
         for (int i = 0; i < count; i++)
             if (args[i] != NULL && !is_container(args[i]))
                 return CG_MAY_READ;
         return is_python ? CG_HARMLESS : CG_MAY_READ;
     }
 
-    const use how = is_python ? HOLDS : use_of(function);
-    if (how == HOLDS)
+    const cg_call_use how = is_python ? CG_USE_HOLDS : use_of(function);
+    if (how == CG_USE_HOLDS)
         return CG_HARMLESS;
-    if (how == UNKNOWN || !may_read(&self, 1) ||
-        !(how >= TAKES_PROMISES ? may_read_lists(args, count, how == JOINS)
-                                : may_read(args, count)))
+    if (how == CG_USE_UNKNOWN || !may_read(&self, 1) ||
+        !(how >= CG_USE_TAKES_PROMISES ? may_read_lists(args, count, how == CG_USE_JOINS)
+                                       : may_read(args, count)))
         return CG_MAY_READ;
-    if (how == READS)
+    if (how == CG_USE_READS)
         return CG_HARMLESS;
     if (!are_plain(&self, 1, &found) || !are_plain(args, count, &found))
         return CG_MAY_READ;
@@ -375,29 +372,29 @@ screen_call(cg_slot *slots, const cg_instruction *instruction, PyObject **operan
 }
 
 cg_verdict
-cg_py_screen(PyFrameObject *frame, const cg_instruction *instruction, cg_slot *slots)
+cg_py_screen(PyFrameObject *frame, const cg_bytecode *instruction, cg_slot *slots)
 {
-    if (instruction->rule == CG_RULE_UNKNOWN || instruction->count > MOST_OPERANDS)
+    if (instruction->rule == CG_BYTECODE_UNKNOWN || instruction->count > MOST_OPERANDS)
         return CG_MAY_READ;
 
     PyObject *operands[MOST_OPERANDS] = {NULL};
     for (int i = 0; i < instruction->count; i++)
         operands[i] = cg_py_stacked(slots[i]);
     switch (instruction->rule) {
-    case CG_RULE_LOOK:
+    case CG_BYTECODE_LOOK:
         return may_look(operands[0]) ? CG_HARMLESS : CG_MAY_READ;
-    case CG_RULE_GEOMETRY:
-    case CG_RULE_ATTRIBUTE:
-        return (instruction->rule == CG_RULE_GEOMETRY && is_array(operands[0])) ||
+    case CG_BYTECODE_GEOMETRY:
+    case CG_BYTECODE_ATTRIBUTE:
+        return (instruction->rule == CG_BYTECODE_GEOMETRY && is_array(operands[0])) ||
                        is_stored_attribute(frame, operands[0], instruction->name)
                    ? CG_HARMLESS
                    : CG_MAY_READ;
-    case CG_RULE_GET_ITEM:
-    case CG_RULE_SET_ITEM:
+    case CG_BYTECODE_GET_ITEM:
+    case CG_BYTECODE_SET_ITEM:
         return screen_item(slots, instruction, operands);
-    case CG_RULE_CALL:
-    case CG_RULE_CALL_UNPACKED:
-    case CG_RULE_CALL_WITH_TUPLE:
+    case CG_BYTECODE_CALL:
+    case CG_BYTECODE_CALL_UNPACKED:
+    case CG_BYTECODE_CALL_WITH_TUPLE:
         return screen_call(slots, instruction, operands);
     default:
         return screen_operator(slots, instruction, operands);

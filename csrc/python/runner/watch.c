@@ -1,6 +1,8 @@
 /* When a watch starts and ends, and how it follows the user's code from frame to frame. */
 #include "python/runner/watch.h"
 
+#include "base/hooks.h"
+
 /* A watch slows Python down, and a small operation is quicker on the host. So it ends when these
  * have cost a few waits' worth since it last saved one. */
 enum { MOST_INSTRUCTIONS = 4096, MOST_SMALL_OPERATIONS = 128 };
@@ -43,7 +45,7 @@ follow(PyFrameObject *frame)
 {
     const cg_listing *listing = is_users(frame) ? cg_py_listing(frame, true) : NULL;
 
-    if (listing == NULL || !cg_py_report_instructions(frame, true))
+    if (listing == NULL || !cg_py_report_instructions(frame))
         return false;
     watch.listing = listing;
     watch.stack = cg_py_stack_of(frame);
@@ -52,25 +54,59 @@ follow(PyFrameObject *frame)
     return true;
 }
 
+/* At exit, Python sets the names in a module to None before all its finalizers have run. */
+static bool
+may_be_users(PyFrameObject *frame)
+{
+    return is_users(frame) || PyDict_GetItemString(globals_of(frame), "__name__") == Py_None;
+}
+
+/* The trace function after a promise was lost. Its memory is NumPy's, and a read cannot be made to
+ * fail. So none of the user's code runs again, not even to handle the `error`. */
+static int
+refuse(PyObject *error, PyFrameObject *frame, int event, PyObject *result)
+{
+    PyFrameObject *caller = event == PyTrace_RETURN && result ? PyFrame_GetBack(frame) : NULL;
+    const bool goes_on = event == PyTrace_CALL || event == PyTrace_LINE
+                             ? may_be_users(frame)
+                             : caller != NULL && is_users(caller);
+
+    Py_XDECREF(caller);
+    if (goes_on)
+        PyErr_Restore(Py_NewRef(Py_TYPE(error)), Py_NewRef(error), NULL);
+    return goes_on ? -1 : 0;
+}
+
+static void
+refuse_to_go_on(void)
+{
+    PyObject *type, *error, *traceback;
+
+    PyErr_Fetch(&type, &error, &traceback);
+    PyErr_NormalizeException(&type, &error, &traceback);
+    PyEval_SetTrace(refuse, error);
+    PyErr_Restore(type, error, traceback);
+}
+
 static int
 end(void)
 {
     cg_listing *listing = watch.history;
-    PyFrameObject *frame = watch.frame;
 
-    while (frame != NULL) {
-        cg_py_report_instructions(frame, false);
-        Py_SETREF(frame, PyFrame_GetBack(frame));
-    }
-    PyEval_SetTrace(NULL, NULL);
+    cg_py_stop_events();
     listing->pause_left = watch.has_gained ? 0 : listing->pause;
     /* With doubling, each watch could start at the same bad place in a loop. */
     listing->pause = watch.has_gained ? 0 : (int)cg_min(listing->pause * 3 / 2 + 1, LONGEST_PAUSE);
-    watch.frame = NULL;
-    cg_py_runner.watched_globals = NULL;
-    Py_CLEAR(watch.origin);
     cg_py_promising = false;
-    return cg_py_fulfil();
+
+    const int result = cg_py_fulfil();
+    if (result < 0)
+        refuse_to_go_on();
+    cg_py_runner.watched_globals = NULL;
+    Py_CLEAR(watch.frame);
+    Py_CLEAR(watch.origin);
+    cg_py_release_spared();
+    return result;
 }
 
 /* The program gets the promises themselves. Should that fail, a stand-in serves as well. */
@@ -93,7 +129,7 @@ finish_operation(void)
 static int
 before_instruction(PyFrameObject *frame)
 {
-    const cg_instruction *instruction = cg_py_instruction(watch.listing, frame);
+    const cg_bytecode *instruction = cg_py_bytecode(watch.listing, frame);
 
     if (watch.in_operation)
         finish_operation();
@@ -101,8 +137,8 @@ before_instruction(PyFrameObject *frame)
         watch.small_operations > MOST_SMALL_OPERATIONS)
         return end();
 
-    if (instruction->rule == CG_RULE_MOVE)
-        return 0;
+    if (instruction->rule == CG_BYTECODE_SKIP || instruction->rule == CG_BYTECODE_MOVE)
+        return instruction->rule == CG_BYTECODE_SKIP;
 
     const cg_verdict verdict = cg_py_screen(frame, instruction, watch.stack + instruction->first);
     if (verdict == CG_MAY_READ)
@@ -112,9 +148,9 @@ before_instruction(PyFrameObject *frame)
 
     const int promises = cg_py_count_promises();
     watch.in_operation = cg_py_promising = true;
-    watch.result = instruction->rule == CG_RULE_SET_ITEM ? -1 : instruction->first;
+    watch.result = instruction->rule == CG_BYTECODE_SET_ITEM ? -1 : instruction->first;
     watch.is_large = verdict == CG_LARGE_OPERATION;
-    watch.is_ending = promises > MOST_PROMISES;
+    watch.is_ending |= promises > MOST_PROMISES;
     if (watch.is_large && promises > 0 && watch.has_new_promise) {
         watch.has_gained = true;
         watch.has_new_promise = false;
@@ -133,8 +169,6 @@ before_return(PyFrameObject *frame)
         caller != NULL && is_users(caller) && cg_py_returns_to(frame, caller) && follow(caller);
 
     Py_XDECREF(caller);
-    if (goes_on)
-        cg_py_report_instructions(frame, false);
     return goes_on ? 0 : end();
 }
 
@@ -163,12 +197,10 @@ on_event(PyFrameObject *frame, int event)
 
 /* The collector would run finalizers where they are not followed: in here, or in an operation. */
 static int
-trace(PyObject *unused CG_PY_UNUSED, PyFrameObject *frame, int event, PyObject *arg CG_PY_UNUSED)
+hear(PyFrameObject *frame, int event)
 {
     static bool has_paused_collector;
 
-    if (event == PyTrace_LINE)
-        return 0;
     has_paused_collector |= PyGC_Disable();
 
     const int result = on_event(frame, event);
@@ -206,16 +238,30 @@ cg_py_watch(bool made_small_result)
         listing->pause_left -= made_small_result;
     } else if (listing != NULL && !package_allows()) {
         listing->pause_left = LONGEST_PAUSE;
-    } else if (listing != NULL && cg_py_may_place() && follow(frame)) {
+    } else if (listing != NULL && cg_py_may_place() && cg_py_start_events(hear)) {
         watch.origin = PyFrame_GetCode(frame);
         watch.history = listing;
         watch.in_operation = watch.is_starting = true;
         watch.result = -1;
         watch.has_new_promise = watch.has_gained = watch.is_ending = false;
         watch.instructions = watch.small_operations = 0;
-        PyEval_SetTrace(trace, NULL);
+        if (!follow(frame))
+            end();
     }
     Py_XDECREF(frame);
+}
+
+static void (*collect_all)(void);
+
+static void
+collect_cycles(void)
+{
+    if (watch.origin == NULL || watch.is_starting) {
+        collect_all();
+    } else {
+        watch.is_ending = true; /* What is spared should not be kept for long. */
+        cg_py_collect_quietly(collect_all);
+    }
 }
 
 static PyObject *
@@ -239,5 +285,10 @@ static PyMethodDef functions[] = {
 int
 cg_py_init_watch(PyObject *module)
 {
+    collect_all = cg_hooks.collect_cycles;
+    cg_hooks.collect_cycles = collect_cycles;
+    if (PyModule_AddStringConstant(module, "_RULES", cg_bytecode_rule_names) < 0 ||
+        PyModule_AddStringConstant(module, "_USES", cg_call_use_names) < 0)
+        return -1;
     return PyModule_AddFunctions(module, functions);
 }

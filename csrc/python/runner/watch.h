@@ -10,33 +10,29 @@
 
 #include "python/runner/placed.h"
 
-/* What an instruction does with its operands; see cgpuarray/_tools/runner/promises.py. */
-typedef enum cg_rule {
-    CG_RULE_UNKNOWN,
-    CG_RULE_MOVE,
-    CG_RULE_LOOK,
-    CG_RULE_ATTRIBUTE,
-    CG_RULE_GEOMETRY,
-    CG_RULE_OPERATE,
-    CG_RULE_OPERATE_IN_PLACE,
-    CG_RULE_COMPARE,
-    CG_RULE_GET_ITEM,
-    CG_RULE_SET_ITEM,
-    CG_RULE_CALL,
-    CG_RULE_CALL_UNPACKED,
-    CG_RULE_CALL_WITH_TUPLE, /* The same, if it is known to run no iterator first. */
-} cg_rule;
+/* What an instruction does with its operands. cgpuarray/_tools/runner/promises.py tells.
+ * A SKIP is a MOVE that follows no operation, and so need not be seen. A CALL_WITH_TUPLE is a
+ * CALL_UNPACKED that is known to run no iterator first. */
+CG_PY_ENUM(cg_bytecode_rule, CG_BYTECODE_UNKNOWN, CG_BYTECODE_SKIP, CG_BYTECODE_MOVE,
+           CG_BYTECODE_LOOK, CG_BYTECODE_ATTRIBUTE, CG_BYTECODE_GEOMETRY, CG_BYTECODE_OPERATE,
+           CG_BYTECODE_OPERATE_IN_PLACE, CG_BYTECODE_COMPARE, CG_BYTECODE_GET_ITEM,
+           CG_BYTECODE_SET_ITEM, CG_BYTECODE_CALL, CG_BYTECODE_CALL_UNPACKED,
+           CG_BYTECODE_CALL_WITH_TUPLE);
 
-typedef struct cg_instruction {
+/* What a compiled function does with its arguments. The same file tells. */
+CG_PY_ENUM(cg_call_use, CG_USE_UNKNOWN, CG_USE_HOLDS, CG_USE_READS, CG_USE_COMPUTES,
+           CG_USE_TAKES_PROMISES, CG_USE_JOINS);
+
+typedef struct cg_bytecode {
     int rule;
     int first, count; /* Its operands on the stack. Its result takes the place of the first. */
     int name;         /* Of an attribute, in the code's names. */
-} cg_instruction;
+} cg_bytecode;
 
 /* What we know of a code object, which owns this. */
 typedef struct cg_listing {
     int pause, pause_left; /* In small results, after a watch that gained nothing. */
-    cg_instruction instructions[];
+    cg_bytecode instructions[];
 } cg_listing;
 
 /* Starts to watch the user's code if that is likely to save waits, as it is in code that has made a
@@ -54,8 +50,8 @@ bool cg_py_is_only_thread(void);
 cg_listing *cg_py_listing(PyFrameObject *frame, bool makes);
 
 /* The instruction that a frame is at, which has started. */
-static inline const cg_instruction *
-cg_py_instruction(const cg_listing *listing, PyFrameObject *frame)
+static inline const cg_bytecode *
+cg_py_bytecode(const cg_listing *listing, PyFrameObject *frame)
 {
     return &listing->instructions[PyFrame_GetLasti(frame) / 2];
 }
@@ -82,8 +78,21 @@ void cg_py_restack(cg_slot *slot, PyObject *object);
 /* Whether the result of `frame` goes straight onto the stack of `caller`, past no C code. */
 bool cg_py_returns_to(PyFrameObject *frame, PyFrameObject *caller);
 
-/* Chooses whether the trace function hears of each of the frame's instructions, if it can. */
-bool cg_py_report_instructions(PyFrameObject *frame, bool reports);
+/* The frame's `f_trace_opcodes`. */
+char *cg_py_traces_opcodes(PyFrameObject *frame);
+
+/* events.c. None of these sets an error. */
+
+/* Takes an event of a trace function. 1 for an instruction that need not be reported again. */
+typedef int cg_listener(PyFrameObject *frame, int event);
+
+/* From now on `function` is told of this thread's calls and exceptions. */
+bool cg_py_start_events(cg_listener *function);
+
+/* It is also told of the frame's instructions and its return, and maybe of others'. */
+bool cg_py_report_instructions(PyFrameObject *frame);
+
+void cg_py_stop_events(void);
 
 /* screen.c */
 
@@ -96,7 +105,14 @@ typedef enum cg_verdict {
 
 /* Judges the instruction that the frame is about to run, whose operands are in `slots`. Never
  * fails. */
-cg_verdict cg_py_screen(PyFrameObject *frame, const cg_instruction *instruction, cg_slot *slots);
+cg_verdict cg_py_screen(PyFrameObject *frame, const cg_bytecode *instruction, cg_slot *slots);
+
+/* collector.c. Neither fails. */
+
+/* Calls `collect`, and spares what would run code as it went. */
+void cg_py_collect_quietly(void (*collect)(void));
+
+void cg_py_release_spared(void);
 
 /* promises.c */
 
@@ -121,7 +137,7 @@ PyObject *cg_py_with_stand_ins(PyObject *object);
 /* The reverse, for a new result, whose lists and tuples are changed in place. */
 PyObject *cg_py_with_promises(PyObject *result);
 
-/* Fulfils all promises. None is left after a failure either. */
+/* Fulfils all promises. If one is lost, this fails, then and ever after. */
 int cg_py_fulfil(void);
 
 #endif
