@@ -178,8 +178,9 @@ def batch_norm_training(
         olds.append(None if running is None else batch.spread(name, running))
 
     if batch.count:
-        mean = pivoted_mean(x, batch.axes)
-        var = x.var(batch.axes, batch.working, keepdims=True)
+        wide = x.astype(batch.working, copy=False)  # Two reductions of one dtype share a pass.
+        mean, var = pivoted_mean(wide, batch.axes), wide.var(batch.axes, keepdims=True)
+        del wide
     else:
         mean = x.sum(batch.axes, batch.working, keepdims=True)
         var = mean + 1

@@ -128,3 +128,12 @@ def test_a_constant_channel_becomes_its_bias(dtype):
     y, mean, _ = cg.nn.batch_norm_training(x, bias=cg.asarray(bias.ravel()))
     assert_same(y, np.broadcast_to(bias, x.shape))
     assert_same(mean, levels.ravel())
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
+def test_training_reads_its_input_twice(dtype):
+    x = (cg.arange(2**19) % 7).reshape(8, 16, 64, 64).astype(dtype)
+    cg.evaluate(x)
+    with cg.profile() as profile:
+        cg.evaluate(*cg.nn.batch_norm_training(x))
+    assert profile.total.bytes_moved < 3.1 * x.nbytes
