@@ -973,7 +973,7 @@ class _Hooks:
     signature: Callable[..., Any]
     # (sequence, dtype or None) -> a new array, for a sequence with device arrays at any depth.
     stack: Callable[[Any, Any], ndarray]
-    # (new copy, x) -> what `x.__array__` gives in place of a view.
+    # (new copy, x) -> what `x.__array__` gives a library in place of a view; None for the usual.
     stand_in: Callable[[Any, ndarray], Any]
     # (x, name) -> the reduction method of an instance of a subclass.
     subclass_method: Callable[[ndarray, str], Callable[..., Any]]

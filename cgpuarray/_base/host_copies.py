@@ -3,7 +3,6 @@
 A write to one could never reach the device, so it is read-only.
 """
 
-import functools
 import sys
 import weakref
 from types import FrameType
@@ -28,15 +27,6 @@ _OWNERS = (
     "scipy.sparse.",
 )
 
-# By the id of a copy: a reference that removes the entry, and the array that was copied.
-_origins: dict[int, tuple[weakref.ref[HostArray], weakref.ref[ndarray]]] = {}
-
-
-@functools.lru_cache(256)
-def _is_library(module: str | None) -> bool:
-    """Whether code in `module` may get something other than a read-only copy."""
-    return str(module).startswith((*_OWNERS, "scipy._", "numpy."))
-
 
 def _is_owner(caller: FrameType | None) -> bool:
     """Whether the module that asks for a copy, through any helpers of SciPy's, owns it."""
@@ -45,30 +35,29 @@ def _is_owner(caller: FrameType | None) -> bool:
     return caller is not None and name.startswith(_OWNERS)
 
 
-def stand_in(host: HostArray, x: ndarray) -> HostArray:
-    """Make `host`, a new copy of `x`, into what `x.__array__` gives in place of a view."""
-    caller = sys._getframe().f_back
+def stand_in(host: HostArray, x: ndarray) -> HostArray | None:
+    """What NumPy, SciPy or pandas gets for `host`, a new copy of `x`. None is the usual thing."""
+    caller = sys._getframe(1)
+    if _is_owner(caller):
+        return host
+    if caller.f_code is not as_strided.__code__ or not x.size:
+        return None
+    # Its caller has reckoned with our strides, and may reach any part of the memory.
     whole = x if x.base is None else x.base
-    if caller is not None and _is_library(caller.f_globals.get("__name__")):
-        if _is_owner(caller):
-            return host
-        if caller.f_code is as_strided.__code__ and x.size:
-            # Its caller has reckoned with our strides, and may reach any part of the memory.
-            offset = _core._location(x)[1] - _core._location(whole)[1]
-            host = _core._bytes_from(whole).get()
-            host.setflags(write=False)
-            return np.ndarray(x.shape, x.dtype, host, offset, x.strides)
-    key = id(host)
-    _origins[key] = weakref.ref(host, functools.partial(_origins.pop, key)), weakref.ref(whole)
-    host.setflags(write=False)
-    return host.view()  # A view's flag cannot be turned back on.
+    offset = _core._location(x)[1] - _core._location(whole)[1]
+    host = _core._bytes_from(whole).get()
+    host.flags.writeable = False
+    return np.ndarray(x.shape, x.dtype, host, offset, x.strides)
 
 
 def origin(a: Any) -> ndarray | None:
     """The device array for whose memory `a` stands in, if it does."""
     while isinstance(a, np.ndarray):
-        if id(a) in _origins:
-            return _origins[id(a)][1]()
+        for reference in weakref.getweakrefs(a):
+            callback: Any = getattr(reference, "__callback__", None)
+            if getattr(callback, "__name__", None) == "_forget_origin":  # See array/host.c.
+                found: ndarray | None = callback.__self__()
+                return found
         a = a.base
     return None
 

@@ -2,7 +2,9 @@
 
 import hashlib
 import io
+import sys
 import tracemalloc
+import weakref
 
 import numpy as np
 import pytest
@@ -130,6 +132,20 @@ def test_consumers_of_bytes():
     assert hashlib.sha256(x).digest() == hashlib.sha256(a).digest()
     file.write(x)
     assert file.getvalue() == a.tobytes()
+
+
+def test_a_copy_in_place_of_a_view_leaves_nothing_behind():
+    x = cg.zeros(3)
+    host, origin = np.asarray(x[1:]), weakref.ref(x)
+    assert type(host.base) is np.ndarray
+    assert host.base.base is None
+    del x
+    assert origin() is None
+    assert not np.may_share_memory(host, y := cg.zeros(3))
+    before = sys.getallocatedblocks()
+    for _ in range(1000):
+        np.asarray(y)
+    assert sys.getallocatedblocks() - before < 100
 
 
 def test_numpy_and_other_consumers_take_turns():
