@@ -11,6 +11,9 @@
 #include "exec/run.h"
 #include "runtime/trace.h"
 
+enum { LEAST_EXPANSION = 8, EXPANSION_NODES = 80 };
+enum { LARGE_EXPANSION = 128 }; /* In multiples of cg_small_bytes. */
+
 static _Thread_local enum { UNSET, ON, OFF } fusion;
 
 bool
@@ -97,9 +100,25 @@ cg_call_urgency(const cg_call *call)
     return NULL;
 }
 
-static inline void
-count_value(cg_value *value, cg_stream *stream)
+/* A large value with far smaller operands, such as a table of all pairs, is much work for the
+ * device and leaves little to store at a cut. So the first look at the window should come sooner.
+ */
+static void
+count_expansion(const cg_call *call, const cg_value *value, cg_backlog *backlog)
 {
+    int64_t bytes = 0;
+
+    for (int k = 0; k < call->count; k++)
+        bytes += storage_of(&call->inputs[k]) ? storage_of(&call->inputs[k])->bytes : 0;
+    if (bytes > 0 && value->bytes / LEAST_EXPANSION > bytes && !backlog->continues)
+        backlog->since_plan += EXPANSION_NODES;
+}
+
+static inline void
+count_value(const cg_call *call, cg_value *value, cg_stream *stream)
+{
+    if (value->bytes >= LARGE_EXPANSION * cg_small_bytes)
+        count_expansion(call, value, &stream->backlog);
     stream->backlog.since_plan++;
     stream->backlog.since_look++;
     if (CG_TRACING)
@@ -110,7 +129,7 @@ cg_status
 cg_call_record(const cg_call *call, const cg_form *form, cg_stream *stream, cg_value **value)
 {
     CG_TRY(cg_value_record(call, form, stream->device, value));
-    count_value(*value, stream);
+    count_value(call, *value, stream);
     return CG_OK;
 }
 
@@ -175,7 +194,7 @@ cg_fuse_record_like(const cg_call *call, const cg_geometry *geometry, cg_array *
     result->storage = NULL;
     CG_TRY(cg_call_begin(call, NULL, &stream));
     CG_TRY(cg_value_record_like(call, geometry, stream->device, &value));
-    count_value(value, stream);
+    count_value(call, value, stream);
     return name(value, stream, cg_call_urgency(call), &result->storage);
 }
 

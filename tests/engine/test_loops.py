@@ -112,3 +112,22 @@ def test_an_integer_matmul_never_stores_its_products(exported):
     with cg.fusion(exported):
         assert_same(a.T @ a, host.T @ host)
     assert pool.total_bytes() - start < 64 * host.nbytes
+
+
+def test_a_loop_over_all_pairs_starts_early_and_moves_no_more():
+    def attract(xp, x, turns):
+        for _ in range(turns):
+            gaps = x[:, None] - x
+            x = x - 1e-3 * (gaps / (gaps * gaps + 1)).sum(axis=1)
+        return x
+
+    before = cg._core._set_small_bytes(1024)
+    try:
+        x = cg.asarray(np.linspace(0, 1, 300))
+        with cg.profile() as cost:
+            got = attract(cg, x, 30)  # These are too few nodes to start by their number.
+    finally:
+        cg._core._set_small_bytes(before)
+    assert any(why.startswith("enough work") for why in cost.total.reasons)
+    assert cost.total.bytes_moved < 8 * 300 * 300
+    np.testing.assert_allclose(got.get(), attract(np, x.get(), 30), rtol=1e-12)
