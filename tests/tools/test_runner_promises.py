@@ -152,6 +152,22 @@ def test_a_table_is_uploaded_once_and_never_downloaded():
     assert printed_by(source) == [f"{IS_WATCHED} {IS_WATCHED}"]
 
 
+def test_the_rows_of_a_table_are_uploaded_together_and_again_only_if_they_change():
+    source = """
+        import cgpuarray as cg, numpy as np
+        x, table = np.zeros((500, 100)), np.arange(400.0).reshape(4, 100)
+        for change in (0, 0, 1):
+            table[2, 7] += change
+            with cg.profile() as cost:
+                for row in table:
+                    x = x + row
+            print(cost.total.uploads)
+        table = table.view(np.int64)
+        print(x[9, 7], (x * 0 + table[0])[9, 1] == table[0, 1], (x * 0 + table[0, 1:2])[0, 0] > 1)
+    """
+    assert printed_by(source) == ["1", "0", "1", "1885.0 True True"]
+
+
 def test_a_long_stretch_of_small_work_goes_back_to_the_host():
     source = """
         import cgpuarray as cg, numpy as np

@@ -137,7 +137,7 @@ run_on_device(PyObject *twin, PyObject *const *operands, int count, bool in_plac
             operand = cg_py_host_values(operand);
         if (operand != NULL && PyArray_CheckExact(operand) &&
             PyArray_NDIM((PyArrayObject *)operand) > 0)
-            Py_SETREF(operand, cg_py_to_device(operand, CG_NO_DTYPE, CG_ORDER_K));
+            Py_SETREF(operand, cg_py_upload_operand((PyArrayObject *)operand));
         if ((given[held] = operand) == NULL)
             break;
     }

@@ -6,8 +6,7 @@
 #include "ops/verdicts.h"
 #include "python/dtype.h"
 
-/* A wait for the device takes about as long as copying this much. */
-enum { BYTES_PER_WAIT = 64 << 10, FREE_SMALL_USES = 8 };
+enum { FREE_SMALL_USES = 8 };
 
 PyTypeObject *cg_py_placed_type;
 
@@ -198,7 +197,7 @@ cg_py_small_use(PyObject *placed)
         return 1;
     if (cg_py_has_small_root(placed))
         return cg_py_promising ? 0 : cg_py_make_mirror(root, "") < 0 ? -1 : 1;
-    if (++root->small_uses <= FREE_SMALL_USES + bytes / BYTES_PER_WAIT && cg_py_may_place())
+    if (++root->small_uses <= FREE_SMALL_USES + bytes / CG_BYTES_PER_WAIT && cg_py_may_place())
         return 0;
     return cg_py_make_mirror(root, "a loop over small parts") < 0 ? -1 : 1;
 }

@@ -10,6 +10,9 @@
 
 #include "base/integers.h"
 
+/* A wait for the device takes about as long as copying this much. */
+enum { CG_BYTES_PER_WAIT = 64 << 10 };
+
 /* An enum that the package needs too, and makes from the text of its names. */
 #define CG_PY_ENUM(type, ...)               \
     typedef enum type { __VA_ARGS__ } type; \
@@ -81,6 +84,13 @@ cg_py_is_number(PyObject *object)
 
 /* Whether `object` is exactly NumPy's array, of a dtype that a device has. */
 bool cg_py_is_host_numbers(PyObject *object);
+
+/* The array that owns the memory of a host array, or NULL if anything else might. Borrowed. */
+PyArrayObject *cg_py_owner(PyArrayObject *array);
+
+/* A device array with the values of a host array of numbers, to be read and not kept. The caller
+ * holds the lock. */
+PyObject *cg_py_upload_operand(PyArrayObject *array);
 
 /* Whether these are the globals of the user's code, or the running code is that. Never fail. */
 bool cg_py_is_user(PyObject *globals);

@@ -32,16 +32,6 @@ owner_of(const cg_placed *root)
     return PyArray_BASE(root->promise) ? PyArray_BASE(root->promise) : (PyObject *)root->promise;
 }
 
-PyArrayObject *
-cg_py_owner(PyArrayObject *array)
-{
-    PyArrayObject *owner = PyArray_BASE(array) ? (PyArrayObject *)PyArray_BASE(array) : array;
-    const bool owns = PyArray_CheckExact(owner) && PyArray_CHKFLAGS(owner, NPY_ARRAY_OWNDATA) &&
-                      PyArray_BASE(owner) == NULL;
-
-    return owns ? owner : NULL;
-}
-
 cg_placed *
 cg_py_promised(PyObject *owner)
 {

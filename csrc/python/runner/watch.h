@@ -116,9 +116,6 @@ void cg_py_release_spared(void);
 
 /* promises.c */
 
-/* The array that owns the memory of a host array, or NULL if anything else might. Borrowed. */
-PyArrayObject *cg_py_owner(PyArrayObject *array);
-
 /* The placed array that has the values of an owner or a scalar, or NULL. Borrowed. */
 cg_placed *cg_py_promised(PyObject *owner);
 
