@@ -62,6 +62,9 @@ typedef struct cg_reduce_plan {
     unsigned *tickets;
 } cg_reduce_plan;
 
+/* The blocks of reduce_resident.cu for which a multiprocessor has registers. */
+#define CG_RESIDENT_BLOCKS(turns, banded) ((turns) > 8 ? 1 : (turns) > 4 || (banded) ? 2 : 3)
+
 /* Two items of one reduction. */
 typedef struct cg_constants {
     unsigned long long neutral[2], divisor[2];
@@ -94,6 +97,21 @@ typedef struct cg_lines_plan {
 
 /* Two buffers of complex128 and the roots of unity fill a block's shared memory. */
 enum { CG_LONGEST_FOURIER = 1024 };
+
+/* How a transform along one axis is taken. All but the first are for fourier_large.cu. */
+typedef enum cg_fourier_route {
+    CG_FOURIER_SHORT,
+    CG_FOURIER_ROWS,
+    CG_FOURIER_COLUMNS,
+    CG_FOURIER_FROM_REAL, /* Rows of 2n real numbers give n + 1 complex ones, */
+    CG_FOURIER_TO_REAL,   /* and back. */
+    /* The first of two passes over a long line, which is seen as a matrix. The rows are a
+     * transposed view of its `columns`, and their results are multiplied by the roots of the whole
+     * length. */
+    CG_FOURIER_TWISTED,
+} cg_fourier_route;
+
+enum { CG_FOURIER_HELD = 16 }; /* The items of a thread, on those routes. */
 
 typedef struct cg_fourier_plan {
     long long lines;

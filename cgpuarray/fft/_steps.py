@@ -13,7 +13,6 @@ from .. import _core
 from .._base.arguments import is_exact
 from .._core import ndarray
 from .._routines.math import ufuncs as uf
-from . import _long_columns
 
 Step: TypeAlias = Callable[[ndarray], ndarray]
 
@@ -61,12 +60,6 @@ def _passes(kind: Kind, axes: list[int], lengths: list[int]) -> list[dict[int, i
     return passes[::-1] if kind == Kind.TO_REAL else passes
 
 
-def _to_real_in_stages(odd: bool, scale: float, x: ndarray) -> ndarray:
-    short = _long_columns.first_stage(x, scale)
-    columns = _core._fft(Kind.INVERSE, False, (0,), False, False, True, 1, short)
-    return _core._fft(Kind.TO_REAL, False, (1,), odd, False, True, 1, columns.reshape(x.shape))
-
-
 def _one_pass(
     kind: Kind, lengths: dict[int, int], shape: tuple[int, ...], dtype: np.dtype[Any], power: float
 ) -> Step:
@@ -89,11 +82,7 @@ def _one_pass(
     # The spectrum of real numbers is symmetric, so half the work gives all of it.
     whole = dtype.kind != "c" and (kind == Kind.FORWARD or last == 1)
     code = int(Kind.FROM_REAL if whole else kind)
-    direct = functools.partial(_core._fft, code, single, axes, last % 2 == 1, whole, False, scale)
-    if kind == Kind.TO_REAL and axes == (0, 1) and _long_columns.suits(shape, dtype):
-        staged = functools.partial(_to_real_in_stages, last % 2 == 1, scale)
-        return lambda x: staged(x) if x.flags.c_contiguous else direct(x)
-    return direct
+    return functools.partial(_core._fft, code, single, axes, last % 2 == 1, whole, scale)
 
 
 @functools.lru_cache(maxsize=256)

@@ -3,6 +3,7 @@
 #define CG_EXPR_REDUCTION_H
 
 #include "expr/op.h"
+#include "templates/plans.h"
 
 typedef enum cg_reducer {
     CG_REDUCE_FOLD, /* ufunc.reduce */
@@ -33,7 +34,18 @@ typedef struct cg_reduction {
     int itemsize; /* Of the operand's own dtype. */
     int64_t run;  /* How many results have operands side by side; 1 if a reduced axis is fastest. */
     int64_t length; /* For a scan: the items of each line, which are `run` results apart. */
+    int route;      /* For a transform: a cg_fourier_route. */
+    int spaced; /* Its items are one coordinate of some points, so a thread takes one at a time. */
 } cg_reduction;
+
+/* The items that a scan gives for each line. */
+static inline int64_t
+cg_scanned_length(const cg_reduction *scan)
+{
+    return scan->route == CG_FOURIER_FROM_REAL ? scan->length / 2 + 1
+           : scan->route == CG_FOURIER_TO_REAL ? 2 * (scan->length - 1)
+                                               : scan->length;
+}
 
 static inline bool
 cg_is_in_order(const cg_reduction *reduction)

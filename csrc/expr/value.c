@@ -213,9 +213,12 @@ count_bytes(const cg_call *call, const cg_form *form, const cg_node *node)
 {
     if (form->kind == CG_NODE_UPDATE || form->kind == CG_NODE_SCATTER)
         return call->inputs[form->kind == CG_NODE_UPDATE ? CG_OLD : CG_TARGET].storage->bytes;
+
+    const cg_reduction *how = form->detail != NULL ? &form->detail->reduction : NULL;
+    const int64_t count =
+        cg_shape_size(form->kind == CG_NODE_REDUCE ? how->kept : form->ndim, node->numbers);
     return cg_itemsize(call->dtype) *
-           cg_shape_size(form->kind == CG_NODE_REDUCE ? form->detail->reduction.kept : form->ndim,
-                         node->numbers);
+           (form->kind == CG_NODE_SCAN ? count / how->length * cg_scanned_length(how) : count);
 }
 
 cg_status

@@ -214,12 +214,14 @@ put_kernel(cg_writer *w)
         cg_put_reducer(w, r);
 
     PUT("#define CG_ONE_BY_ONE %d\n", variant->own.in_order);
-    if (variant->template == CG_TEMPLATE_REDUCE_RESIDENT)
+    if (variant->template == CG_TEMPLATE_REDUCE_RESIDENT) {
+        PUT("#define CG_TEAM %d\n", variant->own.op);
         cg_put_phases(w);
-    else if (variant->template == CG_TEMPLATE_STENCIL)
+    } else if (variant->template == CG_TEMPLATE_STENCIL) {
         cg_put_stages(w);
-    else
+    } else {
         cg_put_compute(w);
+    }
     if (variant->template == CG_TEMPLATE_REDUCE_ROWS ||
         variant->template == CG_TEMPLATE_REDUCE_COLUMNS) {
         cg_put_siblings(w, 0);
@@ -228,7 +230,7 @@ put_kernel(cg_writer *w)
         put_bundles(w);
     } else if (variant->template == CG_TEMPLATE_SCATTER) {
         cg_put_scatter(w);
-    } else if (variant->template == CG_TEMPLATE_FOURIER) {
+    } else if (cg_template_transforms(variant->template)) {
         cg_put_fourier(w);
     } else if (cg_template_scans(variant->template)) {
         cg_put_scan(w);
@@ -265,7 +267,10 @@ weight_of(const cg_recipe *recipe)
     const int work =
         work_of(recipe) + recipe->port_count * (2 + variant->ndim) + 20 * recipe->reducer_count;
 
-    return variant->lanes * variant->chunks * work + (is_map ? 0 : 300);
+    return variant->lanes * variant->chunks * work +
+           (is_map                                           ? 0
+            : variant->template == CG_TEMPLATE_FOURIER_LARGE ? 1000
+                                                             : 300);
 }
 
 cg_status

@@ -16,7 +16,8 @@
     X(STENCIL, "map", "stencil")                  \
     X(SCAN_TILES, "scan", "scan_tiles")           \
     X(SCAN_LINES, "scan", "scan_lines")           \
-    X(FOURIER, "scan", "fourier")                 \
+    X(FOURIER_SHORT, "fourier", "fourier_short")  \
+    X(FOURIER_LARGE, "fourier", "fourier_large")  \
     X(FOLD_SEGMENTS, "reduce", "fold_segments")   \
     X(SCATTER, "scatter", "scatter")              \
     X(REDUCE_ROWS, "reduce", "reduce_rows")       \
@@ -26,12 +27,18 @@
 #define CG_AS_TEMPLATE(id, folder, name) CG_TEMPLATE_##id,
 typedef enum cg_template { CG_TEMPLATES(CG_AS_TEMPLATE) } cg_template;
 
+static inline bool
+cg_template_transforms(cg_template template)
+{
+    return template == CG_TEMPLATE_FOURIER_SHORT || template == CG_TEMPLATE_FOURIER_LARGE;
+}
+
 /* Whether it combines the program's result by itself, as a scan does. */
 static inline bool
 cg_template_scans(cg_template template)
 {
     return template == CG_TEMPLATE_SCAN_TILES || template == CG_TEMPLATE_SCAN_LINES ||
-           template == CG_TEMPLATE_FOURIER || template == CG_TEMPLATE_FOLD_SEGMENTS;
+           cg_template_transforms(template) || template == CG_TEMPLATE_FOLD_SEGMENTS;
 }
 
 /* For one thread; more costs compile time and gains nothing. */
@@ -54,9 +61,15 @@ typedef struct cg_variant {
     uint8_t ndim; /* The first `outer` axes are one group, and the rest the other. */
     uint8_t outer;
     uint8_t lane_axis; /* The last of its group. */
-    /* What a scan does itself. A scatter keeps its mode, element dtype, target dtype and update
-     * here, and a Fourier transform the product of its primes as the `op`. */
-    cg_reducer_recipe own;
+    union {
+        /* What a scan does itself. A scatter keeps its mode, element dtype, target dtype and update
+         * here, and a resident reduction its CG_TEAM as the `op`. */
+        cg_reducer_recipe own;
+        struct {
+            uint8_t reducer, item, result, route;
+            uint16_t points, lines; /* If it is short, `points` is the product of its primes. */
+        } transform;
+    };
 } cg_variant;
 
 typedef struct cg_port_recipe {

@@ -1,10 +1,20 @@
-/* Prepares Fourier transforms of short lines. Their arithmetic follows from the length alone. */
+/* Prepares Fourier transforms. Their arithmetic follows from the length alone. */
 #include <math.h>
 
 #include "base/integers.h"
 #include "launch/fused.h"
 
-enum { BLOCKS_TO_A_PROCESSOR = 4 };
+enum {
+    BLOCKS_TO_A_PROCESSOR = 4,
+
+    /* For fourier_large.cu, in complex items. */
+    FEWEST_POINTS = 64,
+    MOST_POINTS = 4096, /* A block takes twice as many only to have a sector of each row. */
+    FEWEST_FOR_A_BLOCK = 1024,
+    SECTOR_BYTES = 32,
+    WIDEST_BYTES = 256, /* Of a block's columns. */
+    LOADED_BYTES = 256, /* For one thread at a time. */
+};
 
 /* The product of the primes that divide `length` and that the kernel has. *rest is what remains. */
 static int
@@ -22,46 +32,108 @@ find_radices(int64_t length, int64_t *rest)
     return radices;
 }
 
-bool
-cg_fourier_takes(int64_t length)
+/* The complex items of a line. */
+static int64_t
+points_of(const cg_reduction *transform)
 {
+    return transform->route == CG_FOURIER_FROM_REAL
+               ? transform->length / 2
+               : transform->length - (transform->route == CG_FOURIER_TO_REAL);
+}
+
+static bool
+runs_across(const cg_reduction *transform)
+{
+    return transform->route == CG_FOURIER_COLUMNS || transform->route == CG_FOURIER_TWISTED;
+}
+
+bool
+cg_fourier_takes(const cg_reduction *transform)
+{
+    const int64_t n = points_of(transform);
     int64_t rest;
 
-    find_radices(length, &rest);
-    return rest == 1 && length <= CG_LONGEST_FOURIER;
+    if (transform->route == CG_FOURIER_SHORT) {
+        find_radices(n, &rest);
+        return rest == 1 && n <= CG_LONGEST_FOURIER;
+    }
+    if (n < FEWEST_POINTS || (n & (n - 1)) != 0)
+        return false;
+    if (runs_across(transform))
+        return transform->run >= CG_FOURIER_HELD &&
+               n * SECTOR_BYTES <= 2 * MOST_POINTS * cg_itemsize(transform->item);
+    return n <= MOST_POINTS && transform->run == 1 &&
+           (transform->route != CG_FOURIER_FROM_REAL || transform->length == 2 * n);
+}
+
+/* Gives the threads of a block, and its lines in *shift. */
+static int64_t
+shape_large(const cg_program *program, const cg_reduction *transform, cg_variant *variant,
+            int *shift)
+{
+    const int64_t n = points_of(transform);
+    const cg_traffic traffic = cg_traffic_of(program, variant);
+    const int itemsize = cg_itemsize(transform->item);
+    const int64_t lines =
+        runs_across(transform)
+            ? cg_clamp(MOST_POINTS / n, SECTOR_BYTES / itemsize, WIDEST_BYTES / itemsize)
+            : cg_max(1, FEWEST_FOR_A_BLOCK / n);
+
+    *shift = cg_ceil_log2(lines);
+    variant->template = CG_TEMPLATE_FOURIER_LARGE;
+    variant->lanes = transform->route == CG_FOURIER_FROM_REAL ? 2 : 1;
+    variant->chunks = CG_FOURIER_HELD;
+    while (variant->chunks > 1 &&
+           (variant->chunks * variant->lanes * traffic.load_bytes > LOADED_BYTES ||
+            variant->chunks * variant->lanes * program->work > CG_MOST_INLINED_WORK))
+        variant->chunks /= 2;
+    variant->transform.points = (uint16_t)n;
+    variant->transform.route = (uint8_t)transform->route;
+    variant->transform.lines = (uint16_t)lines;
+    return n * lines / CG_FOURIER_HELD;
+}
+
+/* Likewise. */
+static int64_t
+shape_short(const cg_device *device, int64_t n, int64_t lines, cg_variant *variant, int *shift)
+{
+    const int64_t enough = (int64_t)device->processors * BLOCKS_TO_A_PROCESSOR;
+    int64_t rest;
+
+    /* Few lines to a block end soonest, but a block should fill two warps. */
+    while (1 << *shift < lines && n << (*shift + 1) <= CG_LONGEST_FOURIER &&
+           (n << *shift < 64 || lines >> *shift > enough))
+        ++*shift;
+    variant->template = CG_TEMPLATE_FOURIER_SHORT;
+    variant->chunks = n << *shift > CG_THREADS ? CG_LONGEST_FOURIER / CG_THREADS : 1;
+    variant->transform.points = (uint16_t)find_radices(n, &rest);
+    /* The host pays for each thread that meets a barrier. */
+    return cg_min(device->is_host ? 32 : CG_THREADS, cg_ceil_div(n << *shift, 32) * 32);
 }
 
 cg_status
 cg_prepare_fourier(cg_launch *launch, cg_program *program, const cg_reduction *transform, int out)
 {
     const int64_t n = transform->length, lines = cg_shape_size(program->ndim, program->shape) / n;
-    const int64_t enough = (int64_t)launch->device->processors * BLOCKS_TO_A_PROCESSOR;
-    cg_variant variant = {
-        .template = CG_TEMPLATE_FOURIER, .lanes = 1, .own = cg_reducer_recipe_of(transform)};
-    int64_t rest;
+    const int64_t whole = transform->route == CG_FOURIER_TWISTED ? n * transform->run : n;
+    cg_variant variant = {.lanes = 1, .own = cg_reducer_recipe_of(transform)};
     int shift = 0;
 
-    /* Few lines to a block end soonest, but a block should fill two warps. */
-    while (1 << shift < lines && n << (shift + 1) <= CG_LONGEST_FOURIER &&
-           (n << shift < 64 || lines >> shift > enough))
-        shift++;
     cg_settle_axes(program, 0, false, &variant);
     variant.wide = cg_is_wide(program);
-    variant.chunks = n << shift > CG_THREADS ? CG_LONGEST_FOURIER / CG_THREADS : 1;
-    variant.own.op = (uint16_t)find_radices(n, &rest);
 
+    const int64_t threads = transform->route == CG_FOURIER_SHORT
+                                ? shape_short(launch->device, n, lines, &variant, &shift)
+                                : shape_large(program, transform, &variant, &shift);
     const cg_fourier_plan plan = {
         .lines = lines,
         .length = cg_divisor_of(n, variant.wide),
         .columns = cg_divisor_of(transform->run, variant.wide),
         .shift = shift,
         .sign = transform->reducer == CG_REDUCE_FOURIER ? 1 : -1,
-        .scale = transform->divisor,
-        .step = M_PI / (double)(2 * n),
+        .scale = transform->divisor / (transform->route == CG_FOURIER_FROM_REAL ? 2 : 1),
+        .step = M_PI / (double)(2 * whole),
     };
-    /* The host pays for each thread that meets a barrier. */
-    const int64_t threads =
-        cg_min(launch->device->is_host ? 32 : CG_THREADS, cg_ceil_div(n << shift, 32) * 32);
     const cg_grid grid = {(uint32_t)cg_ceil_div(lines, 1 << shift), (uint32_t)threads};
     cg_point_at(launch, offsetof(cg_fourier_plan, out), out);
     return cg_pack(launch, program, &variant, grid, &plan, sizeof plan);

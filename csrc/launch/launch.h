@@ -68,8 +68,8 @@ cg_status cg_prepare_stencil(cg_launch *launch, cg_program *program, const cg_st
 cg_status cg_prepare_scan(cg_launch *launch, cg_program *program, const cg_reduction *scan,
                           int out);
 
-/* Likewise for a Fourier transform, whose length must be one that it takes. */
-bool cg_fourier_takes(int64_t length);
+/* Likewise for a Fourier transform, which must be one that it takes. */
+bool cg_fourier_takes(const cg_reduction *transform);
 cg_status cg_prepare_fourier(cg_launch *launch, cg_program *program, const cg_reduction *transform,
                              int out);
 

@@ -24,12 +24,18 @@ reduction_of(const cg_planner *p, int v)
     return &cg_detail_at(p->graph, &p->vertices[v])->reduction;
 }
 
+/* Whether a root is computed at other positions than those of its elements. */
+static bool
+has_own_shape(const cg_planner *p, int v)
+{
+    return reduces(p, v) || p->notes[v].patch || cg_is_resizing_scan(p, v);
+}
+
 /* The positions at which a root is computed. */
 static int64_t
 count_of(const cg_planner *p, int v)
 {
-    return reduces(p, v) || p->notes[v].patch ? cg_positions_of(p, &p->vertices[v])
-                                              : p->notes[v].size;
+    return has_own_shape(p, v) ? cg_positions_of(p, &p->vertices[v]) : p->notes[v].size;
 }
 
 /* Leaves out the axes in `peel`. */
@@ -37,7 +43,7 @@ static void
 walk_of(cg_planner *p, int v, uint32_t peel, walk *w)
 {
     const cg_vertex *vertex = &p->vertices[v];
-    const bool own_shape = reduces(p, v) || p->notes[v].patch;
+    const bool own_shape = has_own_shape(p, v);
     const int ndim = own_shape ? vertex->ndim : p->notes[v].space->ndim;
     const int64_t *shape = own_shape ? cg_shape_at(p->graph, vertex) : p->notes[v].space->shape;
     int64_t strides[CG_MAX_DIMS];

@@ -134,6 +134,14 @@ cg_positions_of(const cg_planner *p, const cg_vertex *vertex)
     return cg_shape_size(vertex->ndim, cg_shape_at(p->graph, vertex));
 }
 
+/* A transform between real numbers and half of their spectrum. */
+static inline bool
+cg_is_resizing_scan(const cg_planner *p, int v)
+{
+    return p->vertices[v].kind == CG_NODE_SCAN &&
+           cg_positions_of(p, &p->vertices[v]) != p->notes[v].size;
+}
+
 /* Runs its body with `operand` set to each vertex that `vertex` reads. */
 #define CG_EACH_OPERAND(operand, vertex)                           \
     for (int edge_ = 0, operand; edge_ < (vertex)->count; edge_++) \

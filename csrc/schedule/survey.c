@@ -6,7 +6,7 @@
 #include "launch/grouping.h"
 #include "schedule/planner.h"
 
-enum { MOST_PATTERNS = 32 };
+enum { MOST_PATTERNS = 32, MOST_PARTS = 4 };
 
 static void
 list_readers(cg_planner *p)
@@ -111,6 +111,8 @@ find_space(cg_planner *p, int v)
 
     if (vertex->kind == CG_NODE_REDUCE)
         return cg_space_new(p->bump, detail->reduction.kept, shape);
+    if (cg_is_resizing_scan(p, v))
+        return cg_space_new(p->bump, 1, &size);
     if (vertex->kind != CG_NODE_UPDATE && vertex->kind != CG_NODE_SCATTER) {
         const cg_space *space = cg_space_new(p->bump, vertex->ndim, shape);
 
@@ -216,6 +218,25 @@ same_walk(const cg_graph *graph, const cg_vertex *a, int i, const cg_vertex *b, 
            memcmp(cg_strides_at(graph, a, i), cg_strides_at(graph, b, k), bytes) == 0;
 }
 
+/* Whether `v` is only ever read one of `parts` at a time, by sums that will share a thread. */
+static bool
+is_taken_apart(const cg_planner *p, int v, int64_t parts, int depth)
+{
+    const cg_note *note = &p->notes[v];
+
+    for (int i = 0; i < note->reader_count; i++) {
+        const int r = note->readers[i];
+        const int64_t positions = cg_positions_of(p, &p->vertices[r]);
+
+        if (p->vertices[r].kind == CG_NODE_REDUCE
+                ? positions * parts != note->size
+                : p->vertices[r].kind != CG_NODE_MAP || positions != note->size || depth == 0 ||
+                      !is_taken_apart(p, r, parts, depth - 1))
+            return false;
+    }
+    return note->reader_count > 0 && note->reader_count <= parts;
+}
+
 static usage
 find_usage(const cg_planner *p, int v)
 {
@@ -234,7 +255,11 @@ find_usage(const cg_planner *p, int v)
                 continue;
             const bool passes = reader->kind == CG_NODE_UPDATE && k == CG_OLD;
             const double distinct = (double)count_distinct(p, reader, k);
-            const double extra = passes ? 0 : (double)cg_positions_of(p, reader) - distinct;
+            const int64_t visits = cg_positions_of(p, reader) / cg_max(1, (int64_t)distinct);
+            const bool shared = visits > 1 && visits <= MOST_PARTS && reader->kind == CG_NODE_MAP &&
+                                is_taken_apart(p, p->notes[v].readers[i], visits, MOST_PARTS);
+            const double extra =
+                passes || shared ? 0 : (double)cg_positions_of(p, reader) - distinct;
             int known = 0;
 
             use.gathered |= reader->edges[k].kind == CG_ARG_SOURCE;

@@ -8,7 +8,7 @@ from helpers import LAYOUTS, assert_same, compare, compare_errors, counting, sam
 
 import cgpuarray as cg
 from cgpuarray import _core
-from cgpuarray.fft import _host, _long_columns, _steps
+from cgpuarray.fft import _host
 
 ALONG_ONE = ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]
 ALONG_MANY = ["fftn", "ifftn", "rfftn", "irfftn"]
@@ -30,6 +30,16 @@ def recorded_up_to(points):
         _core._set_most_recorded_points(usual)
 
 
+@contextlib.contextmanager
+def by_the_library():
+    usual = _core._set_large_transforms(0)
+    try:
+        with recorded_up_to(0):
+            yield
+    finally:
+        _core._set_large_transforms(usual)
+
+
 @pytest.fixture(autouse=True)
 def _the_cpu_records_what_a_gpu_does():
     with recorded_up_to(2**24) if str(cg.empty(1).device) == "cpu" else contextlib.nullcontext():
@@ -37,8 +47,8 @@ def _the_cpu_records_what_a_gpu_does():
 
 
 @pytest.fixture
-def _no_transform_is_short():
-    with recorded_up_to(0):
+def _no_transform_is_recorded():
+    with by_the_library():
         yield
 
 
@@ -50,7 +60,7 @@ def check(name, a, layout="contiguous", **keywords):
         np.abs(want).max(initial=1)
     )
     assert_same(getattr(cg.fft, name)(x, **keywords), want, atol=error)
-    with recorded_up_to(0):
+    with by_the_library():
         assert_same(getattr(cg.fft, name)(x, **keywords), want, atol=error)
     assert_same(x, host)
 
@@ -162,7 +172,7 @@ def test_later_write_to_the_input_is_not_seen():
     compare(scenario, signal("fft", 8), atol=1e-14)
 
 
-@pytest.mark.usefixtures("_no_transform_is_short")
+@pytest.mark.usefixtures("_no_transform_is_recorded")
 def test_more_shapes_than_there_are_plans():
     a = signal("fft", 80)
     x = cg.asarray(a)
@@ -182,7 +192,7 @@ def test_more_shapes_than_there_are_plans():
         (lambda x: cg.fft.irfft2(x * 2j), 3),
     ],
 )
-@pytest.mark.usefixtures("_no_transform_is_short")
+@pytest.mark.usefixtures("_no_transform_is_recorded")
 def test_no_needless_pass(scenario, launches):
     x = cg.asarray(signal("fft", (8, 9)))
     with cg.fusion(True), counting() as moved:
@@ -191,7 +201,7 @@ def test_no_needless_pass(scenario, launches):
 
 
 @pytest.mark.parametrize("name", ["fftn", "ifftn"])
-@pytest.mark.usefixtures("_no_transform_is_short")
+@pytest.mark.usefixtures("_no_transform_is_recorded")
 def test_a_spectrum_is_the_same_pending_or_stored(name):
     x = cg.asarray(sample((4, 5, 6), "float64"))
 
@@ -206,7 +216,7 @@ def test_a_spectrum_is_the_same_pending_or_stored(name):
 
 @pytest.mark.parametrize("axes", [(0,), (3,), (0, 1), (2, 3), (1, 2, 3)], ids=str)
 @pytest.mark.parametrize("n", [6, 7])
-@pytest.mark.usefixtures("_no_transform_is_short")
+@pytest.mark.usefixtures("_no_transform_is_recorded")
 def test_the_library_is_given_a_hermitian_spectrum(axes, n):
     """cuFFT needs one. NumPy does not, so on the cpu device only this shows a lapse."""
     seen = []
@@ -229,37 +239,7 @@ def test_the_library_is_given_a_hermitian_spectrum(axes, n):
         np.testing.assert_array_equal(plane, image.conj())
 
 
-@pytest.fixture
-def _short_columns_count_as_long(monkeypatch, _no_transform_is_short):
-    monkeypatch.setattr(_long_columns, "least_rows", 8)
-    monkeypatch.setattr(_long_columns, "least_size", 1)
-    _steps.plan.cache_clear()
-    yield
-    _steps.plan.cache_clear()
-
-
-@pytest.mark.usefixtures("_short_columns_count_as_long")
-def test_long_columns():
-    name = "irfft2"
-    a = signal(name, (40, 7))
-    for keywords in [{}, {"norm": "ortho"}, {"s": (48, 9)}, {"s": (8, 6)}, {"axes": (1, 0)}]:
-        check(name, a, **keywords)
-    check(name, a.T.copy(), axes=(1, 0))
-    compare(lambda xp, x: xp.fft.irfft2(x), np.ones((64, 9), "D"))
-
-
-@pytest.mark.usefixtures("_short_columns_count_as_long")
-def test_long_columns_start_in_the_pass_that_computes_them():
-    x = cg.asarray(signal("fft", (40, 7)))
-    with cg.fusion(True), counting() as moved:
-        pending = cg.fft.irfft2(x * 2j)
-    assert moved["launches"] == 4
-    stored = x * 2j
-    cg.evaluate(stored)
-    assert_same(cg.fft.irfft2(stored), pending.get())
-
-
-@pytest.mark.usefixtures("_no_transform_is_short")
+@pytest.mark.usefixtures("_no_transform_is_recorded")
 def test_a_derivative_makes_one_pass_between_its_transforms_and_none_after():
     a = sample((8, 9), "float64")
     x, k = cg.asarray(a), cg.asarray(a[0])

@@ -94,6 +94,8 @@ def shared_passes():
     usual = cg._core._set_small_bytes(0)
     a, v = stored((4096, 512)), stored(512)
     cg.evaluate(a.T @ cg.tanh(a @ v))
+    a, v = stored((1024, 4500), "float64"), stored(4500, "float64")
+    cg.evaluate(a.T @ cg.tanh(a @ v), stored((40, 300, 3)).sum(1))
     cg._core._set_small_bytes(usual)
     a[1:-1, 1:-1] = a[2:, 1:-1] + a[:-2, 1:-1]
     a[0], a[:, -1] = a[1], 0
@@ -181,6 +183,17 @@ def around_libraries():
     cg.evaluate(cg.linalg.det(stored((5, 2, 2))), *cg.scipy.linalg.lu(stored((5, 5))))
 
 
+def large_transforms():
+    where = cg._core._set_large_transforms(2)
+    points = cg._core._set_most_recorded_points(0)
+    cg.evaluate(cg.fft.irfft2(cg.fft.rfft2(stored((3, 64, 128)))))
+    cg.evaluate(cg.fft.irfft(cg.fft.rfft(stored((3, 1024), "float64"))))
+    cg.evaluate(cg.fft.fft(stored(2**13, "complex128")))
+    cg.evaluate(cg.fft.fft(stored((4096, 17), "complex128"), axis=0))
+    cg._core._set_large_transforms(where)
+    cg._core._set_most_recorded_points(points)
+
+
 def eigenvalues():
     cg.evaluate(cg.linalg.eigvals(stored((70, 3, 3))))
 
@@ -260,7 +273,7 @@ PARTS = {
     part.__name__: part
     for part in (reductions, scans, ordering, indexing, convolution, rows, pooling, layouts)
     + (conversions, draws, users_code, around_libraries, eigenvalues, wide_indices)
-    + (shared_passes, stencils, images, signals, sparse_matrices)
+    + (shared_passes, large_transforms, stencils, images, signals, sparse_matrices)
 } | {f"ufuncs_{name}": functools.partial(every_ufunc, name) for name in UFUNC_DTYPES}
 PARTS |= {
     f"special_{name}": functools.partial(every_ufunc, name, cg.special)

@@ -7,7 +7,7 @@
 #include "kernels/linalg/numerics.h"
 #include "ops/create.h"
 #include "ops/fourier/hermitian.h"
-#include "ops/fourier/short_fft.h"
+#include "ops/fourier/recorded_fft.h"
 #include "ops/inputs.h"
 #include "ops/plain.h"
 #include "ops/workspace.h"
@@ -222,7 +222,6 @@ run(const arrangement *plan, const cg_array *in, const cg_array *out)
     return status;
 }
 
-/* Nothing fails once it has overwritten a spent `x`, so it can be tried again. */
 static cg_status
 transform(const cg_array *x, const cg_fft_options *options, cg_array *result)
 {
@@ -237,13 +236,8 @@ transform(const cg_array *x, const cg_fft_options *options, cg_array *result)
     result->storage = copy.storage = out.storage = NULL;
     CG_TRY(device->backend->require(device, CG_LIBRARY_FFT));
     CG_TRY(arrange(&x->layout, options, &plan));
-    const bool usable = is_usable(x, &plan);
-    if (usable && options->spent && options->scale == 1) {
-        cg_borrow(&copy, x);
-        cg_storage_retain(copy.storage);
-    } else if (!usable || scale_first) {
+    if (!is_usable(x, &plan) || scale_first)
         CG_TRY(scaled(x, scale_first ? options->scale : 1, &plan.in, &copy));
-    }
     if (copy.storage != NULL && plan.in.dtype == plan.out.dtype) {
         cg_borrow(&out, &copy);
         cg_storage_retain(out.storage);
@@ -274,10 +268,10 @@ transform(const cg_array *x, const cg_fft_options *options, cg_array *result)
 cg_status
 cg_transform(const cg_array *x, const cg_fft_options *options, cg_array *result)
 {
-    cg_status status;
+    cg_status status = cg_record_transform(x, options, result);
 
-    if (cg_is_short_transform(x, options))
-        return cg_record_transform(x, options, result);
+    if (status != CG_OK || result->storage != NULL)
+        return status;
     CG_WITH_HEADROOM(status, x->storage->device, transform(x, options, result));
     return status;
 }

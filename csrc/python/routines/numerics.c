@@ -181,11 +181,11 @@ fft(PyObject *self CG_PY_UNUSED, PyObject *args)
 {
     cg_fft_options options;
     cg_array x, result;
-    int kind, single, odd, whole, spent;
+    int kind, single, odd, whole;
     PyObject *array, *axes;
 
-    if (!PyArg_ParseTuple(args, "ipO!pppdO!:_fft", &kind, &single, &PyTuple_Type, &axes, &odd,
-                          &whole, &spent, &options.scale, cg_py_array_type, &array))
+    if (!PyArg_ParseTuple(args, "ipO!ppdO!:_fft", &kind, &single, &PyTuple_Type, &axes, &odd,
+                          &whole, &options.scale, cg_py_array_type, &array))
         return NULL;
     if (PyTuple_GET_SIZE(axes) < 1 || PyTuple_GET_SIZE(axes) > CG_FFT_MAX_RANK)
         return PyErr_Format(PyExc_ValueError, "cannot transform the axes %R at once", axes);
@@ -193,7 +193,6 @@ fft(PyObject *self CG_PY_UNUSED, PyObject *args)
     options.single = single;
     options.odd = odd;
     options.whole = whole;
-    options.spent = spent;
     options.rank = (int)PyTuple_GET_SIZE(axes);
     cg_py_borrow(array, &x);
     for (int k = 0; k < options.rank; k++)

@@ -1,5 +1,5 @@
 /* Control over evaluation, and facts about the machine. */
-#include "ops/fourier/short_fft.h"
+#include "ops/fourier/recorded_fft.h"
 #include "python/array/ndarray.h"
 
 #include "base/deterministic.h"
@@ -206,6 +206,12 @@ set_most_recorded_points(PyObject *self CG_PY_UNUSED, PyObject *object)
 }
 
 static PyObject *
+set_large_transforms(PyObject *self CG_PY_UNUSED, PyObject *object)
+{
+    return exchange(&cg_large_transforms, object);
+}
+
+static PyObject *
 set_most_kernels(PyObject *self CG_PY_UNUSED, PyObject *object)
 {
     return exchange(&cg_most_batched_kernels, object);
@@ -234,6 +240,8 @@ static PyMethodDef functions[] = {
      "Set how many fused kernels may stay loaded, and return the old number."},
     {"_set_most_recorded_points", set_most_recorded_points, METH_O,
      "Set the size above which the library takes a Fourier transform, and return the old one."},
+    {"_set_large_transforms", set_large_transforms, METH_O,
+     "Set where large Fourier transforms are recorded, and return the old setting."},
     {"_set_wide_threshold", set_wide_threshold, METH_O,
      "Set the size from which kernels use 64-bit indices, and return the old one."},
     {0},

@@ -2,41 +2,11 @@
  * memory, where they lie side by side, and passes them between two buffers, one radix at a time.
  *
  * If cg_result is real, only the first half of each line is read, and the rest is its image. */
-typedef struct cg_params {
-    cg_fourier_plan plan;
-    cg_expr e;
-} cg_params;
+#include "templates/fourier/fourier.cuh"
 
-enum { ROOM = CG_THREADS * CG_CHUNKS, LARGEST_RADIX = 7, SERIES_TERMS = sizeof(cg_part) + 1 };
+enum { ROOM = CG_THREADS * CG_CHUNKS, LARGEST_RADIX = 7 };
 
 #define TO_REAL (sizeof(cg_result) == sizeof(cg_part))
-
-CG_FN cg_item
-pair(cg_part re, cg_part im)
-{
-    const cg_item z = {re, im};
-
-    return z;
-}
-
-/* exp(-2 pi i j / n), from an angle of at most an eighth of a turn. Quarter turns are exact. */
-CG_FN cg_item
-root_of_unity(int j, int n, cg_part step)
-{
-    const int quarters = (8 * j > n) + (8 * j > 3 * n) + (8 * j >= 5 * n) + (8 * j >= 7 * n);
-    const cg_part x = (cg_part)(4 * j - quarters * n) * step, square = x * x;
-    cg_part c = 1, s = 1;
-
-    CG_UNROLL
-    for (int k = SERIES_TERMS; k > 0; k--) {
-        c = 1 - square * (cg_part)(1.0 / (2 * k * (2 * k - 1))) * c;
-        s = 1 - square * (cg_part)(1.0 / (2 * k * (2 * k + 1))) * s;
-    }
-    s *= x;
-
-    const cg_item root = quarters & 1 ? pair(-s, -c) : pair(c, -s);
-    return quarters & 2 ? pair(-root.re, -root.im) : root;
-}
 
 /* The cosine and sine of j / radix of a turn, as constants. */
 CG_FN cg_item
@@ -55,18 +25,6 @@ corner(int radix, int j)
                                   : 0.43388373911755812048;
 
     return pair((cg_part)c, (cg_part)(k == j ? s : -s));
-}
-
-CG_FN cg_item
-plus(cg_item a, cg_item b)
-{
-    return pair(a.re + b.re, a.im + b.im);
-}
-
-CG_FN cg_item
-minus(cg_item a, cg_item b)
-{
-    return pair(a.re - b.re, a.im - b.im);
 }
 
 /* The transform of the items in `v`, to to[0], to[span] and so on. */
@@ -124,8 +82,7 @@ stage(int radix, const cg_item *from, cg_item *to, const cg_item *roots, int don
             const cg_item x = from[i + r * count], w = roots[r * turn];
 
             /* A product with 1 would turn an infinity into a NaN. */
-            v[r] = r == 0 || turn == 0 ? x
-                                       : pair(x.re * w.re - x.im * w.im, x.re * w.im + x.im * w.re);
+            v[r] = r == 0 || turn == 0 ? x : times(x, w);
         }
         butterfly(radix, v, to + (i - within) * radix + within, span);
     }
@@ -148,8 +105,7 @@ spot_of(const cg_fourier_plan *plan, int i)
     it.item = pitch > 1 ? i >> shift : i - it.line * (int)length;
 
     const cg_index line = ((cg_index)cg_block() << shift) + it.line;
-    it.at = line + (cg_quotient(line, &plan->columns) * (length - 1) + it.item) * pitch;
-    it.at = line < (cg_index)plan->lines ? it.at : -1;
+    it.at = line < (cg_index)plan->lines ? start_of_line(plan, line) + it.item * pitch : -1;
     return it;
 }
 
@@ -159,8 +115,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
     const cg_expr *e = &p->e;
     const int n = (int)p->plan.length.length, shift = (int)p->plan.shift;
     const int thread = (int)cg_thread(), threads = (int)cg_threads();
-    /* The inverse is the conjugate of the transform of the conjugate. */
-    const cg_part sign = (cg_part)p->plan.sign, scale = (cg_part)p->plan.scale;
+    const cg_part sign = (cg_part)p->plan.sign;
     int side = 0;
 
     CG_NO_UNROLL
@@ -211,9 +166,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
         const spot it = spot_of(&p->plan, i);
         const cg_item x = buffers[side][(it.item << shift) + it.line];
 
-        /* Adding zero leaves no negative one. */
         if (it.at >= 0)
-            ((cg_result *)p->plan.out)[it.at] =
-                cg_finish(pair(scale * x.re + 0, sign * scale * x.im + 0));
+            ((cg_result *)p->plan.out)[it.at] = cg_finish(scaled(&p->plan, x));
     }
 }

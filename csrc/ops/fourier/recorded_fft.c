@@ -1,0 +1,269 @@
+/* A transform is recorded one axis at a time, so that it computes its own input. A large one then
+ * makes a pass fewer than with the library, and a loop of small ones is replayed. */
+#include "ops/fourier/recorded_fft.h"
+
+#include "base/integers.h"
+#include "exec/record.h"
+#include "launch/launch.h"
+#include "ops/fourier/hermitian.h"
+#include "ops/inputs.h"
+
+enum {
+    HOST_SLOWNESS = 128,      /* There the barriers make it several times slower than NumPy. */
+    SHORTEST_LONE_ROW = 2048, /* Bytes. The library takes shorter ones in less time. */
+};
+
+int64_t cg_most_recorded_points = 1 << 17, cg_large_transforms = 1;
+
+/* The passes of a transform, in the order in which they run. */
+typedef struct itinerary {
+    int order[CG_MAX_DIMS]; /* Of the input's axes in memory, which every pass keeps. */
+    int count, axes[CG_FFT_MAX_RANK];
+    cg_reduction passes[CG_FFT_MAX_RANK];
+} itinerary;
+
+static void
+list_passes(const cg_layout *x, const cg_fft_options *options, itinerary *trip)
+{
+    const bool to_real = options->kind == CG_FFT_TO_REAL;
+    const cg_dtype complex = options->single ? CG_COMPLEX64 : CG_COMPLEX128;
+    const int rank = trip->count = options->rank;
+
+    cg_order_axes(x->ndim, x->shape, (const int64_t *[]){x->strides}, 1, trip->order);
+    for (int k = 0; k < rank; k++) {
+        trip->axes[k] = options->axes[to_real ? k : rank - 1 - k];
+        trip->passes[k] = (cg_reduction){
+            .reducer = to_real || options->kind == CG_FFT_INVERSE ? CG_REDUCE_INVERSE_FOURIER
+                                                                  : CG_REDUCE_FOURIER,
+            .op = CG_OP_ADD,
+            .item = complex,
+            .result = to_real && k == rank - 1 ? cg_real_dtype(complex) : complex,
+            .divisor = k == rank - 1 ? options->scale : 1,
+            .length = x->shape[trip->axes[k]],
+        };
+    }
+}
+
+/* The stride of `axis` in a dense array, in items. */
+static int64_t
+run_of(int ndim, const int64_t *shape, const int *order, int axis)
+{
+    int64_t run = 1;
+
+    for (int i = ndim - 1; order[i] != axis; i--)
+        run *= shape[order[i]];
+    return run;
+}
+
+/* These steps replace *x, which they own, by their result, or by nothing if they fail. */
+
+static cg_status
+along(cg_array *x, int axis, const int *order, cg_reduction how)
+{
+    const int ndim = x->layout.ndim;
+    int axes[CG_MAX_DIMS];
+    cg_array from;
+    cg_call call;
+
+    cg_call_init(&call, CG_OP_COPY, 1, how.result);
+    cg_input_array(&call.inputs[0], x, how.item, ndim, x->layout.shape);
+    how.itemsize = cg_itemsize(x->layout.dtype);
+    how.length = x->layout.shape[axis];
+    if (how.route != CG_FOURIER_TWISTED)
+        how.run = run_of(ndim, x->layout.shape, order, axis);
+    for (int i = 0; i < ndim; i++)
+        if (x->layout.shape[order[i]] != 1)
+            axes[how.kept++] = order[i];
+
+    int64_t shape[CG_MAX_DIMS];
+    cg_borrow(&from, x);
+    for (int d = 0; d < ndim; d++)
+        shape[d] = d == axis ? cg_scanned_length(&how) : from.layout.shape[d];
+    x->storage = NULL;
+    cg_status status = cg_layout_dense(&x->layout, how.result, ndim, shape, order);
+    if (status == CG_OK)
+        status = cg_fuse_reduce(&call, &how, how.kept, from.layout.shape, axes, &x->storage);
+    cg_storage_release(from.storage);
+    return status;
+}
+
+/* A dense copy with `length` items along `axis`. Any new ones are zero. */
+static cg_status
+resize(cg_array *x, int axis, const int *order, int64_t length)
+{
+    const int64_t given = x->layout.shape[axis];
+    cg_layout layout;
+    cg_array from, part;
+
+    cg_borrow(&from, x);
+    x->storage = NULL;
+    x->layout.shape[axis] = length;
+    cg_status status =
+        cg_layout_dense(&layout, from.layout.dtype, from.layout.ndim, x->layout.shape, order);
+    if (status == CG_OK && length == given) {
+        status = cg_copy(&(cg_operand){.array = &from}, &layout, x);
+    } else if (status == CG_OK) {
+        cg_layout_copy(&x->layout, &layout);
+        status = cg_fill(from.storage->device, &(cg_scalar){.held = 'i'}, x);
+        cg_borrow(&part, x);
+        part.layout.shape[axis] = given;
+        if (status == CG_OK)
+            status = cg_drop_on_failure(cg_assign(&part, &(cg_operand){.array = &from}, NULL), x);
+    }
+    cg_storage_release(from.storage);
+    return status;
+}
+
+/* The whole spectrum, whose first half is *x. */
+static cg_status
+complete(cg_array *x, const cg_fft_options *options, const itinerary *trip, const cg_layout *whole)
+{
+    cg_array half;
+
+    cg_borrow(&half, x);
+    x->storage = NULL;
+    cg_status status =
+        cg_layout_dense(&x->layout, half.layout.dtype, whole->ndim, whole->shape, trip->order);
+    if (status == CG_OK)
+        status = cg_complete_spectrum(&half, options->rank, options->axes, x);
+    cg_storage_release(half.storage);
+    return status;
+}
+
+/* Short lines. Real ones are transformed as complex ones. */
+
+static int64_t
+real_length(const cg_layout *x, const cg_fft_options *options)
+{
+    return 2 * (x->shape[options->axes[options->rank - 1]] - 1) + options->odd;
+}
+
+static bool
+is_short(const cg_array *x, const cg_fft_options *options, const itinerary *trip)
+{
+    const int64_t halves = options->kind == CG_FFT_TO_REAL ? 2 : 1;
+    const int64_t share = x->storage->device->is_host ? HOST_SLOWNESS : 1;
+    bool fits = cg_layout_size(&x->layout) <= cg_most_recorded_points / halves / share;
+
+    for (int k = 0; fits && k < trip->count; k++) {
+        cg_reduction pass = trip->passes[k];
+
+        pass.length = pass.result != pass.item ? real_length(&x->layout, options) : pass.length;
+        fits = cg_fourier_takes(&pass);
+    }
+    return fits;
+}
+
+static cg_status
+record_short(cg_array *x, const cg_fft_options *options, const itinerary *trip)
+{
+    const bool halves = options->kind == CG_FFT_FROM_REAL && !options->whole;
+    const int last = options->axes[options->rank - 1];
+    const int64_t half = x->layout.shape[last] / 2 + 1;
+
+    for (int k = 0; k < trip->count; k++) {
+        if (trip->passes[k].result != trip->passes[k].item)
+            CG_TRY(resize(x, last, trip->order, real_length(&x->layout, options)));
+        CG_TRY(along(x, trip->axes[k], trip->order, trip->passes[k]));
+        if (halves)
+            x->layout.shape[last] = half;
+    }
+    return halves && trip->count == 1 ? resize(x, last, trip->order, half) : CG_OK;
+}
+
+/* Powers of two. */
+
+/* Gives each pass its route, if each has one. */
+static bool
+find_routes(const cg_layout *x, const cg_fft_options *options, itinerary *trip)
+{
+    int64_t shape[CG_MAX_DIMS];
+
+    for (int d = 0; d < x->ndim; d++)
+        shape[d] = x->shape[d];
+    for (int k = 0; k < trip->count; k++) {
+        cg_reduction *pass = &trip->passes[k];
+        const bool to_real = pass->result != pass->item;
+        const bool from_real = options->kind == CG_FFT_FROM_REAL && k == 0;
+
+        pass->run = run_of(x->ndim, shape, trip->order, trip->axes[k]);
+        pass->route = to_real         ? CG_FOURIER_TO_REAL
+                      : from_real     ? CG_FOURIER_FROM_REAL
+                      : pass->run > 1 ? CG_FOURIER_COLUMNS
+                                      : CG_FOURIER_ROWS;
+        if ((to_real && options->odd) || !cg_fourier_takes(pass))
+            return false;
+        shape[trip->axes[k]] = cg_scanned_length(pass);
+    }
+    return trip->count > 1 || trip->passes[0].run > 1 ||
+           shape[trip->axes[0]] * cg_itemsize(trip->passes[0].result) >= SHORTEST_LONE_ROW;
+}
+
+/* Makes two passes of one along complex lines that are too long for a block, if they then fit. */
+static bool
+fold_line(const cg_layout *x, itinerary *trip)
+{
+    cg_reduction *passes = trip->passes;
+    const int64_t n = passes[0].length, columns = (int64_t)1 << cg_ceil_log2(n) / 2;
+
+    if (trip->count > 1 || passes[0].route != CG_FOURIER_ROWS || x->ndim == CG_MAX_DIMS ||
+        n % columns != 0)
+        return false;
+    passes[1] = passes[0];
+    passes[0].route = CG_FOURIER_TWISTED;
+    passes[0].divisor = 1;
+    passes[1].route = CG_FOURIER_COLUMNS;
+    passes[0].run = passes[1].length = columns;
+    passes[0].length = passes[1].run = n / columns;
+    return cg_fourier_takes(&passes[0]) && cg_fourier_takes(&passes[1]);
+}
+
+static cg_status
+record_folded(cg_array *x, itinerary *trip)
+{
+    cg_layout *layout = &x->layout;
+    const int axis = trip->axes[0], added = layout->ndim++;
+
+    trip->order[added] = added;
+    layout->shape[axis] = trip->passes[1].length;
+    layout->shape[added] = trip->passes[0].length;
+    layout->strides[added] = layout->shape[axis] * layout->strides[axis];
+    CG_TRY(along(x, added, trip->order, trip->passes[0]));
+    CG_TRY(along(x, axis, trip->order, trip->passes[1]));
+    layout->ndim--;
+    layout->shape[axis] *= layout->shape[added];
+    layout->strides[axis] = layout->strides[added];
+    return CG_OK;
+}
+
+static cg_status
+record_large(cg_array *x, const cg_fft_options *options, const itinerary *trip)
+{
+    cg_layout given;
+
+    cg_layout_copy(&given, &x->layout);
+    for (int k = 0; k < trip->count; k++)
+        CG_TRY(along(x, trip->axes[k], trip->order, trip->passes[k]));
+    return options->whole ? complete(x, options, trip, &given) : CG_OK;
+}
+
+cg_status
+cg_record_transform(const cg_array *x, const cg_fft_options *options, cg_array *result)
+{
+    itinerary trip;
+
+    list_passes(&x->layout, options, &trip);
+    cg_borrow(result, x);
+    cg_storage_retain(result->storage);
+    if (is_short(x, options, &trip))
+        return record_short(result, options, &trip);
+    if (cg_large_transforms > x->storage->device->is_host) {
+        if (find_routes(&x->layout, options, &trip))
+            return record_large(result, options, &trip);
+        if (fold_line(&x->layout, &trip))
+            return record_folded(result, &trip);
+    }
+    cg_storage_release(result->storage);
+    result->storage = NULL;
+    return CG_OK;
+}

@@ -1,0 +1,357 @@
+/* Fourier transforms of large arrays, whose lines have CG_POINTS complex items, a power of two. It
+ * is Stockham's method again, but each thread keeps 16 items in its registers, and shared memory
+ * only passes them on between stages. A block takes CG_LINES lines.
+ *
+ * The thread at `spot` of its line has the items spot + q * TEAM, before and after each stage.
+ * CG_ROUTE is a cg_fourier_route. */
+#include "templates/fourier/fourier.cuh"
+
+enum {
+    HELD = CG_FOURIER_HELD,
+    TEAM = CG_POINTS / HELD,
+    THREADS = TEAM * CG_LINES,
+    FIRST_RADIX = CG_POINTS > 4096  ? CG_POINTS / 4096
+                  : CG_POINTS > 256 ? CG_POINTS / 256
+                                    : CG_POINTS / 16, /* The others are 16. */
+    ROOM = CG_POINTS + TEAM,                          /* For a line, with its padding. */
+    /* Whether neighbouring threads take neighbouring lines. */
+    ACROSS = CG_ROUTE == CG_FOURIER_COLUMNS || CG_ROUTE == CG_FOURIER_TWISTED,
+};
+
+/* Items are passed a word at a time, so that a block's share fits in 48 KiB. */
+#if CG_POINTS * CG_LINES > 4096
+typedef cg_u32 word;
+#else
+typedef cg_u64 word;
+#endif
+
+typedef union item_words {
+    cg_item item;
+    word words[sizeof(cg_item) / sizeof(word)];
+} item_words;
+
+typedef union board {
+    word words[ROOM * CG_LINES];
+    cg_item images[ACROSS ? 1 : CG_POINTS / 2 * CG_LINES];
+} board;
+
+#ifdef __CUDACC__
+#define CG_BOUNDS THREADS, 4096 / sizeof(cg_part) / THREADS
+#else
+#define CG_BOUNDS THREADS
+#endif
+
+#define ROOT(j, n) root_of_unity(j, n, (cg_part)(1.57079632679489661923 / (n)))
+
+/* x exp(-2 pi i j / 32), for a constant j below 16. */
+CG_FN cg_item
+turned(cg_item x, int j)
+{
+    const double cosines[] = {1,
+                              0.98078528040323044913,
+                              0.92387953251128675613,
+                              0.83146961230254523708,
+                              0.70710678118654752440,
+                              0.55557023301960222474,
+                              0.38268343236508977173,
+                              0.19509032201612826785};
+
+    if (j % 8 != 0)
+        x = times(x, pair((cg_part)cosines[j % 8], (cg_part)-cosines[8 - j % 8]));
+    return j < 8 ? x : pair(x.im, -x.re);
+}
+
+/* The transforms of v[m], v[m + gap] and so on, for each m below the gap. */
+CG_FN void
+butterflies(int radix, cg_item *v)
+{
+    const int gap = HELD / radix;
+
+    CG_EACH(level, 4) {
+        const int span = gap << level;
+        cg_item from[HELD];
+
+        if (span >= HELD)
+            break;
+        CG_EACH(q, HELD)
+            from[q] = v[q];
+        CG_EACH(q, HELD / 2) {
+            const int k = q / gap % (1 << level), to = 2 * q - q % span;
+            const cg_item odd = turned(from[q + HELD / 2], k * 16 >> level);
+
+            v[to] = plus(from[q], odd);
+            v[to + span] = minus(from[q], odd);
+        }
+    }
+}
+
+/* Multiplies v[q] by one^q, where `four` is its fourth power, and by *first if there is one. */
+CG_FN void
+twiddle(cg_item *v, cg_item one, cg_item four, const cg_item *first)
+{
+    const cg_item two = times(one, one), eight = times(four, four);
+    const cg_item ones[] = {one, two, times(one, two)}, fours[] = {four, eight, times(four, eight)};
+
+    CG_EACH(a, 4) {
+        const bool is_one = a == 0 && first == 0;
+        const cg_item base = is_one       ? one
+                             : first == 0 ? fours[a - 1]
+                             : a == 0     ? *first
+                                          : times(*first, fours[a - 1]);
+
+        if (!is_one)
+            v[4 * a] = times(v[4 * a], base);
+        CG_EACH(b, 3)
+            v[4 * a + b + 1] = times(v[4 * a + b + 1], is_one ? ones[b] : times(base, ones[b]));
+    }
+}
+
+/* Where item i lies on the board, after a stage that joined transforms of length `done`. */
+CG_FN int
+place_of(cg_u32 i, int radix, int done, int pitch)
+{
+    return (int)(i / done % radix * pitch + i / (done * radix) * done + i % done);
+}
+
+/* Each output of the butterflies is written as a row. Its padding keeps readers on different banks.
+ */
+CG_FN void
+pass_on(board *shared, int line, int spot, int radix, int done, cg_item *v)
+{
+    const int step = ACROSS ? CG_LINES : 1, gap = HELD / radix;
+    const int at_once =
+        128 / (int)sizeof(word) / step < TEAM ? 128 / (int)sizeof(word) / step : TEAM;
+    const int padding = done >= at_once ? 0 : done * radix > at_once ? done : at_once / radix;
+    const int pitch = CG_POINTS / radix + (padding * radix <= TEAM ? padding : TEAM / radix);
+    word *const words = shared->words + (ACROSS ? line : line * ROOM);
+    word *const mine = words + place_of((cg_u32)spot, radix, done, pitch) * step;
+    item_words items[HELD];
+
+    CG_EACH(q, HELD)
+        items[q].item = v[q];
+    CG_EACH(w, (int)(sizeof(cg_item) / sizeof(word))) {
+        if (w > 0 || done > 1 || CG_ROUTE == CG_FOURIER_TO_REAL)
+            cg_barrier();
+        CG_EACH(q, HELD)
+            words[(q / gap * pitch + q % gap * TEAM + spot) * step] = items[q].words[w];
+        cg_barrier();
+        CG_EACH(q, HELD)
+            items[q].words[w] = mine[place_of((cg_u32)(q * TEAM), radix, done, pitch) * step];
+    }
+    CG_EACH(q, HELD)
+        v[q] = items[q].item;
+}
+
+CG_FN void
+transform(board *shared, int line, int spot, cg_item *v)
+{
+    butterflies(FIRST_RADIX, v);
+    CG_UNROLL
+    for (int done = FIRST_RADIX; done < CG_POINTS; done *= HELD) {
+        const int j = spot & (done - 1);
+
+        if (done == FIRST_RADIX)
+            pass_on(shared, line, spot, FIRST_RADIX, 1, v);
+        else
+            pass_on(shared, line, spot, HELD, done / HELD, v);
+        /* A product with 1 would turn an infinity into a NaN. */
+        if (j != 0)
+            twiddle(v, ROOT(j, done * HELD), ROOT(j, done * HELD / 4), 0);
+        butterflies(HELD, v);
+    }
+}
+
+/* A real line is transformed as half as many complex items. This passes between the two spectra,
+ * in either direction, for the items k and CG_POINTS - k. It doubles them. */
+CG_FN void
+untangle(cg_item *item, cg_item *image, cg_item root)
+{
+    const cg_item sum = pair(item->re + image->re, item->im - image->im);
+    const cg_item gap = times(pair(item->im + image->im, image->re - item->re), root);
+
+    *item = plus(sum, gap);
+    *image = pair(sum.re - gap.re, gap.im - sum.im);
+}
+
+/* The middle item stands in for the image of the first, which has none. */
+CG_FN int
+image_of(int spot, int q)
+{
+    return (CG_POINTS - spot - q * TEAM) & (CG_POINTS / 2 - 1);
+}
+
+CG_FN cg_index
+start_of(const cg_params *p, cg_index line)
+{
+    return CG_ROUTE == CG_FOURIER_COLUMNS ? start_of_line(&p->plan, line)
+                                          : line * (cg_index)p->plan.length.length;
+}
+
+CG_FN cg_index
+pitch_of(const cg_params *p)
+{
+    return CG_ROUTE == CG_FOURIER_COLUMNS ? (cg_index)p->plan.columns.length : 1;
+}
+
+CG_FN void
+load(const cg_params *p, cg_index start, int item, cg_inputs *in)
+{
+    CG_EACH(lane, CG_LANES)
+        cg_load_lane(&p->e, cg_locate(&p->e, 0, start + (item * CG_LANES + lane) * pitch_of(p)), in,
+                     lane);
+}
+
+CG_FN cg_item
+compute(const cg_params *p, const cg_inputs *in)
+{
+    cg_outputs out;
+
+    CG_EACH(lane, CG_LANES)
+        cg_compute(&p->e, in, &out, lane);
+    return pair(out.result[0].re, CG_LANES > 1 ? out.result[CG_LANES - 1].re
+                                               : (cg_part)p->plan.sign * out.result[0].im);
+}
+
+/* Of half a spectrum, the upper items of `v` get the images of the lower. */
+CG_FN void
+take_items(const cg_params *p, cg_index start, int spot, cg_item *v)
+{
+    CG_EACH(q, HELD)
+        v[q] = pair(0, 0);
+    CG_NO_UNROLL
+    for (int first = 0; first < HELD; first += CG_CHUNKS) {
+        cg_inputs in[CG_CHUNKS];
+
+        CG_EACH(chunk, CG_CHUNKS) {
+            const int item = spot + (first + chunk) * TEAM;
+            const bool is_image = CG_ROUTE == CG_FOURIER_TO_REAL && first + chunk >= HELD / 2;
+
+            load(p, start, is_image ? CG_POINTS / 2 * 3 - item : item, &in[chunk]);
+        }
+        CG_EACH(q, HELD)
+            v[q] = q < HELD - CG_CHUNKS ? v[q + CG_CHUNKS] : compute(p, &in[q - HELD + CG_CHUNKS]);
+    }
+}
+
+CG_FN void
+take_half_spectrum(const cg_params *p, cg_index start, int spot, cg_item *images, cg_item *v)
+{
+    const cg_item root = ROOT(spot, 2 * CG_POINTS);
+    cg_inputs in;
+
+    load(p, start, CG_POINTS / 2, &in);
+    take_items(p, start, spot, v);
+
+    const cg_item middle = compute(p, &in);
+    if (spot == 0)
+        v[0].im = v[HELD / 2].im = 0;
+    CG_EACH(q, HELD / 2) {
+        untangle(&v[q], &v[HELD / 2 + q], turned(root, q));
+        images[spot + q * TEAM] =
+            q == 0 && spot == 0 ? pair(2 * middle.re, -2 * middle.im) : v[HELD / 2 + q];
+    }
+    cg_barrier();
+    CG_EACH(q, HELD / 2)
+        v[HELD / 2 + q] = images[image_of(spot, HELD / 2 + q)];
+}
+
+/* plan->scale has the half that undoes the doubling. */
+CG_FN void
+give_half_spectrum(const cg_fourier_plan *plan, int spot, const cg_item *images, cg_item *v,
+                   cg_item *out)
+{
+    const cg_item root = ROOT(spot, 2 * CG_POINTS), middle = v[HELD / 2];
+
+    CG_EACH(q, HELD / 2) {
+        const int k = spot + q * TEAM;
+        cg_item image = images[k];
+
+        if (k == 0) {
+            image = pair(2 * (v[0].re - v[0].im), 0);
+            v[0] = pair(2 * (v[0].re + v[0].im), 0);
+            out[CG_POINTS / 2] = scaled(plan, pair(2 * middle.re, -2 * middle.im));
+        } else {
+            untangle(&v[q], &image, turned(root, q));
+        }
+        out[k] = scaled(plan, v[q]);
+        out[CG_POINTS - k] = scaled(plan, image);
+    }
+}
+
+/* The factors between the two passes of a long line, of which this is one column. */
+CG_FN void
+twist(const cg_fourier_plan *plan, cg_index line, int spot, cg_item *v)
+{
+    const int columns = (int)plan->columns.length, n = columns * CG_POINTS;
+    const int column = (int)line & (columns - 1);
+    const cg_part step = (cg_part)plan->step;
+    const cg_item first = root_of_unity(column * spot, n, step);
+
+    if (column != 0)
+        twiddle(v, root_of_unity(column * TEAM, n, step), root_of_unity(4 * column * TEAM, n, step),
+                &first);
+}
+
+/* A block that fills a multiprocessor has no other to hide its waits. So it asks for the input of a
+ * later one: BUNCH of them share the work by rows, which gives the memory long runs. */
+CG_FN void
+announce(const cg_params *p)
+{
+    enum { AHEAD = 64, BUNCH = 16 };
+    const cg_expr *e = &p->e;
+    const cg_index later = (cg_index)cg_block() + AHEAD, thread = (cg_index)cg_thread();
+    const cg_index line = (later - later % BUNCH) * CG_LINES + thread % (BUNCH * CG_LINES);
+    const cg_index first = later % BUNCH * (CG_POINTS / BUNCH) + thread / (BUNCH * CG_LINES);
+
+    if (line >= (cg_index)p->plan.lines || thread % CG_LINES != 0)
+        return;
+#define CG_ANNOUNCE(n, type, how, guard, level) \
+    if (CG_IN##guard(at))                       \
+        cg_prefetch(e->port##n + CG_AT##n(at));
+    CG_EACH(q, HELD) {
+        const cg_place at =
+            cg_locate(e, 0, start_of(p, line) + (first + q * (TEAM / BUNCH)) * pitch_of(p));
+
+        CG_LOADS(CG_ANNOUNCE)
+    }
+}
+
+CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
+{
+    CG_SHARED board shared;
+    const cg_fourier_plan *plan = &p->plan;
+    const int own = (int)(ACROSS ? cg_thread() % CG_LINES : cg_thread() / TEAM);
+    const int spot = (int)(ACROSS ? cg_thread() / CG_LINES : cg_thread() % TEAM);
+    const cg_index wanted = (cg_index)cg_block() * CG_LINES + own;
+    const cg_index line = wanted < (cg_index)plan->lines ? wanted : (cg_index)plan->lines - 1;
+    const cg_index start = start_of(p, line);
+    cg_item *const images = shared.images + (ACROSS ? 0 : own * (CG_POINTS / 2));
+    cg_item *const out = (cg_item *)plan->out;
+    cg_item v[HELD];
+
+    if (CG_ROUTE == CG_FOURIER_TO_REAL)
+        take_half_spectrum(p, start, spot, images, v);
+    else
+        take_items(p, start, spot, v);
+    if (THREADS > CG_THREADS && sizeof(cg_part) == 8)
+        announce(p);
+    transform(&shared, own, spot, v);
+    if (CG_ROUTE == CG_FOURIER_TWISTED)
+        twist(plan, line, spot, v);
+    if (CG_ROUTE == CG_FOURIER_FROM_REAL) {
+        cg_barrier();
+        CG_EACH(q, HELD / 2)
+            images[image_of(spot, HELD / 2 + q)] = v[HELD / 2 + q];
+        cg_barrier();
+    }
+    if (wanted != line)
+        return;
+    if (CG_ROUTE == CG_FOURIER_FROM_REAL)
+        give_half_spectrum(plan, spot, images, v, out + line * (CG_POINTS + 1));
+    else if (CG_ROUTE == CG_FOURIER_COLUMNS)
+        CG_EACH(q, HELD)
+            out[start + (spot + q * TEAM) * pitch_of(p)] = scaled(plan, v[q]);
+    else
+        CG_EACH(q, HELD)
+            (out + line * CG_POINTS + spot)[q * TEAM] = scaled(plan, v[q]);
+}

@@ -1,0 +1,148 @@
+"""Transforms of powers of two by our own kernel, which by default only a GPU uses."""
+
+import numpy as np
+import pytest
+from helpers import LAYOUTS, assert_same, counting, sample
+
+import cgpuarray as cg
+from cgpuarray import _core
+
+
+@pytest.fixture(autouse=True)
+def _every_transform_is_large():
+    where, points = _core._set_large_transforms(2), _core._set_most_recorded_points(0)
+    yield
+    _core._set_large_transforms(where)
+    _core._set_most_recorded_points(points)
+
+
+def check(name, a, passes, layout="contiguous", **keywords):
+    """It takes so many passes of our kernel, and is within 3 roundings of the true result."""
+    host, x = LAYOUTS[layout](np, a), LAYOUTS[layout](cg, a)
+    with cg.fusion(True):
+        got = getattr(cg.fft, name)(x, **keywords)
+        assert str(cg.explain(got)).count("cg_fourier_large") == passes
+    usual = getattr(np.fft, name)(host, **keywords)
+    want = getattr(np.fft, name)(host.astype(np.result_type(host, np.longdouble)), **keywords)
+    assert (got.shape, got.dtype) == (usual.shape, usual.dtype)
+    assert np.linalg.norm(got.get() - want) < 3 * np.finfo(usual.dtype).eps * np.linalg.norm(want)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+@pytest.mark.parametrize("n", [256, 512, 1024, 2048, 4096])
+def test_rows(n, dtype):
+    check("fft", sample((5, n), dtype), 1)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+@pytest.mark.parametrize("n", [64, 128, 256, 512, 1024, 2048])
+def test_columns(n, dtype):
+    check("ifft", sample((2, n, 19), dtype), 1, axis=1, norm="ortho")
+
+
+def test_the_longest_columns():
+    check("fft", sample((4096, 181), "complex128"), 1, axis=0)
+
+
+@pytest.mark.parametrize(("n", "dtype"), [(256, "d"), (512, "f"), (2048, "f"), (8192, "d")])
+def test_real_rows(n, dtype):
+    check("rfft", sample((7, n), dtype), 1)
+    check("irfft", sample((7, n // 2 + 1), dtype.upper()), 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "dtype"),
+    [
+        ("fft2", (64, 64), "F"),
+        ("fft2", (64, 128), "d"),
+        ("ifft2", (2, 64, 128), "i"),
+        ("rfft2", (3, 64, 128), "f"),
+        ("irfft2", (3, 64, 65), "D"),
+        ("ifftn", (64, 64, 64), "F"),
+    ],
+)
+def test_several_axes(name, shape, dtype):
+    check(name, sample(shape, dtype), len(shape) if name.endswith("n") else 2)
+
+
+@pytest.mark.parametrize(("shape", "dtype"), [((3, 2**13), "D"), ((2**16,), "F"), ((2**15,), "D")])
+def test_long_lines_take_two_passes(shape, dtype):
+    check("fft", sample(shape, dtype), 2)
+    check("ifft", sample(shape, dtype), 2)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layouts(layout):
+    check("fft2", sample((64, 64), "complex128"), 2, layout)
+
+
+def test_padding_and_cropping():
+    check("rfft2", sample((50, 200), "float64"), 2, s=(64, 128))
+    check("irfft2", sample((70, 40), "complex128"), 2, s=(64, 128))
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "keywords"),
+    [
+        ("fft", (3, 768), {}),
+        ("fft", (3, 64), {}),
+        ("fft", (256, 3), {"axis": 0}),
+        ("rfft", (3, 513), {}),
+        ("rfft", (512, 20), {"axis": 0}),
+        ("rfft", (2**15,), {}),
+        ("irfft", (3, 257), {"n": 513}),
+    ],
+)
+def test_what_the_library_takes(name, shape, keywords):
+    check(name, sample(shape, "d" if name == "rfft" else "D"), 0, **keywords)
+
+
+def test_what_is_exact():
+    n = 512
+    for dtype in "dD":
+        assert_same(cg.fft.fft(cg.ones(n, dtype)), n * np.eye(n, dtype=complex)[0])
+        assert_same(cg.fft.fft(cg.eye(n, dtype=dtype)[0]), np.ones(n, complex))
+    assert_same(cg.fft.irfft(n * cg.eye(n // 2 + 1, dtype=complex)[0]), np.ones(n))
+    assert not cg.fft.rfft(sample((7, n), "float64")).get()[:, [0, -1]].imag.any()
+    assert not np.signbit(cg.fft.ifft(cg.ones(n, complex)).get().imag).any()
+
+
+def test_what_is_not_finite_stays_in_its_line():
+    a = sample((7, 256), "float64")
+    a[2, 5], a[4, 0] = np.nan, np.inf
+    got = cg.fft.rfft(a).get()
+    assert (np.isfinite(got).all(1) == np.isfinite(a).all(1)).all()
+    assert got[4, 0] == np.inf
+
+
+@pytest.mark.parametrize("name", ["fft2", "rfft2", "irfft2"])
+@pytest.mark.parametrize("formula", [lambda x: x * x + 1, lambda x: cg.tanh(cg.roll(x, 1, 1)) ** x])
+def test_it_computes_its_own_input(name, formula):
+    x = cg.asarray(2 + sample((64, 65 if name == "irfft2" else 128), "float64") ** 2)
+    x = x if name == "rfft2" else x + 0.1j
+    cg.evaluate(x)
+    with cg.fusion(True), counting() as moved:
+        fused = getattr(cg.fft, name)(formula(x))
+        cg.evaluate(fused)
+    assert moved["launches"] == 2
+    with cg.fusion(False):
+        assert_same(getattr(cg.fft, name)(formula(x)), fused.get())
+
+
+def test_a_pending_half_spectrum_is_read_and_written_like_any_array():
+    def smooth(xp, u):
+        for _ in range(3):
+            spectrum = xp.fft.rfft2(u * abs(u))
+            spectrum[:, 40:] = 0
+            spectrum /= abs(spectrum).max() / 100
+            u = xp.fft.irfft2(spectrum) + spectrum.real.ravel()[:128] / 100
+        return u
+
+    u = sample((64, 128), "float64")
+    assert_same(smooth(cg, cg.asarray(u)), smooth(np, u), atol=1e-13)
+
+
+def test_a_bad_index_in_its_input():
+    x, index = cg.asarray(sample(400, "complex128")), cg.arange(257).cumsum()
+    with pytest.raises(IndexError):
+        cg.fft.irfft(x[index]).get()
