@@ -11,6 +11,10 @@ enum {
     MOST_SPLITS = 4096,
     RESIDENT_TURNS = 8, /* Groups of lanes that a thread can hold, */
     EASY_TURNS = 5,     /* and hold with registers to spare. */
+    /* With all of a multiprocessor's registers it holds more, if rows are enough to keep each busy.
+     */
+    MOST_TURNS = CG_HOST_TURNS,
+    MANY_ROWS = 1024,
 };
 
 /* What suits the device. */
@@ -51,12 +55,19 @@ count_splits(const division *d, const occupancy *device, int64_t length, int64_t
     return cg_clamp(splits, 1, MOST_SPLITS);
 }
 
+static bool
+is_resident(int64_t results, int64_t length, int lanes)
+{
+    return length <=
+           (int64_t)CG_THREADS * lanes * (results < MANY_ROWS ? RESIDENT_TURNS : MOST_TURNS);
+}
+
 static division
 divide_rows(const occupancy *device, int64_t results, int64_t length, int lanes, bool on_host)
 {
     const int64_t groups = cg_ceil_div(length, lanes);
     const int most = (int)cg_min(cg_ceil_log2(CG_THREADS), cg_ceil_log2(groups));
-    const bool fits = groups <= (int64_t)CG_THREADS * RESIDENT_TURNS;
+    const bool fits = is_resident(results, length, lanes);
     const int64_t turns = on_host ? (fits ? CG_HOST_TURNS : device->most)
                           : fits  ? EASY_TURNS
                                   : device->least;
@@ -72,7 +83,8 @@ divide_rows(const occupancy *device, int64_t results, int64_t length, int lanes,
     d.threads = 1 << cg_clamp(d.shift + cg_ceil_log2(results), 5, cg_ceil_log2(CG_THREADS));
     d.tiles = cg_ceil_div(results, d.threads >> d.shift);
     d.hop = (int64_t)lanes << d.shift;
-    d.splits = 1 << d.shift == CG_THREADS ? count_splits(&d, device, length, CG_THREADS) : 1;
+    d.splits =
+        1 << d.shift == CG_THREADS && !fits ? count_splits(&d, device, length, CG_THREADS) : 1;
     return d;
 }
 
@@ -113,6 +125,8 @@ is_alone(const cg_reduction *reduction, int64_t results, int64_t length)
 static int
 usual_lanes(const cg_reduction *reduction)
 {
+    if (reduction->spaced && reduction->run == 1)
+        return 1;
     return (int)cg_min(16 / reduction->itemsize, 32 / cg_max(4, cg_itemsize(reduction->item)));
 }
 
@@ -162,7 +176,7 @@ bool
 cg_row_fits(const cg_reduction *reduction, int64_t results, int64_t length)
 {
     return reduction->run == 1 && !is_alone(reduction, results, length) &&
-           length <= (int64_t)CG_THREADS * RESIDENT_TURNS * usual_lanes(reduction);
+           is_resident(results, length, usual_lanes(reduction));
 }
 
 int64_t
@@ -177,11 +191,11 @@ cg_rows_in_a_wave(const cg_device *device, cg_dtype dtype, int64_t results, int6
 {
     const cg_reduction sum = {
         .op = CG_OP_ADD, .item = dtype, .itemsize = cg_itemsize(dtype), .run = 1};
+    const cg_grouping grouping = cg_grouping_of(device, &sum, results, length, 0);
+    const int blocks =
+        CG_RESIDENT_BLOCKS(cg_ceil_div(length, (int64_t)grouping.team * grouping.lanes), true);
 
-    /* templates/reduce/reduce_resident.cu leaves registers for two blocks. */
-    return device->is_host ? 1
-                           : (int64_t)device->processors * 2 * CG_THREADS /
-                                 cg_grouping_of(device, &sum, results, length, 0).team;
+    return device->is_host ? 1 : (int64_t)device->processors * blocks * CG_THREADS / grouping.team;
 }
 
 int

@@ -3,6 +3,8 @@
 #include "launch/fused.h"
 #include "launch/grouping.h"
 
+enum { LARGE_GRID = 4 }; /* Blocks for each multiprocessor. */
+
 static int
 choose_chunks(const cg_program *program, const cg_traffic *traffic, int lanes)
 {
@@ -74,7 +76,12 @@ cg_prepare_reduce(cg_launch *launch, cg_program *program, const cg_reduction *le
     /* The host loops where a GPU unrolls, so there one kernel serves every length. */
     if (resident && launch->device->is_host)
         variant.chunks = CG_HOST_TURNS;
-    variant.vectors = grouping.lanes > 1 && !(grouping.columns && traffic.scattered);
+    /* A team of known size has constant offsets, which is worth a kernel if the work is large. */
+    else if (resident && grouping.tiles >= LARGE_GRID * launch->device->processors)
+        variant.own.op = (uint16_t)grouping.team;
+    /* A lone lane counts as a vector, since that path has no branch between its loads. */
+    variant.vectors = grouping.columns ? grouping.lanes > 1 && !traffic.scattered
+                                       : grouping.lanes > 1 || !resident;
     variant.wide = cg_is_wide(program);
 
     cg_reduce_plan plan = {

@@ -3,6 +3,12 @@
  * cg_p0_acc and so on. */
 #define CG_OF_LEVEL(name) CG_PASTE(CG_PASTE(cg_p, CG_LEVEL), _##name)
 
+#if CG_TEAM > 0
+#define CG_UNROLL_FOR_TEAM CG_UNROLL
+#else
+#define CG_UNROLL_FOR_TEAM CG_NO_UNROLL
+#endif
+
 typedef struct {
 #define CG_AS_FIELD(n) cg_r##n##_acc r##n;
     CG_SIBLINGS(CG_AS_FIELD)
@@ -52,7 +58,7 @@ CG_OF_LEVEL(merge_threads)(const cg_expr *e, CG_OF_LEVEL(acc) acc, cg_u32 neares
     const cg_u32 thread = cg_thread(), place = thread & (limit - 1);
     cg_u32 by = limit / 2;
 
-    CG_NO_UNROLL
+    CG_UNROLL_FOR_TEAM
     for (; by >= nearest && by >= CG_WARP; by /= 2) {
         if (place >= by && place < 2 * by)
             shared[thread] = acc;
@@ -64,7 +70,7 @@ CG_OF_LEVEL(merge_threads)(const cg_expr *e, CG_OF_LEVEL(acc) acc, cg_u32 neares
         cg_barrier();
     if (place >= CG_WARP)
         return acc;
-    CG_NO_UNROLL
+    CG_UNROLL_FOR_TEAM
     for (; by >= nearest; by /= 2) {
         CG_OF_LEVEL(words) other = {0};
 

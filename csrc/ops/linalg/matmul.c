@@ -18,7 +18,7 @@ enum {
     LONG_HALVES = 2048,
     FEWEST_BANDS = 24, /* The sums of fewer would add too much traffic. */
     MOST_BANDS = 128,
-    LONGEST_BANDED_ROW = 20480, /* Bytes that a block can keep in its registers, with their sums. */
+    LONGEST_BANDED_ROW = 65536, /* Bytes that a block can keep in its registers, with their sums. */
 };
 
 static void
