@@ -4,9 +4,18 @@
 
 #include "array/space.h"
 #include "base/integers.h"
+#include "exec/fuse.h"
 #include "exec/record.h"
 #include "ops/checking.h"
 #include "ops/inputs.h"
+
+/* A sum of points is taken for each coordinate apart, from these sizes on. */
+enum {
+    MOST_COORDINATES = 4,
+    FEWEST_POINTS = 256,
+    FEWEST_SUMS = 64,
+    LEAST_SIZE = 8, /* In multiples of cg_small_bytes. */
+};
 
 static bool
 is_reduced(const cg_reduce_options *options, int axis)
@@ -116,6 +125,7 @@ arrange(const cg_layout *layout, const cg_reduce_options *options, cg_reduction 
     for (int i = reduction->kept - 1; i >= 0 && cg_magnitude(strides[axes[i]]) < nearest; i--)
         reduction->run *= layout->shape[axes[i]];
     reduction->itemsize = cg_itemsize(layout->dtype);
+    reduction->spaced = options->spaced;
 
     for (int d = 0; d < layout->ndim; d++)
         shape[d] = is_reduced(options, d) ? 1 : layout->shape[d];
@@ -215,6 +225,57 @@ mean_in_integers(const cg_array *array, const cg_reduce_options *options, int64_
     return then_cast(result, options->dtype);
 }
 
+/* Whether it gives many sums of points, whose few coordinates lie along the fastest axis, as the
+ * forces between all pairs of particles are. The last of the kept `axes` is then that one. */
+static bool
+sums_points(const cg_layout *layout, const cg_reduction *reduction, const int *axes, int64_t length)
+{
+    const int64_t size = cg_layout_size(layout), scale = cg_small_bytes > 0;
+
+    if (reduction->kept < 2 || reduction->run == 1 || reduction->op != CG_OP_ADD ||
+        reduction->reducer > CG_REDUCE_MEAN || reduction->in_turn ||
+        !cg_is_inexact(layout->dtype) || reduction->itemsize < 4 || reduction->itemsize > 8)
+        return false;
+
+    const int64_t coordinates = layout->shape[axes[reduction->kept - 1]];
+    return coordinates <= MOST_COORDINATES && length >= FEWEST_POINTS * scale &&
+           size / length / coordinates >= FEWEST_SUMS * scale &&
+           size >= LEAST_SIZE * cg_small_bytes / reduction->itemsize;
+}
+
+/* The sums are then siblings, so one thread takes a whole point, and what its coordinates have in
+ * common is computed once. result->layout is set already. */
+static cg_status
+sum_each_coordinate(const cg_array *array, const cg_reduce_options *options, int axis,
+                    cg_array *result)
+{
+    const int place =
+        options->keepdims ? axis : axis - __builtin_popcount(options->axes & ((1u << axis) - 1));
+    const int count = (int)array->layout.shape[axis];
+    cg_reduce_options of_one = *options;
+    cg_array sums[MOST_COORDINATES] = {0}, part;
+    cg_status status = CG_OK;
+
+    cg_borrow(&part, array);
+    part.layout.shape[axis] = 1;
+    of_one.spaced = true;
+    for (int k = 0; k < count && status == CG_OK; k++) {
+        status = cg_reduce(&part, &of_one, &sums[k]);
+        part.layout.offset += part.layout.strides[axis];
+    }
+    if (status == CG_OK)
+        status = cg_fuse_blank(array->storage->device, result);
+    cg_borrow(&part, result);
+    part.layout.shape[place] = 1;
+    for (int k = 0; k < count; k++) {
+        if (status == CG_OK)
+            status = cg_assign(&part, &(cg_operand){.array = &sums[k]}, NULL);
+        part.layout.offset += part.layout.strides[place];
+        cg_storage_release(sums[k].storage);
+    }
+    return cg_drop_on_failure(status, result);
+}
+
 cg_status
 cg_reduce(const cg_array *array, const cg_reduce_options *options, cg_array *result)
 {
@@ -245,6 +306,8 @@ cg_reduce(const cg_array *array, const cg_reduce_options *options, cg_array *res
         return reduce_nothing(array->storage->device, options, result);
     if (cg_layout_size(&layout) == 0)
         return cg_fill(array->storage->device, &(cg_scalar){.held = 'i'}, result);
+    if (!options->spaced && sums_points(&layout, &reduction, axes, length))
+        return sum_each_coordinate(array, options, axes[reduction.kept - 1], result);
     reduction.divisor = spreads ? fmax((double)length - options->ddof, 0) : (double)length;
     if (options->skips_nan)
         reduction.divisor = options->ddof;

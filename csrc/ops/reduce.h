@@ -14,6 +14,7 @@ typedef struct cg_reduce_options {
     double ddof;
     bool skips_nan; /* For a mean, variance or standard deviation that is a real float. */
     bool in_turn;   /* See cg_reduction. */
+    bool spaced;    /* Likewise. */
 } cg_reduce_options;
 
 /* Gives NumPy's dtype, layout and errors (an empty reduction with no identity; several axes for

@@ -50,7 +50,11 @@ gains(const cg_planner *p, const cg_attempt *a, bool optional)
         return true;
     if (optional && vertex->kind != CG_NODE_REDUCE && !p->notes[a->root].patch)
         return a->shared >= (double)vertex->bytes;
-    /* Patches of one array have nothing to share but the sectors between their elements. */
+    /* Patches of one array have nothing to share but the sectors between their elements, and the
+     * same goes for sums of its coordinates. */
+    if (vertex->kind == CG_NODE_REDUCE && a->draft->leader != a->root &&
+        vertex->edges[0].from == p->vertices[a->draft->leader].edges[0].from)
+        return true;
     return 2 * a->shared >= positions || (!optional && is_light(a->draft)) ||
            (p->notes[a->root].patch && p->notes[cg_base_of(vertex)].home == a->draft->index);
 }

@@ -127,7 +127,7 @@ def test_a_later_turn_leaves_what_was_kept_of_earlier_ones():
     in_either_order(program, whole(20, 20))
 
 
-@pytest.mark.parametrize("shape", [(96, 40), (250, 333), (48, 4096)], ids=str)
+@pytest.mark.parametrize("shape", [(96, 40), (250, 333), (48, 4096), (1024, 4101)], ids=str)
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_a_product_and_its_transpose(shape, dtype):
     def program(xp, a, v):
@@ -135,6 +135,47 @@ def test_a_product_and_its_transpose(shape, dtype):
         return [a.T @ rows, rows, (rows + 1) @ a]
 
     in_either_order(program, whole(*shape).astype(dtype), whole(shape[1]).astype(dtype))
+
+
+@pytest.mark.parametrize("shape", [(5003, 70), (1031, 1000), (1025, 8192), (1030, 4099)], ids=str)
+def test_many_rows_that_are_read_back(shape):
+    x = cg.asarray(whole(*shape))
+    with counting() as moved:
+        centred = x - x.sum(1, keepdims=True)
+        cg.evaluate(centred)
+    assert moved["launches"] == 1
+    assert_same(centred, whole(*shape) - whole(*shape).sum(1, keepdims=True))
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("dimensions", [2, 3, 4])
+def test_what_the_coordinates_of_a_pair_share_is_never_stored(axis, dimensions):
+    def forces(xp, points, masses):
+        gaps = points[None] - points[:, None]
+        pulls = masses * ((gaps**2).sum(-1) % 7)
+        return (pulls[..., None] * gaps).sum(axis)
+
+    hosts = whole(800, dimensions), whole(800)
+    given = [cg.asarray(host) for host in hosts]
+    with cg.profile() as spent:
+        got = forces(cg, *given)
+        cg.evaluate(got)
+    assert spent.total.launches == 2
+    assert spent.total.bytes_moved < 800 * 800
+    assert_same(got, forces(np, *hosts))
+
+
+@pytest.mark.parametrize("keepdims", [False, True])
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (3, 0, 1, 2), (1, 3, 0, 2)], ids=str)
+def test_sums_of_points_take_one_pass(order, keepdims):
+    host = whole(70, 16, 32, 3).transpose(order)
+    axes = order.index(1), order.index(2)
+    x = cg.asarray(whole(70, 16, 32, 3)).transpose(order)
+    with cg.profile() as spent:
+        got = x.mean(axes, keepdims=keepdims)
+        cg.evaluate(got)
+    assert spent.total.bytes_moved < 1.1 * host.nbytes
+    assert_same(got, host.mean(axes, keepdims=keepdims), strides=True)
 
 
 @pytest.mark.parametrize(
