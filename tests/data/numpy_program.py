@@ -100,6 +100,29 @@ def a_function_called_again_does_the_same():
 
 
 @case
+def results_have_numpys_order_in_memory():
+    cube, picks = large(np.arange(6.0 * 8 * 10).reshape(6, 8, 10) % 7), np.array([0, 2, 1, 3] * 2)
+    results = []
+    for x in (cube, cube.T, cube.transpose(1, 0, 2), cube[::-1, :, 1:]):
+        whole = x.astype(int) % 4
+        results += [x[picks], x[:, picks], x[..., list(picks)], x[:, x[0, :, 0] < 9], picks[whole]]
+        results += [x[:, picks[:, None], picks], x[None, picks], np.sort(x, 0), np.round(x, 1)]
+        results += [np.take_along_axis(x, whole, 0), np.select([x > 1], [x])]
+        results += [np.einsum("ijk,ilk->ijl", x, x), np.cross(x[..., :5:2], x[..., 1:4])]
+    into = np.empty((6, 8, 10))
+    orders = [hashlib.md5(each.ravel("K").tobytes()).hexdigest() for each in results]
+    return orders, large(cube[:, picks]).strides, np.round(cube.T.copy().T, out=into) is into
+
+
+@case
+def the_reciprocal_of_an_integer_zero():
+    x = ramp()
+    with np.errstate(all="ignore"):
+        results = [np.reciprocal(x.astype(kind))[:3] for kind in "bilL"]
+        return results, np.reciprocal(x.argmin()), large(np.reciprocal(x))[:3]
+
+
+@case
 def other_dtypes():
     x = ramp()
     words = np.where(x < 3, "low", "high")

@@ -63,6 +63,7 @@ r = np.divmod(v, 7, out=(None, h)), h
 z = np.zeros(()); r = np.max(s, out=z), z
 z = np.zeros(()); r = np.sum(s, out=z) is z, z
 with np.errstate(all="ignore"): r = np.reciprocal(n - n)
+r = np.reciprocal(x.argmin()), np.reciprocal(s)
 d = {}; d[n] = 1; r = d[4095]
 r = [1, 2] * (n - 4093), "ab" * (n - 4093)
 r = [5, 6, 7][n - 4094], x[n - 4094], ints[: n - 4093]

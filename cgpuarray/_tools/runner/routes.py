@@ -19,7 +19,7 @@ import numpy as np
 from ... import _core
 from ..._base.overrides import map_results
 from ..._core import _Placed, ndarray
-from . import report
+from . import layouts, report
 
 Function = Callable[..., Any]
 
@@ -85,9 +85,18 @@ def _ours(module: str, name: str) -> Any:
         return None
 
 
+def _reciprocal(x: Any, *args: Any, **kwargs: Any) -> Any:
+    """NumPy casts the infinite reciprocal of an integer 0, to what its processor likes."""
+    if x.dtype.kind not in "fc" or {"dtype", "signature"} & kwargs.keys():
+        raise NotImplementedError("it may be of integers")
+    return _ours("numpy", "reciprocal")(x, *args, **kwargs)
+
+
 @functools.cache
 def ufunc_twin(ufunc: np.ufunc) -> Any:
     """Our counterpart of a ufunc of NumPy or SciPy, or None. Its plain calls now go there."""
+    if ufunc is np.reciprocal:
+        return _reciprocal
     for module in ("numpy", "scipy.special"):
         if getattr(sys.modules.get(module), ufunc.__name__, None) is ufunc:
             if isinstance(twin := _ours(module, ufunc.__name__), _core.ufunc):
@@ -121,8 +130,7 @@ def _norm(a: Any, ord: Any = None, axis: Any = None, keepdims: bool = False, **r
     )
 
 
-@functools.cache
-def _twin(function: Function) -> Any:
+def _any_twin(function: Function) -> Any:
     if function in (operator.getitem, operator.setitem):
         return function
     if getattr(function, "__objclass__", None) is np.ndarray:
@@ -134,6 +142,15 @@ def _twin(function: Function) -> Any:
     if module == "scipy.ndimage" and name in _POSITIONS:
         return lambda *args, **kwargs: _numpys_scalars(twin(*args, **kwargs))  # type: ignore[misc]
     return None if twin is function else twin
+
+
+@functools.cache
+def _twin(function: Function) -> Any:
+    twin = _any_twin(function)
+    is_numpys = not homes.get(function, ("",))[0].startswith("scipy")
+    if twin is not None and is_numpys and function.__name__ in layouts.NAMES:
+        return layouts.like_numpys(function, twin)
+    return twin
 
 
 def add_twin(function: Function, twin: Function) -> None:
@@ -267,7 +284,7 @@ def _on_device(
     resident = [x for x in placed if not x._is_mirrored()]
     if len(resident) < len(placed) and _gives_views(name, kwargs):
         return NotImplemented
-    if twin is operator.getitem and not any(x is args[0] for x in resident):
+    if name == "getitem" and not any(x is args[0] for x in resident):
         args = (_core.asarray(_replaced(args[0], _operand)), args[1])
     elif twin is operator.setitem and not any(x is args[0] for x in resident):
         return NotImplemented
