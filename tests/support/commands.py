@@ -10,17 +10,22 @@ import cgpuarray as cg
 RUN = ("-m", "cgpuarray", "run")
 
 
-def python(*words, cwd=None, stdin="", path=(), **environment):
-    paths = os.pathsep.join(map(str, [Path(cg.__file__).parents[1], *path]))
-    environment = {"PYTHONPATH": paths, "CGPUARRAY_DEVICE": str(cg.cuda.Device()), **environment}
+def python(*words, cwd=None, stdin="", path=(), timeout=300, **environment):
+    """None unsets a variable."""
+    paths = [Path(cg.__file__).parents[1], *path, os.environ.get("PYTHONPATH")]
+    ours = {
+        "PYTHONPATH": os.pathsep.join(map(str, filter(None, paths))),
+        "CGPUARRAY_DEVICE": cg.cuda.Device(),  # Named, so that the cpu device does not warn.
+    }
+    merged = {**os.environ, **ours, **environment}
     return subprocess.run(
         [sys.executable, *map(str, words)],
         cwd=cwd,
         input=stdin,
-        env=os.environ | environment,
+        env={name: str(value) for name, value in merged.items() if value is not None},
         capture_output=True,
         text=True,
-        timeout=300,
+        timeout=timeout,
     )
 
 

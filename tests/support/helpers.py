@@ -1,13 +1,11 @@
 """Inputs, layouts and comparisons with NumPy, for all the tests."""
 
 import contextlib
-import os
-import subprocess
-import sys
 import textwrap
 
 import numpy as np
 import pytest
+from commands import python
 
 import cgpuarray as cg
 
@@ -136,18 +134,7 @@ def counter_based(seed, xp=cg, interface="Generator"):
 
 
 def run_python(source, check=True, timeout=300, **environment):
-    """Run `source` in a new interpreter that imports this cgpuarray. None unsets a variable."""
-    root = os.path.dirname(os.path.dirname(cg.__file__))
-    path = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
-    device = cg.cuda.Device()  # Named, so that falling back to the cpu device does not warn.
-    merged = {**os.environ, "PYTHONPATH": path, "CGPUARRAY_DEVICE": device, **environment}
-    done = subprocess.run(
-        [sys.executable, "-c", textwrap.dedent(source)],
-        env={name: str(value) for name, value in merged.items() if value is not None},
-        capture_output=True,
-        text=True,
-        timeout=timeout,
-        check=False,
-    )
+    """Run `source` in a new interpreter, as `commands.python` does."""
+    done = python("-c", textwrap.dedent(source), timeout=timeout, **environment)
     assert not check or done.returncode == 0, done.stdout + done.stderr
     return done
