@@ -16,7 +16,7 @@ SOFTMAX, LOG_SOFTMAX, LAYER_NORM, RMS_NORM, GRADIENT = range(5)
 _MOST_THREADS = 1024
 _PREFETCHED_BYTES = 1 << 16  # For each multiprocessor. More would leave the cache before its turn.
 _MOST_BYTES = 128  # Of working values for one thread, which has 64 registers in the largest block.
-_SUMMING_THREADS = 512  # For each multiprocessor, which has the registers for no more.
+_SUMMING_THREADS = 512  # For each multiprocessor, which has registers for more only in float32.
 _SUMS = {LAYER_NORM + GRADIENT: 2, RMS_NORM + GRADIENT: 1}
 
 
@@ -65,7 +65,8 @@ def _plan(
     ahead = processors * _PREFETCHED_BYTES // (length * dtype.itemsize) * (team == _MOST_THREADS)
     blocks = -(-rows * team // block)
     if job in _SUMS:
-        blocks = min(blocks, processors * max(1, _SUMMING_THREADS // block))
+        threads = _MOST_THREADS if dtype.char == "f" and not on_host else _SUMMING_THREADS
+        blocks = min(blocks, processors * max(1, threads // block))
         ahead = blocks * block // team
     values = {"rows": rows, "length": length, "ahead": ahead, "eps": eps}
     launch = Plan("kernels/nn/rows.cu", "cg_rows", defines, blocks, block, **values)
