@@ -492,6 +492,11 @@ def _factor(
     /,
 ) -> tuple[ndarray, ndarray, ndarray, ndarray, ndarray]: ...
 
+# See csrc/ops/linalg/small.h. Gives the parts, and whether a matrix failed.
+def _factor_small(
+    routine: str, dtype: _DType, working: _DType, a: ndarray, b: ndarray = ..., /
+) -> tuple[tuple[ndarray, ndarray], bool]: ...
+
 # See csrc/ops/fourier/fft.h.
 def _fft(
     kind: int,

@@ -15,6 +15,7 @@ from .._routines.creation.ranges import arange
 from .._routines.manipulation.shapes import moveaxis
 from .._routines.math import ufuncs as uf
 from ._precision import factoring_dtype
+from ._small import MOST_ROWS, factor_small, is_small
 from ._stacks import (
     Parts,
     blank,
@@ -60,6 +61,7 @@ def eliminate(
 
 
 def _solve(a: ndarray, b: ndarray, dtype: np.dtype[Any]) -> ndarray:
+    """The result has `dtype`, or that in which it was computed."""
     n, k = b.shape[-2:]
     stack = a.shape[:-2]
     if b.ndim > 2 and b.shape[:-2] != stack:
@@ -72,7 +74,9 @@ def _solve(a: ndarray, b: ndarray, dtype: np.dtype[Any]) -> ndarray:
         a = _core.broadcast_to(a, (*stack, n, n))
     if a.size == 0 or k == 0:
         return blank(a, dtype, n, k)
-    parts = eliminate(dtype, a, b)
+    if is_small(a) and (k <= MOST_ROWS or not stack):
+        return factor_small("solve", dtype, a, b)[0]
+    parts = eliminate(factoring_dtype(dtype), a, b)
     return checked(parts.b, parts.info, a, "Singular matrix")
 
 
@@ -95,7 +99,7 @@ def solve(a: ArrayLike, b: ArrayLike) -> ndarray:
     columns = b[:, None] if b.ndim == 1 else b
     if b.ndim == 0 or columns.shape[-2] != a.shape[-1]:
         raise ValueError(f"solve: b of shape {b.shape} does not fit a of shape {a.shape}")
-    x = _solve(a, columns, factoring_dtype(dtype))
+    x = _solve(a, columns, dtype)
     return row_major(x[..., 0] if b.ndim == 1 else x, dtype)
 
 
@@ -109,7 +113,9 @@ def inv(a: ArrayLike) -> ndarray:
     """
     a = square_matrices(a)
     dtype = common_dtype(a)
-    return row_major(_solve(a, identities(a, dtype, *a.shape[-2:]), factoring_dtype(dtype)), dtype)
+    if is_small(a):
+        return factor_small("inv", dtype, a)[0]
+    return row_major(_solve(a, identities(a, dtype, *a.shape[-2:]), dtype), dtype)
 
 
 def _sign_and_log(a: ndarray, dtype: np.dtype[Any]) -> tuple[ndarray, ndarray]:
@@ -139,8 +145,11 @@ def slogdet(a: ArrayLike) -> SlogdetResult:
     """
     a = square_matrices(a)
     dtype = common_dtype(a)
-    sign, logarithm = _sign_and_log(a, factoring_dtype(dtype))
-    results = asarray(sign, dtype), asarray(logarithm, real_dtype(dtype))
+    if is_small(a):
+        results = factor_small("slogdet", dtype, a)
+    else:
+        sign, logarithm = _sign_and_log(a, factoring_dtype(dtype))
+        results = asarray(sign, dtype), asarray(logarithm, real_dtype(dtype))
     return SlogdetResult(*map(_core._as_scalar, results))
 
 
@@ -148,6 +157,8 @@ def det(a: ArrayLike) -> ndarray:
     """Compute the determinant of a matrix, or of each of a stack."""
     a = square_matrices(a)
     dtype = common_dtype(a)
+    if is_small(a):
+        return _core._as_scalar(factor_small("det", dtype, a)[0])
     sign, logarithm = _sign_and_log(a, factoring_dtype(dtype))
     return _core._as_scalar(asarray(sign * uf.exp(logarithm), dtype))
 

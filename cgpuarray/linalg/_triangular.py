@@ -11,6 +11,7 @@ from .._core import asarray, ndarray
 from .._routines.creation.diagonals import tril, triu
 from .._routines.creation.ranges import arange
 from ._precision import factoring_dtype
+from ._small import factor_small, is_small
 from ._stacks import (
     adjoint,
     blank,
@@ -58,6 +59,9 @@ def cholesky(a: ArrayLike, /, *, upper: bool = False) -> ndarray:
     dtype = common_dtype(a)
     if a.size == 0:
         return blank(a, dtype, *a.shape[-2:])
+    if is_small(a):
+        routine = "cholesky_upper" if upper else "cholesky"
+        return factor_small(routine, dtype, a)[0]
     lower = tril(a.mT if upper else a)
     together = count(a) > max(1, a.shape[-1] // 512)
     parts = factor("cholesky", factoring_dtype(dtype), lower, together=together)

@@ -46,7 +46,7 @@ def test_solve_and_inv(shape, dtype):
 
 
 @pytest.mark.parametrize("dtype", TYPES)
-@pytest.mark.parametrize("shape", [(5, 5), (2, 9, 4, 4), (130, 130)], ids=str)
+@pytest.mark.parametrize("shape", [(5, 5), (2, 9, 4, 4), (2, 3, 9, 9), (130, 130)], ids=str)
 def test_determinants(shape, dtype):
     def scenario(xp, a):
         result = xp.linalg.slogdet(a)
@@ -64,6 +64,8 @@ def test_determinants(shape, dtype):
         ((1, 1, 4, 4), (3, 4, 2)),
         ((3, 4, 4), (4, 2)),
         ((2, 1, 4, 4), (3, 4, 1)),
+        ((9, 9), (2, 3, 9, 5)),
+        ((2, 1, 9, 9), (3, 9, 1)),
         ((0, 0), (0,)),
         ((0, 3, 3), (3, 2)),
         ((3, 3), (3, 0)),
@@ -100,7 +102,9 @@ def test_empty(name, shape):
     compare(lambda xp, a: getattr(xp.linalg, name)(a), np.ones(shape, "float32"))
 
 
-@pytest.mark.parametrize("shape", [(4, 4), (130, 130), (7, 4, 4), (2, 130, 130)], ids=str)
+@pytest.mark.parametrize(
+    "shape", [(4, 4), (130, 130), (7, 4, 4), (7, 9, 9), (2, 130, 130)], ids=str
+)
 def test_singular(shape):
     a = regular(shape)
     a.reshape(-1, *shape[-2:])[-1, :, 1] = 0
@@ -151,13 +155,14 @@ def test_cholesky(shape, dtype):
 
 
 @pytest.mark.parametrize("upper", [False, True])
-def test_cholesky_reads_one_triangle(upper):
-    a = definite((5, 5), "complex128")
+@pytest.mark.parametrize("n", [5, 9])
+def test_cholesky_reads_one_triangle(n, upper):
+    a = definite((n, n), "complex128")
     a[(3, 1) if upper else (1, 3)] = np.nan
     compare(lambda xp, a: xp.linalg.cholesky(a, upper=upper), a, **close("d"))
 
 
-@pytest.mark.parametrize("shape", [(4, 4), (6, 4, 4)], ids=str)
+@pytest.mark.parametrize("shape", [(4, 4), (6, 4, 4), (9, 9), (6, 9, 9)], ids=str)
 def test_indefinite(shape):
     a = definite(shape)
     a[..., 2, 2] = -1
@@ -208,7 +213,7 @@ def test_qr_of_dependent_columns(shape):
 
 
 def test_a_long_stack_is_one_batch():
-    a = definite((70_000, 3, 3))
+    a = definite((70_000, 9, 9))
     x = cg.asarray(a)
     for name in ("inv", "cholesky", "det"):
         with counting() as moved:
@@ -218,9 +223,9 @@ def test_a_long_stack_is_one_batch():
 
 
 def test_a_stack_too_long_for_one_call():
-    a = regular((11, 4, 4))
+    a = regular((11, 9, 9))
     x = cg.asarray(a)
-    previous = _core._set_wide_threshold(50)
+    previous = _core._set_wide_threshold(250)
     try:
         got = cg.linalg.solve(x, x[..., :2])
     finally:

@@ -252,7 +252,7 @@ def test_a_shape_is_changed_while_it_is_read():
 ANYWHERE = [
     lambda x: (wide := cg.tile(x, (32, 8))) @ wide.T,
     lambda x: cg.fft.fft(x[:, :4], 11).real[:, :4],
-    lambda x: cg.linalg.solve(cg.eye(4) * 2, x),
+    lambda x: cg.linalg.solve(cg.eye(12) * 2, cg.tile(x, (3, 1)))[:4],
     lambda x: cg.take(x, [3, 7], 0, mode="wrap"),
     lambda x: cg.repeat(x, [1, 0, 0, 2], 0),
 ]

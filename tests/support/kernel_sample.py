@@ -180,7 +180,16 @@ def around_libraries():
         cg.evaluate(cg.fft.rfft2(stored((1, 1000), dtype)))
         cg.evaluate(cg.fft.rfft2(stored((21, 20), dtype)))
     cg.linalg._tall.shrunk(stored((3000, 3), "float64"), stored((3000, 1), "float64"))
-    cg.evaluate(cg.linalg.det(stored((5, 2, 2))), *cg.scipy.linalg.lu(stored((5, 5))))
+    cg.evaluate(cg.linalg.det(stored((5, 9, 9))), *cg.scipy.linalg.lu(stored((5, 5))))
+
+
+def small_matrices():
+    for dtype in ("float32", "complex128"):
+        a = stored((150, 3, 3), dtype) + 30 * cg.eye(3, dtype=dtype)
+        cg.evaluate(cg.linalg.solve(a, a), cg.linalg.cholesky(a), cg.linalg.det(a))
+    usual, x = cg._core._set_small_bytes(0), stored((1000, 8), "float64")
+    cg.evaluate(x @ x[:8], x.T @ x, x.reshape(-1, 8, 8) @ x.reshape(-1, 8, 8))
+    cg._core._set_small_bytes(usual)
 
 
 def large_transforms():
@@ -274,6 +283,7 @@ PARTS = {
     for part in (reductions, scans, ordering, indexing, convolution, rows, pooling, layouts)
     + (conversions, draws, users_code, around_libraries, eigenvalues, wide_indices)
     + (shared_passes, large_transforms, stencils, images, signals, sparse_matrices)
+    + (small_matrices,)
 } | {f"ufuncs_{name}": functools.partial(every_ufunc, name) for name in UFUNC_DTYPES}
 PARTS |= {
     f"special_{name}": functools.partial(every_ufunc, name, cg.special)

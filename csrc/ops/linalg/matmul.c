@@ -7,6 +7,7 @@
 #include "launch/grouping.h"
 #include "ops/inputs.h"
 #include "ops/linalg/gemm.h"
+#include "ops/linalg/small.h"
 #include "ops/reduce.h"
 
 /* The operands and the result, each with the same stack axes and then two more. */
@@ -15,6 +16,8 @@ enum { A, B, C };
 enum {
     SMALL_ON_HOST = 1 << 16, /* Multiplications, above which the host's library always wins. */
     THIN_PRODUCT = 36,       /* The product of the two least of its three lengths. */
+    FEWEST_REREADS = 4,
+    CACHED = 24, /* In units of cg_small_bytes. */
     LONG_HALVES = 2048,
     FEWEST_BANDS = 24, /* The sums of fewer would add too much traffic. */
     MOST_BANDS = 128,
@@ -99,6 +102,24 @@ suits_fusion(const cg_array *arrays)
     /* So many multiplications take less time than a call to the library. */
     return m == 1 || n == 1 || cg_layout_size(out) <= cg_small_bytes / 4 / k ||
            m <= THIN_PRODUCT / cg_min(n, k) || n <= THIN_PRODUCT / k;
+}
+
+/* Whether to give each thread a matrix, or a line of a long one. The library's tiles are far larger
+ * than those; the host's library has no such trouble. A fused product reads its right operand once
+ * for each row of the left, which costs more than fusion saves if that is too long for the cache.
+ */
+static bool
+suits_threads(const cg_array *arrays, bool fuses)
+{
+    const cg_layout *out = &arrays[C].layout;
+    const int64_t k = arrays[A].layout.shape[out->ndim - 1];
+
+    if (arrays[A].storage->device->is_host && cg_layout_size(out) > SMALL_ON_HOST / k)
+        return false;
+    const int64_t m = out->shape[out->ndim - 2], n = out->shape[out->ndim - 1];
+    const bool rereads = out->ndim == 2 && m >= FEWEST_REREADS && k > 1 && m * k >= 16 && n > k &&
+                         n * k > CACHED * cg_small_bytes / cg_itemsize(out->dtype);
+    return (!fuses || rereads) && cg_is_small_product(arrays);
 }
 
 /* Into how many bands to cut the `k` rows of a vector's products with a matrix, or 0. One band must
@@ -234,6 +255,8 @@ multiply(cg_array *arrays)
         return cg_fill(device, &(cg_scalar){.held = 'i'}, &arrays[C]);
 
     const bool library = !suits_fusion(arrays);
+    if (suits_threads(arrays, !library))
+        return cg_small_product(arrays);
     CG_TRY(make_usable(&arrays[A], out->dtype, library));
     CG_TRY(make_usable(&arrays[B], out->dtype, library));
     return library ? cg_gemm_product(arrays) : multiply_by_fusion(arrays);

@@ -4,6 +4,7 @@
 #include "base/hooks.h"
 #include "ops/fourier/fft.h"
 #include "ops/linalg/factor.h"
+#include "ops/linalg/small.h"
 #include "python/args.h"
 #include "python/dtype.h"
 #include "python/hooks.h"
@@ -133,11 +134,11 @@ parse_routine(const char *name, cg_routine *routine)
 
 /* Steals the parts. */
 static PyObject *
-wrap_parts(const cg_array *parts)
+wrap_parts(const cg_array *parts, int count)
 {
-    PyObject *result = PyTuple_New(CG_PART_COUNT);
+    PyObject *result = PyTuple_New(count);
 
-    for (int k = 0; k < CG_PART_COUNT; k++) {
+    for (int k = 0; k < count; k++) {
         if (result == NULL) {
             cg_storage_release(parts[k].storage);
             continue;
@@ -173,7 +174,35 @@ factor(PyObject *self CG_PY_UNUSED, PyObject *args)
     if (cg_py_check(cg_factor(cg_py_borrow(a, &left), b ? cg_py_borrow(b, &right) : NULL, &options,
                               parts)) < 0)
         return NULL;
-    return wrap_parts(parts);
+    return wrap_parts(parts, CG_PART_COUNT);
+}
+
+static PyObject *
+factor_small(PyObject *self CG_PY_UNUSED, PyObject *args)
+{
+    static const char *const names[CG_SMALL_ROUTINES] = {
+        [CG_SMALL_SOLVE] = "solve",       [CG_SMALL_INV] = "inv",
+        [CG_SMALL_CHOLESKY] = "cholesky", [CG_SMALL_CHOLESKY_UPPER] = "cholesky_upper",
+        [CG_SMALL_DET] = "det",           [CG_SMALL_SLOGDET] = "slogdet",
+    };
+    PyObject *a, *b = NULL, *dtype, *working;
+    cg_array left, right, parts[2];
+    cg_small_options options = {.dtype = CG_FLOAT64, .working = CG_FLOAT64};
+    const char *name;
+    bool failed;
+
+    if (!PyArg_ParseTuple(args, "sOOO!|O!:_factor_small", &name, &dtype, &working, cg_py_array_type,
+                          &a, cg_py_array_type, &b) ||
+        cg_py_parse_dtype(dtype, &options.dtype) < 0 ||
+        cg_py_parse_dtype(working, &options.working) < 0)
+        return NULL;
+    while (strcmp(name, names[options.routine]) != 0)
+        if (++options.routine == CG_SMALL_ROUTINES)
+            return PyErr_Format(PyExc_ValueError, "there is no routine '%s'", name);
+    if (cg_py_check(cg_factor_small(cg_py_borrow(a, &left), b ? cg_py_borrow(b, &right) : NULL,
+                                    &options, parts, &failed)) < 0)
+        return NULL;
+    return Py_BuildValue("(NO)", wrap_parts(parts, 2), failed ? Py_True : Py_False);
 }
 
 static PyObject *
@@ -203,6 +232,7 @@ fft(PyObject *self CG_PY_UNUSED, PyObject *args)
 
 static PyMethodDef functions[] = {
     {"_factor", factor, METH_VARARGS, "Run one of LAPACK's routines on a stack of matrices."},
+    {"_factor_small", factor_small, METH_VARARGS, "Factor small matrices, one to a thread."},
     {"_fft", fft, METH_VARARGS, "Take the Fourier transform over up to three axes."},
     {0},
 };
