@@ -113,6 +113,23 @@ def test_otherwise_they_come_together():
     assert printed_by(LOOP.format(setup="")) == [f"{1 if IS_WATCHED else 10} 400000.0"]
 
 
+def test_a_function_with_wide_instructions_holds_numpys_own_scalars():
+    source = f"""
+        import numpy as np
+        def totals(x):
+            {" = ".join(f"v{i}" for i in range(300))} = None
+            out = []
+            for k in range(4):
+                s = (x + k).sum()
+                t = s + k
+                out.append((s, t))
+            return out
+        for _ in range(3):
+            print(*map(repr, totals(np.ones(40_000))))
+    """
+    assert printed_by(source) == output("-c", textwrap.dedent(source)).splitlines()
+
+
 def test_a_watch_works_between_debuggers_and_leaves_no_monitor():
     source = (
         LOOP.format(setup="")

@@ -125,8 +125,9 @@ def _list_instructions(code: CodeType) -> bytes:
         if rule == Rule.CALL_UNPACKED and _follows_tuple(steps, i):
             rule = Rule.CALL_WITH_TUPLE
         # The result of an operation is exchanged before the next instruction.
-        if rule == Rule.MOVE and _rule(steps[i - 1])[0] < Rule.OPERATE and whole is steps[i]:
-            rule = rule if whole.opname in _EXITS else Rule.SKIP
+        if rule == Rule.MOVE and _rule(steps[i - 1])[0] < Rule.OPERATE:
+            is_wide = "EXTENDED_ARG" in (steps[i - 1].opname, steps[i].opname)
+            rule = rule if is_wide or whole.opname in _EXITS else Rule.SKIP
         has_name = rule in (Rule.ATTRIBUTE, Rule.GEOMETRY)
         name = code.co_names.index(whole.argval) if has_name else 0
         # A frame that waits for a call may point into the cache that follows the instruction.
