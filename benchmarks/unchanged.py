@@ -90,8 +90,15 @@ def _timed(program: Callable[..., Any], xp: Any, inputs: Any, finish: Any) -> tu
     return min(times[1:]), [x.ravel()[:: 1 + x.size // SAMPLES].tolist() for x in outputs]
 
 
+def _finish() -> None:
+    """Wait for the device. The next run has the same inputs, and must upload them all the same."""
+    cg = importlib.import_module("cgpuarray")
+    cg.synchronize()
+    cg._core._forget_uploads()
+
+
 def _results(group: str, xp: Any) -> Iterator[tuple[str, float, Any]]:
-    finish = importlib.import_module("cgpuarray").synchronize if group == "large" else lambda: None
+    finish = _finish if group == "large" else lambda: None
     if group == "loops":
         yield from ((loop.__name__, *_timed(loop, xp, [400], finish)) for loop in LOOPS)
     elif group == "sizes":

@@ -58,6 +58,7 @@
     X(buffer)          \
     X(user)            \
     X(placed)          \
+    X(uploads)         \
     X(placed_keys)     \
     X(results)         \
     X(watch)           \

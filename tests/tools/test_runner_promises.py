@@ -185,6 +185,25 @@ def test_the_rows_of_a_table_are_uploaded_together_and_again_only_if_they_change
     assert printed_by(source) == ["1", "0", "1", "1885.0 True True"]
 
 
+def test_a_temporary_is_uploaded_once_and_a_write_to_its_equal_is_its_own():
+    source = """
+        import cgpuarray as cg, numpy as np
+        def shift(x, ramp):
+            for _ in range(5):
+                x = x + 2 * ramp
+                top = x.max()
+            double = 2 * ramp
+            double += top
+            return (x + 2 * ramp)[0, 1], double[1]
+        for turn in range(3):
+            ramp = np.arange(2000.0) + turn
+            with cg.profile() as cost:
+                results = shift(np.zeros((20, 2000)), ramp)
+        print(cost.total.uploads, *results)
+    """
+    assert printed_by(source) == ["1 36.0 20016.0"]
+
+
 def test_a_long_stretch_of_small_work_goes_back_to_the_host():
     source = """
         import cgpuarray as cg, numpy as np

@@ -92,6 +92,10 @@ PyArrayObject *cg_py_owner(PyArrayObject *array);
  * holds the lock. */
 PyObject *cg_py_upload_operand(PyArrayObject *array);
 
+/* One that has the dense elements of `layout` as they are in `owner`, if they were uploaded lately.
+ * Otherwise NULL, with no error set. */
+PyObject *cg_py_find_upload(PyArrayObject *owner, const cg_layout *layout);
+
 /* Whether these are the globals of the user's code, or the running code is that. Never fail. */
 bool cg_py_is_user(PyObject *globals);
 bool cg_py_in_user_code(void);

@@ -5,6 +5,7 @@
 
 #include "array/view.h"
 #include "exec/fuse.h"
+#include "ops/elementwise.h"
 #include "ops/host.h"
 #include "python/dtype.h"
 #include "python/runtime/memory.h"
@@ -125,13 +126,27 @@ find_layout(PyArrayObject *array, PyArrayObject *owner, cg_layout *layout)
     return !PyErr_Occurred();
 }
 
+static PyObject *
+upload(PyArrayObject *owner, const cg_layout *layout)
+{
+    PyObject *found = cg_py_find_upload(owner, layout);
+    cg_array array, copy;
+
+    if (found == NULL && !PyErr_Occurred())
+        return cg_py_wrap(cg_from_host(layout, PyArray_DATA(owner), &array), &array);
+    if (found != NULL)
+        Py_SETREF(found, cg_py_wrap(cg_copy(&(cg_operand){.array = cg_py_borrow(found, &array)},
+                                            layout, &copy),
+                                    &copy));
+    return found;
+}
+
 bool
 cg_py_promise_host(PyArrayObject *array)
 {
     PyArrayObject *owner = cg_py_owner(array);
     PyObject *root = NULL;
     cg_layout layout;
-    cg_array uploaded;
 
     if (cg_py_promised((PyObject *)owner) != NULL)
         return true;
@@ -142,8 +157,7 @@ cg_py_promise_host(PyArrayObject *array)
     if (((PyArrayObject_fields *)owner)->weakreflist != NULL)
         return false;
     if (find_layout(owner, owner, &layout))
-        root = add(cg_py_wrap(cg_from_host(&layout, PyArray_DATA(owner), &uploaded), &uploaded),
-                   (PyArrayObject *)Py_NewRef(owner));
+        root = add(upload(owner, &layout), (PyArrayObject *)Py_NewRef(owner));
     if (root == NULL)
         cg_py_postpone_error();
     else

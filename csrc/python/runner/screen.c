@@ -190,13 +190,16 @@ can_take_promise(PyObject *target)
     return !PyArray_CheckExact(target) || cg_py_promise_host((PyArrayObject *)target);
 }
 
-/* An operand that is about to be uploaded may well be used again, as a table is in a loop. */
+/* An operand that is about to be uploaded may well be used again, as a table is in a loop.
+ * A temporary will not. */
 static bool
-stays_uploaded(PyObject *operand)
+stays_uploaded(cg_slot slot)
 {
+    PyObject *operand = cg_py_stacked(slot);
     PyArrayObject *array = (PyArrayObject *)operand;
 
     return PyArray_CheckExact(operand) && cg_py_host_size(operand) >= LEAST_TABLE &&
+           (Py_REFCNT(array) > 1 || slot & CG_SLOT_BORROWS || PyArray_BASE(array) != NULL) &&
            PyArray_SIZE(array) == PyArray_SIZE(cg_py_owner(array)) && cg_py_promise_host(array);
 }
 
@@ -220,7 +223,7 @@ screen_operator(cg_slot *slots, const cg_bytecode *instruction, PyObject **opera
         !can_take_promise(operands[0]))
         return CG_MAY_READ;
     for (int i = 0; (found.promises > 0 || found.has_large) && i < instruction->count; i++)
-        found.promises += stays_uploaded(operands[i]);
+        found.promises += stays_uploaded(slots[i]);
     return prepare(slots, instruction, operands, &found);
 }
 

@@ -11,7 +11,6 @@
 enum { TABLES = 8, VECTOR_BYTES = 16 };
 
 typedef struct table {
-    const void *address; /* It only tells which one to compare. */
     PyObject *bytes, *device;
 } table;
 
@@ -27,34 +26,55 @@ cg_py_owner(PyArrayObject *array)
     return owns ? owner : NULL;
 }
 
-/* Moves the table for `address` to the front, or else the oldest. */
-static table *
-take_table(const void *address)
+/* Puts `first` at the front, in place of the table at `at`. */
+static void
+move_to_front(int at, table first)
 {
-    int at = 0;
-
-    while (at < TABLES - 1 && tables[at].address != address)
-        at++;
-
-    const table found = tables[at];
     memmove(tables + 1, tables, (size_t)at * sizeof(table));
-    tables[0] = found;
-    tables[0].address = address;
-    return tables;
+    tables[0] = first;
 }
 
-/* Whether it has the dense elements of `layout` as they are in `owner`, on the current device. */
-static bool
-is_current(const table *kept, PyArrayObject *owner, const cg_layout *layout)
+PyObject *
+cg_py_find_upload(PyArrayObject *owner, const cg_layout *layout)
 {
     cg_stream *stream;
 
-    return kept->device != NULL && cg_losses == 0 && cg_stream_current(&stream) == CG_OK &&
-           cg_py_device_of(kept->device) == stream->device &&
-           cg_py_layout(kept->device)->dtype == layout->dtype &&
-           PyBytes_GET_SIZE(kept->bytes) == PyArray_NBYTES(owner) &&
-           memcmp(PyBytes_AS_STRING(kept->bytes) + layout->offset,
-                  PyArray_BYTES(owner) + layout->offset, (size_t)cg_layout_bytes(layout)) == 0;
+    if (cg_losses > 0 || cg_stream_current(&stream) != CG_OK)
+        return NULL;
+    for (int i = 0; i < TABLES && tables[i].device != NULL; i++) {
+        if (PyBytes_GET_SIZE(tables[i].bytes) == PyArray_NBYTES(owner) &&
+            cg_py_layout(tables[i].device)->dtype == layout->dtype &&
+            cg_py_device_of(tables[i].device) == stream->device &&
+            memcmp(PyBytes_AS_STRING(tables[i].bytes) + layout->offset,
+                   PyArray_BYTES(owner) + layout->offset, (size_t)cg_layout_bytes(layout)) == 0) {
+            move_to_front(i, tables[i]);
+            return cg_py_view(tables[0].device, layout);
+        }
+    }
+    return NULL;
+}
+
+/* The copy comes first, since an upload may run other code. */
+static PyObject *
+add_table(PyArrayObject *owner, const cg_layout *layout)
+{
+    const cg_layout flat = {layout->dtype, 1, 0, {PyArray_SIZE(owner)}, {PyArray_ITEMSIZE(owner)}};
+    PyObject *bytes = PyBytes_FromStringAndSize(PyArray_DATA(owner), PyArray_NBYTES(owner));
+    cg_array array;
+    PyObject *device =
+        bytes ? cg_py_wrap(cg_from_host(&flat, PyBytes_AS_STRING(bytes), &array), &array) : NULL;
+
+    if (device == NULL) {
+        Py_XDECREF(bytes);
+        return NULL;
+    }
+
+    const table oldest = tables[TABLES - 1];
+    move_to_front(TABLES - 1, (table){bytes, device});
+    PyObject *view = cg_py_view(device, layout);
+    Py_XDECREF(oldest.bytes);
+    Py_XDECREF(oldest.device);
+    return view;
 }
 
 PyObject *
@@ -63,7 +83,6 @@ cg_py_upload_operand(PyArrayObject *array)
     PyArrayObject *owner = cg_py_owner(array);
     cg_layout layout;
     cg_dtype dtype;
-    cg_array uploaded;
 
     if (owner == NULL || PyArray_NBYTES(owner) > CG_BYTES_PER_WAIT || PyArray_SIZE(array) == 0 ||
         PyArray_DESCR(array) != PyArray_DESCR(owner) || !PyArray_ISONESEGMENT(array) ||
@@ -75,23 +94,27 @@ cg_py_upload_operand(PyArrayObject *array)
         return NULL;
     layout.offset = PyArray_BYTES(array) - PyArray_BYTES(owner);
 
-    const table *kept = take_table(PyArray_DATA(owner));
-    if (is_current(kept, owner, &layout))
-        return cg_py_view(kept->device, &layout);
+    PyObject *found = cg_py_find_upload(owner, &layout);
+    return found || PyErr_Occurred() ? found : add_table(owner, &layout);
+}
 
-    /* An upload may run other code, which may come here too. */
-    const cg_layout flat = {dtype, 1, 0, {PyArray_SIZE(owner)}, {cg_itemsize(dtype)}};
-    PyObject *bytes = PyBytes_FromStringAndSize(PyArray_DATA(owner), PyArray_NBYTES(owner));
-    PyObject *device =
-        bytes ? cg_py_wrap(cg_from_host(&flat, PyBytes_AS_STRING(bytes), &uploaded), &uploaded)
-              : NULL;
-    if (device == NULL) {
-        Py_XDECREF(bytes);
-        return NULL;
+static PyObject *
+forget_uploads(PyObject *module CG_PY_UNUSED, PyObject *ignored CG_PY_UNUSED)
+{
+    for (int i = TABLES - 1; i >= 0; i--) {
+        Py_CLEAR(tables[i].device);
+        Py_CLEAR(tables[i].bytes);
     }
+    Py_RETURN_NONE;
+}
 
-    table *fresh = take_table(PyArray_DATA(owner));
-    Py_XSETREF(fresh->bytes, bytes);
-    Py_XSETREF(fresh->device, device);
-    return cg_py_view(device, &layout);
+static PyMethodDef functions[] = {
+    {"_forget_uploads", forget_uploads, METH_NOARGS, "Have each small operand uploaded anew."},
+    {0},
+};
+
+int
+cg_py_init_uploads(PyObject *module)
+{
+    return PyModule_AddFunctions(module, functions);
 }
