@@ -58,6 +58,9 @@ def square_matrices(a: ArrayLike) -> ndarray:
 
 def common_dtype(*arrays: ndarray) -> np.dtype[Any]:
     """The dtype of a result: of single precision only if all the arrays are."""
+    first = arrays[0].dtype
+    if len(arrays) <= 2 and first is arrays[-1].dtype and first.char in "dfDF":
+        return first
     codes = {a.dtype.char for a in arrays}
     if "e" in codes:
         raise TypeError("array type float16 is unsupported in linalg; convert it to float32")

@@ -1,8 +1,9 @@
 /* CG_ROUTINE on the held matrices, which have CG_N rows and columns. The result has CG_M rows and
  * CG_K columns, as have the right sides of a system, which are streamed.
  *
- * Quotients are true ones and no product is contracted, so equal or proportional rows cancel
- * exactly wherever they can, and the matrix is found singular. */
+ * Whether a singular matrix is found so depends on rounding. So the factors are rounded as in the
+ * OpenBLAS of NumPy's wheels: a column at a time, each element less one sum of uncontracted
+ * products, and then times the reciprocal of the pivot. */
 #include "kernels/linalg/small.cuh"
 
 #define EACH_FROM(index, first) \
@@ -11,6 +12,7 @@
 #define EACH_BELOW(index, end) \
     CG_EACH(index, CG_N)       \
         if (index < (end))
+#define SCALE(x, real) MAKE(RE(x) * (real), IM(x) * (real))
 
 /* LAPACK's measure of a pivot. */
 CG_FN CG_REAL
@@ -33,11 +35,18 @@ cg_eliminate(cg_factors *f)
     CG_EACH(i, CG_N)
         f->sources[i] = i;
     CG_EACH(k, CG_N) {
+        EACH_FROM(i, 1) {
+            CG_NUM sum = MAKE(0, 0);
+
+            EACH_BELOW(j, i < k ? i : k)
+                sum = ADD(sum, MUL(f->a[i][j], f->a[j][k]));
+            f->a[i][k] = SUB(f->a[i][k], sum);
+        }
+
         CG_REAL most = cg_size(f->a[k][k]);
         int best = k;
 
-        EACH_FROM(i, k + 1)
-        {
+        EACH_FROM(i, k + 1) {
             const CG_REAL size = cg_size(f->a[i][k]);
             const bool better = size > most || size != size;
 
@@ -46,8 +55,7 @@ cg_eliminate(cg_factors *f)
         }
         f->odd ^= best != k;
         f->failed |= most == 0;
-        EACH_FROM(i, k + 1)
-        {
+        EACH_FROM(i, k + 1) {
             const int upper = f->sources[k], lower = f->sources[i];
 
             f->sources[k] = best == i ? lower : upper;
@@ -59,12 +67,12 @@ cg_eliminate(cg_factors *f)
                 f->a[i][j] = best == i ? above : below;
             }
         }
+
+        /* The reciprocal of a subnormal number would overflow. */
+        const CG_REAL scale = most < CG_BY_WIDTH(0x1p-100f, 0x1p-1000) ? 0x1p60f : 1;
+        const CG_NUM reciprocal = DIV(MAKE(1, 0), SCALE(f->a[k][k], scale));
         EACH_FROM(i, k + 1)
-        {
-            f->a[i][k] = DIV(f->a[i][k], f->a[k][k]);
-            EACH_FROM(j, k + 1)
-            f->a[i][j] = SUB(f->a[i][j], MUL(f->a[i][k], f->a[k][j]));
-        }
+            f->a[i][k] = MUL(SCALE(f->a[i][k], scale), reciprocal);
     }
 }
 
@@ -79,13 +87,13 @@ cg_substitute(const cg_factors *f, cg_matrix b, cg_matrix result)
             x[i] = CG_ROUTINE == CG_SMALL_INV ? MAKE(f->sources[i] == column, 0)
                                               : cg_get(b, f->sources[i], column);
             EACH_BELOW(j, i)
-            x[i] = SUB(x[i], MUL(f->a[i][j], x[j]));
+                x[i] = SUB(x[i], MUL(f->a[i][j], x[j]));
         }
         CG_EACH(step, CG_N) {
             const int i = CG_N - 1 - step;
 
             EACH_FROM(j, i + 1)
-            x[i] = SUB(x[i], MUL(f->a[i][j], x[j]));
+                x[i] = SUB(x[i], MUL(f->a[i][j], x[j]));
             x[i] = DIV(x[i], f->a[i][i]);
             cg_put(result, i, column, f->failed ? MAKE(CG_NAN, 0) : x[i]);
         }
@@ -97,18 +105,19 @@ CG_FN void
 cg_cholesky(cg_factors *f, cg_matrix result)
 {
     CG_EACH(k, CG_N) {
-        const CG_REAL root = CG_LIBM(sqrt)(RE(f->a[k][k]));
+        EACH_FROM(i, k) {
+            CG_NUM sum = MAKE(0, 0);
 
+            EACH_BELOW(j, k)
+                sum = ADD(sum, MUL(f->a[i][j], MAKE(RE(f->a[k][j]), -IM(f->a[k][j]))));
+            f->a[i][k] = SUB(f->a[i][k], sum);
+        }
+
+        const CG_REAL root = CG_LIBM(sqrt)(RE(f->a[k][k])), reciprocal = 1 / root;
         f->failed |= RE(f->a[k][k]) <= 0;
         f->a[k][k] = MAKE(root, 0);
         EACH_FROM(i, k + 1)
-        {
-            f->a[i][k] = MAKE(RE(f->a[i][k]) / root, IM(f->a[i][k]) / root);
-            EACH_FROM(j, k + 1)
-            if (j <= i)
-                f->a[i][j] =
-                    SUB(f->a[i][j], MUL(f->a[i][k], MAKE(RE(f->a[j][k]), -IM(f->a[j][k]))));
-        }
+            f->a[i][k] = SCALE(f->a[i][k], reciprocal);
     }
     CG_EACH(i, CG_N)
         CG_EACH(j, CG_N)
@@ -159,8 +168,7 @@ cg_factor(const cg_small_plan *p, cg_i64 index, cg_matrix a, cg_matrix b, cg_mat
 
     f.odd = f.failed = false;
     CG_EACH(i, CG_N)
-        EACH_BELOW(j, is_cholesky ? i + 1 : CG_N)
-        {
+        EACH_BELOW(j, is_cholesky ? i + 1 : CG_N) {
             f.a[i][j] = cg_get(a, i, j);
             has_nan |= cg_size(f.a[i][j]) != cg_size(f.a[i][j]);
         }

@@ -1,5 +1,7 @@
 """Matrices of a few rows, which get a thread each."""
 
+import math
+
 import numpy as np
 import pytest
 from helpers import LAYOUTS, assert_same, compare, sample
@@ -83,7 +85,7 @@ def test_one_launch(name, waits, stack):
 
 def test_the_first_failure_is_named():
     a = definite(regular((3, 100, 3, 3)))
-    a[1, 40] = a[2, 7] = 49
+    a[1, 40] = a[2, 7] = 4
     a[0, 3, :, 0] = 0, 0, np.nan
     for name in ("inv", "cholesky"):
         with pytest.raises(np.linalg.LinAlgError, match=r"index \(1, 40\)"):
@@ -98,7 +100,19 @@ def test_exact_results():
     assert cg.linalg.solve(a, [49, 9]).tolist() == [1, 3]
     assert float(cg.linalg.det(a)) == 147
     assert [*map(float, cg.linalg.slogdet(np.eye(3)[::-1]))] == [-1, 0]
-    assert float(cg.linalg.det([[3, 6], [1, 2]])) == 0
+
+
+@pytest.mark.parametrize("a", [[[3, 6], [1, 2]], np.arange(1, 10), np.arange(1, 17)], ids=np.size)
+def test_the_singular_matrices_of_textbooks(a):
+    a = np.reshape(a, (math.isqrt(np.size(a)), -1))
+    assert float(cg.linalg.det(a)) == 0
+    with pytest.raises(np.linalg.LinAlgError):
+        cg.linalg.inv(a)
+
+
+def test_subnormal_pivots():
+    a = np.array([[2.0, 1], [1, 2]]) * 2.0**-1040
+    assert cg.linalg.solve(a, a.sum(1)).tolist() == [1, 1]
 
 
 @pytest.mark.parametrize("dtype", ["float64", "complex128"])

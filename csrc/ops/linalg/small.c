@@ -22,6 +22,7 @@ enum {
     GOOD_SHARED = 24 << 10, /* With many blocks on a processor, some load while others compute. */
     LONGEST_LINE = 16,
     SUMMING_BLOCKS = 6, /* For each processor. */
+    KEPT_DEFINES = 8,
     NOTES = CG_SMALL_STACKS,
 };
 
@@ -135,17 +136,22 @@ choose_tiles(job *work)
     work->blocks = cg_ceil_div(work->count, is->threads);
 }
 
-static cg_status
-find_kernel(cg_device *device, const variant *is, const cg_kernel **kernel)
+/* Printing these costs a fifth of a call, so the latest few are kept. */
+static const char *
+defines_of(const variant *is)
 {
-    static const char *const names[][2] = {
-        [FACTOR] = {"kernels/linalg/small_factor.cu", "cg_small_factor"},
-        [PRODUCT] = {"kernels/linalg/small_product.cu", "cg_small_product"},
-        [OUTER_SUM] = {"kernels/linalg/small_outer_sum.cu", "cg_small_outer_sum"},
-    };
-    char defines[384];
+    static struct {
+        variant is;
+        char text[320];
+    } kept[KEPT_DEFINES];
+    static int latest;
 
-    snprintf(defines, sizeof defines,
+    for (int i = 0; i < KEPT_DEFINES; i++)
+        if (memcmp(&kept[i].is, is, sizeof *is) == 0)
+            return kept[i].text;
+    latest = (latest + 1) % KEPT_DEFINES;
+    kept[latest].is = *is;
+    snprintf(kept[latest].text, sizeof kept[latest].text,
              "#define CG_ROUTINE %d\n#define CG_STORED cg_%s\n#define CG_STORED_REAL cg_%s\n"
              "#define CG_NUM_SUFFIX %s\n#define CG_NUM_KIND '%c'\n#define CG_NUM_BITS %d\n"
              "#define CG_M %d\n#define CG_N %d\n#define CG_K %d\n"
@@ -154,7 +160,19 @@ find_kernel(cg_device *device, const variant *is, const cg_kernel **kernel)
              cg_dtypes[is->working].suffix, cg_dtypes[is->working].kind,
              8 * cg_itemsize(cg_real_dtype(is->working)), is->m, is->n, is->k, is->tiled,
              is->threads);
-    return cg_plain_kernel(device, names[is->id][0], names[is->id][1], defines, kernel);
+    return kept[latest].text;
+}
+
+static cg_status
+find_kernel(cg_device *device, const variant *is, const cg_kernel **kernel)
+{
+    static const char *const names[][2] = {
+        [FACTOR] = {"kernels/linalg/small_factor.cu", "cg_small_factor"},
+        [PRODUCT] = {"kernels/linalg/small_product.cu", "cg_small_product"},
+        [OUTER_SUM] = {"kernels/linalg/small_outer_sum.cu", "cg_small_outer_sum"},
+    };
+
+    return cg_plain_kernel(device, names[is->id][0], names[is->id][1], defines_of(is), kernel);
 }
 
 /* Waits if it is given memory for the kernel's word of a failure. */
