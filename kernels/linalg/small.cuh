@@ -60,24 +60,33 @@ typedef struct cg_matrix {
 } cg_matrix;
 
 CG_FN cg_batch
-cg_batch_at(const cg_small_plan *p, cg_i64 first)
+cg_own_batch(const cg_small_plan *p)
 {
+    const cg_i64 first = (cg_i64)cg_block() * CG_THREADS;
     const int count = p->count - first < CG_THREADS ? (int)(p->count - first) : CG_THREADS;
     const cg_batch batch = {first, count, (int)cg_thread()};
 
     return batch;
 }
 
-/* Where this thread's matrix is. */
+CG_FN cg_matrix
+cg_matrix_at(const cg_small_plan *p, int which, cg_i64 index)
+{
+    const cg_small_stack *stack = &p->stacks[which];
+    const cg_matrix matrix = {(CG_STORED *)stack->data + index * stack->step, stack->row,
+                              stack->column};
+
+    return matrix;
+}
+
+/* This thread's matrix, in the tile if its stack has one. */
 CG_FN cg_matrix
 cg_own_matrix(const cg_small_plan *p, int which, cg_batch batch, CG_STORED *tile, int pitch)
 {
-    const cg_small_stack *stack = &p->stacks[which];
-    const cg_matrix matrix = {CG_IS_TILED(which) ? tile + batch.own * pitch
-                                                 : (CG_STORED *)stack->data +
-                                                       (batch.first + batch.own) * stack->step,
-                              stack->row, stack->column};
+    cg_matrix matrix = cg_matrix_at(p, which, batch.first + batch.own);
 
+    if (CG_IS_TILED(which))
+        matrix.data = tile + batch.own * pitch;
     return matrix;
 }
 

@@ -195,7 +195,7 @@ CG_KERNEL(cg_small_factor, cg_small_plan, CG_THREADS)
     enum { PITCH = CG_PITCH(CG_N * CG_N, CG_M * CG_K), B_PITCH = CG_PITCH(CG_M * CG_K, 0) };
     CG_TILE(tile, CG_IS_TILED(CG_HELD) || CG_IS_TILED(CG_RESULT), PITCH);
     CG_TILE(b_tile, CG_IS_TILED(CG_STREAMED), B_PITCH);
-    const cg_batch batch = cg_batch_at(p, (cg_i64)cg_block() * CG_THREADS);
+    const cg_batch batch = cg_own_batch(p);
 
     cg_fill_tile(p, CG_HELD, batch, tile, PITCH, CG_N * CG_N);
     cg_fill_tile(p, CG_STREAMED, batch, b_tile, B_PITCH, CG_M * CG_K);

@@ -33,7 +33,7 @@ CG_KERNEL(cg_small_product, cg_small_plan, CG_THREADS)
     };
     CG_TILE(tile, CG_IS_TILED(CG_HELD) || CG_IS_TILED(CG_RESULT), PITCH);
     CG_TILE(a_tile, CG_IS_TILED(CG_STREAMED), A_PITCH);
-    const cg_batch batch = cg_batch_at(p, (cg_i64)cg_block() * CG_THREADS);
+    const cg_batch batch = cg_own_batch(p);
 
     cg_fill_tile(p, CG_HELD, batch, tile, PITCH, CG_N * CG_K);
     cg_fill_tile(p, CG_STREAMED, batch, a_tile, A_PITCH, CG_M * CG_N);

@@ -21,7 +21,7 @@ enum {
     MOST_SHARED = 48 << 10,
     GOOD_SHARED = 24 << 10, /* With many blocks on a processor, some load while others compute. */
     LONGEST_LINE = 16,
-    SUMMING_BLOCKS = 6, /* For each processor. */
+    SUMMING_BLOCKS = 3, /* As many as the registers of a processor hold. */
     KEPT_DEFINES = 8,
     NOTES = CG_SMALL_STACKS,
 };
@@ -113,24 +113,21 @@ tiled_size(const cg_array *stack)
     return size > 1 && adjacent && cg_layout_is_dense(layout) ? size : 0;
 }
 
-/* The held matrices and the results share a tile. The threads of a sum decide its order, and so
- * must not depend on the layouts. */
+/* Also sets the grid. The held matrices and the results share a tile. */
 static void
 choose_tiles(job *work)
 {
     variant *is = &work->is;
     const int item = cg_itemsize(is->stored);
     const int held = tiled_size(&work->arrays[CG_HELD]);
-    const int result = is->id == OUTER_SUM ? 0 : tiled_size(&work->arrays[CG_RESULT]);
+    const int result = tiled_size(&work->arrays[CG_RESULT]);
     const int largest = (int)cg_max(is->id == FACTOR ? is->n * is->n : held, is->m * is->k);
-    const int first = held + result > 0 && is->id != OUTER_SUM ? (largest | 1) * item : 0;
+    const int first = held + result > 0 ? (largest | 1) * item : 0;
     int second = tiled_size(&work->arrays[CG_STREAMED]);
 
     second = second > 0 && (first + (second | 1) * item) * WARP <= MOST_SHARED ? second | 1 : 0;
     is->tiled = (held > 0) << CG_HELD | (second > 0) << CG_STREAMED | (result > 0) << CG_RESULT;
     is->threads = MOST_THREADS;
-    if (is->id == OUTER_SUM)
-        return;
     while (is->threads > WARP && (first + second * item) * is->threads > GOOD_SHARED)
         is->threads /= 2;
     work->blocks = cg_ceil_div(work->count, is->threads);
@@ -185,7 +182,8 @@ launch(job *work, cg_stream *stream, int *failed)
     const cg_kernel *kernel;
     int claimed = 0;
 
-    choose_tiles(work);
+    if (work->is.id != OUTER_SUM)
+        choose_tiles(work);
     if (work->blocks > INT32_MAX)
         return cg_fail(CG_ERR_VALUE, "%lld matrices are too many", (long long)work->count);
     CG_TRY(find_kernel(stream->device, &work->is, &kernel));
@@ -392,6 +390,14 @@ take_rows(job *work, const cg_array *many, const cg_array *one)
     return take(work, CG_STREAMED, many, &many->layout, 1, work->is.n);
 }
 
+static bool
+are_same(const cg_array *a, const cg_array *b)
+{
+    return a->storage == b->storage && a->layout.offset == b->layout.offset &&
+           cg_layout_has_shape(&a->layout, b->layout.ndim, b->layout.shape) &&
+           cg_layout_steps_alike(&a->layout, &b->layout);
+}
+
 static cg_status
 sum_outer_products(job *work, cg_array *arrays)
 {
@@ -401,6 +407,7 @@ sum_outer_products(job *work, cg_array *arrays)
     cg_array a, partial, sums;
 
     is->id = OUTER_SUM;
+    is->threads = MOST_THREADS;
     is->m = (int)out->shape[out->ndim - 2];
     is->k = (int)out->shape[out->ndim - 1];
     work->count = arrays[B].layout.shape[out->ndim - 2];
@@ -409,6 +416,7 @@ sum_outer_products(job *work, cg_array *arrays)
     CG_TRY(cg_check_visits(work->count));
     CG_TRY(take(work, CG_HELD, transposed(&arrays[A], &a), out, 1, is->m));
     CG_TRY(take(work, CG_STREAMED, &arrays[B], out, 1, is->k));
+    is->routine = are_same(&work->arrays[CG_HELD], &work->arrays[CG_STREAMED]);
     CG_TRY(cg_layout_dense(&partial.layout, out->dtype, 3,
                            (int64_t[]){work->blocks * (MOST_THREADS / WARP), is->m, is->k}, NULL));
     CG_TRY(give(work, CG_RESULT, &partial, is->m, is->k));
