@@ -339,6 +339,24 @@ def test_the_callback_of_a_weak_reference_sees_no_promise():
     assert printed_by(source) == ["40000.0"] * 3
 
 
+def test_a_handler_of_warnings_sees_no_promise_and_loses_no_write():
+    source = """
+        import warnings, numpy as np
+        warnings.showwarning = lambda *args: print(last)
+        def work(x, z):
+            global last
+            for k in range(4):
+                last, v = (x + k).sum(), x.sum(axis=0)
+                y = x + last
+                np.sum(z if k == 3 else x * 2, 0, float, v)
+            print(v)
+        x = np.ones((20_000, 2))
+        for z in (x, x, x + 2 + 1j):
+            work(x, z)
+    """
+    assert printed_by(source) == output("-c", textwrap.dedent(source)).splitlines()
+
+
 def test_ctrl_c_loses_no_result():
     source = """
         import signal, numpy as np

@@ -57,6 +57,10 @@ static void free_tool(void);
 static inline PyObject *
 report(int event)
 {
+    /* An operation's own calls are of no interest, and are spared a frame object. */
+    if (event == PyTrace_CALL && cg_py_promising && !cg_py_in_user_code())
+        Py_RETURN_NONE;
+
     PyFrameObject *frame = PyThreadState_Get() == watched ? PyEval_GetFrame() : NULL;
     const int result = frame ? hear(frame, event) : 0;
 

@@ -110,8 +110,16 @@ cg_py_check_now(PyObject *array)
 int
 cg_py_vouch(PyObject *array)
 {
-    if (cg_py_is_placed(array))
-        ((cg_placed *)array)->root->promise_is_kept = false;
+    cg_placed *root = cg_py_is_placed(array) ? ((cg_placed *)array)->root : NULL;
+
+    if (root != NULL)
+        root->promise_is_kept = false;
+    /* The user's code ran in the middle of the call, and had the promise fulfilled too early. */
+    if (root != NULL && root->promise != NULL && root->mirror != NULL) {
+        Py_CLEAR(root->mirror);
+        if (cg_py_make_mirror(root, "") < 0)
+            return -1;
+    }
     if (cg_py_check_now(array) < 0 && !PyErr_ExceptionMatches(PyExc_MemoryError) &&
         !PyErr_ExceptionMatches(PyExc_RuntimeError))
         return -1;

@@ -118,20 +118,6 @@ wrap(PyObject *result, PyObject *bring, PyObject *const *args, Py_ssize_t count,
     return keeps ? cg_py_keep(result) : cg_py_bring(result);
 }
 
-/* A watch would only slow our own Python down. */
-static PyObject *
-call_unwatched(PyObject *twin, PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames)
-{
-    PyThreadState *thread = cg_py_promising ? PyThreadState_Get() : NULL;
-
-    if (thread != NULL)
-        PyThreadState_EnterTracing(thread);
-    PyObject *result = PyObject_Vectorcall(twin, args, nargs, kwnames);
-    if (thread != NULL)
-        PyThreadState_LeaveTracing(thread);
-    return result;
-}
-
 PyObject *
 cg_py_call_twin(PyObject *function, PyObject *const *args, Py_ssize_t nargs, PyObject *kwnames)
 {
@@ -146,7 +132,7 @@ cg_py_call_twin(PyObject *function, PyObject *const *args, Py_ssize_t nargs, PyO
     while (held < count && (given[held] = unwrap(args[held], &found)) != NULL)
         held++;
     if (held == count && (found.has_large || found.count == 0 || found.has_promise))
-        result = call_unwatched(PyTuple_GET_ITEM(row, 0), given, nargs, kwnames);
+        result = PyObject_Vectorcall(PyTuple_GET_ITEM(row, 0), given, nargs, kwnames);
     while (held > 0)
         Py_DECREF(given[--held]);
     if (result != NULL)
