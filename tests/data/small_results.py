@@ -120,6 +120,8 @@ r = sys.gettrace(), sys._getframe().f_trace_opcodes
 r = weakref.ref(v); del v; r = r()
 Finalized(items, raw); r = items
 r = in_thread(raw.tolist)
+r = [(v + k)[::-1] for k in range(3)], [v * k + 1 for k in range(3)], [v > k for k in range(3)]
+r = x[n - 4094 : np.int8(3)], x[:: n - 3095]
 r = [x.sum() + k for k in range(600)][::150]
 r = [(x + k).max() for k in range(300)][::99]
 """.strip().splitlines()

@@ -54,11 +54,22 @@ static int idle_calls_left;    /* 0 while the tool is not ours. */
 
 static void free_tool(void);
 
-static inline PyObject *
-report(int event)
+/* Whether the code that starts is one of an operation's own calls, which are of no interest. */
+static bool
+serves_operation(PyObject *code)
 {
-    /* An operation's own calls are of no interest, and are spared a frame object. */
-    if (event == PyTrace_CALL && cg_py_promising && !cg_py_in_user_code())
+    static PyObject *known[64]; /* By address. Owned. */
+    PyObject **entry = &known[(uintptr_t)code / 64 % Py_ARRAY_LENGTH(known)];
+
+    if (cg_py_promising && *entry != code && !cg_py_in_user_code())
+        Py_XSETREF(*entry, Py_NewRef(code));
+    return cg_py_promising && *entry == code;
+}
+
+static inline PyObject *
+report(int event, PyObject *code)
+{
+    if (event == PyTrace_CALL && serves_operation(code))
         Py_RETURN_NONE;
 
     PyFrameObject *frame = PyThreadState_Get() == watched ? PyEval_GetFrame() : NULL;
@@ -69,11 +80,11 @@ report(int event)
     return result < 0 ? NULL : Py_NewRef(result > 0 ? disable : Py_None);
 }
 
-#define AS_CALLBACK(event)                                                                       \
-    static PyObject *on_##event(PyObject *self CG_PY_UNUSED, PyObject *const *args CG_PY_UNUSED, \
-                                size_t count CG_PY_UNUSED, PyObject *names CG_PY_UNUSED)         \
-    {                                                                                            \
-        return report(PyTrace_##event);                                                          \
+#define AS_CALLBACK(event)                                                               \
+    static PyObject *on_##event(PyObject *self CG_PY_UNUSED, PyObject *const *args,      \
+                                size_t count CG_PY_UNUSED, PyObject *names CG_PY_UNUSED) \
+    {                                                                                    \
+        return report(PyTrace_##event, args[0]);                                         \
     }
 AS_CALLBACK(CALL)
 AS_CALLBACK(EXCEPTION)

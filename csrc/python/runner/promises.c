@@ -10,9 +10,13 @@
 #include "python/dtype.h"
 #include "python/runtime/memory.h"
 
-enum { DEEPEST_RESULT = 3, PACKING = 16 };
+enum { DEEPEST_RESULT = 3, PACKING = 16, SPARES = 4 };
 
 static PyObject *roots; /* A list of the stand-ins for whole promises. */
+
+/* Arrays that were promised and dropped. A loop soon asks for the like again. */
+static PyArrayObject *spares[SPARES];
+static int next_spare;
 
 static Py_ssize_t
 root_count(void)
@@ -42,6 +46,23 @@ cg_py_promised(PyObject *owner)
     return NULL;
 }
 
+/* The last takes its place. */
+static void
+drop_root(Py_ssize_t i)
+{
+    cg_placed *root = root_at(i);
+    PyArrayObject *array = root->promise;
+
+    PyList_SET_ITEM(roots, i, (PyObject *)root_at(root_count() - 1));
+    Py_SET_SIZE(roots, root_count() - 1);
+    if (Py_REFCNT(root) == 1 && Py_REFCNT(array) == 1 && PyArray_BASE(array) == NULL &&
+        ((PyArrayObject_fields *)array)->weakreflist == NULL) {
+        Py_XSETREF(spares[next_spare], (PyArrayObject *)Py_NewRef(array));
+        next_spare = (next_spare + 1) % SPARES;
+    }
+    Py_DECREF(root);
+}
+
 int
 cg_py_count_promises(void)
 {
@@ -53,8 +74,8 @@ cg_py_count_promises(void)
         if (root_at(i)->mirror == NULL &&
             (Py_REFCNT(root_at(i)) > 1 || Py_REFCNT(owner_of(root_at(i))) > 1))
             count += !root_at(i)->promise_is_kept;
-        else if (PyList_SetSlice(roots, i, i + 1, NULL) < 0)
-            cg_py_postpone_error();
+        else
+            drop_root(i);
     }
     return count;
 }
@@ -90,6 +111,25 @@ new_scalar(const cg_layout *layout)
     return array;
 }
 
+static PyArrayObject *
+new_array(const cg_layout *layout)
+{
+    const size_t bytes = (size_t)layout->ndim * sizeof(int64_t);
+
+    for (int i = 0; i < SPARES; i++) {
+        PyArrayObject *array = spares[i];
+
+        if (array != NULL && bytes > 0 && PyArray_NDIM(array) == layout->ndim &&
+            PyArray_ISWRITEABLE(array) && PyArray_DESCR(array) == cg_py_descr(layout->dtype) &&
+            memcmp(PyArray_DIMS(array), layout->shape, bytes) == 0 &&
+            memcmp(PyArray_STRIDES(array), layout->strides, bytes) == 0) {
+            spares[i] = NULL;
+            return array;
+        }
+    }
+    return cg_py_numpy_new(layout, NULL);
+}
+
 PyObject *
 cg_py_promise(PyObject *device)
 {
@@ -104,7 +144,7 @@ cg_py_promise(PyObject *device)
     if (device == NULL)
         return NULL;
     return add(device, cg_py_is_scalar(device) ? new_scalar(cg_py_layout(device))
-                                               : cg_py_numpy_new(cg_py_layout(device), NULL));
+                                               : new_array(cg_py_layout(device)));
 }
 
 /* Gives the layout of `array` in the memory of its `owner`, if the device can have that. */

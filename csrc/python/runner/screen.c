@@ -25,6 +25,14 @@ note_promise(PyObject *owner, survey *found)
     return root != NULL;
 }
 
+static inline bool
+is_plain_end(PyObject *end)
+{
+    return end == Py_None || PyLong_CheckExact(end) ||
+           (PyArray_IsScalar(end, Integer) &&
+            !PyType_HasFeature(Py_TYPE(end), Py_TPFLAGS_HEAPTYPE) && cg_py_promised(end) == NULL);
+}
+
 /* Whether `object` is data that runs no code of its own, and leads to no promise but those counted.
  */
 static bool
@@ -49,11 +57,8 @@ is_plain(PyObject *object, survey *found, int depth)
         return true;
     if (PySlice_Check(object)) {
         const PySliceObject *slice = (PySliceObject *)object;
-        survey ends = {0};
 
-        return depth < DEEPEST_LIST && is_plain(slice->start, &ends, DEEPEST_LIST) &&
-               is_plain(slice->stop, &ends, DEEPEST_LIST) &&
-               is_plain(slice->step, &ends, DEEPEST_LIST) && ends.promises == 0;
+        return is_plain_end(slice->start) && is_plain_end(slice->stop) && is_plain_end(slice->step);
     }
     if (PyList_CheckExact(object) || PyTuple_CheckExact(object)) {
         bool is_all = depth < DEEPEST_LIST && PySequence_Fast_GET_SIZE(object) <= MOST_ITEMS;
