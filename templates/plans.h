@@ -6,7 +6,8 @@
 enum {
     CG_THREADS = 256, /* The most in a block. */
     CG_THREADS_SHIFT = 8,
-    CG_TILE = 32, /* The side of map_tiled's square. */
+    CG_PIECE = 32, /* What a block of map_columns takes of each of its rows. */
+    CG_TILE = 32,  /* The side of map_tiled's square. */
 };
 
 /* Division by `length` as a multiplication and a shift. */
@@ -28,6 +29,7 @@ typedef struct cg_tiled_plan {
 typedef struct cg_columns_plan {
     long long rows;
     cg_divisor columns;
+    cg_divisor pieces; /* In a row along the last axis, roughly; or 1. */
 } cg_columns_plan;
 
 enum { CG_STENCIL_DIMS = 3 };
@@ -117,6 +119,7 @@ typedef struct cg_fourier_plan {
     long long lines;
     cg_divisor length, columns;
     long long shift;    /* A block takes 2^shift lines. */
+    long long folds;    /* For CG_FOURIER_TWISTED: the columns of the matrix. */
     double sign, scale; /* The first is -1 for an inverse. */
     double step;        /* A quarter turn, over the length. */
     void *out;

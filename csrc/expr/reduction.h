@@ -34,6 +34,7 @@ typedef struct cg_reduction {
     int itemsize; /* Of the operand's own dtype. */
     int64_t run;  /* How many results have operands side by side; 1 if a reduced axis is fastest. */
     int64_t length; /* For a scan: the items of each line, which are `run` results apart. */
+    int64_t folds;  /* See cg_fourier_plan. */
     int route;      /* For a transform: a cg_fourier_route. */
     int spaced; /* Its items are one coordinate of some points, so a thread takes one at a time. */
 } cg_reduction;

@@ -9,11 +9,13 @@ enum {
 
     /* For fourier_large.cu, in complex items. */
     FEWEST_POINTS = 64,
-    MOST_POINTS = 4096, /* A block takes twice as many only to have a sector of each row. */
+    MOST_POINTS = 4096, /* Of a block. */
+    MOST_FOLDED_POINTS = 1 << 27,
     FEWEST_FOR_A_BLOCK = 1024,
-    SECTOR_BYTES = 32,
-    WIDEST_BYTES = 256, /* Of a block's columns. */
-    LOADED_BYTES = 256, /* For one thread at a time. */
+    SECTOR_BYTES = 32,   /* A block takes at least so much of each row of its columns. */
+    WIDEST_BYTES = 256,  /* Of a block's columns. */
+    MOST_TRANSPOSED = 8, /* Columns that are stored as rows, of which a warp must write sectors. */
+    LOADED_BYTES = 256,  /* For one thread at a time. */
 };
 
 /* The product of the primes that divide `length` and that the kernel has. *rest is what remains. */
@@ -59,11 +61,24 @@ cg_fourier_takes(const cg_reduction *transform)
     }
     if (n < FEWEST_POINTS || (n & (n - 1)) != 0)
         return false;
-    if (runs_across(transform))
-        return transform->run >= CG_FOURIER_HELD &&
-               n * SECTOR_BYTES <= 2 * MOST_POINTS * cg_itemsize(transform->item);
-    return n <= MOST_POINTS && transform->run == 1 &&
-           (transform->route != CG_FOURIER_FROM_REAL || transform->length == 2 * n);
+    if (transform->route == CG_FOURIER_FROM_REAL || transform->route == CG_FOURIER_TO_REAL)
+        return n <= MOST_POINTS && transform->run == 1 &&
+               transform->length % 2 == (transform->route == CG_FOURIER_TO_REAL);
+    return n <= MOST_FOLDED_POINTS && (transform->run == 1 || transform->run >= CG_FOURIER_HELD);
+}
+
+int64_t
+cg_fourier_folds(const cg_reduction *transform)
+{
+    const int bits = cg_ceil_log2(points_of(transform));
+    const int most = cg_ceil_log2(MOST_POINTS * cg_itemsize(transform->item) / SECTOR_BYTES);
+    int passes = 2;
+
+    if (bits <= (runs_across(transform) ? most : cg_ceil_log2(MOST_POINTS)))
+        return 1;
+    while (passes * most < bits)
+        passes++;
+    return (int64_t)1 << (bits - cg_ceil_div(bits, passes));
 }
 
 /* Gives the threads of a block, and its lines in *shift. */
@@ -74,10 +89,9 @@ shape_large(const cg_program *program, const cg_reduction *transform, cg_variant
     const int64_t n = points_of(transform);
     const cg_traffic traffic = cg_traffic_of(program, variant);
     const int itemsize = cg_itemsize(transform->item);
-    const int64_t lines =
-        runs_across(transform)
-            ? cg_clamp(MOST_POINTS / n, SECTOR_BYTES / itemsize, WIDEST_BYTES / itemsize)
-            : cg_max(1, FEWEST_FOR_A_BLOCK / n);
+    const int64_t widest = transform->run > 1 ? WIDEST_BYTES / itemsize : MOST_TRANSPOSED;
+    const int64_t lines = runs_across(transform) ? cg_min(MOST_POINTS / n, widest)
+                                                 : cg_max(1, FEWEST_FOR_A_BLOCK / n);
 
     *shift = cg_ceil_log2(lines);
     variant->template = CG_TEMPLATE_FOURIER_LARGE;
@@ -115,7 +129,7 @@ cg_status
 cg_prepare_fourier(cg_launch *launch, cg_program *program, const cg_reduction *transform, int out)
 {
     const int64_t n = transform->length, lines = cg_shape_size(program->ndim, program->shape) / n;
-    const int64_t whole = transform->route == CG_FOURIER_TWISTED ? n * transform->run : n;
+    const int64_t whole = transform->route == CG_FOURIER_TWISTED ? n * transform->folds : n;
     cg_variant variant = {.lanes = 1, .own = cg_reducer_recipe_of(transform)};
     int shift = 0;
 
@@ -130,6 +144,7 @@ cg_prepare_fourier(cg_launch *launch, cg_program *program, const cg_reduction *t
         .length = cg_divisor_of(n, variant.wide),
         .columns = cg_divisor_of(transform->run, variant.wide),
         .shift = shift,
+        .folds = transform->folds,
         .sign = transform->reducer == CG_REDUCE_FOURIER ? 1 : -1,
         .scale = transform->divisor / (transform->route == CG_FOURIER_FROM_REAL ? 2 : 1),
         .step = M_PI / (double)(2 * whole),

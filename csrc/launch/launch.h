@@ -73,6 +73,9 @@ bool cg_fourier_takes(const cg_reduction *transform);
 cg_status cg_prepare_fourier(cg_launch *launch, cg_program *program, const cg_reduction *transform,
                              int out);
 
+/* The columns of the matrix into which a line that is too long for a block is folded, or 1. */
+int64_t cg_fourier_folds(const cg_reduction *transform);
+
 /* Sends the program's result, a CG_OP_SCATTER, to the elements of `target` from `offset` on. */
 cg_status cg_prepare_scatter(cg_launch *launch, cg_program *program, const cg_scattering *how,
                              int target, int64_t offset);

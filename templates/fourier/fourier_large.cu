@@ -10,28 +10,21 @@ enum {
     HELD = CG_FOURIER_HELD,
     TEAM = CG_POINTS / HELD,
     THREADS = TEAM * CG_LINES,
-    FIRST_RADIX = CG_POINTS > 4096  ? CG_POINTS / 4096
-                  : CG_POINTS > 256 ? CG_POINTS / 256
-                                    : CG_POINTS / 16, /* The others are 16. */
-    ROOM = CG_POINTS + TEAM,                          /* For a line, with its padding. */
+    FIRST_RADIX = CG_POINTS > 256 ? CG_POINTS / 256 : CG_POINTS / 16, /* The others are 16. */
+    ROOM = CG_POINTS + TEAM, /* For a line, with its padding. */
+    BANKS = 16,              /* For such words. */
     /* Whether neighbouring threads take neighbouring lines. */
     ACROSS = CG_ROUTE == CG_FOURIER_COLUMNS || CG_ROUTE == CG_FOURIER_TWISTED,
 };
 
-/* Items are passed a word at a time, so that a block's share fits in 48 KiB. */
-#if CG_POINTS * CG_LINES > 4096
-typedef cg_u32 word;
-#else
-typedef cg_u64 word;
-#endif
-
+/* Items are passed 8 bytes at a time, so that a block's share fits in 48 KiB. */
 typedef union item_words {
     cg_item item;
-    word words[sizeof(cg_item) / sizeof(word)];
+    cg_u64 words[sizeof(cg_item) / sizeof(cg_u64)];
 } item_words;
 
 typedef union board {
-    word words[ROOM * CG_LINES];
+    cg_u64 words[ROOM * CG_LINES];
     cg_item images[ACROSS ? 1 : CG_POINTS / 2 * CG_LINES];
 } board;
 
@@ -119,17 +112,16 @@ CG_FN void
 pass_on(board *shared, int line, int spot, int radix, int done, cg_item *v)
 {
     const int step = ACROSS ? CG_LINES : 1, gap = HELD / radix;
-    const int at_once =
-        128 / (int)sizeof(word) / step < TEAM ? 128 / (int)sizeof(word) / step : TEAM;
+    const int at_once = BANKS / step < TEAM ? BANKS / step : TEAM;
     const int padding = done >= at_once ? 0 : done * radix > at_once ? done : at_once / radix;
     const int pitch = CG_POINTS / radix + (padding * radix <= TEAM ? padding : TEAM / radix);
-    word *const words = shared->words + (ACROSS ? line : line * ROOM);
-    word *const mine = words + place_of((cg_u32)spot, radix, done, pitch) * step;
+    cg_u64 *const words = shared->words + (ACROSS ? line : line * ROOM);
+    cg_u64 *const mine = words + place_of((cg_u32)spot, radix, done, pitch) * step;
     item_words items[HELD];
 
     CG_EACH(q, HELD)
         items[q].item = v[q];
-    CG_EACH(w, (int)(sizeof(cg_item) / sizeof(word))) {
+    CG_EACH(w, (int)(sizeof(cg_item) / sizeof(cg_u64))) {
         if (w > 0 || done > 1 || CG_ROUTE == CG_FOURIER_TO_REAL)
             cg_barrier();
         CG_EACH(q, HELD)
@@ -181,16 +173,9 @@ image_of(int spot, int q)
 }
 
 CG_FN cg_index
-start_of(const cg_params *p, cg_index line)
-{
-    return CG_ROUTE == CG_FOURIER_COLUMNS ? start_of_line(&p->plan, line)
-                                          : line * (cg_index)p->plan.length.length;
-}
-
-CG_FN cg_index
 pitch_of(const cg_params *p)
 {
-    return CG_ROUTE == CG_FOURIER_COLUMNS ? (cg_index)p->plan.columns.length : 1;
+    return ACROSS ? (cg_index)p->plan.columns.length : 1;
 }
 
 CG_FN void
@@ -282,38 +267,14 @@ give_half_spectrum(const cg_fourier_plan *plan, int spot, const cg_item *images,
 CG_FN void
 twist(const cg_fourier_plan *plan, cg_index line, int spot, cg_item *v)
 {
-    const int columns = (int)plan->columns.length, n = columns * CG_POINTS;
-    const int column = (int)line & (columns - 1);
+    const int n = (int)plan->folds * CG_POINTS;
+    const int column = (int)(cg_quotient(line, &plan->columns) & (plan->folds - 1));
     const cg_part step = (cg_part)plan->step;
     const cg_item first = root_of_unity(column * spot, n, step);
 
     if (column != 0)
         twiddle(v, root_of_unity(column * TEAM, n, step), root_of_unity(4 * column * TEAM, n, step),
                 &first);
-}
-
-/* A block that fills a multiprocessor has no other to hide its waits. So it asks for the input of a
- * later one: BUNCH of them share the work by rows, which gives the memory long runs. */
-CG_FN void
-announce(const cg_params *p)
-{
-    enum { AHEAD = 64, BUNCH = 16 };
-    const cg_expr *e = &p->e;
-    const cg_index later = (cg_index)cg_block() + AHEAD, thread = (cg_index)cg_thread();
-    const cg_index line = (later - later % BUNCH) * CG_LINES + thread % (BUNCH * CG_LINES);
-    const cg_index first = later % BUNCH * (CG_POINTS / BUNCH) + thread / (BUNCH * CG_LINES);
-
-    if (line >= (cg_index)p->plan.lines || thread % CG_LINES != 0)
-        return;
-#define CG_ANNOUNCE(n, type, how, guard, level) \
-    if (CG_IN##guard(at))                       \
-        cg_prefetch(e->port##n + CG_AT##n(at));
-    CG_EACH(q, HELD) {
-        const cg_place at =
-            cg_locate(e, 0, start_of(p, line) + (first + q * (TEAM / BUNCH)) * pitch_of(p));
-
-        CG_LOADS(CG_ANNOUNCE)
-    }
 }
 
 CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
@@ -324,7 +285,8 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
     const int spot = (int)(ACROSS ? cg_thread() / CG_LINES : cg_thread() % TEAM);
     const cg_index wanted = (cg_index)cg_block() * CG_LINES + own;
     const cg_index line = wanted < (cg_index)plan->lines ? wanted : (cg_index)plan->lines - 1;
-    const cg_index start = start_of(p, line);
+    const cg_index start =
+        ACROSS ? start_of_line(plan, line) : line * (cg_index)plan->length.length;
     cg_item *const images = shared.images + (ACROSS ? 0 : own * (CG_POINTS / 2));
     cg_item *const out = (cg_item *)plan->out;
     cg_item v[HELD];
@@ -333,8 +295,6 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
         take_half_spectrum(p, start, spot, images, v);
     else
         take_items(p, start, spot, v);
-    if (THREADS > CG_THREADS && sizeof(cg_part) == 8)
-        announce(p);
     transform(&shared, own, spot, v);
     if (CG_ROUTE == CG_FOURIER_TWISTED)
         twist(plan, line, spot, v);
@@ -348,7 +308,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
         return;
     if (CG_ROUTE == CG_FOURIER_FROM_REAL)
         give_half_spectrum(plan, spot, images, v, out + line * (CG_POINTS + 1));
-    else if (CG_ROUTE == CG_FOURIER_COLUMNS)
+    else if (ACROSS)
         CG_EACH(q, HELD)
             out[start + (spot + q * TEAM) * pitch_of(p)] = scaled(plan, v[q]);
     else

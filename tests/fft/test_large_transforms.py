@@ -35,13 +35,14 @@ def test_rows(n, dtype):
 
 
 @pytest.mark.parametrize("dtype", ["complex64", "complex128"])
-@pytest.mark.parametrize("n", [64, 128, 256, 512, 1024, 2048])
+@pytest.mark.parametrize("n", [64, 128, 256, 512, 1024])
 def test_columns(n, dtype):
     check("ifft", sample((2, n, 19), dtype), 1, axis=1, norm="ortho")
 
 
-def test_the_longest_columns():
-    check("fft", sample((4096, 181), "complex128"), 1, axis=0)
+@pytest.mark.parametrize(("n", "dtype", "passes"), [(2048, "D", 1), (2048, "F", 2), (4096, "D", 2)])
+def test_long_columns(n, dtype, passes):
+    check("fft", sample((2, n, 17), dtype), passes, axis=1)
 
 
 @pytest.mark.parametrize(("n", "dtype"), [(256, "d"), (512, "f"), (2048, "f"), (8192, "d")])
@@ -71,6 +72,10 @@ def test_long_lines_take_two_passes(shape, dtype):
     check("ifft", sample(shape, dtype), 2)
 
 
+def test_a_longer_line_takes_three():
+    check("ifft", sample(2**21, "F"), 3)
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_layouts(layout):
     check("fft2", sample((64, 64), "complex128"), 2, layout)
@@ -86,6 +91,7 @@ def test_padding_and_cropping():
     [
         ("fft", (3, 768), {}),
         ("fft", (3, 64), {}),
+        ("fft", (17, 8192), {}),
         ("fft", (256, 3), {"axis": 0}),
         ("rfft", (3, 513), {}),
         ("rfft", (512, 20), {"axis": 0}),
@@ -140,6 +146,19 @@ def test_a_pending_half_spectrum_is_read_and_written_like_any_array():
 
     u = sample((64, 128), "float64")
     assert_same(smooth(cg, cg.asarray(u)), smooth(np, u), atol=1e-13)
+
+
+@pytest.mark.parametrize("shape", [(256,), (7, 256)], ids=str)
+def test_the_result_of_a_real_pass_is_written_to(shape):
+    def filtered(xp, x):
+        spectrum = xp.fft.rfft(x)
+        spectrum[..., 9:] = 0
+        y = xp.fft.irfft(spectrum)
+        y[..., 3:] *= 2
+        return y, spectrum
+
+    x = sample(shape, "float64")
+    assert_same(filtered(cg, cg.asarray(x)), filtered(np, x), atol=1e-12)
 
 
 def test_a_bad_index_in_its_input():

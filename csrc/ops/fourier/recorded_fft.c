@@ -9,8 +9,12 @@
 #include "ops/inputs.h"
 
 enum {
-    HOST_SLOWNESS = 128,      /* There the barriers make it several times slower than NumPy. */
-    SHORTEST_LONE_ROW = 2048, /* Bytes. The library takes shorter ones in less time. */
+    HOST_SLOWNESS = 128, /* There the barriers make it several times slower than NumPy. */
+    /* In bytes. The library is faster for shorter rows, and takes these longer ones in one pass. */
+    SHORTEST_LONE_ROW = 2048,
+    LONGEST_LIBRARY_ROW = 128 << 10,
+    FEW_POINTS = 1 << 17, /* Up to which calling it costs more. */
+    MOST_FOLDINGS = 2,
 };
 
 int64_t cg_most_recorded_points = 1 << 17, cg_large_transforms = 1;
@@ -69,8 +73,7 @@ along(cg_array *x, int axis, const int *order, cg_reduction how)
     cg_input_array(&call.inputs[0], x, how.item, ndim, x->layout.shape);
     how.itemsize = cg_itemsize(x->layout.dtype);
     how.length = x->layout.shape[axis];
-    if (how.route != CG_FOURIER_TWISTED)
-        how.run = run_of(ndim, x->layout.shape, order, axis);
+    how.run = run_of(ndim, x->layout.shape, order, axis);
     for (int i = 0; i < ndim; i++)
         if (x->layout.shape[order[i]] != 1)
             axes[how.kept++] = order[i];
@@ -179,6 +182,8 @@ find_routes(const cg_layout *x, const cg_fft_options *options, itinerary *trip)
 {
     int64_t shape[CG_MAX_DIMS];
 
+    if (x->ndim > CG_MAX_DIMS - MOST_FOLDINGS)
+        return false;
     for (int d = 0; d < x->ndim; d++)
         shape[d] = x->shape[d];
     for (int k = 0; k < trip->count; k++) {
@@ -193,43 +198,40 @@ find_routes(const cg_layout *x, const cg_fft_options *options, itinerary *trip)
                                       : CG_FOURIER_ROWS;
         if ((to_real && options->odd) || !cg_fourier_takes(pass))
             return false;
+        if (pass->route == CG_FOURIER_ROWS && cg_fourier_folds(pass) > 1 &&
+            pass->length * cg_itemsize(pass->item) <= LONGEST_LIBRARY_ROW &&
+            cg_layout_size(x) > FEW_POINTS)
+            return false;
         shape[trip->axes[k]] = cg_scanned_length(pass);
     }
     return trip->count > 1 || trip->passes[0].run > 1 ||
            shape[trip->axes[0]] * cg_itemsize(trip->passes[0].result) >= SHORTEST_LONE_ROW;
 }
 
-/* Makes two passes of one along complex lines that are too long for a block, if they then fit. */
-static bool
-fold_line(const cg_layout *x, itinerary *trip)
-{
-    cg_reduction *passes = trip->passes;
-    const int64_t n = passes[0].length, columns = (int64_t)1 << cg_ceil_log2(n) / 2;
-
-    if (trip->count > 1 || passes[0].route != CG_FOURIER_ROWS || x->ndim == CG_MAX_DIMS ||
-        n % columns != 0)
-        return false;
-    passes[1] = passes[0];
-    passes[0].route = CG_FOURIER_TWISTED;
-    passes[0].divisor = 1;
-    passes[1].route = CG_FOURIER_COLUMNS;
-    passes[0].run = passes[1].length = columns;
-    passes[0].length = passes[1].run = n / columns;
-    return cg_fourier_takes(&passes[0]) && cg_fourier_takes(&passes[1]);
-}
-
+/* A line that is too long for a block takes a pass for each axis of the matrix that it is folded
+ * to. */
 static cg_status
-record_folded(cg_array *x, itinerary *trip)
+along_any(cg_array *x, int axis, const int *order, cg_reduction how)
 {
     cg_layout *layout = &x->layout;
-    const int axis = trip->axes[0], added = layout->ndim++;
+    cg_reduction first = how;
+    int finer[CG_MAX_DIMS] = {0};
 
-    trip->order[added] = added;
-    layout->shape[axis] = trip->passes[1].length;
-    layout->shape[added] = trip->passes[0].length;
-    layout->strides[added] = layout->shape[axis] * layout->strides[axis];
-    CG_TRY(along(x, added, trip->order, trip->passes[0]));
-    CG_TRY(along(x, axis, trip->order, trip->passes[1]));
+    if ((first.folds = cg_fourier_folds(&how)) == 1)
+        return along(x, axis, order, how);
+
+    const int added = layout->ndim++;
+    for (int i = 0, count = 0; i < added; i++)
+        if ((finer[count++] = order[i]) == axis)
+            finer[count++] = added;
+    layout->shape[added] = how.length / first.folds;
+    layout->strides[added] = first.folds * layout->strides[axis];
+    layout->shape[axis] = how.length = first.folds;
+    first.route = CG_FOURIER_TWISTED;
+    first.divisor = 1;
+    how.route = CG_FOURIER_COLUMNS;
+    CG_TRY(along(x, added, finer, first));
+    CG_TRY(along_any(x, axis, finer, how));
     layout->ndim--;
     layout->shape[axis] *= layout->shape[added];
     layout->strides[axis] = layout->strides[added];
@@ -243,7 +245,7 @@ record_large(cg_array *x, const cg_fft_options *options, const itinerary *trip)
 
     cg_layout_copy(&given, &x->layout);
     for (int k = 0; k < trip->count; k++)
-        CG_TRY(along(x, trip->axes[k], trip->order, trip->passes[k]));
+        CG_TRY(along_any(x, trip->axes[k], trip->order, trip->passes[k]));
     return options->whole ? complete(x, options, trip, &given) : CG_OK;
 }
 
@@ -257,12 +259,9 @@ cg_record_transform(const cg_array *x, const cg_fft_options *options, cg_array *
     cg_storage_retain(result->storage);
     if (is_short(x, options, &trip))
         return record_short(result, options, &trip);
-    if (cg_large_transforms > x->storage->device->is_host) {
-        if (find_routes(&x->layout, options, &trip))
-            return record_large(result, options, &trip);
-        if (fold_line(&x->layout, &trip))
-            return record_folded(result, &trip);
-    }
+    if (cg_large_transforms > x->storage->device->is_host &&
+        find_routes(&x->layout, options, &trip))
+        return record_large(result, options, &trip);
     cg_storage_release(result->storage);
     result->storage = NULL;
     return CG_OK;
