@@ -308,8 +308,29 @@ is_costly(cg_planner *p, int v, const usage *use)
                2 * (CG_LAUNCH_COST * (double)p->terms.small_bytes + (double)p->vertices[v].bytes);
 }
 
+/* Whether its formula reads a view whose elements overlap, as sliding windows do. */
+static bool
+reads_windows(const cg_planner *p, int v, int depth)
+{
+    const cg_vertex *vertex = &p->vertices[v];
+
+    for (int k = 0; k < vertex->count; k++) {
+        const int u = vertex->edges[k].from;
+
+        if (vertex->edges[k].kind != CG_ARG_VALUE)
+            continue;
+        if (count_distinct(p, vertex, k) * cg_itemsize(vertex->edges[k].dtype) >
+                2 * p->vertices[u].bytes ||
+            (depth > 0 && !is_in_memory(p, u) && p->vertices[u].kind == CG_NODE_MAP &&
+             reads_windows(p, u, depth - 1)))
+            return true;
+    }
+    return false;
+}
+
 /* A lone short reduction has a kernel that serves every length. Unrolling it compiles the length
- * in, which pays where its readers can then join it, and for large stacks of tiny products. */
+ * in, which pays where its readers can then join it, for large stacks of tiny products, and for
+ * sliding windows, whose neighbouring results load neighbouring elements. */
 static bool
 should_unroll(cg_planner *p, int v)
 {
@@ -323,8 +344,10 @@ should_unroll(cg_planner *p, int v)
     if ((reduction->op == CG_OP_MULTIPLY && cg_is_complex(reduction->item)) || reduction->in_turn)
         return false;
     const bool stacked = length <= 4 && reduction->kept > 1 && !cg_is_small(p, v);
-    if ((p->notes[v].reader_count == 0 && !stacked) || results < (length <= 4 ? 32 : 1024) ||
-        length > (reduction->run > 1 ? CG_SHORT_AXIS : CG_SHORT_ROW))
+    const bool slides = length <= CG_SHORT_AXIS && !cg_is_small(p, v) && reads_windows(p, v, 3);
+    if ((p->notes[v].reader_count == 0 && !stacked && !slides) ||
+        results < (length <= 4 ? 32 : 1024) ||
+        length > (reduction->run > 1 || slides ? CG_SHORT_AXIS : CG_SHORT_ROW))
         return false;
     return cg_grouping_of(p->terms.device, reduction, results, length, 0).splits == 1 &&
            cg_cone_of(p, v).nodes <= CG_UNROLLED_NODES;
