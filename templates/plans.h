@@ -107,9 +107,8 @@ typedef enum cg_fourier_route {
     CG_FOURIER_COLUMNS,
     CG_FOURIER_FROM_REAL, /* Rows of 2n real numbers give n + 1 complex ones, */
     CG_FOURIER_TO_REAL,   /* and back. */
-    /* The first of two passes over a long line, which is seen as a matrix. The rows are a
-     * transposed view of its `columns`, and their results are multiplied by the roots of the whole
-     * length. */
+    /* The first pass over a long line, which is folded into a matrix. It takes the columns of that,
+     * and multiplies their results by the roots of the whole length. */
     CG_FOURIER_TWISTED,
 } cg_fourier_route;
 

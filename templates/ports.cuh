@@ -11,6 +11,8 @@
  *   CG_ROLLED              whether it is too long to be worth a copy for each lane
  *   CG_STEPn               the bytes between the lanes of port n if they are adjacent, or else 0
  *   CG_ATn(at), CG_INn(at) the offset of port n at a place, and whether guard n holds there
+ *   CG_HAS_HABITS          whether some guard nearly always holds, or nearly never
+ *   CG_IS_USUAL(corners)   whether each of those is so throughout a box
  *   CG_LOADS(X), CG_STORES(X), CG_RESULT_STORES(X)
  *                          X(port, type, how, guard, level); other loads are left to cg_compute
  *   CG_RESULT              the fields of cg_outputs that the template itself takes
@@ -41,11 +43,18 @@ typedef struct cg_expr {
 /* A position, as its coordinates. */
 typedef struct cg_place {
     cg_index i[CG_AXES];
+    bool usual; /* Each guard is known to be as it nearly always is. A constant once inlined. */
 } cg_place;
 
 #define CG_HOLDS(range, at)                                             \
     ((cg_unsigned_index)((cg_index)e->port##range + CG_AT##range(at)) < \
      (cg_unsigned_index)e->port##range##_limit)
+
+/* Both take the first and the last corner of a box. */
+#define CG_COVERS(range, corners) (CG_HOLDS(range, corners[0]) & CG_HOLDS(range, corners[1]))
+#define CG_TOUCHES(range, corners)                               \
+    ((cg_index)e->port##range + CG_AT##range(corners[1]) >= 0 && \
+     (cg_index)e->port##range + CG_AT##range(corners[0]) < (cg_index)e->port##range##_limit)
 
 #define CG_AS_PACK(n, type, how, guard, level) CG_VECTOR(cg_port##n##_pack, type, CG_LANES)
 CG_LOADS(CG_AS_PACK)

@@ -92,7 +92,7 @@ cg_unpack_shift(int packed, int axis)
     return (packed >> 5 * axis & 31) - 16;
 }
 
-/* How often a stencil's tiles are inside a range, or should fetch a load ahead. */
+/* How often positions are inside a range, or a stencil's tiles should fetch a load ahead. */
 typedef enum cg_habit { CG_SOMETIMES, CG_SELDOM, CG_MOSTLY } cg_habit;
 
 typedef enum cg_port_kind {

@@ -42,12 +42,54 @@ put_fields(cg_writer *w)
     PUT("\n");
 }
 
-/* CG_ATn(at) is the offset of port n at a place, and CG_INn(at) says whether guard n holds. */
+/* Those of a guard's ranges that have the habit, each in `format`. Gives their number. */
+static int
+put_ranges(cg_writer *w, int guard, unsigned habits, const char *macro)
+{
+    uint64_t bits = cg_recipe_guards(w->recipe)[guard];
+    int count = 0;
+
+    for (int i = 0; bits != 0; i++) {
+        if (w->ports[i].kind != CG_PORT_RANGE)
+            continue;
+        if (bits & 1 && habits >> w->ports[i].habit & 1 && ++count && macro != NULL)
+            PUT(" & %s(%d, at)", macro, i);
+        bits >>= 1;
+    }
+    return count;
+}
+
+static void
+put_guards(cg_writer *w)
+{
+    int habits = 0;
+
+    for (int g = 0; g < w->recipe->guard_count; g++)
+        habits += put_ranges(w, g, 1u << CG_SELDOM | 1u << CG_MOSTLY, NULL);
+    PUT("#define CG_HAS_HABITS %d\n", habits > 0);
+    for (int g = 0; g < w->recipe->guard_count; g++) {
+        PUT("#define CG_IN%d(at) ((at).usual ? %s", g,
+            put_ranges(w, g, 1u << CG_SELDOM, NULL) > 0 ? "false" : "true");
+        put_ranges(w, g, 1u << CG_SOMETIMES, "CG_HOLDS");
+        PUT(" : true");
+        put_ranges(w, g, ~0u, "CG_HOLDS");
+        PUT(")\n");
+    }
+    PUT("#define CG_IS_USUAL(at) (true");
+    for (int g = 0; g < w->recipe->guard_count; g++) {
+        const bool seldom = put_ranges(w, g, 1u << CG_SELDOM, NULL) > 0;
+
+        PUT(seldom ? " \\\n    & !(true" : " \\\n    & (true");
+        put_ranges(w, g, seldom ? ~0u : 1u << CG_MOSTLY, seldom ? "CG_TOUCHES" : "CG_COVERS");
+        PUT(")");
+    }
+    PUT(")\n");
+}
+
+/* CG_ATn(at) is the offset of port n at a place. */
 static void
 put_geometry(cg_writer *w)
 {
-    int ranges[CG_MAX_RANGES] = {0}, count = 0;
-
     for (int i = 0; i < w->recipe->port_count; i++) {
         const cg_port_recipe *port = &w->ports[i];
         const int unit = port->kind >= CG_PORT_INDEX ? 1 : cg_itemsize(port->dtype);
@@ -60,18 +102,6 @@ put_geometry(cg_writer *w)
             else if (port->adjacent >> axis & 1)
                 PUT(" + (at).i[%d] * %d", axis, unit);
         }
-        PUT(")\n");
-        if (port->kind == CG_PORT_RANGE)
-            ranges[count++] = i;
-    }
-    if (w->variant->template == CG_TEMPLATE_STENCIL) {
-        cg_put_stencil_guards(w);
-        return;
-    }
-    for (int g = 0; g < w->recipe->guard_count; g++) {
-        PUT("#define CG_IN%d(at) (true", g);
-        for (uint64_t bits = cg_recipe_guards(w->recipe)[g]; bits != 0; bits &= bits - 1)
-            PUT(" & CG_HOLDS(%d, at)", ranges[__builtin_ctzll(bits)]);
         PUT(")\n");
     }
 }
@@ -144,7 +174,7 @@ put_locate(cg_writer *w)
     const cg_variant *variant = w->variant;
 
     PUT("CG_FN cg_place\ncg_locate(const cg_expr *e, cg_index outer, cg_index inner)\n{\n"
-        "    cg_place at;\n");
+        "    cg_place at;\n\n    at.usual = false;\n");
     for (int axis = variant->ndim - 1; axis >= 0; axis--) {
         const char *rest = axis < variant->outer ? "outer" : "inner";
 
@@ -203,6 +233,7 @@ put_kernel(cg_writer *w)
     PUT("#define CG_INSTRUCTIONS %d\n", w->recipe->instruction_count);
     PUT("#define CG_ROLLED %d\n", is_too_long_to_unroll(w->recipe));
     put_geometry(w);
+    put_guards(w);
     put_port_list(w, "CG_LOADS", CG_PORT_LOAD);
     put_port_list(w, "CG_STORES", CG_PORT_STORE);
     put_port_list(w, "CG_RESULT_STORES", CG_PORT_RESULT_STORE);

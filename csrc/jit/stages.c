@@ -56,45 +56,6 @@ cg_put_near(cg_writer *w, const cg_instruction *near)
             place_of(w, near->phase, field), distance_of(w, near));
 }
 
-/* Those of a guard's ranges that have the habit, each in `format`. Gives their number. */
-static int
-put_ranges(cg_writer *w, int guard, unsigned habits, const char *macro)
-{
-    uint64_t bits = cg_recipe_guards(w->recipe)[guard];
-    int count = 0;
-
-    for (int i = 0; bits != 0; i++) {
-        if (w->ports[i].kind != CG_PORT_RANGE)
-            continue;
-        if (bits & 1 && habits >> w->ports[i].habit & 1 && ++count && macro != NULL)
-            PUT(" & %s(%d, at)", macro, i);
-        bits >>= 1;
-    }
-    return count;
-}
-
-void
-cg_put_stencil_guards(cg_writer *w)
-{
-    for (int g = 0; g < w->recipe->guard_count; g++) {
-        PUT("#define CG_IN%d(at) (usual ? %s", g,
-            put_ranges(w, g, 1u << CG_SELDOM, NULL) > 0 ? "false" : "true");
-        put_ranges(w, g, 1u << CG_SOMETIMES, "CG_HOLDS");
-        PUT(" : true");
-        put_ranges(w, g, ~0u, "CG_HOLDS");
-        PUT(")\n");
-    }
-    PUT("#define CG_IS_USUAL(at) (true");
-    for (int g = 0; g < w->recipe->guard_count; g++) {
-        const bool seldom = put_ranges(w, g, 1u << CG_SELDOM, NULL) > 0;
-
-        PUT(seldom ? " \\\n    & !(true" : " \\\n    & (true");
-        put_ranges(w, g, seldom ? ~0u : 1u << CG_MOSTLY, seldom ? "CG_TOUCHES" : "CG_COVERS");
-        PUT(")");
-    }
-    PUT(")\n");
-}
-
 static void
 put_stage(cg_writer *w, const bool *fields, int stage)
 {

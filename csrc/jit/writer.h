@@ -48,7 +48,6 @@ void cg_put_phases(cg_writer *w);
 
 /* stages.c: for templates/map/stencil.cu. */
 
-void cg_put_stencil_guards(cg_writer *w);
 void cg_put_stages(cg_writer *w);
 void cg_put_near(cg_writer *w, const cg_instruction *near);
 

@@ -104,6 +104,27 @@ cg_choose_lanes(const cg_program *program, const cg_traffic *traffic)
     return lanes;
 }
 
+int
+cg_axis_of(const cg_port *range)
+{
+    int axis = 0;
+
+    while (range->strides[axis] == 0)
+        axis++;
+    return axis;
+}
+
+cg_habit
+cg_habit_of(const cg_program *program, const cg_port *range, int64_t least)
+{
+    const int64_t length = program->shape[cg_axis_of(range)];
+
+    return length < least                     ? CG_SOMETIMES
+           : 16 * range->limit <= length      ? CG_SELDOM
+           : 16 * range->limit >= 15 * length ? CG_MOSTLY
+                                              : CG_SOMETIMES;
+}
+
 bool
 cg_is_wide(const cg_program *program)
 {

@@ -22,6 +22,12 @@ cg_traffic cg_traffic_of(const cg_program *program, const cg_variant *variant);
  * too many registers. */
 int cg_choose_lanes(const cg_program *program, const cg_traffic *traffic);
 
+/* The one along which a range is tested. */
+int cg_axis_of(const cg_port *range);
+
+/* What a range is at nearly every position, if its axis has at least the length `least`. */
+cg_habit cg_habit_of(const cg_program *program, const cg_port *range, int64_t least);
+
 /* Whether indices need 64 bits. */
 bool cg_is_wide(const cg_program *program);
 

@@ -43,8 +43,9 @@ cg_launch_bind(const cg_launch *launch, const uint64_t *addresses, const uint64_
 }
 
 /* Computes the program at every position. Its axes are in the order of its main output. With
- * `may_bundle`, threads may store each other's elements, which pays only on a GPU. */
-cg_status cg_prepare_map(cg_launch *launch, cg_program *program, bool may_bundle);
+ * `may_bundle`, threads may store each other's elements, and if it is `large` there is a path for
+ * those far from borders. Both pay only on a GPU. */
+cg_status cg_prepare_map(cg_launch *launch, cg_program *program, bool may_bundle, bool large);
 
 /* The same, and reduces all but the first `kept` axes, in the order that `leader` has alone. With
  * `resident`, results are read back along their rows, for which cg_row_fits must hold. */

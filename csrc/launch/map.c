@@ -8,6 +8,7 @@ enum {
     MOST_CHUNKED_PORTS = 16,
     PLAIN_GATHER_WORK = 3,
     PLAIN_GATHER_CHUNKS = 4,
+    LEAST_WITH_A_HABIT = 32, /* The length of an axis. */
     LEAST_TILED = 16, /* A shorter axis stays in the cache without tiles, if it is the last. */
 };
 
@@ -69,20 +70,58 @@ prepare_tiled(cg_launch *launch, cg_program *program, cg_variant *variant, int a
 }
 
 static cg_status
-prepare_columns(cg_launch *launch, cg_program *program, cg_variant *variant)
+prepare_columns(cg_launch *launch, cg_program *program, cg_variant *variant, bool large)
 {
-    const int64_t columns = cg_shape_size(program->ndim - 1, program->shape + 1);
+    const int last = program->ndim - 1;
+    const int64_t columns = cg_shape_size(last, program->shape + 1);
+    const int64_t pieces =
+        large && last > 1 ? cg_max(1, (program->shape[last] + CG_PIECE / 2) / CG_PIECE) : 1;
 
     variant->template = CG_TEMPLATE_MAP_COLUMNS;
     variant->outer = 1;
     variant->lanes *= variant->chunks;
     variant->chunks = 1;
+    for (cg_port *port = program->ports; port < program->ports + program->port_count; port++)
+        if (port->kind == CG_PORT_RANGE && large)
+            port->habit = cg_habit_of(program, port, LEAST_WITH_A_HABIT);
 
-    const cg_columns_plan plan = {program->shape[0], cg_divisor_of(columns, variant->wide)};
+    const cg_columns_plan plan = {program->shape[0], cg_divisor_of(columns, variant->wide),
+                                  cg_divisor_of(pieces, variant->wide)};
     const int64_t blocks =
-        cg_ceil_div(cg_ceil_div(plan.rows, variant->lanes) * columns, CG_THREADS);
+        cg_ceil_div(cg_ceil_div(plan.rows, variant->lanes) * columns, CG_THREADS * pieces) * pieces;
     return cg_pack(launch, program, variant, (cg_grid){(uint32_t)blocks, CG_THREADS}, &plan,
                    sizeof plan);
+}
+
+/* Whether it loads two elements or more from arrays of which it has one already. */
+static bool
+reads_neighbours(const cg_program *program)
+{
+    int count = 0;
+
+    for (const cg_port *port = program->ports; port < program->ports + program->port_count;
+         port++) {
+        const cg_port *first = program->ports;
+
+        while (first < port && (first->kind != CG_PORT_LOAD || first->slot != port->slot))
+            first++;
+        count += port->kind == CG_PORT_LOAD && first < port;
+    }
+    return count >= 2;
+}
+
+static bool
+suits_columns(const cg_program *program, const cg_variant *variant, const cg_traffic *traffic,
+              bool large)
+{
+    const int64_t count = cg_shape_size(program->ndim, program->shape);
+    const bool guarded = program->guard_count > 1 && !variant->vectors;
+
+    if (program->shape[0] < LEAST_TILED || count < program->shape[0] * LEAST_TILED)
+        return false;
+    if (!large)
+        return guarded && variant->lanes * variant->chunks > 1 && traffic->widest >= 8;
+    return guarded ? traffic->widest >= 4 : traffic->narrowest >= 4 && reads_neighbours(program);
 }
 
 /* Whether it does little but gather, and moves all else in runs. Then each load waits for its
@@ -122,7 +161,7 @@ prepare_bundled(cg_launch *launch, cg_program *program, cg_variant *variant)
 }
 
 cg_status
-cg_prepare_map(cg_launch *launch, cg_program *program, bool may_bundle)
+cg_prepare_map(cg_launch *launch, cg_program *program, bool may_bundle, bool large)
 {
     cg_variant variant = {.template = CG_TEMPLATE_MAP};
 
@@ -160,10 +199,10 @@ cg_prepare_map(cg_launch *launch, cg_program *program, bool may_bundle)
     const int64_t threads = cg_min(CG_THREADS, cg_ceil_div(plan.count, 32) * 32);
     if (blocks > INT32_MAX)
         return cg_fail(CG_ERR_MEMORY, "no device has the memory for %lld elements", plan.count);
-    if (program->guard_count > 1 && !variant.vectors && lanes * variant.chunks > 1 &&
-        program->shape[0] >= LEAST_TILED && plan.count >= program->shape[0] * LEAST_TILED &&
-        traffic.widest >= 8)
-        return prepare_columns(launch, program, &variant);
+    if (suits_columns(program, &variant, &traffic, large)) {
+        variant.vectors = false;
+        return prepare_columns(launch, program, &variant, large);
+    }
     return cg_pack(launch, program, &variant, (cg_grid){(uint32_t)blocks, (uint32_t)threads}, &plan,
                    sizeof plan);
 }

@@ -13,23 +13,6 @@ cg_stencil_stride(const cg_stencil *stencil, int axis)
     return axis == stencil->ndim - 1 ? core - core % ALIGNMENT : core;
 }
 
-/* What a range is in nearly every tile. Kernels have a path that takes that for granted. */
-static cg_habit
-habit_of(const cg_stencil *stencil, const cg_port *range)
-{
-    int axis = 0;
-
-    while (range->strides[axis] == 0)
-        axis++;
-
-    const int64_t length = stencil->shape[axis];
-    if (length < MANY_TILES * cg_stencil_stride(stencil, axis))
-        return CG_SOMETIMES;
-    return 16 * range->limit <= length        ? CG_SELDOM
-           : 16 * range->limit >= 15 * length ? CG_MOSTLY
-                                              : CG_SOMETIMES;
-}
-
 /* Of those that stream through an array. */
 static bool
 is_first_load(const cg_program *program, const cg_port *port)
@@ -67,7 +50,8 @@ cg_prepare_stencil(cg_launch *launch, cg_program *program, const cg_stencil *ste
         return cg_fail(CG_ERR_VALUE, "%lld tiles are too many for one kernel", (long long)blocks);
     for (cg_port *port = program->ports; port < program->ports + program->port_count; port++) {
         if (port->kind == CG_PORT_RANGE)
-            port->habit = habit_of(stencil, port);
+            port->habit = cg_habit_of(program, port,
+                                      MANY_TILES * cg_stencil_stride(stencil, cg_axis_of(port)));
         else if (is_first_load(program, port))
             port->habit = CG_MOSTLY;
     }

@@ -259,8 +259,12 @@ cg_prepare_step(cg_planner *p, const cg_draft *draft, cg_bump *memory, cg_step *
     cg_launch *launch = &step->launch;
 
     *launch = (cg_launch){.memory = memory, .device = p->terms.device};
-    if (draft->kind == CG_NODE_MAP)
-        return cg_prepare_map(launch, &program, !p->terms.device->is_host || cg_is_eager(p));
+    if (draft->kind == CG_NODE_MAP) {
+        const bool for_gpu = !p->terms.device->is_host || cg_is_eager(p);
+
+        return cg_prepare_map(launch, &program, for_gpu,
+                              for_gpu && 2 * draft->space->size >= p->terms.small_bytes);
+    }
     if (draft->kind == CG_NODE_SCATTER)
         return cg_prepare_scatter(launch, &program, &detail->scattering, root,
                                   vertex->edges[CG_TARGET].offset);

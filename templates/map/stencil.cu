@@ -34,10 +34,11 @@ cg_lane_place(const cg_params *p, const bool usual, cg_place at, int lane)
     at.i[0] += lane * CG_HOP;
     if (!usual)
         at.i[0] = cg_wrapped(at.i[0], &p->plan.axes[0]);
+    at.usual = usual;
     return at;
 }
 
-#define CG_RUN(name) name(e, usual, cg_lane_place(p, usual, at, lane), &kept, tile, cell, lane)
+#define CG_RUN(name) name(e, cg_lane_place(p, usual, at, lane), &kept, tile, cell, lane)
 #define CG_RUN_STAGE(n, shares)                     \
     if (shares) {                                   \
         if (shared)                                 \

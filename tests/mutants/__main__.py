@@ -31,8 +31,10 @@ TESTS = {
                 "repeated_calls",
                 "scratch_arrays",
                 "short_rows",
+                "borders",
             )
-        ],
+        ]
+        + ["fft/test_large_transforms.py"],
         [],
     ),
     INDEXING: (["ndarray/test_advanced_indexing.py"], ["-k", "differ"]),

@@ -155,6 +155,21 @@ RULES = [
          "other->kind == CG_PORT_STORE &&"),
     ),
     *_rules(
+        "../templates/map/map_columns.cu",
+        ("usual-path-tests-its-last-lane", DIRECT, "ends[1].i[0] += CG_LANES - 1;", ""),
+        ("usual-path-has-all-its-lanes", DIRECT, "(live >= CG_LANES) &", ""),
+    ),
+    *_rules(
+        "schedule/planner.h",
+        ("real-transform-keeps-its-own-positions", DIRECT,
+         "return p->vertices[v].kind == CG_NODE_SCAN &&", "return false &&"),
+    ),
+    *_rules(
+        "ops/reduce.c",
+        ("coordinate-sums-drop-the-reduced-axes", DIRECT,
+         "options->keepdims ? axis :", "true ? axis :"),
+    ),
+    *_rules(
         "expr/likeness.c",
         ("like-masks-read-the-same-revision", DIRECT,
          "operand->serial, operand->revision}", "operand->serial, 0}"),

@@ -94,6 +94,8 @@ def shared_passes():
     usual = cg._core._set_small_bytes(0)
     a, v = stored((4096, 512)), stored(512)
     cg.evaluate(a.T @ cg.tanh(a @ v))
+    cube = stored((34, 35, 70))
+    cg.evaluate(cg.roll(cube, 1, 0) + cg.roll(cube, 1, 1) + cg.roll(cube, -1, 2))
     a, v = stored((1024, 4500), "float64"), stored(4500, "float64")
     cg.evaluate(a.T @ cg.tanh(a @ v), stored((40, 300, 3)).sum(1))
     cg._core._set_small_bytes(usual)
@@ -198,7 +200,7 @@ def large_transforms():
     cg.evaluate(cg.fft.irfft2(cg.fft.rfft2(stored((3, 64, 128)))))
     cg.evaluate(cg.fft.irfft(cg.fft.rfft(stored((3, 1024), "float64"))))
     cg.evaluate(cg.fft.fft(stored(2**13, "complex128")))
-    cg.evaluate(cg.fft.fft(stored((4096, 17), "complex128"), axis=0))
+    cg.evaluate(cg.fft.fft(stored((2048, 17), "complex64"), axis=0))
     cg._core._set_large_transforms(where)
     cg._core._set_most_recorded_points(points)
 
