@@ -120,6 +120,12 @@ cg_is_small(const cg_planner *p, int vertex)
     return p->vertices[vertex].bytes <= p->terms.small_bytes;
 }
 
+/* The elements of a vertex that are read by other than the updates that pass them on. */
+double cg_read_by_formulas(const cg_planner *p, int v);
+
+/* For the survey, whose window has so many `updates`. */
+void cg_class_update(cg_planner *p, int v, int updates);
+
 /* Tests make nearly every array large, and then want the rules met whatever they gain. */
 static inline bool
 cg_is_eager(const cg_planner *p)
@@ -132,6 +138,28 @@ static inline int64_t
 cg_positions_of(const cg_planner *p, const cg_vertex *vertex)
 {
     return cg_shape_size(vertex->ndim, cg_shape_at(p->graph, vertex));
+}
+
+/* Whether it is stored already, or will be. */
+static inline bool
+cg_is_in_memory(const cg_planner *p, int v)
+{
+    return v < p->first || p->notes[v].own || p->notes[v].home != CG_NOBODY;
+}
+
+static inline bool
+cg_is_thin_update(const cg_planner *p, int v)
+{
+    return p->vertices[v].kind == CG_NODE_UPDATE &&
+           2 * cg_positions_of(p, &p->vertices[v]) < p->notes[v].size;
+}
+
+static inline bool
+cg_updates_a_box(const cg_planner *p, int v)
+{
+    const cg_vertex *vertex = &p->vertices[v];
+
+    return cg_detail_at(p->graph, vertex)->update.is_box && !(vertex->flags & CG_IS_EXPOSED);
 }
 
 /* A transform between real numbers and half of their spectrum. */

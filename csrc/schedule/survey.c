@@ -147,12 +147,6 @@ work_of(const cg_vertex *vertex)
     return vertex->op == CG_OP_COPY ? 0 : cg_op_work(vertex->op, &loop);
 }
 
-static bool
-is_in_memory(const cg_planner *p, int v)
-{
-    return v < p->first || p->notes[v].own || p->notes[v].home != CG_NOBODY;
-}
-
 /* `copies` of the vertex are written out, and each is computed for `share` of the elements. */
 static void
 add_to_cone(cg_planner *p, int v, int copies, double share, cg_cone *cone)
@@ -175,7 +169,7 @@ add_to_cone(cg_planner *p, int v, int copies, double share, cg_cone *cone)
         const double part = vertex->kind == CG_NODE_UPDATE && k == CG_NEW ? share * each : share;
 
         p->notes[u].stamp = p->stamp;
-        if (is_in_memory(p, u)) {
+        if (cg_is_in_memory(p, u)) {
             cone->work += seen && is_aligned(p, vertex, k) ? 0 : part * CG_LOAD_WORK;
             cone->input_bytes +=
                 seen ? 0
@@ -285,6 +279,12 @@ find_usage(const cg_planner *p, int v)
     return use;
 }
 
+double
+cg_read_by_formulas(const cg_planner *p, int v)
+{
+    return find_usage(p, v).by_formulas;
+}
+
 /* Whether its readers would repeat too much of its work. */
 static bool
 is_costly(cg_planner *p, int v, const usage *use)
@@ -321,7 +321,7 @@ reads_windows(const cg_planner *p, int v, int depth)
             continue;
         if (count_distinct(p, vertex, k) * cg_itemsize(vertex->edges[k].dtype) >
                 2 * p->vertices[u].bytes ||
-            (depth > 0 && !is_in_memory(p, u) && p->vertices[u].kind == CG_NODE_MAP &&
+            (depth > 0 && !cg_is_in_memory(p, u) && p->vertices[u].kind == CG_NODE_MAP &&
              reads_windows(p, u, depth - 1)))
             return true;
     }
@@ -351,150 +351,6 @@ should_unroll(cg_planner *p, int v)
         return false;
     return cg_grouping_of(p->terms.device, reduction, results, length, 0).splits == 1 &&
            cg_cone_of(p, v).nodes <= CG_UNROLLED_NODES;
-}
-
-static bool
-is_thin(const cg_planner *p, int v)
-{
-    return p->vertices[v].kind == CG_NODE_UPDATE &&
-           2 * cg_positions_of(p, &p->vertices[v]) < p->notes[v].size;
-}
-
-static bool
-is_box(const cg_planner *p, int v)
-{
-    const cg_vertex *vertex = &p->vertices[v];
-
-    return cg_detail_at(p->graph, vertex)->update.is_box && !(vertex->flags & CG_IS_EXPOSED);
-}
-
-/* The thin update that comes right after `v`, if nothing reads most of `v` between them. */
-static int
-next_in_streak(const cg_planner *p, int v)
-{
-    const int next = cg_last_reader(&p->notes[v]);
-
-    if (next == CG_NOBODY || !is_thin(p, next) || cg_base_of(&p->vertices[next]) != v ||
-        !is_box(p, next) || p->vertices[next].dtype != p->vertices[v].dtype)
-        return CG_NOBODY;
-    return 2 * find_usage(p, v).by_formulas < (double)p->notes[v].size ? next : CG_NOBODY;
-}
-
-/* The short axes of which several updates of a streak each write one index. */
-static uint32_t
-find_pinned_axes(cg_planner *p, int first, int last)
-{
-    const cg_space *space = p->notes[last].space;
-    const cg_access *dense = cg_access_embed(p->bump, space, 1, &space->size, &(int64_t){1});
-    cg_box *whole = cg_box_of(p->bump, space), *inner;
-    uint32_t once = 0, twice = 0, peel = 0;
-    int64_t copies = 1;
-    cg_access *place;
-
-    for (int v = last; v >= first; v = cg_base_of(&p->vertices[v])) {
-        if (cg_access_meet(p->bump, p->graph, &p->vertices[v], whole, dense, &inner, &place) !=
-            CG_STRADDLES)
-            return 0;
-        for (int d = 0; d < space->ndim; d++) {
-            const uint32_t pinned = (uint32_t)(inner->axes[d].high - inner->axes[d].low == 1) << d;
-
-            twice |= once & pinned;
-            once |= pinned;
-        }
-    }
-    for (int d = space->ndim - 1; d >= 0; d--) {
-        /* NOLINTNEXTLINE(clang-analyzer-*): a space has at most 32 axes. */
-        if (twice >> d & 1 && copies * space->shape[d] <= CG_SHORT_AXIS) {
-            copies *= space->shape[d];
-            peel |= 1u << d;
-        }
-    }
-    return space->size / copies >= CG_SHORT_AXIS ? peel : 0;
-}
-
-/* The updates that are read through below `v`, and `v` itself if it is one. */
-static int
-count_folded(const cg_planner *p, int v)
-{
-    int count = 0;
-
-    for (; !is_in_memory(p, v) && p->vertices[v].kind == CG_NODE_UPDATE; count++)
-        v = cg_base_of(&p->vertices[v]);
-    return count;
-}
-
-/* Thin updates in a row are folded into one pass over the array if that pass is due anyway, or if
- * together they cover most of it. Otherwise each must cost only its own size, and is a patch. */
-static void
-class_streak(cg_planner *p, int first)
-{
-    const int base = cg_base_of(&p->vertices[first]);
-    int count = 0, last = first;
-    double covered = 0;
-
-    for (int v = first; v != CG_NOBODY; v = next_in_streak(p, v), count++) {
-        covered += (double)cg_positions_of(p, &p->vertices[v]);
-        last = v;
-    }
-
-    const bool most = 2 * covered >= (double)p->notes[first].size;
-    const bool due = is_in_memory(p, base) ? p->vertices[base].flags & CG_IS_NAMED
-                                           : p->vertices[base].dtype == p->vertices[first].dtype;
-    if (most && count <= CG_PEELED_UPDATES)
-        p->notes[last].peel = find_pinned_axes(p, first, last);
-
-    const bool folds = !p->terms.cautious && !(p->terms.frugal && !due) &&
-                       (p->notes[last].peel != 0 ||
-                        ((due || most) && count_folded(p, base) + count <= CG_FOLDED_UPDATES));
-    for (int v = last; v >= first; v = cg_base_of(&p->vertices[v])) {
-        p->notes[v].classed = true;
-        p->notes[v].patch = !folds;
-        p->notes[v].may_be_whole = folds;
-    }
-}
-
-/* Whether `v` is a piece of a large join of joins that nothing here reads, as a padded array is.
- * Stored by one kernel, each element would be tested against every side and corner. */
-static bool
-is_in_lone_nested_join(const cg_planner *p, int v)
-{
-    bool is_nested = false;
-
-    if (p->vertices[v].bytes < CG_WORTH_STARTING * p->terms.small_bytes)
-        return false;
-    for (int next; (next = cg_last_reader(&p->notes[v])) != CG_NOBODY; v = next)
-        if (p->notes[v].reader_count > 1 || p->vertices[next].kind != CG_NODE_UPDATE ||
-            cg_base_of(&p->vertices[next]) != v)
-            return false;
-    for (; p->vertices[v].kind == CG_NODE_UPDATE; v = cg_base_of(&p->vertices[v])) {
-        const cg_edge *piece = &p->vertices[v].edges[CG_NEW];
-
-        is_nested |= !is_thin(p, v) && cg_edge_has_vertex(piece) && !is_in_memory(p, piece->from) &&
-                     p->vertices[piece->from].kind == CG_NODE_UPDATE;
-    }
-    return is_nested && p->vertices[v].kind == CG_NODE_BLANK;
-}
-
-/* A fat update is read through, so that it fuses with others. Alone, or with narrow elements, it is
- * faster as a patch, which tests no positions. */
-static void
-class_update(cg_planner *p, int v, int updates)
-{
-    const cg_vertex *vertex = &p->vertices[v];
-    const int base = cg_base_of(vertex);
-    cg_note *note = &p->notes[v];
-
-    if (!is_box(p, v) || is_in_lone_nested_join(p, v)) {
-        note->patch = true;
-    } else if (is_thin(p, v)) {
-        class_streak(p, v);
-    } else {
-        note->may_be_whole = true;
-        note->patch = (is_in_memory(p, base) || p->vertices[base].kind == CG_NODE_BLANK) &&
-                      (p->terms.frugal || (note->reader_count == 0 &&
-                                           (updates == 1 || cg_itemsize(vertex->dtype) < 4)));
-        p->notes[base].own |= count_folded(p, base) >= CG_FOLDED_UPDATES;
-    }
 }
 
 static void
@@ -535,7 +391,7 @@ core_of(const cg_planner *p, int v)
     int core = CG_NOBODY;
 
     for (; p->vertices[v].kind == CG_NODE_UPDATE; v = cg_base_of(&p->vertices[v]))
-        if (!is_thin(p, v) && p->vertices[v].edges[CG_NEW].kind == CG_ARG_VALUE)
+        if (!cg_is_thin_update(p, v) && p->vertices[v].edges[CG_NEW].kind == CG_ARG_VALUE)
             core = p->vertices[v].edges[CG_NEW].from;
     if (p->vertices[v].kind != CG_NODE_BLANK || core == CG_NOBODY)
         return CG_NOBODY;
@@ -550,7 +406,7 @@ stays_costly(cg_planner *p, int v, const usage *use)
 {
     const int core = core_of(p, v);
 
-    if (core == CG_NOBODY || is_in_memory(p, core))
+    if (core == CG_NOBODY || cg_is_in_memory(p, core))
         return true;
     p->notes[core].own = true;
     p->notes[core].own = p->notes[core].costly = !is_costly(p, v, use);
@@ -567,7 +423,7 @@ mark(cg_planner *p, int v, int updates)
     note->repeats = (use.aligned + use.elsewhere) / (double)note->size;
     note->unrolled = vertex->kind == CG_NODE_REDUCE && should_unroll(p, v);
     if (vertex->kind == CG_NODE_UPDATE && !note->classed)
-        class_update(p, v, updates);
+        cg_class_update(p, v, updates);
     note->patch |= vertex->kind == CG_NODE_SCATTER;
     if (note->patch && p->vertices[cg_base_of(vertex)].kind != CG_NODE_BLANK)
         p->notes[cg_base_of(vertex)].own = true;
@@ -576,7 +432,7 @@ mark(cg_planner *p, int v, int updates)
     note->costly =
         use.gathered || vertex->kind == CG_NODE_SCAN || vertex->kind == CG_NODE_SCATTER ||
         cg_is_opaque(vertex->kind) || (vertex->kind == CG_NODE_REDUCE && !note->unrolled) ||
-        (note->patch ? !is_box(p, v) : is_costly(p, v, &use) && stays_costly(p, v, &use));
+        (note->patch ? !cg_updates_a_box(p, v) : is_costly(p, v, &use) && stays_costly(p, v, &use));
     note->own = note->costly || note->patch || note->peel != 0 ||
                 (p->terms.cautious && vertex->flags & CG_WAS_VARIABLE && !note->expansion &&
                  note->depth > 0);
