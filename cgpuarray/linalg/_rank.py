@@ -51,10 +51,12 @@ def _exceeds(s: ndarray, ratio: ArrayLike) -> ndarray:
 def _fit(a: ndarray, b: ndarray, rcond: float) -> tuple[ndarray, ...]:
     m, n = a.shape
     raise_if_any(~uf.isfinite(a).all(), "SVD did not converge in Linear Least Squares")
-    u, s, vh = svd(a, full_matrices=False)
+    # Near the largest float a column's norm would overflow. Scaling both sides keeps `x`.
+    scale = _core.where((abs(a) > 1e290).any() | (abs(b) > 1e290).any(), 2.0**-200, 1)
+    u, s, vh = svd(a * scale, full_matrices=False)
     kept = _exceeds(s, rcond)
-    x = adjoint(vh) @ _core.where(kept[:, None], adjoint(u) @ b / s[:, None], 0)
-    rank = kept.sum(dtype=np.int32)
+    x = adjoint(vh) @ _core.where(kept[:, None], adjoint(u) @ (b * scale) / s[:, None], 0)
+    rank, s = kept.sum(dtype=np.int32), s / scale
     if m > n and int(rank) == n:
         return x, squared_magnitude(b - a @ x).sum(0), rank, s
     return x, blank(a, float, 0), rank, s

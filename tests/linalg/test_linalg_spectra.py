@@ -308,6 +308,12 @@ def test_lstsq(a, b):
     compare(lambda xp, a, b: xp.linalg.lstsq(a, b), a, b, rtol=error, atol=error)
 
 
+@pytest.mark.parametrize("rows", [60, 3000])
+def test_lstsq_near_the_largest_float(rows):
+    a, b = np.split(np.random.default_rng(0).random((rows, 6)) * 1e308, [4], axis=1)
+    compare(lambda xp, a, b: xp.linalg.lstsq(a, b)[::2], a, b, rtol=1e-10)
+
+
 @pytest.mark.parametrize("rcond", [0.1, -1, 0, 2])
 def test_lstsq_cutoff(rcond):
     a = np.diag([1, 0.5, 1e-3, 1e-18])
