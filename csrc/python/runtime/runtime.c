@@ -1,5 +1,4 @@
 /* Control over evaluation, and facts about the machine. */
-#include "ops/fourier/recorded_fft.h"
 #include "python/array/ndarray.h"
 
 #include "base/deterministic.h"
@@ -11,6 +10,7 @@
 #include "jit/disk.h"
 #include "jit/sources.h"
 #include "launch/launch.h"
+#include "ops/fourier/recorded_fft.h"
 #include "ops/verdicts.h"
 #include "runtime/device.h"
 #include "runtime/queue.h"
