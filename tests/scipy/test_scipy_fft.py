@@ -115,3 +115,8 @@ def test_integrals(n):
         check(name, y, x[:, 0], axis=0)
     check("simpson", y, x, axis=0)
     check("cumulative_trapezoid", y, axis=0, initial=0)
+
+
+def test_trapezoid_leaves_out_masked_samples():
+    y = np.ma.array(np.arange(5.0) ** 2, mask=[0, 0, 1, 0, 0])
+    assert integrate.trapezoid(y) == scipy.integrate.trapezoid(y) == 13
