@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import assert_same, run_python, sample
+from helpers import assert_same, run_python, sample, small_bytes
 
 import cgpuarray as cg
 
@@ -121,13 +121,10 @@ def test_a_loop_over_all_pairs_starts_early_and_moves_no_more():
             x = x - 1e-3 * (gaps / (gaps * gaps + 1)).sum(axis=1)
         return x
 
-    before = cg._core._set_small_bytes(1024)
-    try:
+    with small_bytes(1024):
         x = cg.asarray(np.linspace(0, 1, 300))
         with cg.profile() as cost:
             got = attract(cg, x, 30)  # These are too few nodes to start by their number.
-    finally:
-        cg._core._set_small_bytes(before)
     assert any(why.startswith("enough work") for why in cost.total.reasons)
     assert cost.total.bytes_moved < 8 * 300 * 300
     np.testing.assert_allclose(got.get(), attract(np, x.get(), 30), rtol=1e-12)

@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from helpers import LAYOUTS, assert_same, compare, sample
+from helpers import LAYOUTS, assert_same, compare, sample, small_bytes
 
 import cgpuarray as cg
-from cgpuarray import _core
 
 
 def close(dtype):
@@ -35,9 +34,8 @@ def everything(xp, a, b, c):
 @pytest.fixture
 def nothing_is_small():
     """Products that would otherwise be fused for their size."""
-    usual = _core._set_small_bytes(0)
-    yield
-    _core._set_small_bytes(usual)
+    with small_bytes(0):
+        yield
 
 
 @pytest.mark.parametrize(
