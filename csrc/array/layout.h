@@ -2,10 +2,13 @@
 #ifndef CG_ARRAY_LAYOUT_H
 #define CG_ARRAY_LAYOUT_H
 
+#include <stddef.h>
+#include <string.h>
+
 #include "array/dtype.h"
 #include "base/status.h"
 
-enum { CG_MAX_DIMS = 32 };
+enum { CG_MAX_DIMS = 32, CG_USUAL_DIMS = 4 };
 
 /* The offset and strides are in bytes, and need not be multiples of the item size. Every layout
  * stays inside its storage, and its size in bytes fits an int64_t. */
@@ -52,14 +55,15 @@ cg_layout_has_shape(const cg_layout *layout, int ndim, const int64_t *shape)
     return same;
 }
 
-/* Cheaper than assignment: copies only the dimensions in use. */
+/* Cheaper than assignment: beyond the usual dimensions, it copies only those in use. */
 static inline void
 cg_layout_copy(cg_layout *to, const cg_layout *from)
 {
-    to->dtype = from->dtype;
-    to->ndim = from->ndim;
-    to->offset = from->offset;
-    for (int d = 0; d < from->ndim; d++) {
+    if (to == from)
+        return;
+    memcpy(to, from, offsetof(cg_layout, shape) + CG_USUAL_DIMS * sizeof(int64_t));
+    memcpy(to->strides, from->strides, CG_USUAL_DIMS * sizeof(int64_t));
+    for (int d = CG_USUAL_DIMS; d < from->ndim; d++) {
         to->shape[d] = from->shape[d];
         to->strides[d] = from->strides[d];
     }

@@ -13,17 +13,14 @@
 #include "runtime/queue.h"
 #include "runtime/trace.h"
 #include "runtime/transfer.h"
-#include "schedule/cost.h"
 
 enum {
-    /* A growing window is shown to the planner at this many nodes, and then at twice as many. */
-    FIRST_LOOK = 384,
     MOST_DOUBLINGS = 2,
     UNBEARABLE_NODES = 4 * CG_LONGEST_WINDOW,
-    ORPHANS_FOR_A_LOOK = 64, /* In multiples of cg_small_bytes. */
 };
 
 int64_t cg_small_bytes = 1 << 20;
+int64_t cg_orphans_at_last_look;
 
 /* What a plan did to a growing window. */
 typedef struct progress {
@@ -319,10 +316,10 @@ look_at_growth(cg_stream *stream, bool early)
     progress made = {0};
 
     backlog->since_look = 0;
-    const cg_status status = serve(&request, early ? FIRST_LOOK / 4 : CG_LONGEST_WINDOW, &made);
+    const cg_status status = serve(&request, early ? CG_FIRST_LOOK / 4 : CG_LONGEST_WINDOW, &made);
     const bool cut = status == CG_OK && made.left < made.nodes;
     if (cut || backlog->doublings == MOST_DOUBLINGS)
-        backlog->since_plan = cut ? made.left : (FIRST_LOOK << MOST_DOUBLINGS) / 2;
+        backlog->since_plan = cut ? made.left : (CG_FIRST_LOOK << MOST_DOUBLINGS) / 2;
     backlog->doublings = cut ? 0 : (int)cg_min(backlog->doublings + early, MOST_DOUBLINGS);
     backlog->continues |= cut;
     return status == CG_ERR_MEMORY && made.nodes < UNBEARABLE_NODES ? CG_OK : status;
@@ -330,34 +327,27 @@ look_at_growth(cg_stream *stream, bool early)
 
 /* A product waits only to see whether the next operation gives it a target. */
 static cg_status
-start_product(cg_stream *stream)
+start_product(cg_value *product, cg_stream *stream)
 {
-    cg_value *last = CG_LIST_ITEM(stream->pending.prev, cg_value, link);
+    const cg_status status = fill_opaque(product, &(cg_request){.stream = stream});
 
-    if (cg_list_empty(&stream->pending) || last->node->kind != CG_NODE_PRODUCT ||
-        cg_filling != NULL)
-        return CG_OK;
-
-    const cg_status status = fill_opaque(last, &(cg_request){.stream = stream});
     return status == CG_RETRY || status == CG_ERR_MEMORY ? CG_OK : status;
 }
 
 cg_status
 cg_fuse_begin(cg_stream *stream)
 {
-    CG_TRY(start_product(stream));
-
-    static int64_t orphans_at_last_look;
-    const cg_backlog *backlog = &stream->backlog;
-    const bool early = backlog->since_plan >= FIRST_LOOK << backlog->doublings;
-
-    if ((early || backlog->since_look >= CG_LONGEST_WINDOW) && cg_filling == NULL)
-        CG_TRY(look_at_growth(stream, early));
-    orphans_at_last_look = cg_min(orphans_at_last_look, cg_orphan_bytes);
-    if (cg_orphan_bytes - orphans_at_last_look <= ORPHANS_FOR_A_LOOK * cg_small_bytes ||
-        cg_filling != NULL)
+    if (cg_filling != NULL)
         return CG_OK;
-    orphans_at_last_look = cg_orphan_bytes;
+    if (cg_waiting_product(stream) != NULL)
+        CG_TRY(start_product(cg_waiting_product(stream), stream));
+
+    const bool early = cg_window_has_grown(&stream->backlog);
+    if (early || stream->backlog.since_look >= CG_LONGEST_WINDOW)
+        CG_TRY(look_at_growth(stream, early));
+    if (!cg_orphans_have_grown())
+        return CG_OK;
+    cg_orphans_at_last_look = cg_orphan_bytes;
     return free_orphans(stream, false);
 }
 

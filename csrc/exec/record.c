@@ -55,7 +55,7 @@ cg_call_begin(const cg_call *call, const cg_storage *to, cg_stream **stream)
     if (device == NULL)
         device = call->device;
     CG_TRY(device ? cg_stream_on(device, stream) : cg_stream_current(stream));
-    return cg_fuse_begin(*stream);
+    return cg_work_is_due(*stream) ? cg_fuse_begin(*stream) : CG_OK;
 }
 
 cg_status
@@ -114,32 +114,28 @@ count_expansion(const cg_call *call, const cg_value *value, cg_backlog *backlog)
         backlog->since_plan += EXPANSION_NODES;
 }
 
-static inline void
-count_value(const cg_call *call, cg_value *value, cg_stream *stream)
-{
-    if (value->bytes >= LARGE_EXPANSION * cg_small_bytes)
-        count_expansion(call, value, &stream->backlog);
-    stream->backlog.since_plan++;
-    stream->backlog.since_look++;
-    if (CG_TRACING)
-        value->origin = cg_hooks.site();
-}
-
 cg_status
 cg_call_record(const cg_call *call, const cg_form *form, cg_stream *stream, cg_value **value)
 {
     CG_TRY(cg_value_record(call, form, stream->device, value));
-    count_value(call, *value, stream);
+    if ((*value)->bytes >= LARGE_EXPANSION * cg_small_bytes)
+        count_expansion(call, *value, &stream->backlog);
+    stream->backlog.since_plan++;
+    stream->backlog.since_look++;
+    if (CG_TRACING)
+        (*value)->origin = cg_hooks.site();
     return CG_OK;
 }
 
-/* Steals a new value, and gives it a storage. Evaluates it, if there is an urgency. */
-static inline cg_status
-name(cg_value *value, cg_stream *stream, const char *urgency, cg_storage **result)
+/* Gives the new value a storage. Evaluates it, if there is an urgency. */
+static cg_status
+record_named(const cg_call *call, const cg_form *form, cg_stream *stream, const char *urgency,
+             cg_storage **result)
 {
+    cg_value *value;
+
+    CG_TRY(cg_call_record(call, form, stream, &value));
     CG_TRY(cg_storage_new(value, stream, result));
-    if (value->node->ndim > 1 && value->node->kind != CG_NODE_REDUCE)
-        (*result)->leading = value->node->numbers[0];
     if (value->lineage.check != NULL)
         cg_watch(value, stream);
 
@@ -150,16 +146,6 @@ name(cg_value *value, cg_stream *stream, const char *urgency, cg_storage **resul
         *result = NULL;
     }
     return status;
-}
-
-static cg_status
-record_named(const cg_call *call, const cg_form *form, cg_stream *stream, const char *urgency,
-             cg_storage **result)
-{
-    cg_value *value;
-
-    CG_TRY(cg_call_record(call, form, stream, &value));
-    return name(value, stream, urgency, result);
 }
 
 static cg_status
@@ -185,17 +171,27 @@ cg_fuse_record(const cg_call *call, cg_array *result)
     return record_dense(call, CG_NODE_MAP, result);
 }
 
-cg_status
-cg_fuse_record_like(const cg_call *call, const cg_geometry *geometry, cg_array *result)
+cg_storage *
+cg_fuse_repeat(const cg_pattern *pattern, const cg_given *givens)
 {
+    cg_device *device = NULL;
     cg_stream *stream;
-    cg_value *value;
 
-    result->storage = NULL;
-    CG_TRY(cg_call_begin(call, NULL, &stream));
-    CG_TRY(cg_value_record_like(call, geometry, stream->device, &value));
-    count_value(call, value, stream);
-    return name(value, stream, cg_call_urgency(call), &result->storage);
+    for (const cg_given *it = givens; it < givens + pattern->count; it++) {
+        if (it->storage == NULL)
+            continue;
+        if ((device != NULL && it->storage->device != device) ||
+            cg_value_is_exposed(it->storage->value))
+            return NULL;
+        device = it->storage->device;
+    }
+    if (device == NULL || CG_TRACING || pattern->bytes >= LARGE_EXPANSION * cg_small_bytes ||
+        (fusion != ON && !cg_fusion_enabled()) || cg_stream_on(device, &stream) != CG_OK ||
+        cg_work_is_due(stream))
+        return NULL;
+    stream->backlog.since_plan++;
+    stream->backlog.since_look++;
+    return cg_storage_from_pattern(pattern, givens, stream);
 }
 
 cg_status

@@ -9,8 +9,9 @@
 /* result->layout is set already: dense, with the call's dtype. */
 cg_status cg_fuse_record(const cg_call *call, cg_array *result);
 
-/* The same for a call that cg_value_record_like takes, and whose result is not empty. */
-cg_status cg_fuse_record_like(const cg_call *call, const cg_geometry *geometry, cg_array *result);
+/* The same from a pattern, as the result's storage. Keeps the GIL, and so gives NULL wherever more
+ * than recording is due: then the caller takes the way above. */
+cg_storage *cg_fuse_repeat(const cg_pattern *pattern, const cg_given *givens);
 
 /* Reduces or scans the one input of `call`, which is not empty, over the axes of `shape` that
  * `axes` lists, the kept ones first. */

@@ -331,7 +331,7 @@ describe_pending(const cg_value *value, cg_vertex *vertex, int numbers)
     memcpy(window.graph.numbers + numbers, node->numbers, (size_t)words * sizeof(int64_t));
     for (int k = 0; k < count; k++) {
         const cg_arg *arg = &node->args[k];
-        cg_edge edge = {0, arg->kind, arg->dtype, arg->as, arg->linear, arg->offset};
+        cg_edge edge = {.usage = arg->usage, .offset = arg->offset};
 
         if (arg->value != NULL) {
             reads[edge.from = arg->value->vertex]++;

@@ -26,7 +26,7 @@ set_orphan(cg_value *value, bool orphan)
     value->orphan = orphan;
 }
 
-static void
+static inline void
 leave_stream(cg_value *value)
 {
     cg_stream *stream = value->stream;
@@ -92,7 +92,7 @@ node_free(cg_node *node)
 }
 
 /* Adds the operands that nothing else holds to `dead`. */
-static void
+static inline void
 drop_args(cg_node *node, cg_list *dead)
 {
     for (int k = 0; k < node->count; k++) {
@@ -125,12 +125,18 @@ bury(cg_list *dead)
     }
 }
 
+static inline bool
+is_copy(const cg_node *node)
+{
+    return node != NULL && node->op == CG_OP_COPY && node->kind == CG_NODE_MAP;
+}
+
 cg_value *
 cg_value_original(cg_value *value)
 {
     cg_node *node = value->node;
 
-    if (node == NULL || node->op != CG_OP_COPY || node->kind != CG_NODE_MAP)
+    if (!is_copy(node))
         return value;
 
     const cg_arg *arg = &node->args[0];
@@ -150,6 +156,15 @@ attach(cg_arg *arg, cg_value *value)
     cg_list_append(&value->readers, &arg->link);
 }
 
+/* With `apart`, a copy is not looked through. */
+static inline void
+read_value(cg_arg *arg, cg_value *value, bool apart)
+{
+    attach(arg, apart || !is_copy(value->node) ? value : cg_value_original(value));
+    if (cg_lineage_is_doubted(&value->lineage))
+        cg_lineage_inherit(&arg->reader->lineage, &value->lineage);
+}
+
 static inline void
 add_arg(cg_value *reader, cg_arg *arg, const cg_input *input, bool linear)
 {
@@ -166,15 +181,10 @@ add_arg(cg_value *reader, cg_arg *arg, const cg_input *input, bool linear)
         return;
     }
     arg->offset = input->offset;
-    if (input->kind == CG_ARG_INDEX)
-        return;
-
-    cg_value *value = input->storage->value;
     /* A scatter's copies are there to keep its operands apart from its target. */
-    const bool apart = reader->node->kind == CG_NODE_SCATTER && input->kind != CG_ARG_SOURCE;
-    attach(arg, apart ? value : cg_value_original(value));
-    if (cg_lineage_is_doubted(&value->lineage))
-        cg_lineage_inherit(&reader->lineage, &value->lineage);
+    if (input->kind != CG_ARG_INDEX)
+        read_value(arg, input->storage->value,
+                   reader->node->kind == CG_NODE_SCATTER && input->kind != CG_ARG_SOURCE);
 }
 
 /* Gives whether they are linear. */
@@ -190,22 +200,6 @@ take_strides(const cg_node *node, const cg_input *input, const int *axes, int64_
     for (int d = 1; d < ndim; d++)
         linear &= strides[d - 1] == strides[d] * node->numbers[d];
     return linear;
-}
-
-/* Steals `node`, whose shape is set. */
-static inline cg_status
-start_value(const cg_call *call, cg_node *node, cg_node_kind kind, int64_t bytes, cg_device *device,
-            cg_value **value)
-{
-    if ((*value = value_new(device, call->dtype, bytes)) == NULL) {
-        node_free(node);
-        return cg_fail_host_memory();
-    }
-    (*value)->node = node;
-    node->kind = kind;
-    node->op = call->op;
-    node->count = call->count;
-    return CG_OK;
 }
 
 static int64_t
@@ -234,7 +228,14 @@ cg_value_record(const cg_call *call, const cg_form *form, cg_device *device, cg_
     for (int d = 0; d < ndim; d++)
         node->numbers[d] = node->numbers[ndim + d] = form->shape[form->axes[d]];
     last_serial += form->kind == CG_NODE_UPDATE; /* For a blank that may come to lie below it. */
-    CG_TRY(start_value(call, node, form->kind, count_bytes(call, form, node), device, value));
+    if ((*value = value_new(device, call->dtype, count_bytes(call, form, node))) == NULL) {
+        node_free(node);
+        return cg_fail_host_memory();
+    }
+    (*value)->node = node;
+    node->kind = form->kind;
+    node->op = call->op;
+    node->count = call->count;
     node->fill = form->fill;
     node->written = 0;
     for (int k = 0; k < call->count; k++) {
@@ -251,35 +252,6 @@ cg_value_record(const cg_call *call, const cg_form *form, cg_device *device, cg_
         (call->check != NULL || cg_is_integer(call->dtype)))
         cg_lineage_record(&(*value)->lineage, call, reduces ? &form->detail->reduction : NULL, ndim,
                           form->shape, form->axes);
-    return CG_OK;
-}
-
-void
-cg_geometry_of(const cg_value *value, cg_geometry *geometry)
-{
-    const cg_node *node = value->node;
-
-    *geometry = (cg_geometry){.ndim = node->ndim, .rank = node->rank};
-    for (int k = 0; k < CG_MAX_ARITY; k++)
-        geometry->linear[k] = k >= node->count || node->args[k].linear;
-    memcpy(geometry->numbers, node->numbers, (size_t)cg_node_words(node) * sizeof(int64_t));
-}
-
-cg_status
-cg_value_record_like(const cg_call *call, const cg_geometry *geometry, cg_device *device,
-                     cg_value **value)
-{
-    const int64_t size = cg_shape_size(geometry->ndim, geometry->numbers);
-    cg_node *node = node_new(CG_USUAL_DIMS);
-
-    if (node == NULL)
-        return cg_fail_host_memory();
-    node->ndim = geometry->ndim;
-    node->rank = geometry->rank;
-    memcpy(node->numbers, geometry->numbers, sizeof geometry->numbers);
-    CG_TRY(start_value(call, node, CG_NODE_MAP, size * cg_itemsize(call->dtype), device, value));
-    for (int k = 0; k < call->count; k++)
-        add_arg(*value, &node->args[k], &call->inputs[k], geometry->linear[k]);
     return CG_OK;
 }
 
@@ -362,7 +334,7 @@ cg_value_release(cg_value *value)
     bury(&dead);
 }
 
-static void
+static inline void
 drop_name(cg_value *value)
 {
     value->name = NULL;
@@ -375,7 +347,7 @@ drop_name(cg_value *value)
     cg_value_release(value);
 }
 
-static void
+static inline void
 give_name(cg_value *value, cg_storage *storage, cg_stream *stream)
 {
     storage->value = value;
@@ -388,18 +360,76 @@ give_name(cg_value *value, cg_storage *storage, cg_stream *stream)
     }
 }
 
+static inline cg_storage *
+storage_new(cg_value *value, cg_stream *stream)
+{
+    cg_storage *storage = cg_spare_take(&spare_storages, sizeof *storage);
+
+    if (storage == NULL) {
+        cg_value_release(value);
+        return NULL;
+    }
+    *storage = (cg_storage){.refs = 1, .bytes = value->bytes, .device = value->device};
+    if (value->node != NULL && value->node->ndim > 1 && value->node->kind != CG_NODE_REDUCE)
+        storage->leading = value->node->numbers[0];
+    give_name(value, storage, stream);
+    return storage;
+}
+
 cg_status
 cg_storage_new(cg_value *value, cg_stream *stream, cg_storage **storage)
 {
-    *storage = cg_spare_take(&spare_storages, sizeof **storage);
-    if (*storage == NULL) {
-        cg_value_release(value);
-        return cg_fail_host_memory();
+    return (*storage = storage_new(value, stream)) != NULL ? CG_OK : cg_fail_host_memory();
+}
+
+void
+cg_pattern_of(const cg_value *pending, cg_pattern *pattern)
+{
+    const cg_node *node = pending->node;
+
+    *pattern = (cg_pattern){.bytes = pending->bytes,
+                            .dtype = pending->dtype,
+                            .op = node->op,
+                            .count = node->count,
+                            .ndim = node->ndim,
+                            .rank = node->rank};
+    for (int k = 0; k < node->count; k++)
+        pattern->args[k] = node->args[k].usage;
+    memcpy(pattern->numbers, node->numbers, (size_t)cg_node_words(node) * sizeof(int64_t));
+}
+
+cg_storage *
+cg_storage_from_pattern(const cg_pattern *pattern, const cg_given *givens, cg_stream *stream)
+{
+    cg_node *node = node_new(CG_USUAL_DIMS);
+    cg_value *value = node ? value_new(stream->device, pattern->dtype, pattern->bytes) : NULL;
+
+    if (value == NULL) {
+        free(node);
+        return NULL;
     }
-    **storage =
-        (cg_storage){.refs = 1, .bytes = value->bytes, .device = value->device, .value = value};
-    give_name(value, *storage, stream);
-    return CG_OK;
+    value->node = node;
+    node->kind = CG_NODE_MAP;
+    node->op = pattern->op;
+    node->count = pattern->count;
+    node->ndim = pattern->ndim;
+    node->rank = pattern->rank;
+    memcpy(node->numbers, pattern->numbers, sizeof pattern->numbers);
+    for (int k = 0, count = pattern->count; k < count; k++) {
+        cg_arg *arg = &node->args[k];
+
+        arg->reader = value;
+        arg->usage = pattern->args[k];
+        if (givens[k].storage != NULL) {
+            arg->offset = givens[k].offset;
+            read_value(arg, givens[k].storage->value, false);
+        } else {
+            arg->value = NULL;
+            arg->offset = 0;
+            arg->bits = givens[k].bits;
+        }
+    }
+    return storage_new(value, stream);
 }
 
 cg_status

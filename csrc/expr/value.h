@@ -36,10 +36,15 @@ typedef struct cg_call {
 typedef struct cg_arg {
     cg_list link; /* Among the readers of `value`. */
     cg_value *reader, *value;
-    uint8_t kind, dtype, as; /* As in cg_input. */
-    /* It moves equally far for each element of the result, across all dimensions. Then any view of
-     * the result can be pushed down to it. */
-    bool linear;
+    union {
+        struct {
+            uint8_t kind, dtype, as; /* As in cg_input. */
+            /* It moves equally far for each element of the result, across all dimensions. Then any
+             * view of the result can be pushed down to it. */
+            bool linear;
+        };
+        uint32_t usage; /* All four. */
+    };
     int64_t offset;
     cg_bits bits;
 } cg_arg;
@@ -117,18 +122,31 @@ extern int64_t cg_orphan_bytes;
 /* A stamp that no value has yet. */
 uint64_t cg_stamp(void);
 
-enum { CG_USUAL_DIMS = 4 };
-
-/* What an elementwise node of up to CG_USUAL_DIMS axes derives from its call's shape and strides.
- */
-typedef struct cg_geometry {
-    int ndim, rank;
-    bool linear[CG_MAX_ARITY];
+/* An elementwise value of up to CG_USUAL_DIMS axes that gives no integers, without what its
+ * operands hold. A loop makes the same ones in every turn. */
+typedef struct cg_pattern {
+    int64_t bytes;
+    cg_dtype dtype;
+    cg_op op;
+    int count, ndim, rank;
+    uint32_t args[CG_MAX_ARITY]; /* The `usage` of each. */
     int64_t numbers[(2 + CG_MAX_ARITY) * CG_USUAL_DIMS];
-} cg_geometry;
+} cg_pattern;
 
-/* That of a pending value. It also serves a call with more scalars at its end, or fewer. */
-void cg_geometry_of(const cg_value *value, cg_geometry *geometry);
+/* What a pattern's operand holds. */
+typedef struct cg_given {
+    const cg_storage *storage; /* NULL for a scalar. */
+    union {
+        int64_t offset;
+        cg_bits bits;
+    };
+} cg_given;
+
+void cg_pattern_of(const cg_value *pending, cg_pattern *pattern);
+
+/* A storage that names a new value on `stream`, or NULL if memory is short. */
+cg_storage *cg_storage_from_pattern(const cg_pattern *pattern, const cg_given *givens,
+                                    cg_stream *stream);
 
 /* All of a node but its operands. Its positions are the `ndim` axes of `shape` that `axes` lists
  * from the slowest. */
@@ -144,10 +162,6 @@ typedef struct cg_form {
 /* A pending, unnamed value, which the caller owns. */
 cg_status cg_value_record(const cg_call *call, const cg_form *form, cg_device *device,
                           cg_value **value);
-
-/* The same for an elementwise call that gives no integers. The inputs need no strides. */
-cg_status cg_value_record_like(const cg_call *call, const cg_geometry *geometry, cg_device *device,
-                               cg_value **value);
 
 /* A stored, unnamed value, which takes its own reference to `buffer`. The caller owns *value. */
 cg_status cg_value_wrap(cg_buffer *buffer, cg_value **value);

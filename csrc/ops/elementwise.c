@@ -161,17 +161,14 @@ rewrite_power(cg_call *call)
 static cg_status
 rewrite_division(cg_call *call)
 {
-    const bool narrow = call->dtype == CG_FLOAT32;
-    const double divisor = cg_scalar_unpack(call->dtype, &call->inputs[1].bits).re;
-    const double limit = narrow ? 0x1p32 : 0x1p100;
-    const bool moderate = fabs(divisor) < limit && fabs(divisor) * limit > 1;
-    const cg_scalar inverse = cg_scalar_float(!moderate ? NAN
-                                              : narrow  ? 1 / (float)divisor
-                                                        : 1 / divisor);
+    cg_input *inverse = &call->inputs[2];
 
     call->op = CG_OP_DIVIDE_BY;
     call->count = 3;
-    return cg_input_scalar(&call->inputs[2], &inverse, call->dtype);
+    inverse->kind = CG_ARG_SCALAR;
+    inverse->dtype = inverse->as = call->dtype;
+    inverse->bits = cg_inverse_of(&call->inputs[1].bits, call->dtype);
+    return CG_OK;
 }
 
 /* Sets all of the call but its strides. Its scalars may make it another operation. */
@@ -305,25 +302,13 @@ is_constant(const cg_call *call)
 }
 
 static cg_status
-record_known(const cg_known_call *known, cg_op op, const cg_operand *operands, cg_array *result)
+record_known(const cg_loop *loop, cg_op op, const cg_operand *operands, cg_array *result)
 {
-    cg_layout *layout = &result->layout;
     cg_call call;
 
-    CG_TRY(take_operands(&call, op, operands, &known->loop, false));
-    layout->dtype = call.dtype;
-    layout->ndim = known->ndim;
-    layout->offset = 0;
-    memcpy(layout->shape, known->shape, sizeof known->shape);
-    memcpy(layout->strides, known->strides, sizeof known->strides);
-    /* What is known of integers is worked out from their operands' strides. */
-    if (cg_is_integer(call.dtype) || is_constant(&call)) {
-        take_strides(&call, operands, layout->ndim, layout->shape);
-        return cg_fuse_record(&call, result);
-    }
-
-    const cg_geometry geometry = known->geometry; /* Recording may release the GIL. */
-    return cg_fuse_record_like(&call, &geometry, result);
+    CG_TRY(take_operands(&call, op, operands, loop, false));
+    take_strides(&call, operands, result->layout.ndim, result->layout.shape);
+    return cg_fuse_record(&call, result);
 }
 
 static cg_status
@@ -339,19 +324,13 @@ record_and_remember(cg_op op, const cg_operand *operands, cg_array *result)
     return CG_OK;
 }
 
-cg_status
-cg_apply(cg_op op, const cg_operand *operands, const cg_ufunc_options *options, cg_array *result)
+static cg_status
+record_with_options(cg_op op, const cg_operand *operands, const cg_ufunc_options *options,
+                    cg_array *result)
 {
     cg_array all;
     prepared p;
 
-    result->storage = NULL;
-    if (options == NULL) {
-        const cg_known_call *known = cg_find_call(op, operands);
-
-        return known != NULL ? record_known(known, op, operands, result)
-                             : record_and_remember(op, operands, result);
-    }
     CG_TRY(prepare(&p, op, operands, options, NULL));
     if (options->where == NULL)
         return record(&p, op, operands, options, result);
@@ -364,6 +343,19 @@ cg_apply(cg_op op, const cg_operand *operands, const cg_ufunc_options *options, 
     const cg_status status = cg_apply(CG_OP_WHERE, choice, &unmasked, result);
     cg_storage_release(all.storage);
     return status;
+}
+
+cg_status
+cg_apply(cg_op op, const cg_operand *operands, const cg_ufunc_options *options, cg_array *result)
+{
+    result->storage = NULL;
+    if (options != NULL)
+        return record_with_options(op, operands, options, result);
+
+    const cg_loop *loop = cg_repeat_call(op, operands, result);
+    return loop == NULL              ? record_and_remember(op, operands, result)
+           : result->storage == NULL ? record_known(loop, op, operands, result)
+                                     : CG_OK;
 }
 
 static cg_status

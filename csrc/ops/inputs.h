@@ -2,6 +2,8 @@
 #ifndef CG_OPS_INPUTS_H
 #define CG_OPS_INPUTS_H
 
+#include <math.h>
+
 #include "expr/value.h"
 #include "ops/elementwise.h"
 
@@ -40,6 +42,23 @@ cg_input_number(cg_input *input, int64_t number, cg_dtype dtype)
 
     scalar.type.weak = false;
     cg_input_scalar(input, &scalar, dtype);
+}
+
+/* The third operand of CG_OP_DIVIDE_BY, for a float32 or float64 divisor. */
+static inline cg_bits
+cg_inverse_of(const cg_bits *bits, cg_dtype dtype)
+{
+    const bool narrow = dtype == CG_FLOAT32;
+    const double divisor = cg_scalar_unpack(dtype, bits).re;
+    const double limit = narrow ? 0x1p32 : 0x1p100;
+    const bool moderate = fabs(divisor) < limit && fabs(divisor) * limit > 1;
+    const cg_scalar inverse = cg_scalar_float(!moderate ? NAN
+                                              : narrow  ? 1 / (float)divisor
+                                                        : 1 / divisor);
+    cg_bits packed;
+
+    cg_scalar_pack(&inverse, dtype, &packed);
+    return packed;
 }
 
 /* The number offset + strides . position, where the strides are zero until the caller sets them. */

@@ -85,16 +85,8 @@ cg_stream_borrow(cg_device *device, void *handle, cg_stream **out)
 }
 
 void
-cg_stream_retain(cg_stream *stream)
+cg_stream_free(cg_stream *stream)
 {
-    stream->references++;
-}
-
-void
-cg_stream_release(cg_stream *stream)
-{
-    if (stream == NULL || --stream->references > 0)
-        return;
     cg_stream_close(stream);
     cg_list_remove(&stream->link);
     free(stream);

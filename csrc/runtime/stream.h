@@ -103,8 +103,20 @@ cg_stream_check(const cg_stream *stream)
 }
 
 /* Buffers hold references too. Dropping the last one destroys the stream, keeping the GIL. */
-void cg_stream_retain(cg_stream *stream);
-void cg_stream_release(cg_stream *stream);
+static inline void
+cg_stream_retain(cg_stream *stream)
+{
+    stream->references++;
+}
+
+void cg_stream_free(cg_stream *stream);
+
+static inline void
+cg_stream_release(cg_stream *stream)
+{
+    if (stream != NULL && --stream->references <= 0)
+        cg_stream_free(stream);
+}
 
 /* The live stream after `previous` (NULL for the first) on any device, or NULL; borrowed. */
 cg_stream *cg_stream_next(const cg_stream *previous);

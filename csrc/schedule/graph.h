@@ -32,7 +32,12 @@ enum {
 /* An operand: see cg_arg. */
 typedef struct cg_edge {
     int32_t from; /* A vertex; or for a scalar, its place among the window's scalars. */
-    uint8_t kind, dtype, as, linear;
+    union {
+        struct {
+            uint8_t kind, dtype, as, linear;
+        };
+        uint32_t usage;
+    };
     int64_t offset;
 } cg_edge;
 

@@ -44,9 +44,11 @@ RULES = [
     *_rules(
         "ops/call_cache.c",
         ("known-call-has-equal-lengths", DIRECT,
-         "found->axes[i].length != array->layout.shape[d]", "false"),
+         "differs |= (a->shape[0] ^ b->shape[0]) | (a->shape[1] ^ b->shape[1]);", ""),
         ("known-call-has-equal-strides", DIRECT,
-         "found->axes[i].stride != array->layout.strides[d]", "false"),
+         "differs |= (a->strides[0] ^ b->strides[0]) | (a->strides[1] ^ b->strides[1]);", ""),
+        ("known-power-has-an-equal-exponent", DIRECT,
+         "if (op == CG_OP_POWER && memcmp(", "if (false && memcmp("),
         ("known-call-has-equally-weak-scalars", DIRECT, "it->scalar.type.weak << 7 |", ""),
     ),
     *_rules(

@@ -2,6 +2,7 @@
 #include "python/routines/ufunc.h"
 
 #include "array/view.h"
+#include "ops/call_cache.h"
 #include "ops/inputs.h"
 #include "python/args.h"
 #include "python/array/traps.h"
@@ -43,7 +44,7 @@ convert_operands(cg_op op, PyObject *const *inputs, operand_list *list)
     return 0;
 }
 
-static inline PyObject *
+static PyObject *
 apply(cg_op op, PyObject *const *inputs, const cg_ufunc_options *options, PyObject *out)
 {
     operand_list list;
@@ -152,14 +153,50 @@ apply_trapping(cg_op op, PyObject *const *inputs, const cg_ufunc_options *option
     return failed ? NULL : Py_NewRef(out);
 }
 
+/* Takes the commonest operands as they lie, which is sound only while the GIL is held. */
+static inline bool
+take_in_place(PyObject *input, cg_operand *operand)
+{
+    operand->array = cg_py_is_plain_array(input) ? &((cg_ndarray *)input)->array : NULL;
+    if (operand->array != NULL)
+        return true;
+    operand->scalar.type.weak = true;
+    if (PyFloat_CheckExact(input)) {
+        operand->scalar.type.dtype = CG_FLOAT64;
+        operand->scalar.held = 'f';
+        operand->scalar.re = PyFloat_AS_DOUBLE(input);
+        return true;
+    }
+
+    int overflow = !PyLong_CheckExact(input);
+    operand->scalar.type.dtype = CG_INT64;
+    operand->scalar.held = 'i';
+    operand->scalar.i = overflow ? 0 : PyLong_AsLongLongAndOverflow(input, &overflow);
+    return overflow == 0;
+}
+
+static inline bool
+repeats(cg_op op, PyObject *const *inputs, cg_array *result)
+{
+    cg_operand operands[CG_MAX_ARITY];
+
+    for (int k = 0, arity = cg_ops[op].arity; k < arity; k++)
+        if (!take_in_place(inputs[k], &operands[k]))
+            return false;
+    return cg_repeat_call(op, operands, result) != NULL && result->storage != NULL;
+}
+
 PyObject *
 cg_py_apply(cg_op op, PyObject *const *inputs, const cg_ufunc_options *options, PyObject *out)
 {
     const int trapping = cg_py_is_trapping();
+    cg_array array;
 
-    if (trapping == 0)
-        return apply(op, inputs, options, out);
-    return trapping < 0 ? NULL : apply_trapping(op, inputs, options, out);
+    if (trapping != 0)
+        return trapping < 0 ? NULL : apply_trapping(op, inputs, options, out);
+    return options == NULL && out == NULL && repeats(op, inputs, &array)
+               ? cg_py_wrap_result(CG_OK, &array)
+               : apply(op, inputs, options, out);
 }
 
 /* Both results are recorded, and both destinations checked, before either is written: an `out` may
