@@ -1,15 +1,21 @@
 #include "cuda/compiler.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/hooks.h"
+#include "cuda/compiler_process.h"
 #include "cuda/cuda.h"
 #include "cuda/library.h"
 #include "cuda/module.h"
 
-enum { MOST_OPTIONS = 8, MOST_TARGETS = 128 };
+enum {
+    MOST_TARGETS = 128,
+    /* Starting a process takes as long as waiting for NVRTC to parse two or three other sources. */
+    MOST_COMPILING_HERE = 3,
+};
 
 static struct {
     CG_NVRTC_FUNCTIONS(CG_AS_POINTER)
@@ -20,7 +26,7 @@ static int targets[MOST_TARGETS], target_count; /* In ascending order. */
 
 typedef struct options {
     char target[32];
-    const char *list[MOST_OPTIONS];
+    const char *list[CG_MOST_NVRTC_OPTIONS];
     int count;
 } options;
 
@@ -51,6 +57,7 @@ cg_nvrtc_require(void)
         return cg_fail(CG_ERR_DEVICE, "NVRTC claims to support %d kinds of GPU", target_count);
     CG_TRY(NVRTC(nvrtcGetSupportedArchs, targets));
     version = 100 * major + minor;
+    cg_compiler_process_prepare((const void *)nvrtc.nvrtcVersion, version);
     return CG_OK;
 }
 
@@ -160,15 +167,12 @@ check_target(int capability)
 }
 
 static cg_status
-compile(const char *source, int capability, cg_text *image)
+compile_here(const char *source, int capability, const options *chosen, cg_text *image)
 {
     nvrtcProgram program;
-    options chosen;
 
-    CG_TRY(check_target(capability));
-    choose_options(capability, &chosen);
     CG_TRY(NVRTC(nvrtcCreateProgram, &program, source, "kernel.cu", 0, NULL, NULL));
-    const nvrtcResult result = nvrtc.nvrtcCompileProgram(program, chosen.count, chosen.list);
+    const nvrtcResult result = nvrtc.nvrtcCompileProgram(program, chosen->count, chosen->list);
     cg_status status;
 
     if (result != NVRTC_SUCCESS)
@@ -178,6 +182,24 @@ compile(const char *source, int capability, cg_text *image)
     else
         status = read_output(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX, image);
     nvrtc.nvrtcDestroyProgram(&program);
+    return status;
+}
+
+static cg_status
+compile(const char *source, int capability, cg_text *image)
+{
+    static atomic_int compiling_here;
+    options chosen;
+
+    CG_TRY(check_target(capability));
+    choose_options(capability, &chosen);
+    if (compiling_here >= MOST_COMPILING_HERE && binary_target(capability) != 0 &&
+        cg_compiler_process_run(source, chosen.list, chosen.count, image))
+        return image->failed ? cg_fail_host_memory() : CG_OK;
+
+    compiling_here++;
+    const cg_status status = compile_here(source, capability, &chosen, image);
+    compiling_here--;
     return status;
 }
 

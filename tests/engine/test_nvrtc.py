@@ -1,5 +1,8 @@
 """The kernels that the library builds, on whichever device, also compile for a GPU."""
 
+import resource
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import kernel_sample
@@ -57,6 +60,31 @@ def test_sample_compiles(nvrtc, dump, capability, step):
 def test_a_compile_error_carries_the_log(nvrtc):
     with pytest.raises(RuntimeError, match="no_such_name"):
         _core._cross_compile('extern "C" __global__ void broken() { no_such_name(); }', 90)
+
+
+def test_many_compiles_at_once_use_processes_and_give_the_same(nvrtc):
+    def outcome(source):
+        try:
+            return _core._cross_compile(source, 90)
+        except RuntimeError as error:
+            return str(error)
+
+    def with_the_others(source):
+        together.wait()
+        return outcome(source)
+
+    calls = ["tgamma", "no_such_name", "erfinv", "lgamma"] * 3
+    sources = [
+        f'extern "C" __global__ void f(double *x) {{ *x = {call}(*x + {n}); }}'
+        for n, call in enumerate(calls)
+    ]
+    together = threading.Barrier(len(sources))
+    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt
+    alone = [outcome(source) for source in sources]
+    assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt == before
+    with ThreadPoolExecutor(len(sources)) as pool:
+        assert list(pool.map(with_the_others, sources)) == alone
+    assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt > before
 
 
 def test_an_unknown_gpu_gets_the_binary_of_its_family_and_not_of_an_embedded_one(nvrtc):
