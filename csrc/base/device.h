@@ -113,11 +113,12 @@ typedef struct cg_backend {
     /* These three need CG_LIBRARY_COMPILER. Any thread.
      * `identity` adds all that decides the image besides the source: compiler, options, target.
      * `compile` turns a source that includes nothing into an image that can be kept on disk.
-     * `load` gives a function, which lasts until its module is unloaded. */
+     * `load` gives a function, which lasts until its module is unloaded. It gets the source too,
+     * so that a device can compile it again, better. */
     void (*identity)(cg_device *device, cg_text *text);
     cg_status (*compile)(cg_device *device, const char *source, cg_text *image);
-    cg_status (*load)(cg_device *device, const cg_text *image, const char *entry, void **module,
-                      void **function);
+    cg_status (*load)(cg_device *device, const char *source, const cg_text *image,
+                      const char *entry, void **module, void **function);
     /* Waits for the work that may still use it. */
     void (*unload)(cg_device *device, void *module);
 

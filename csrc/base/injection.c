@@ -218,9 +218,10 @@ compile(cg_device *device, const char *source, cg_text *image)
 }
 
 static cg_status
-load(cg_device *device, const cg_text *image, const char *entry, void **module, void **function)
+load(cg_device *device, const char *source, const cg_text *image, const char *entry, void **module,
+     void **function)
 {
-    return UNLESS(COMPILE, real->load(device, image, entry, module, function));
+    return UNLESS(COMPILE, real->load(device, source, image, entry, module, function));
 }
 
 static cg_status

@@ -14,7 +14,8 @@
 #include "base/hooks.h"
 #include "base/integers.h"
 #include "cpu/compiler.h"
-#include "cpu/workers.h"
+#include "cpu/kernel.h"
+#include "cpu/runner.h"
 
 /* Most entries need few of the parameters that the interface gives them. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -176,8 +177,7 @@ launch(cg_device *device, void *stream, void *function, cg_grid grid, const void
                        "cannot launch %u blocks of %u threads with %zu bytes of parameters",
                        grid.blocks, grid.threads, bytes);
     memcpy(aligned, params, bytes);
-    const cg_cpu_launch call = {(cg_cpu_entry *)function, aligned, grid};
-    return cg_workers_run(&call, device->processors);
+    return cg_cpu_run(function, grid, aligned, device->processors);
 }
 
 /* It keeps the parameters as a GPU's graph does, so that tests without one see a missed patch. */

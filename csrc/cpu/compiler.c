@@ -21,22 +21,23 @@ static const char options[] =
     /* What equal results, fused or not, depend on. */
     "-std=c11 -ffp-contract=off -fno-strict-aliasing -fno-math-errno -fwrapv "
     "-Werror=implicit-function-declaration -fPIC -shared "
-    /* -O2 takes 40% longer to compile, for kernels that are seldom faster. */
-    "-O1 "
     /* Less to compile and link. The process already has the C library. */
     "-pipe -nostdlib -fno-stack-protector -fno-asynchronous-unwind-tables "
     /* Two mappings a kernel and not five, of the 65,530 that Linux allows a process. */
     "-Wl,-z,noseparate-code,-z,norelro,--build-id=none";
 
 /* Parsing is a twentieth of a compile, so a precompiled header would gain nothing. These passes of
- * gcc's -O1 are a third. Kernels run about a quarter slower without them, which few kernels here
- * run for long enough to notice. Other compilers refuse the names. */
+ * gcc's -O1 are a third, so a quick build does without them. Other compilers refuse the names. */
 static const char gcc_options[] =
     "-fno-tree-pta -fno-tree-dominator-opts -fno-tree-loop-optimize -fno-tree-ch -fno-tree-dse "
     "-fno-tree-reassoc -fno-tree-slsr -fno-tree-sink -fno-tree-bit-ccp -fno-thread-jumps "
     "-fno-ipa-pure-const -fno-move-loop-invariants -fno-if-conversion -fno-if-conversion2 "
     "-fno-dse -fno-forward-propagate -fno-cprop-registers -fno-shrink-wrap -fno-branch-count-reg "
     "-fno-compare-elim -fno-split-wide-types -fira-region=one -fno-use-linker-plugin";
+
+/* The vectorizer gains little on a thread's few lanes, and some versions round otherwise in it. */
+static const char optimized_options[] =
+    "-DCG_OPTIMIZED -fno-tree-vectorize -fno-tree-slp-vectorize";
 
 /* glibc's libm.so is a script that makes the linker read a second, larger library. */
 #ifdef __GLIBC__
@@ -45,13 +46,17 @@ static const char gcc_options[] =
 #define MATH_LIBRARY "-lm"
 #endif
 
+typedef struct command {
+    cg_text arguments; /* What `words` points into. */
+    const char *words[MAX_WORDS];
+    int count;
+} command;
+
 /* Written once, under the GIL. */
 static struct {
     bool found;
     char path[PATH_MAX];
-    cg_text arguments; /* What `words` points into. */
-    const char *words[MAX_WORDS];
-    int count;
+    command quick, optimized;
 } compiler;
 
 static const char *
@@ -134,30 +139,39 @@ is_gcc(const char *rest)
     return realpath(compiler.path, target) != NULL && strstr(strrchr(target, '/'), "gcc") != NULL;
 }
 
+static cg_status
+write_command(command *it, const char *rest, const char *level, const char *passes)
+{
+    char *position;
+
+    cg_text_free(&it->arguments);
+    cg_text_printf(&it->arguments, "%s %s %s %s %s", rest, options, level, passes,
+                   variable("CGPUARRAY_CPU_FLAGS", ""));
+    if (it->arguments.failed)
+        return cg_fail_host_memory();
+
+    it->words[0] = compiler.path;
+    it->count = 1;
+    for (char *word = strtok_r(it->arguments.data, " ", &position); word != NULL;
+         word = strtok_r(NULL, " ", &position)) {
+        if (it->count == MAX_WORDS)
+            return cg_fail(CG_ERR_DEVICE, "the C compiler's command has over %d words; shorten CC",
+                           MAX_WORDS);
+        it->words[it->count++] = word;
+    }
+    return CG_OK;
+}
+
 cg_status
 cg_cpu_find_compiler(void)
 {
     const char *rest;
-    char *position;
 
     if (compiler.found)
         return CG_OK;
     CG_TRY(choose_program(&rest));
-    cg_text_free(&compiler.arguments);
-    cg_text_printf(&compiler.arguments, "%s %s %s %s", rest, options,
-                   is_gcc(rest) ? gcc_options : "", variable("CGPUARRAY_CPU_FLAGS", ""));
-    if (compiler.arguments.failed)
-        return cg_fail_host_memory();
-
-    compiler.words[0] = compiler.path;
-    compiler.count = 1;
-    for (char *word = strtok_r(compiler.arguments.data, " ", &position); word != NULL;
-         word = strtok_r(NULL, " ", &position)) {
-        if (compiler.count == MAX_WORDS)
-            return cg_fail(CG_ERR_DEVICE, "the C compiler's command has over %d words; shorten CC",
-                           MAX_WORDS);
-        compiler.words[compiler.count++] = word;
-    }
+    CG_TRY(write_command(&compiler.quick, rest, "-O1", is_gcc(rest) ? gcc_options : ""));
+    CG_TRY(write_command(&compiler.optimized, rest, "-O2", optimized_options));
     compiler.found = true;
     return CG_OK;
 }
@@ -186,8 +200,8 @@ cg_cpu_identity(cg_device *device, cg_text *text)
 #endif
     cg_text_printf(text, "cpu %s %s %lld %lld", host.machine, c_library, (long long)file.st_size,
                    (long long)file.st_mtime);
-    for (int i = 0; i < compiler.count; i++)
-        cg_text_printf(text, " %s", compiler.words[i]);
+    for (int i = 0; i < compiler.quick.count; i++)
+        cg_text_printf(text, " %s", compiler.quick.words[i]);
 }
 
 /* This process's environment with `setting`, a TMPDIR, in place of its own, which may be the one
@@ -213,7 +227,7 @@ environment_with(char *setting)
 /* Returns an errno. The child gets its own process group, so that Ctrl-C reaches Python alone
  * and arrives as KeyboardInterrupt, not as a failure to compile. */
 static int
-start_compiler(const cg_scratch *scratch, pid_t *child)
+start_compiler(const command *how, const cg_scratch *scratch, pid_t *child)
 {
     const char *const files[MAX_FILE_WORDS] = {scratch->source, "-o", scratch->library,
                                                MATH_LIBRARY, "-lgcc"};
@@ -227,8 +241,8 @@ start_compiler(const cg_scratch *scratch, pid_t *child)
         return ENAMETOOLONG;
     if ((variables = environment_with(temporary)) == NULL)
         return ENOMEM;
-    memcpy(words, compiler.words, sizeof compiler.words);
-    memcpy(words + compiler.count, files, sizeof files);
+    memcpy(words, how->words, sizeof how->words);
+    memcpy(words + how->count, files, sizeof files);
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, scratch->log, O_WRONLY | O_CREAT,
@@ -250,7 +264,7 @@ start_compiler(const cg_scratch *scratch, pid_t *child)
 }
 
 static cg_status
-compile_in(const cg_scratch *scratch, const char *source, cg_text *image)
+compile_in(const command *how, const cg_scratch *scratch, const char *source, cg_text *image)
 {
     cg_text log = {0};
     pid_t child;
@@ -259,7 +273,7 @@ compile_in(const cg_scratch *scratch, const char *source, cg_text *image)
     if (!cg_file_write(scratch->source, source, strlen(source)))
         return cg_fail(CG_ERR_DEVICE, "cannot write %s (%s); set TMPDIR to a directory with room",
                        scratch->source, strerror(errno));
-    const int error = start_compiler(scratch, &child);
+    const int error = start_compiler(how, scratch, &child);
     if (error != 0)
         return cg_fail(CG_ERR_DEVICE, "cannot run the C compiler %s: %s", compiler.path,
                        strerror(error));
@@ -277,13 +291,13 @@ compile_in(const cg_scratch *scratch, const char *source, cg_text *image)
 }
 
 cg_status
-cg_cpu_compile(cg_device *device, const char *source, cg_text *image)
+cg_cpu_build(const char *source, bool optimized, cg_text *library)
 {
     cg_scratch scratch;
 
-    (void)device;
     CG_TRY(cg_scratch_make(&scratch));
-    const cg_status status = compile_in(&scratch, source, image);
+    const cg_status status =
+        compile_in(optimized ? &compiler.optimized : &compiler.quick, &scratch, source, library);
     cg_scratch_remove(&scratch);
     return status;
 }

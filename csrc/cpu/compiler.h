@@ -7,11 +7,15 @@
 /* Finds the compiler, if that is still to do. Needs the GIL. */
 cg_status cg_cpu_find_compiler(void);
 
-/* The entries of cg_backend with these names. */
+/* The entry of cg_backend with this name. */
 void cg_cpu_identity(cg_device *device, cg_text *text);
-cg_status cg_cpu_compile(cg_device *device, const char *source, cg_text *image);
-cg_status cg_cpu_load(cg_device *device, const cg_text *image, const char *entry, void **module,
-                      void **function);
-void cg_cpu_unload(cg_device *device, void *module);
+
+/* Gives the bytes of a shared object. Any thread. */
+cg_status cg_cpu_build(const char *source, bool optimized, cg_text *library);
+
+/* Loads those bytes, and finds the function `name` in them. The caller passes `module` to dlclose.
+ * Any thread. */
+cg_status cg_cpu_load_library(const cg_text *library, const char *name, void **module,
+                              void **function);
 
 #endif

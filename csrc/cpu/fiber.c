@@ -32,6 +32,8 @@ cg_fiber_swap(cg_fiber_context *from, cg_fiber_context *to)
 #ifdef __x86_64__
 enum { SAVED_ARGUMENT = 0, SAVED_RUN = 1, SAVED_RETURN = 6, SAVED_WORDS = 7 };
 
+/* A `ret` would be predicted to go where this fiber waits, but the next still stands one wait
+ * behind. A jump is predicted to go where the last one went. */
 /* clang-format off */
 __asm__(".pushsection .text\n"
         FUNCTION(cg_fiber_swap)
@@ -39,7 +41,7 @@ __asm__(".pushsection .text\n"
         "mov %rsp, (%rdi)\n"
         "mov (%rsi), %rsp\n"
         "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp\n"
-        "ret\n"
+        "pop %rax; jmp *%rax\n"
         FUNCTION(cg_fiber_start)
         "mov %r15, %rdi\n"
         "call *%r14\n"

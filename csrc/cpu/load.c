@@ -55,26 +55,17 @@ open_from_file(const cg_text *image, void **library)
     return status;
 }
 
-void
-cg_cpu_unload(cg_device *device, void *module)
-{
-    (void)device;
-    dlclose(module);
-}
-
 cg_status
-cg_cpu_load(cg_device *device, const cg_text *image, const char *entry, void **module,
-            void **function)
+cg_cpu_load_library(const cg_text *library, const char *name, void **module, void **function)
 {
-    void *library = open_from_memory(image);
+    void *opened = open_from_memory(library);
 
-    (void)device;
-    if (library == NULL)
-        CG_TRY(open_from_file(image, &library));
-    *module = library;
-    *function = dlsym(library, entry);
-    if (*function != NULL)
-        return CG_OK;
-    dlclose(library);
-    return cg_fail(CG_ERR_DEVICE, "the compiled source has no kernel named %s", entry);
+    if (opened == NULL)
+        CG_TRY(open_from_file(library, &opened));
+    if ((*function = dlsym(opened, name)) == NULL) {
+        dlclose(opened);
+        return cg_fail(CG_ERR_DEVICE, "the compiled source has no kernel named %s", name);
+    }
+    *module = opened;
+    return CG_OK;
 }

@@ -15,7 +15,7 @@ enum {
 
 typedef struct job {
     const cg_cpu_launch *launch;
-    int64_t claim;
+    int64_t claim, end;
     _Atomic int64_t next;
 } job;
 
@@ -41,10 +41,10 @@ static struct {
 static void
 work(cg_runner *runner, job *shared)
 {
-    const int64_t blocks = shared->launch->grid.blocks;
+    const int64_t end = shared->end;
 
-    for (int64_t first; (first = atomic_fetch_add(&shared->next, shared->claim)) < blocks;)
-        for (int64_t block = first; block < cg_min(first + shared->claim, blocks); block++)
+    for (int64_t first; (first = atomic_fetch_add(&shared->next, shared->claim)) < end;)
+        for (int64_t block = first; block < cg_min(first + shared->claim, end); block++)
             cg_runner_run(runner, shared->launch, (uint32_t)block);
 }
 
@@ -139,15 +139,15 @@ work_with(int64_t workers, job *shared)
 
 /* The size of a grid says little about its work, so the first block is timed. */
 static void
-run_grid(const cg_cpu_launch *launch, int cores)
+run_blocks(const cg_cpu_launch *launch, int64_t first, int64_t end, int cores)
 {
     const int64_t start = cg_now();
-    cg_runner_run(pool.own, launch, 0);
+    cg_runner_run(pool.own, launch, (uint32_t)first);
     const int64_t each = cg_clamp(cg_now() - start, 1, SHARE_NANOSECONDS);
 
-    const int64_t left = (int64_t)launch->grid.blocks - 1;
+    const int64_t left = end - first - 1;
     const int64_t threads = cg_min(cores, left * each / SHARE_NANOSECONDS);
-    job shared = {launch, cg_ceil_div(CLAIM_NANOSECONDS, each), 1};
+    job shared = {launch, cg_ceil_div(CLAIM_NANOSECONDS, each), end, first + 1};
     if (threads > 1)
         work_with(cg_min(threads - 1, MAX_WORKERS), &shared);
     else
@@ -155,7 +155,7 @@ run_grid(const cg_cpu_launch *launch, int cores)
 }
 
 cg_status
-cg_workers_run(const cg_cpu_launch *launch, int cores)
+cg_workers_run(const cg_cpu_launch *launch, int64_t first, int64_t end, int cores)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     cg_status status = CG_OK;
@@ -167,7 +167,7 @@ cg_workers_run(const cg_cpu_launch *launch, int cores)
     if (pool.own == NULL)
         status = cg_fail_host_memory();
     else
-        run_grid(launch, cores);
+        run_blocks(launch, first, end, cores);
     pthread_mutex_unlock(&turn);
     return status;
 }

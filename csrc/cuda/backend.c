@@ -209,8 +209,10 @@ load_function(const cg_text *image, const char *entry, void **module, void **fun
 }
 
 static cg_status
-load(cg_device *device, const cg_text *image, const char *entry, void **module, void **function)
+load(cg_device *device, const char *source, const cg_text *image, const char *entry, void **module,
+     void **function)
 {
+    (void)source;
     CG_RETURN_ON(device, load_function(image, entry, module, function));
 }
 

@@ -82,8 +82,8 @@ load_or_compile(job *it, int place)
     cg_status status = CG_OK;
 
     it->missed = !cg_disk_read(&it->name, &image) ||
-                 (it->loads && device->backend->load(device, &image, kernel->entry, &kernel->module,
-                                                     &kernel->function) != CG_OK);
+                 (it->loads && device->backend->load(device, it->source.data, &image, kernel->entry,
+                                                     &kernel->module, &kernel->function) != CG_OK);
     if (it->missed)
         kernel->function = NULL;
     if (it->missed && it->compiles) {
@@ -94,8 +94,8 @@ load_or_compile(job *it, int place)
         if (status == CG_OK && image.failed)
             status = cg_fail_host_memory();
         if (status == CG_OK)
-            status = device->backend->load(device, &image, kernel->entry, &kernel->module,
-                                           &kernel->function);
+            status = device->backend->load(device, it->source.data, &image, kernel->entry,
+                                           &kernel->module, &kernel->function);
         if (status == CG_OK)
             cg_disk_write(&it->name, &image);
     }

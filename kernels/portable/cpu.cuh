@@ -8,9 +8,16 @@
 #define true 1
 #define false 0
 
+/* Device code counts on inlining and unrolling to keep its arrays in registers. That is slow to
+ * compile, so only kernels that have run for long get it (csrc/cpu/kernel.h). */
+#ifdef CG_OPTIMIZED
+#define CG_FN static inline __attribute__((always_inline, unused))
+#define CG_UNROLL _Pragma("GCC unroll 16")
+#else
 #define CG_FN static inline __attribute__((unused))
-#define CG_COLD_FN static __attribute__((noinline, unused))
 #define CG_UNROLL
+#endif
+#define CG_COLD_FN static __attribute__((noinline, unused))
 #define CG_NO_UNROLL
 #define CG_UNROLL_BY(count)
 

@@ -80,6 +80,15 @@ CG_TEST(isfinite)
         asm(instruction " %0, %1, %2;" : "=f"(result) : "f"(x), "f"(y)); \
         return result;                                                   \
     }
+#elif !defined(__CUDACC__)
+/* The host has an instruction for the usual case, so the only branch is one that it predicts. */
+#define CG_EXTREME(name, instruction, beats, merge, keep)                               \
+    CG_BINARY(name)                                                                     \
+    {                                                                                   \
+        if (__builtin_expect(__builtin_islessgreater(x, y), 1))                         \
+            return x beats y ? x : y;                                                   \
+        return x == y ? CG_OF_BITS(CG_BITS_OF(x) merge CG_BITS_OF(y)) : (keep) ? x : y; \
+    }
 #else
 #define CG_EXTREME(name, instruction, beats, merge, keep)                       \
     CG_BINARY(name)                                                             \

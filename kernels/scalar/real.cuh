@@ -39,6 +39,9 @@ CG_OWN(divide_rarely)(CG_NUM x, CG_NUM y)
 CG_FN CG_NUM
 CG_OWN(divide_by)(CG_NUM x, CG_NUM y, CG_NUM inverse)
 {
+#ifdef CG_OPTIMIZED
+    return x / y; /* The host's fma is a call. */
+#endif
     const CG_NUM q = x * inverse;
     const cg_u32 top = (cg_u32)(CG_BITS_OF(q) >> (CG_NUM_BITS - 32)) << 1;
 

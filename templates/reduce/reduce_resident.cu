@@ -40,6 +40,21 @@ typedef struct cg_share {
 #define CG_LEFT(turn) (share.end - CG_ITEM(turn))
 #endif
 
+/* A GPU loads all its turns before it computes any, so that their waits overlap. The host would
+ * have to keep them in memory, so it loads each as it comes to it. */
+#ifdef __CUDACC__
+#define CG_LOADED CG_CHUNKS
+#define CG_EACH_LOADED CG_EACH_TURN
+#define CG_LOAD_ALL(level) cg_load_share(level, e, share, in)
+#define CG_INPUTS(level, turn) (&in[turn])
+#else
+#define CG_LOADED 1
+#define CG_EACH_LOADED(turn) CG_EACH(turn, 1)
+#define CG_LOAD_ALL(level)
+#define CG_INPUTS(level, turn) \
+    (cg_load_share(level, e, (cg_share){share.row, CG_ITEM(turn), 0, share.end}, in), in)
+#endif
+
 CG_FN bool
 cg_has_vectors(const cg_expr *e, cg_share share)
 {
@@ -63,47 +78,51 @@ CG_FN void
 cg_load_share(int level, const cg_expr *e, cg_share share, cg_inputs *in)
 {
     if (cg_has_vectors(e, share)) {
-        CG_EACH_TURN(turn)
+        CG_EACH_LOADED(turn)
         cg_load_lanes_for(level, e, CG_PLACE(turn, 0), &in[turn]);
         return;
     }
     if (CG_ONE_INNER_AXIS) {
-        CG_EACH_TURN(turn)
+        CG_EACH_LOADED(turn)
         cg_load_run_for(level, e, CG_PLACE(turn, 0), CG_LEFT(turn), &in[turn]);
-        CG_EACH_TURN(turn)
+        CG_EACH_LOADED(turn)
         cg_fill_run_for(level, CG_LEFT(turn), &in[turn]);
         return;
     }
-    CG_EACH_TURN(turn)
+    CG_EACH_LOADED(turn)
     CG_EACH(lane, CG_LANES)
         cg_load_lane_for(level, e, CG_PLACE(turn, lane < CG_LEFT(turn) ? lane : 0), &in[turn],
                          lane);
 }
 
-#define CG_REDUCE_LEVEL(n)                                                                       \
-    {                                                                                            \
-        cg_inputs in[CG_CHUNKS];                                                                 \
-        cg_p##n##_acc acc[CG_LANES];                                                             \
-                                                                                                 \
-        CG_EACH(lane, CG_LANES)                                                                  \
-            acc[lane] = cg_p##n##_start(e);                                                      \
-        if (share.live) {                                                                        \
-            cg_load_share(n, e, share, in);                                                      \
-            CG_EACH_TURN(turn)                                                                   \
-            CG_EACH(lane, CG_LANES) {                                                            \
-                cg_outputs out;                                                                  \
-                                                                                                 \
-                cg_p##n##_for_item(e, &in[turn], &row, &kept[turn], &out, lane);                 \
-                if (lane < CG_LEFT(turn))                                                        \
-                    acc[lane] =                                                                  \
-                        cg_p##n##_add(e, acc[lane], &out, lane, CG_ITEM(turn) + lane, turn + 1); \
-            }                                                                                    \
-        }                                                                                        \
-        CG_EACH(lane, CG_LANES - 1)                                                              \
-            acc[0] = cg_p##n##_merge(e, acc[0], acc[lane + 1]);                                  \
-        acc[0] = cg_p##n##_share(cg_p##n##_merge_threads(e, acc[0], 1, team), team);             \
-        if (share.live)                                                                          \
-            cg_p##n##_for_row(e, share.row, &acc[0], &row);                                      \
+#define CG_REDUCE_LEVEL(n)                                                                        \
+    {                                                                                             \
+        cg_inputs in[CG_LOADED];                                                                  \
+        cg_p##n##_acc acc[CG_LANES];                                                              \
+                                                                                                  \
+        CG_EACH(lane, CG_LANES)                                                                   \
+            acc[lane] = cg_p##n##_start(e);                                                       \
+        if (share.live) {                                                                         \
+            CG_LOAD_ALL(n);                                                                       \
+            CG_EACH_TURN(turn)                                                                    \
+            {                                                                                     \
+                const cg_inputs *loaded = CG_INPUTS(n, turn);                                     \
+                                                                                                  \
+                CG_EACH(lane, CG_LANES) {                                                         \
+                    cg_outputs out;                                                               \
+                                                                                                  \
+                    cg_p##n##_for_item(e, loaded, &row, &kept[turn], &out, lane);                 \
+                    if (lane < CG_LEFT(turn))                                                     \
+                        acc[lane] = cg_p##n##_add(e, acc[lane], &out, lane, CG_ITEM(turn) + lane, \
+                                                  turn + 1);                                      \
+                }                                                                                 \
+            }                                                                                     \
+        }                                                                                         \
+        CG_EACH(lane, CG_LANES - 1)                                                               \
+            acc[0] = cg_p##n##_merge(e, acc[0], acc[lane + 1]);                                   \
+        acc[0] = cg_p##n##_share(cg_p##n##_merge_threads(e, acc[0], 1, team), team);              \
+        if (share.live)                                                                           \
+            cg_p##n##_for_row(e, share.row, &acc[0], &row);                                       \
     }
 
 /* A team takes its rows one after another, and would wait for the memory at each. For small teams
@@ -138,15 +157,16 @@ cg_take_row(const cg_expr *e, cg_share share, cg_u32 team, cg_kept *kept)
     if (!share.live)
         return;
 
-    cg_inputs in[CG_CHUNKS];
-    cg_load_share(CG_LAST_LEVEL, e, share, in);
+    cg_inputs in[CG_LOADED];
+    CG_LOAD_ALL(CG_LAST_LEVEL);
     CG_EACH_TURN(turn)
     {
+        const cg_inputs *loaded = CG_INPUTS(CG_LAST_LEVEL, turn);
         cg_outputs out;
 
         CG_EACH(lane, CG_LANES)
             CG_PASTE(CG_PASTE(cg_p, CG_LAST_LEVEL), _for_item)
-        (e, &in[turn], &row, &kept[turn], &out, lane);
+        (e, loaded, &row, &kept[turn], &out, lane);
         if (cg_has_vectors(e, share))
             cg_store_lanes(e, CG_PLACE(turn, 0), &out);
         else if (CG_ONE_INNER_AXIS)

@@ -58,6 +58,21 @@ CG_OF_LEVEL(merge_threads)(const cg_expr *e, CG_OF_LEVEL(acc) acc, cg_u32 neares
     const cg_u32 thread = cg_thread(), place = thread & (limit - 1);
     cg_u32 by = limit / 2;
 
+#ifdef CG_OPTIMIZED
+    /* On the host each wait changes stacks, so the lowest thread makes the same merges alone. */
+    if (by < nearest)
+        return acc;
+    shared[thread] = acc;
+    limit > CG_WARP ? cg_barrier() : cg_warp_barrier();
+    if (place < nearest) {
+        for (; by >= nearest; by /= 2)
+            for (cg_u32 i = thread; i < thread + by; i += nearest)
+                shared[i] = CG_OF_LEVEL(merge)(e, shared[i], shared[i + by]);
+        acc = shared[thread];
+    }
+    limit > CG_WARP ? cg_barrier() : cg_warp_barrier();
+    return acc;
+#endif
     CG_UNROLL_FOR_TEAM
     for (; by >= nearest && by >= CG_WARP; by /= 2) {
         if (place >= by && place < 2 * by)
