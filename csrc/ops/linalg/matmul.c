@@ -15,6 +15,7 @@ enum { A, B, C };
 
 enum {
     SMALL_ON_HOST = 1 << 16, /* Multiplications, above which the host's library always wins. */
+    LARGE_ON_HOST = 1 << 22, /* Elements of a matrix, above which it wins against a vector too. */
     THIN_PRODUCT = 36,       /* The product of the two least of its three lengths. */
     FEWEST_REREADS = 4,
     CACHED = 24, /* In units of cg_small_bytes. */
@@ -95,6 +96,9 @@ suits_fusion(const cg_array *arrays)
     if (out->ndim == CG_MAX_DIMS)
         return false;
     if (device->is_host && m > 1 && n > 1 && cg_layout_size(out) > SMALL_ON_HOST / k)
+        return false;
+    if (device->is_host && m * n > 1 && k > 1 &&
+        out->shape[out->ndim - 2] * out->shape[out->ndim - 1] > LARGE_ON_HOST / k)
         return false;
     /* Our kernels widen halves four at a time, which is too few to keep up with the memory. */
     if (cg_is_half(out->dtype) && cg_min(k, cg_layout_size(out)) >= LONG_HALVES)

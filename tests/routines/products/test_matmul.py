@@ -185,3 +185,15 @@ def test_a_long_product_of_halves_with_a_vector():
     x, y, wide = cg.asarray(a), cg.asarray(v), a.astype("float32")
     assert_same(x @ y, (wide @ v).astype("float16"))
     assert_same(y @ x, (v @ wide).astype("float16"))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "complex128"])
+def test_a_large_matrix_times_vectors_of_any_stride(dtype):
+    rng = np.random.default_rng(0)
+    a, v = (rng.integers(-1, 2, shape).astype(dtype) for shape in [(2100, 2050), 4200])
+
+    def products(a, v):
+        return [a @ v[:2050], v[::-2] @ a, a.T @ v[::2], a[:, 1:] @ v[:2049, None]]
+
+    for got, want in zip(products(cg.asarray(a), cg.asarray(v)), products(a, v), strict=True):
+        np.testing.assert_array_equal(got.get(), want, strict=True)
