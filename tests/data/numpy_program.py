@@ -109,6 +109,10 @@ def results_have_numpys_order_in_memory():
         results += [x[:, picks[:, None], picks], x[None, picks], np.sort(x, 0), np.round(x, 1)]
         results += [np.take_along_axis(x, whole, 0), np.select([x > 1], [x])]
         results += [np.einsum("ijk,ilk->ijl", x, x), np.cross(x[..., :5:2], x[..., 1:4])]
+        results += [np.delete(x, cut, 1) for cut in (2, [0, 2], slice(1, 5, 2))]
+        results += [np.block([x, x]), np.packbits(whole, 0), np.packbits(whole[:, 1:], 0)]
+        results += [np.add.reduceat(x, [0, 2], axis) for axis in range(3)]
+        results += np.unravel_index(whole, (2, 2))
     into = np.empty((6, 8, 10))
     orders = [hashlib.md5(each.ravel("K").tobytes()).hexdigest() for each in results]
     return orders, large(cube[:, picks]).strides, np.round(cube.T.copy().T, out=into) is into

@@ -1,7 +1,8 @@
 """Results in NumPy's order in memory, where ours would have another.
 
 A program can tell by `ravel("K")`, or by whether `reshape` gives a view. NumPy's order follows from
-how it computes, so it is shown the same call on miniatures of the operands.
+how it computes, so it is shown the same call on miniatures of the operands. Where their sizes
+matter too, a rule here says what it does.
 """
 
 import operator
@@ -14,7 +15,8 @@ from ..._core import ndarray
 from ..._routines.manipulation.memory_layout import may_share_memory
 
 # Ours agree with NumPy's if their operands are in C order.
-NAMES = frozenset("around cross einsum getitem median round select sort take_along_axis".split())
+_BY_MINIATURES = "around cross einsum median round select sort take_along_axis unravel_index"
+_MOST_CONCATENATED = 2 * 512 * 512  # By NumPy's `block`, counting each depth of its lists.
 
 _ARRAYS = (ndarray, np.ndarray)
 _LONGEST = 3  # Of a miniature's axes; `cross` needs that many.
@@ -65,25 +67,78 @@ def _follows_slice(key: Any) -> bool:
     return is_basic != sorted(is_basic)
 
 
+# Each of these takes NumPy's function, our result and the arguments. None leaves the result alone.
+
+
+def _by_miniatures(function: Any, result: ndarray, /, *args: Any, **kwargs: Any) -> Any:
+    if _is_usual(args):
+        return None
+    made = function(*_miniature(args), **{name: _miniature(x) for name, x in kwargs.items()})
+    return _order(made[0] if type(made) is tuple else made)
+
+
+def _c_or_fortran(function: Any, result: ndarray, a: Any, /, *args: Any, **kwargs: Any) -> Any:
+    is_fortran = a.flags.f_contiguous and not a.flags.c_contiguous
+    return list(range(result.ndim))[:: -1 if is_fortran else 1]
+
+
+def _of_getitem(function: Any, result: ndarray, /, a: Any, key: Any) -> Any:
+    parts = key if type(key) is tuple else (key,)
+    if (_is_usual((a, key)) and not _follows_slice(parts)) or may_share_memory(a, result):
+        return None
+    return _order(_miniature(a)[tuple(map(_miniature_key, parts))])
+
+
+def _of_block(function: Any, result: ndarray, /, arrays: Any) -> Any:
+    depth, first = 0, arrays
+    while type(first) is list:
+        depth, first = depth + 1, first[0]
+    is_concatenated = depth * result.size <= _MOST_CONCATENATED
+    return _by_miniatures(function, result, arrays) if is_concatenated else None
+
+
+def _of_delete(function: Any, result: ndarray, /, arr: Any, obj: Any, axis: int) -> Any:
+    """NumPy indexes with a mask, unless it deletes a slice or at one index."""
+    key = obj if isinstance(obj, _ARRAYS) else np.asarray(obj)
+    if type(obj) is slice or (key.size == 1 and key.dtype.kind in "iu"):
+        return _c_or_fortran(function, result, arr)
+    mask = np.ones(min(arr.shape[axis], _LONGEST), bool)
+    return _order(_miniature(arr)[(slice(None),) * (axis % arr.ndim) + (mask,)])
+
+
+def _of_reduceat(function: Any, result: ndarray, a: Any, indices: Any, /, **kwargs: Any) -> Any:
+    starts = np.zeros(min(len(indices), _LONGEST), int)
+    return _by_miniatures(function, result, a, starts, axis=kwargs.get("axis", 0))
+
+
+RULES: dict[str, Callable[..., Any]] = {
+    **dict.fromkeys(_BY_MINIATURES.split(), _by_miniatures),
+    "block": _of_block,
+    "delete": _of_delete,
+    "getitem": _of_getitem,
+    "packbits": _c_or_fortran,
+    "reduceat": _of_reduceat,
+}
+
+
 def like_numpys(function: Callable[..., Any], twin: Callable[..., Any]) -> Callable[..., Any]:
     """A `twin` whose new results have the order of those of NumPy's `function`."""
+    rule = RULES[function.__name__]
 
     def ordered(*args: Any, **kwargs: Any) -> Any:
         result = twin(*args, **kwargs)
-        if type(result) is not ndarray or result.ndim < 2:
+        first = result[0] if type(result) is tuple and result else result
+        if type(first) is not ndarray or first.ndim < 2:
             return result
-        has_key = function is operator.getitem and type(args[1]) is tuple
-        if _is_usual(args) and not (has_key and _follows_slice(args[1])):
+        order = rule(function, first, *args, **kwargs)
+        if order is None or _has_order(first, order):
             return result
         for given in (*args, *kwargs.values()):
-            if type(given) is ndarray and may_share_memory(given, result):
-                return result
-        if function is operator.getitem:
-            key = tuple(map(_miniature_key, args[1] if has_key else args[1:]))
-            order = _order(_miniature(args[0])[key])
-        else:
-            options = {name: _miniature(value) for name, value in kwargs.items()}
-            order = _order(function(*_miniature(args), **options))
-        return result if _has_order(result, order) else _in_order(result, order)
+            for x in given if type(given) is tuple else (given,):  # As `out` is for a ufunc.
+                if type(x) is ndarray and may_share_memory(x, first):
+                    return result
+        if result is first:
+            return _in_order(result, order)
+        return tuple(_in_order(x, order) for x in result)
 
     return ordered

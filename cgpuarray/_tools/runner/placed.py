@@ -14,7 +14,7 @@ import numpy as np
 
 from ... import _core
 from ..._core import _Placed, ndarray
-from . import routes
+from . import layouts, routes
 from .lookalikes import EqualToNdarray
 
 
@@ -70,7 +70,10 @@ def _array_ufunc(self: _Placed, ufunc: np.ufunc, method: str, *inputs: Any, **kw
     twin = routes.ufunc_twin(ufunc)
     if method == "__call__":
         return routes.run(ufunc.__name__, function, twin, inputs, kwargs)
-    return routes.run(method, function, getattr(twin, method, None), inputs, kwargs)
+    twin = getattr(twin, method, None)
+    if twin is not None and method in layouts.RULES:
+        twin = layouts.like_numpys(function, twin)
+    return routes.run(method, function, twin, inputs, kwargs)
 
 
 def _copy(self: _Placed, memo: Any = None) -> Any:

@@ -148,7 +148,7 @@ def _any_twin(function: Function) -> Any:
 def _twin(function: Function) -> Any:
     twin = _any_twin(function)
     is_numpys = not homes.get(function, ("",))[0].startswith("scipy")
-    if twin is not None and is_numpys and function.__name__ in layouts.NAMES:
+    if twin is not None and is_numpys and function.__name__ in layouts.RULES:
         return layouts.like_numpys(function, twin)
     return twin
 
