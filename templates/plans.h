@@ -112,16 +112,23 @@ typedef enum cg_fourier_route {
     CG_FOURIER_TWISTED,
 } cg_fourier_route;
 
-enum { CG_FOURIER_HELD = 16 }; /* The items of a thread, on those routes. */
+enum {
+    CG_FOURIER_HELD = 16, /* The items of a thread, on those routes. */
+    CG_MOST_CHAINED = 2,  /* Transforms in one kernel. */
+};
+
+typedef struct cg_fourier_factors {
+    double sign, scale; /* The first is -1 for an inverse. */
+} cg_fourier_factors;
 
 typedef struct cg_fourier_plan {
     long long lines;
     cg_divisor length, columns;
-    long long shift;    /* A block takes 2^shift lines. */
-    long long folds;    /* For CG_FOURIER_TWISTED: the columns of the matrix. */
-    double sign, scale; /* The first is -1 for an inverse. */
-    double step;        /* A quarter turn, over the length. */
-    void *out;
+    long long shift;   /* A block takes 2^shift lines. */
+    long long folds;   /* For CG_FOURIER_TWISTED: the columns of the matrix. */
+    cg_fourier_factors factors[CG_MOST_CHAINED];
+    double step; /* A quarter turn, over the length. */
+    void *out;   /* Unless it is chainable, and so stores through ports. */
 } cg_fourier_plan;
 
 typedef struct cg_segments_plan {

@@ -36,7 +36,7 @@ typedef enum cg_action {
     CG_DO_SELECT, /* Instruction args[0] where guard `op` holds, and elsewhere args[1]. */
     CG_DO_NEAR,   /* Instruction args[0], of an earlier stage, at the shift that args[1] packs. */
     /* In the rest, `op` is the number of one of the program's reductions. */
-    CG_DO_REDUCE, /* Of args[0], over the program's reduced axes. */
+    CG_DO_REDUCE, /* Of args[0], over the program's reduced axes; or a chainable transform. */
     /* These spell out a short reduction in one thread. The first three give an accumulator. */
     CG_DO_START,
     CG_DO_ADD, /* Gives args[0] the item args[1]. args[2] is its index, and 256 times its turn. */

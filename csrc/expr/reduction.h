@@ -48,6 +48,14 @@ cg_scanned_length(const cg_reduction *scan)
                                                : scan->length;
 }
 
+/* Whether it is a transform that leaves each result in the thread that had the item of that place.
+ * Its kernel can go on computing with them. */
+static inline bool
+cg_is_chainable(const cg_reduction *scan)
+{
+    return scan->route == CG_FOURIER_ROWS || scan->route == CG_FOURIER_COLUMNS;
+}
+
 static inline bool
 cg_is_in_order(const cg_reduction *reduction)
 {

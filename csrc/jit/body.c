@@ -11,12 +11,6 @@ is_constant(const cg_instruction *instruction)
            instruction->action == CG_DO_START;
 }
 
-static bool
-has_side_effect(const cg_instruction *instruction)
-{
-    return instruction->action == CG_DO_CALL && cg_op_can_fault(instruction->op);
-}
-
 static void
 put_type(cg_writer *w, const cg_instruction *instruction)
 {
@@ -94,7 +88,10 @@ put_value(cg_writer *w, const cg_excerpt *s, int index)
         put_load(w, s, it);
         break;
     case CG_DO_GATHER:
-        PUT("*(const cg_%s *)(e->port%d + v%d)", cg_suffix(it->dtype), args[1], args[0]);
+        if (s->gathered && cg_is_early_gather(it))
+            PUT("out->gathered%d[lane]", index);
+        else
+            PUT("*(const cg_%s *)(e->port%d + v%d)", cg_suffix(it->dtype), args[1], args[0]);
         break;
     case CG_DO_SCALAR:
         if (it->dtype == CG_COMPLEX128)
@@ -112,7 +109,9 @@ put_value(cg_writer *w, const cg_excerpt *s, int index)
         cg_put_near(w, it);
         break;
     case CG_DO_REDUCE:
-        PUT("cg_r%d_result_of(e, total->r%d)", it->op, it->op);
+        PUT(cg_template_transforms(w->variant->template) ? "last"
+                                                         : "cg_r%d_result_of(e, total->r%d)",
+            it->op, it->op);
         break;
     case CG_DO_START:
         PUT("cg_r%d_acc_start(&e->reducer%d)", it->op, it->op);
@@ -243,17 +242,11 @@ put_stores(cg_writer *w, cg_port_kind kind)
             PUT("    out->port%d.lane[lane] = v%d;\n", i, w->ports[i].instruction);
 }
 
-static bool
-reduces_at(const cg_instruction *it, int level)
-{
-    return it->action == CG_DO_REDUCE && it->phase / 2 == level + 1;
-}
-
 static void
 use_items(const cg_writer *w, cg_excerpt *s, int level)
 {
     for (int i = 0; i < w->recipe->instruction_count; i++)
-        if (reduces_at(&w->instructions[i], level))
+        if (cg_reduces_at(&w->instructions[i], level))
             s->uses[w->instructions[i].args[0]] = true;
 }
 
@@ -261,7 +254,7 @@ static void
 put_items(cg_writer *w, int level)
 {
     for (int i = 0; i < w->recipe->instruction_count; i++)
-        if (reduces_at(&w->instructions[i], level))
+        if (cg_reduces_at(&w->instructions[i], level))
             PUT("    out->item%d[lane] = v%d;\n", w->instructions[i].op,
                 w->instructions[i].args[0]);
 }
@@ -274,7 +267,7 @@ cg_put_compute(cg_writer *w)
 
     s.uses[w->recipe->result] = scans || w->variant->template == CG_TEMPLATE_SCATTER;
     for (int i = 0; i < w->recipe->instruction_count; i++)
-        s.uses[i] |= has_side_effect(&w->instructions[i]) && w->instructions[i].phase < 2;
+        s.uses[i] |= cg_has_side_effect(&w->instructions[i]) && w->instructions[i].phase < 2;
     use_stores(w, &s, CG_PORT_STORE);
     use_items(w, &s, 0);
     cg_select_operands(w, &s, 0, 1);
@@ -294,7 +287,7 @@ cg_put_conclude(cg_writer *w)
     cg_excerpt s = {0};
 
     for (int i = 0; i < w->recipe->instruction_count; i++)
-        s.uses[i] = has_side_effect(&w->instructions[i]) && w->instructions[i].phase == 2;
+        s.uses[i] = cg_has_side_effect(&w->instructions[i]) && w->instructions[i].phase == 2;
     use_stores(w, &s, CG_PORT_RESULT_STORE);
     cg_select_operands(w, &s, 0, 2);
     PUT("CG_FN void\ncg_conclude(const cg_expr *e, cg_place at, const cg_p0_acc *total, "
@@ -346,7 +339,7 @@ put_phase(cg_writer *w, const bool *kept, int phase, int last)
 
     for (int i = 0; i < w->recipe->instruction_count; i++)
         s.uses[i] =
-            w->instructions[i].phase == phase && (kept[i] || has_side_effect(&w->instructions[i]));
+            w->instructions[i].phase == phase && (kept[i] || cg_has_side_effect(&w->instructions[i]));
     if (s.per_item)
         use_items(w, &s, level);
     if (phase == last)

@@ -112,14 +112,16 @@ cg_recipe_name(const cg_recipe *recipe)
     const cg_variant *variant = &recipe->variant;
     const cg_instruction *instructions = cg_recipe_instructions(recipe);
     const bool scatters = variant->template == CG_TEMPLATE_SCATTER;
-    const bool own = scatters || cg_template_scans(variant->template);
+    bool own = scatters || cg_template_scans(variant->template);
     cg_kernel_name name = {"cg"};
     bool telling[CG_MAX_INSTRUCTIONS] = {0}, loads = false;
 
     add_word(&name, template_names[variant->template]);
     mark_telling(recipe, telling);
-    for (int i = 0; i < recipe->instruction_count; i++)
+    for (int i = 0; i < recipe->instruction_count; i++) {
         loads |= instructions[i].action == CG_DO_LOAD;
+        own &= instructions[i].action != CG_DO_REDUCE;
+    }
 
     const int named = add_operations(&name, recipe, telling, false);
     if (add_operations(&name, recipe, telling, true) + named == 0 && !own)

@@ -164,6 +164,8 @@ put_extra_outputs(cg_writer *w)
         if (instruction->action == CG_DO_REDUCE)
             PUT(" cg_%s item%d[CG_LANES];", cg_suffix(w->reducers[instruction->op].item),
                 instruction->op);
+        if (w->variant->template == CG_TEMPLATE_FOURIER_LARGE && cg_is_early_gather(instruction))
+            PUT(" cg_%s gathered%d[CG_LANES];", cg_suffix(instruction->dtype), i);
     }
     PUT("\n");
 }
@@ -243,7 +245,8 @@ put_kernel(cg_writer *w)
     PUT("#include \"templates/ports.cuh\"\n");
     put_locate(w);
     for (int r = 0; r < w->recipe->reducer_count; r++)
-        cg_put_reducer(w, r);
+        if (w->reducers[r].reducer < CG_REDUCE_FOURIER)
+            cg_put_reducer(w, r);
 
     PUT("#define CG_ONE_BY_ONE %d\n", variant->own.in_order);
     if (variant->template == CG_TEMPLATE_REDUCE_RESIDENT) {
@@ -251,6 +254,8 @@ put_kernel(cg_writer *w)
         cg_put_phases(w);
     } else if (variant->template == CG_TEMPLATE_STENCIL) {
         cg_put_stages(w);
+    } else if (variant->template == CG_TEMPLATE_FOURIER_LARGE) {
+        cg_put_levels(w);
     } else {
         cg_put_compute(w);
     }
@@ -302,7 +307,7 @@ weight_of(const cg_recipe *recipe)
 
     return variant->lanes * variant->chunks * work +
            (is_map                                           ? 0
-            : variant->template == CG_TEMPLATE_FOURIER_LARGE ? 1000
+            : variant->template == CG_TEMPLATE_FOURIER_LARGE ? 1000 * (1 + (recipe->reducer_count > 1))
                                                              : 300);
 }
 

@@ -23,12 +23,25 @@ cg_suffix(int dtype)
     return cg_dtypes[dtype].suffix;
 }
 
+static inline bool
+cg_has_side_effect(const cg_instruction *instruction)
+{
+    return instruction->action == CG_DO_CALL && cg_op_can_fault(instruction->op);
+}
+
+static inline bool
+cg_reduces_at(const cg_instruction *it, int level)
+{
+    return it->action == CG_DO_REDUCE && it->phase / 2 == level + 1;
+}
+
 /* body.c: the functions that run the instructions. */
 
 /* The instructions that one function runs. Others that it uses come from `kept` or `row`. */
 typedef struct cg_excerpt {
     bool runs[CG_MAX_INSTRUCTIONS], uses[CG_MAX_INSTRUCTIONS];
     bool per_item; /* It has `in`. */
+    bool gathered; /* It finds the results of early gathers in `out`. */
 } cg_excerpt;
 
 /* Runs what is used, as far as it belongs to the phases from `first` to `last`. */
@@ -45,6 +58,21 @@ void cg_put_conclude(cg_writer *w);
 
 /* The phases of templates/reduce/reduce_resident.cu. */
 void cg_put_phases(cg_writer *w);
+
+/* levels.c: for templates/fourier/fourier_large.cu. */
+
+/* cg_gather and cg_compute_level. */
+void cg_put_levels(cg_writer *w);
+
+/* Whether cg_gather makes it, since it needs no transform. */
+static inline bool
+cg_is_early_gather(const cg_instruction *it)
+{
+    return it->action == CG_DO_GATHER && it->phase == 0;
+}
+
+/* The transforms among its instructions. */
+int cg_count_chained(const cg_writer *w);
 
 /* stages.c: for templates/map/stencil.cu. */
 

@@ -81,6 +81,14 @@ cg_fourier_folds(const cg_reduction *transform)
     return (int64_t)1 << (bits - cg_ceil_div(bits, passes));
 }
 
+static cg_fourier_factors
+factors_of(const cg_reduction *transform)
+{
+    return (cg_fourier_factors){
+        transform->reducer == CG_REDUCE_FOURIER ? 1 : -1,
+        transform->divisor / (transform->route == CG_FOURIER_FROM_REAL ? 2 : 1)};
+}
+
 /* Gives the threads of a block, and its lines in *shift. */
 static int64_t
 shape_large(const cg_program *program, const cg_reduction *transform, cg_variant *variant,
@@ -139,17 +147,21 @@ cg_prepare_fourier(cg_launch *launch, cg_program *program, const cg_reduction *t
     const int64_t threads = transform->route == CG_FOURIER_SHORT
                                 ? shape_short(launch->device, n, lines, &variant, &shift)
                                 : shape_large(program, transform, &variant, &shift);
-    const cg_fourier_plan plan = {
+    cg_fourier_plan plan = {
         .lines = lines,
         .length = cg_divisor_of(n, variant.wide),
         .columns = cg_divisor_of(transform->run, variant.wide),
         .shift = shift,
         .folds = transform->folds,
-        .sign = transform->reducer == CG_REDUCE_FOURIER ? 1 : -1,
-        .scale = transform->divisor / (transform->route == CG_FOURIER_FROM_REAL ? 2 : 1),
+        .factors = {factors_of(transform)},
         .step = M_PI / (double)(2 * whole),
     };
     const cg_grid grid = {(uint32_t)cg_ceil_div(lines, 1 << shift), (uint32_t)threads};
-    cg_point_at(launch, offsetof(cg_fourier_plan, out), out);
+
+    for (int r = 0, chained = 0; r < program->reduction_count; r++)
+        if (cg_is_chainable(program->reductions[r]))
+            plan.factors[chained++] = factors_of(program->reductions[r]);
+    if (!cg_is_chainable(transform))
+        cg_point_at(launch, offsetof(cg_fourier_plan, out), out);
     return cg_pack(launch, program, &variant, grid, &plan, sizeof plan);
 }

@@ -45,6 +45,7 @@ enum {
     /* A kernel that has this much takes no further roots. */
     CG_JOINED_WORK = 4000,
     CG_JOINED_REDUCTION_WORK = 1200,
+    CG_JOINED_CHAIN_WORK = 600,
     CG_JOINED_ROW_WORK = 12000, /* For all of a thread's items. */
     CG_JOINED_LOADS = 96,
     CG_JOINED_STORES = 64,

@@ -28,6 +28,14 @@ is_read_back(const cg_planner *p, int v)
                        cg_positions_of(p, vertex) / note->size);
 }
 
+/* Whether it is a transform whose step could take what reads it. */
+static bool
+goes_on(const cg_planner *p, int v)
+{
+    return cg_starts_chain(p, v) && p->notes[v].reader_count > 0 &&
+           p->vertices[p->notes[v].readers[0]].kind == CG_NODE_MAP;
+}
+
 /* How much longer the vertex makes its kernel. */
 static int
 weight_of(const cg_planner *p, int v)
@@ -104,7 +112,7 @@ find_crossings(const cg_planner *p)
         const int last =
             p->vertices[v].flags & CG_IS_DEMANDED || awaits ? count : cg_last_reader(note);
         /* What has a home is stored anyway, unless its readers could have shared that home. */
-        const int64_t bytes = p->vertices[v].bytes / (note->own ? 4 : 1) + VALUE_BYTES +
+        const int64_t bytes = p->vertices[v].bytes / (note->own && !goes_on(p, v) ? 4 : 1) + VALUE_BYTES +
                               (rows[v] = count_row_bytes(p, v, rows)) / 2;
 
         if (last > v && (note->depth > 0 || note->own)) {

@@ -128,9 +128,24 @@ stands_alone(cg_node_kind kind)
     return kind == CG_NODE_SCAN || kind == CG_NODE_SCATTER || cg_is_opaque(kind);
 }
 
+static bool
+chain_may_take(const cg_planner *p, const cg_draft *draft, int v)
+{
+    if (p->notes[v].size != draft->space->size || has_own_shape(p, v) || p->notes[v].peel != 0)
+        return false;
+    if (!cg_starts_chain(p, v))
+        return !stands_alone(p->vertices[v].kind);
+
+    const cg_reduction *first = reduction_of(p, draft->roots[0]), *next = reduction_of(p, v);
+    return draft->chained < CG_MOST_CHAINED && next->length == first->length &&
+           next->run == first->run && next->item == first->item && next->route == first->route;
+}
+
 bool
 cg_draft_may_take(const cg_planner *p, const cg_draft *draft, int root)
 {
+    if (draft->chained > 0)
+        return chain_may_take(p, draft, root);
     if (stands_alone(draft->kind) || stands_alone(p->vertices[root].kind))
         return false;
     return (count_of(p, root) == draft->space->size && p->notes[root].peel == 0) ||
@@ -161,7 +176,8 @@ add_store(cg_attempt *a, cg_port_kind kind, int v, int instruction, const cg_acc
     port.slot = CG_SLOT_MAPPED;
     if (a->p->vertices[v].flags & CG_IS_FETCHED && !a->p->notes[v].patch)
         cg_add_port(a, port, bytes, box);
-    a->draft->resident |= kind == CG_PORT_STORE && a->draft->traits[instruction].level > 0;
+    a->draft->resident |= kind == CG_PORT_STORE && a->draft->traits[instruction].level > 0 &&
+                          a->draft->chained == 0;
 }
 
 /* `access` gives the root's own positions. */
@@ -182,6 +198,8 @@ add_elements(cg_attempt *a, cg_port_kind kind, const cg_access *access)
     draft->program.result = p->notes[v].patch ? cg_emit_operand(a, v, CG_NEW, access, draft->whole)
                                               : cg_emit_vertex(a, v, access, draft->whole);
     add_store(a, kind, v, draft->program.result, to, draft->whole);
+    if (draft->chained > 0 && !a->refused && draft->traits[draft->program.result].level == 0)
+        cg_refuse(a, CG_NOBODY);
     if (kind == CG_PORT_RESULT_STORE && !a->refused) {
         const cg_trait *trait = &draft->traits[draft->program.result];
 
@@ -331,6 +349,29 @@ add_reduction(cg_attempt *a, const cg_access *order)
               draft->whole);
 }
 
+/* Its items must come of the results of the transform before it, if there is one. */
+static void
+add_to_chain(cg_attempt *a, const cg_access *access)
+{
+    cg_draft *draft = a->draft;
+    const int v = a->root, item = cg_emit_operand(a, v, 0, access, draft->whole);
+    cg_instance instance = {
+        .vertex = v, .dtype = a->p->vertices[v].dtype, .access = access, .box = draft->whole};
+
+    if (a->refused || draft->traits[item].level != draft->chained) {
+        cg_refuse(a, CG_NOBODY);
+        return;
+    }
+    draft->kind = CG_NODE_SCAN;
+    draft->chained++;
+
+    const uint16_t number = (uint16_t)cg_add_reduction(a, reduction_of(a->p, v), false);
+    draft->program.result = instance.instruction = cg_add_instruction(
+        a, (cg_instruction){CG_DO_REDUCE, instance.dtype, 0, 0, number, {(uint16_t)item}}, ~0u);
+    add_store(a, CG_PORT_STORE, v, cg_add_instance(a, instance), in_bytes(a, v, access),
+              draft->whole);
+}
+
 /* Their templates store by themselves. */
 static void
 add_scan_or_scatter(cg_attempt *a, const cg_access *access)
@@ -410,7 +451,7 @@ is_too_large(const cg_planner *p, const cg_draft *draft)
     if (draft->loads > CG_JOINED_LOADS || draft->stores > CG_JOINED_STORES || work > CG_JOINED_WORK)
         return true;
     if (draft->reduced == 0)
-        return false;
+        return draft->chained > 0 && work > CG_JOINED_CHAIN_WORK;
 
     const cg_reduction *leader = reduction_of(p, draft->leader);
     const int64_t results = draft->space->size / draft->length;
@@ -447,6 +488,8 @@ add(cg_planner *p, cg_draft *draft, int root)
         cg_refuse(&a, CG_NOBODY);
     else if (reduces(p, root))
         add_reduction(&a, access);
+    else if (cg_starts_chain(p, root))
+        add_to_chain(&a, access);
     else if (stands_alone(p->vertices[root].kind))
         add_scan_or_scatter(&a, access);
     else
@@ -493,10 +536,13 @@ cg_store_on_the_side(cg_planner *p, int v)
 {
     cg_note *note = &p->notes[v];
 
-    if (note->computed_in == CG_NOBODY || stands_alone(p->drafts[note->computed_in]->kind))
+    if (note->computed_in == CG_NOBODY)
         return false;
 
     cg_draft *draft = p->drafts[note->computed_in], before = *draft;
+    if (stands_alone(draft->kind) && draft->chained == 0)
+        return false;
+
     cg_attempt a = {.p = p, .draft = draft, .root = v, .largest = CG_NOBODY};
     for (int i = draft->instance_count - 1; i >= 0; i--) {
         const cg_instance *instance = &draft->instances[i];

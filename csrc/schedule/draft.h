@@ -52,6 +52,8 @@ struct cg_draft {
     uint32_t reduced;       /* A bit for each axis. */
     int64_t length;
     bool resident; /* It holds each row in registers, since results are read back along it. */
+
+    int chained; /* Its chainable transforms, of which the first is its first root. */
 };
 
 /* One attempt to add a root. */

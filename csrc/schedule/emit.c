@@ -324,13 +324,16 @@ cg_emit_vertex(cg_attempt *a, int v, const cg_access *access, cg_box *box)
 
 /* For a vertex that a second step wants. */
 static bool
-is_worth_storing(cg_planner *p, int v)
+is_worth_storing(const cg_attempt *a, int v)
 {
+    cg_planner *p = a->p;
     cg_note *note = &p->notes[v];
 
     if (note->worth == 0) {
         const cg_cone cone = cg_cone_of(p, v);
-        const bool slow = cone.work > 2 * CG_WORK_PER_BYTE * cg_itemsize(p->vertices[v].dtype);
+        /* A chain of transforms has no arithmetic to spare. */
+        const int passes = a->draft->chained > 0 || cg_starts_chain(p, a->root) ? 1 : 2;
+        const bool slow = cone.work > passes * CG_WORK_PER_BYTE * cg_itemsize(p->vertices[v].dtype);
         /* A store and a load cost two arrays. The bound lies clear of that, or a border would tip a
          * formula one way and its operands the other, and those would all be stored. */
         const bool wide = 10 * cone.input_bytes >= 24 * p->vertices[v].bytes;
@@ -372,7 +375,7 @@ emit_homeless(cg_attempt *a, int v, cg_access *access, cg_box *box)
 
     if (note->own || is_repeated_too_much(a, v, access, box))
         return cg_refuse(a, v);
-    if (again && is_worth_storing(p, v)) {
+    if (again && is_worth_storing(a, v)) {
         if (note->computed_in > a->draft->index)
             return cg_refuse(a, CG_NOBODY);
         if (cg_store_on_the_side(p, v))

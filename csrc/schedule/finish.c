@@ -30,7 +30,7 @@ mark_stored(cg_planner *p)
             continue;
         }
         note->stored |=
-            note->required || note->reachable || note->patch || vertex->kind == CG_NODE_SCAN;
+            note->required || note->reachable || note->patch || cg_stores_itself(p, v);
         note->stored &= note->absorbed_by == CG_NOBODY;
         if (note->patch)
             p->notes[cg_base_of(vertex)].stored |= p->notes[cg_base_of(vertex)].home != CG_NOBODY;
@@ -169,7 +169,7 @@ list_leftovers(cg_planner *p, cg_plan *plan)
         if (note->reachable && !note->stored && flags & ~p->vertices[v].flags)
             *CG_APPEND(&plan->memory, plan->leftovers, plan->leftover_count) =
                 (cg_leftover){v, flags};
-        if (note->stored && !note->patch && p->vertices[v].kind != CG_NODE_SCAN)
+        if (note->stored && !note->patch && !cg_stores_itself(p, v))
             plan->fetches |= (p->vertices[v].flags & CG_IS_FETCHED) != 0;
     }
 }

@@ -42,6 +42,10 @@ cg_add_instruction(cg_attempt *a, cg_instruction instruction, uint32_t varies)
     for (int k = 0; k < cg_operand_count(&instruction); k++) {
         const cg_trait *operand = &draft->traits[instruction.args[k]];
 
+        /* A transform's results take the place of its items. */
+        if (draft->chained > 0 && operand->level > 0 && trait.level > 0 &&
+            operand->level != trait.level)
+            return cg_refuse(a, CG_NOBODY);
         trait.varies |= operand->varies;
         trait.level = (uint8_t)cg_max(trait.level, operand->level);
         trait.stale |= operand->stale;

@@ -47,7 +47,7 @@ static bool
 mark_purposes(lowering *l)
 {
     const cg_program *from = l->from;
-    bool any = l->draft->kind == CG_NODE_SCAN || l->draft->kind == CG_NODE_SCATTER;
+    bool any = cg_stores_itself(l->p, l->draft->roots[0]) || l->draft->kind == CG_NODE_SCATTER;
 
     l->instructions[from->result] = any;
     for (int i = 0; i < from->port_count; i++) {
@@ -269,7 +269,7 @@ cg_prepare_step(cg_planner *p, const cg_draft *draft, cg_bump *memory, cg_step *
         return cg_prepare_scatter(launch, &program, &detail->scattering, root,
                                   vertex->edges[CG_TARGET].offset);
     if (draft->kind == CG_NODE_SCAN) {
-        step->bytes += vertex->bytes;
+        step->bytes += draft->chained == 0 ? vertex->bytes : 0;
         return cg_prepare_scan(launch, &program, &detail->reduction, root);
     }
     return cg_prepare_reduce(launch, &program, &detail->reduction,

@@ -162,6 +162,21 @@ cg_updates_a_box(const cg_planner *p, int v)
     return cg_detail_at(p->graph, vertex)->update.is_box && !(vertex->flags & CG_IS_EXPOSED);
 }
 
+/* A transform whose step may go on with its results, and with another along the same lines. */
+static inline bool
+cg_starts_chain(const cg_planner *p, int v)
+{
+    return p->vertices[v].kind == CG_NODE_SCAN &&
+           cg_is_chainable(&cg_detail_at(p->graph, &p->vertices[v])->reduction);
+}
+
+/* Any other scan is stored by its template. */
+static inline bool
+cg_stores_itself(const cg_planner *p, int v)
+{
+    return p->vertices[v].kind == CG_NODE_SCAN && !cg_starts_chain(p, v);
+}
+
 /* A transform between real numbers and half of their spectrum. */
 static inline bool
 cg_is_resizing_scan(const cg_planner *p, int v)

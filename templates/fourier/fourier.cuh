@@ -67,8 +67,8 @@ start_of_line(const cg_fourier_plan *plan, cg_index line)
 
 /* Adding zero leaves no negative one. */
 CG_FN cg_item
-scaled(const cg_fourier_plan *plan, cg_item x)
+scaled(const cg_fourier_factors *by, cg_item x)
 {
-    return pair(CG_MULTIPLY_ADD((cg_part)plan->scale, x.re, (cg_part)0),
-                CG_MULTIPLY_ADD((cg_part)(plan->sign * plan->scale), x.im, (cg_part)0));
+    return pair(CG_MULTIPLY_ADD((cg_part)by->scale, x.re, (cg_part)0),
+                CG_MULTIPLY_ADD((cg_part)(by->sign * by->scale), x.im, (cg_part)0));
 }

@@ -3,7 +3,10 @@
  * only passes them on between stages. A block takes CG_LINES lines.
  *
  * The thread at `spot` of its line has the items spot + q * TEAM, before and after each stage.
- * CG_ROUTE is a cg_fourier_route. */
+ * CG_ROUTE is a cg_fourier_route.
+ *
+ * A *chain* has CG_CHAINED transforms along the same lines. Before, between and after them comes a
+ * *level* of the expression, which is given the last one's results, and may store. */
 #include "templates/fourier/fourier.cuh"
 
 enum {
@@ -122,7 +125,7 @@ pass_on(board *shared, int line, int spot, int radix, int done, cg_item *v)
     CG_EACH(q, HELD)
         items[q].item = v[q];
     CG_EACH(w, (int)(sizeof(cg_item) / sizeof(cg_u64))) {
-        if (w > 0 || done > 1 || CG_ROUTE == CG_FOURIER_TO_REAL)
+        if (w > 0 || done > 1 || CG_ROUTE == CG_FOURIER_TO_REAL || CG_CHAINED > 1)
             cg_barrier();
         CG_EACH(q, HELD)
             words[(q / gap * pitch + q % gap * TEAM + spot) * step] = items[q].words[w];
@@ -178,43 +181,75 @@ pitch_of(const cg_params *p)
     return ACROSS ? (cg_index)p->plan.columns.length : 1;
 }
 
-CG_FN void
-load(const cg_params *p, cg_index start, int item, cg_inputs *in)
-{
-    CG_EACH(lane, CG_LANES)
-        cg_load_lane(&p->e, cg_locate(&p->e, 0, start + (item * CG_LANES + lane) * pitch_of(p)), in,
-                     lane);
-}
-
-CG_FN cg_item
-compute(const cg_params *p, const cg_inputs *in)
-{
+/* An item of the expression, as far as it is computed. */
+typedef struct piece {
+    cg_inputs in;
     cg_outputs out;
+} piece;
 
+CG_FN void
+load(const cg_params *p, cg_index start, int item, piece *it)
+{
     CG_EACH(lane, CG_LANES)
-        cg_compute(&p->e, in, &out, lane);
-    return pair(out.result[0].re, CG_LANES > 1 ? out.result[CG_LANES - 1].re
-                                               : (cg_part)p->plan.sign * out.result[0].im);
+        cg_load_lane(&p->e, cg_locate(&p->e, 0, start + (item * CG_LANES + lane) * pitch_of(p)),
+                     &it->in, lane);
 }
 
-/* Of half a spectrum, the upper items of `v` get the images of the lower. */
+/* Few threads run at a time, so each must have several gathers under way before any arithmetic. */
 CG_FN void
-take_items(const cg_params *p, cg_index start, int spot, cg_item *v)
+gather(const cg_params *p, piece *it)
 {
-    CG_EACH(q, HELD)
-        v[q] = pair(0, 0);
+    CG_EACH(lane, CG_LANES)
+        cg_gather(&p->e, &it->in, &it->out, lane);
+}
+
+/* Gives the item for the next transform. */
+CG_FN cg_item
+compute(const cg_params *p, int level, piece *it, cg_item last)
+{
+    const cg_expr *e = &p->e;
+    const cg_fourier_factors *next = &p->plan.factors[level % CG_MOST_CHAINED];
+    const cg_inputs *in = &it->in;
+    cg_outputs *out = &it->out;
+
+    CG_EACH(lane, CG_LANES) {
+        const cg_place at = in->at[lane];
+
+        cg_compute_level(level, e, in, level > 0 ? scaled(&p->plan.factors[level - 1], last) : last,
+                         out, lane);
+#define STORE_FOR_LEVEL(n, type, how, guard, own) \
+    if (level == own)                             \
+    CG_STORE_AT(at, 0, n, type, how, guard)
+        CG_STORES(STORE_FOR_LEVEL)
+    }
+    if (level > 0 && level == CG_CHAINED)
+        return last;
+    return pair(out->result[0].re, CG_LANES > 1 ? out->result[CG_LANES - 1].re
+                                                : (cg_part)next->sign * out->result[0].im);
+}
+
+/* Of half a spectrum, the upper items of `v` get the images of the lower. What only other levels
+ * need is loaded for nothing, so the compiler leaves it out. */
+CG_FN void
+take_items(const cg_params *p, int level, cg_index start, int spot, cg_item *v)
+{
     CG_NO_UNROLL
     for (int first = 0; first < HELD; first += CG_CHUNKS) {
-        cg_inputs in[CG_CHUNKS];
+        piece pieces[CG_CHUNKS];
+        cg_item taken[CG_CHUNKS];
 
         CG_EACH(chunk, CG_CHUNKS) {
             const int item = spot + (first + chunk) * TEAM;
             const bool is_image = CG_ROUTE == CG_FOURIER_TO_REAL && first + chunk >= HELD / 2;
 
-            load(p, start, is_image ? CG_POINTS / 2 * 3 - item : item, &in[chunk]);
+            load(p, start, is_image ? CG_POINTS / 2 * 3 - item : item, &pieces[chunk]);
         }
+        CG_EACH(chunk, CG_CHUNKS)
+            gather(p, &pieces[chunk]);
+        CG_EACH(chunk, CG_CHUNKS)
+            taken[chunk] = compute(p, level, &pieces[chunk], v[chunk]);
         CG_EACH(q, HELD)
-            v[q] = q < HELD - CG_CHUNKS ? v[q + CG_CHUNKS] : compute(p, &in[q - HELD + CG_CHUNKS]);
+            v[q] = q < HELD - CG_CHUNKS ? v[q + CG_CHUNKS] : taken[q - HELD + CG_CHUNKS];
     }
 }
 
@@ -222,12 +257,13 @@ CG_FN void
 take_half_spectrum(const cg_params *p, cg_index start, int spot, cg_item *images, cg_item *v)
 {
     const cg_item root = ROOT(spot, 2 * CG_POINTS);
-    cg_inputs in;
+    piece extra;
 
-    load(p, start, CG_POINTS / 2, &in);
-    take_items(p, start, spot, v);
+    load(p, start, CG_POINTS / 2, &extra);
+    take_items(p, 0, start, spot, v);
+    gather(p, &extra);
 
-    const cg_item middle = compute(p, &in);
+    const cg_item middle = compute(p, 0, &extra, pair(0, 0));
     if (spot == 0)
         v[0].im = v[HELD / 2].im = 0;
     CG_EACH(q, HELD / 2) {
@@ -240,7 +276,7 @@ take_half_spectrum(const cg_params *p, cg_index start, int spot, cg_item *images
         v[HELD / 2 + q] = images[image_of(spot, HELD / 2 + q)];
 }
 
-/* plan->scale has the half that undoes the doubling. */
+/* The scale has the half that undoes the doubling. */
 CG_FN void
 give_half_spectrum(const cg_fourier_plan *plan, int spot, const cg_item *images, cg_item *v,
                    cg_item *out)
@@ -254,12 +290,12 @@ give_half_spectrum(const cg_fourier_plan *plan, int spot, const cg_item *images,
         if (k == 0) {
             image = pair(2 * (v[0].re - v[0].im), 0);
             v[0] = pair(2 * (v[0].re + v[0].im), 0);
-            out[CG_POINTS / 2] = scaled(plan, pair(2 * middle.re, -2 * middle.im));
+            out[CG_POINTS / 2] = scaled(plan->factors, pair(2 * middle.re, -2 * middle.im));
         } else {
             untangle(&v[q], &image, turned(root, q));
         }
-        out[k] = scaled(plan, v[q]);
-        out[CG_POINTS - k] = scaled(plan, image);
+        out[k] = scaled(plan->factors, v[q]);
+        out[CG_POINTS - k] = scaled(plan->factors, image);
     }
 }
 
@@ -289,13 +325,17 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
         ACROSS ? start_of_line(plan, line) : line * (cg_index)plan->length.length;
     cg_item *const images = shared.images + (ACROSS ? 0 : own * (CG_POINTS / 2));
     cg_item *const out = (cg_item *)plan->out;
-    cg_item v[HELD];
+    cg_item v[HELD] = {{0}};
 
     if (CG_ROUTE == CG_FOURIER_TO_REAL)
         take_half_spectrum(p, start, spot, images, v);
     else
-        take_items(p, start, spot, v);
+        take_items(p, 0, start, spot, v);
     transform(&shared, own, spot, v);
+#if CG_CHAINED > 1
+    take_items(p, 1, start, spot, v);
+    transform(&shared, own, spot, v);
+#endif
     if (CG_ROUTE == CG_FOURIER_TWISTED)
         twist(plan, line, spot, v);
     if (CG_ROUTE == CG_FOURIER_FROM_REAL) {
@@ -306,12 +346,12 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
     }
     if (wanted != line)
         return;
-    if (CG_ROUTE == CG_FOURIER_FROM_REAL)
+    if (CG_CHAINED > 0)
+        take_items(p, CG_CHAINED, start, spot, v);
+    else if (CG_ROUTE == CG_FOURIER_FROM_REAL)
         give_half_spectrum(plan, spot, images, v, out + line * (CG_POINTS + 1));
-    else if (ACROSS)
-        CG_EACH(q, HELD)
-            out[start + (spot + q * TEAM) * pitch_of(p)] = scaled(plan, v[q]);
     else
         CG_EACH(q, HELD)
-            (out + line * CG_POINTS + spot)[q * TEAM] = scaled(plan, v[q]);
+            out[(ACROSS ? start : line * CG_POINTS) + (spot + q * TEAM) * pitch_of(p)] =
+                scaled(plan->factors, v[q]);
 }

@@ -115,7 +115,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
     const cg_expr *e = &p->e;
     const int n = (int)p->plan.length.length, shift = (int)p->plan.shift;
     const int thread = (int)cg_thread(), threads = (int)cg_threads();
-    const cg_part sign = (cg_part)p->plan.sign;
+    const cg_part sign = (cg_part)p->plan.factors->sign;
     int side = 0;
 
     CG_NO_UNROLL
@@ -167,6 +167,6 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
         const cg_item x = buffers[side][(it.item << shift) + it.line];
 
         if (it.at >= 0)
-            ((cg_result *)p->plan.out)[it.at] = cg_finish(scaled(&p->plan, x));
+            ((cg_result *)p->plan.out)[it.at] = cg_finish(scaled(p->plan.factors, x));
     }
 }

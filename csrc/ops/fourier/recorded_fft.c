@@ -26,19 +26,20 @@ typedef struct itinerary {
     cg_reduction passes[CG_FFT_MAX_RANK];
 } itinerary;
 
+/* An inverse begins with the axis at which a transform ends, so those two can share a kernel. */
 static void
 list_passes(const cg_layout *x, const cg_fft_options *options, itinerary *trip)
 {
     const bool to_real = options->kind == CG_FFT_TO_REAL;
+    const bool inverse = to_real || options->kind == CG_FFT_INVERSE;
     const cg_dtype complex = options->single ? CG_COMPLEX64 : CG_COMPLEX128;
     const int rank = trip->count = options->rank;
 
     cg_order_axes(x->ndim, x->shape, (const int64_t *[]){x->strides}, 1, trip->order);
     for (int k = 0; k < rank; k++) {
-        trip->axes[k] = options->axes[to_real ? k : rank - 1 - k];
+        trip->axes[k] = options->axes[inverse ? k : rank - 1 - k];
         trip->passes[k] = (cg_reduction){
-            .reducer = to_real || options->kind == CG_FFT_INVERSE ? CG_REDUCE_INVERSE_FOURIER
-                                                                  : CG_REDUCE_FOURIER,
+            .reducer = inverse ? CG_REDUCE_INVERSE_FOURIER : CG_REDUCE_FOURIER,
             .op = CG_OP_ADD,
             .item = complex,
             .result = to_real && k == rank - 1 ? cg_real_dtype(complex) : complex,

@@ -37,7 +37,9 @@ CG_BINARY(divide)
     if (large == 0 && small == 0)
         return CG_OWN(make)(x.re * CG_INFINITY, x.im * CG_INFINITY);
 
-    const CG_REAL ratio = small / large, scale = 1 / (large + small * ratio);
+    /* Most divisors are real, and a GPU divides zero the long way. */
+    const CG_REAL ratio = small == 0 ? small * CG_COPYSIGN(1, large) : small / large;
+    const CG_REAL scale = 1 / (large + small * ratio);
     return CG_OWN(make)((flat ? x.re + x.im * ratio : x.re * ratio + x.im) * scale,
                         (flat ? x.im - x.re * ratio : x.im * ratio - x.re) * scale);
 }

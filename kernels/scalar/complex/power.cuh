@@ -15,17 +15,33 @@ CG_OWN(grow)(CG_NUM x, CG_REAL power, CG_REAL weight)
 CG_COLD_FN CG_NUM
 CG_OWN(cis)(CG_REAL angle)
 {
+#ifdef __CUDACC__
+    CG_NUM turn;
+
+    CG_LIBM(sincos)(angle, &turn.im, &turn.re);
+    return turn;
+#else
     return CG_OWN(make)(CG_LIBM(cos)(angle), CG_LIBM(sin)(angle));
+#endif
 }
 
+/* exp(x), given cis(x.im). */
 CG_COLD_FN CG_NUM
-CG_OWN(exp)(CG_NUM x)
+CG_OWN(spiral)(CG_NUM x, CG_NUM turn)
 {
     if (CG_IS_INFINITE(x.re) && !CG_IS_FINITE(x.im))
         return x.re < 0 ? CG_OWN(make)(0, CG_COPYSIGN(0, x.im)) : CG_OWN(make)(x.re, CG_NAN);
 
-    const CG_NUM result = CG_OWN(grow)(CG_OWN(cis)(x.im), x.re, 1);
+    const CG_NUM result = CG_OWN(grow)(turn, x.re, 1);
     return CG_OWN(make)(result.re, x.im == 0 ? x.im : result.im);
+}
+
+/* Most are phases. */
+CG_UNARY(exp)
+{
+    const CG_NUM turn = CG_OWN(cis)(x.im);
+
+    return x.re == 0 ? turn : CG_OWN(spiral)(x, turn);
 }
 
 CG_FN CG_NUM
