@@ -124,8 +124,8 @@ typedef struct cg_fourier_factors {
 typedef struct cg_fourier_plan {
     long long lines;
     cg_divisor length, columns;
-    long long shift;   /* A block takes 2^shift lines. */
-    long long folds;   /* For CG_FOURIER_TWISTED: the columns of the matrix. */
+    long long shift; /* A block takes 2^shift lines. */
+    long long folds; /* For CG_FOURIER_TWISTED: the columns of the matrix. */
     cg_fourier_factors factors[CG_MOST_CHAINED];
     double step; /* A quarter turn, over the length. */
     void *out;   /* Unless it is chainable, and so stores through ports. */

@@ -338,8 +338,8 @@ put_phase(cg_writer *w, const bool *kept, int phase, int last)
     cg_excerpt s = {.per_item = phase % 2};
 
     for (int i = 0; i < w->recipe->instruction_count; i++)
-        s.uses[i] =
-            w->instructions[i].phase == phase && (kept[i] || cg_has_side_effect(&w->instructions[i]));
+        s.uses[i] = w->instructions[i].phase == phase &&
+                    (kept[i] || cg_has_side_effect(&w->instructions[i]));
     if (s.per_item)
         use_items(w, &s, level);
     if (phase == last)

@@ -1,4 +1,5 @@
-/* Writes the work before, between and after the transforms of templates/fourier/fourier_large.cu. */
+/* Writes the work before, between and after the transforms of templates/fourier/fourier_large.cu.
+ */
 #include "jit/writer.h"
 
 int
@@ -19,7 +20,8 @@ put_level(cg_writer *w, int level, bool is_chain)
     cg_excerpt s = {.per_item = true, .gathered = true};
 
     for (int i = 0; i < w->recipe->instruction_count; i++) {
-        s.uses[i] = cg_has_side_effect(&w->instructions[i]) && w->instructions[i].phase == 2 * level;
+        s.uses[i] =
+            cg_has_side_effect(&w->instructions[i]) && w->instructions[i].phase == 2 * level;
         item = cg_reduces_at(&w->instructions[i], level) ? w->instructions[i].args[0] : item;
     }
     for (const cg_port_recipe *port = w->ports; port < w->ports + w->recipe->port_count; port++)
@@ -46,7 +48,8 @@ put_early_gathers(cg_writer *w)
     for (int i = 0; i < w->recipe->instruction_count; i++)
         s.uses[i] = cg_is_early_gather(&w->instructions[i]);
     cg_select_operands(w, &s, 0, 0);
-    PUT("CG_FN void\ncg_gather(const cg_expr *e, const cg_inputs *in, cg_outputs *out, int lane)\n");
+    PUT("CG_FN void\ncg_gather(const cg_expr *e, const cg_inputs *in, cg_outputs *out, int "
+        "lane)\n");
     cg_put_body(w, &s);
     for (int i = 0; i < w->recipe->instruction_count; i++)
         if (cg_is_early_gather(&w->instructions[i]))
@@ -60,7 +63,8 @@ cg_put_levels(cg_writer *w)
     const int chained = cg_count_chained(w);
 
     put_early_gathers(w);
-    PUT("CG_FN void\ncg_compute_level(int level, const cg_expr *e, const cg_inputs *in, cg_%s last, "
+    PUT("CG_FN void\ncg_compute_level(int level, const cg_expr *e, const cg_inputs *in, cg_%s "
+        "last, "
         "cg_outputs *out, int lane)\n{\n",
         cg_suffix(w->variant->own.item));
     for (int level = 0; level <= chained; level++)

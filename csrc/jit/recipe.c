@@ -306,9 +306,10 @@ weight_of(const cg_recipe *recipe)
         work_of(recipe) + recipe->port_count * (2 + variant->ndim) + 20 * recipe->reducer_count;
 
     return variant->lanes * variant->chunks * work +
-           (is_map                                           ? 0
-            : variant->template == CG_TEMPLATE_FOURIER_LARGE ? 1000 * (1 + (recipe->reducer_count > 1))
-                                                             : 300);
+           (is_map ? 0
+            : variant->template == CG_TEMPLATE_FOURIER_LARGE
+                ? 1000 * (1 + (recipe->reducer_count > 1))
+                : 300);
 }
 
 cg_status

@@ -84,9 +84,9 @@ cg_fourier_folds(const cg_reduction *transform)
 static cg_fourier_factors
 factors_of(const cg_reduction *transform)
 {
-    return (cg_fourier_factors){
-        transform->reducer == CG_REDUCE_FOURIER ? 1 : -1,
-        transform->divisor / (transform->route == CG_FOURIER_FROM_REAL ? 2 : 1)};
+    return (cg_fourier_factors){transform->reducer == CG_REDUCE_FOURIER ? 1 : -1,
+                                transform->divisor /
+                                    (transform->route == CG_FOURIER_FROM_REAL ? 2 : 1)};
 }
 
 /* Gives the threads of a block, and its lines in *shift. */

@@ -112,8 +112,8 @@ find_crossings(const cg_planner *p)
         const int last =
             p->vertices[v].flags & CG_IS_DEMANDED || awaits ? count : cg_last_reader(note);
         /* What has a home is stored anyway, unless its readers could have shared that home. */
-        const int64_t bytes = p->vertices[v].bytes / (note->own && !goes_on(p, v) ? 4 : 1) + VALUE_BYTES +
-                              (rows[v] = count_row_bytes(p, v, rows)) / 2;
+        const int64_t bytes = p->vertices[v].bytes / (note->own && !goes_on(p, v) ? 4 : 1) +
+                              VALUE_BYTES + (rows[v] = count_row_bytes(p, v, rows)) / 2;
 
         if (last > v && (note->depth > 0 || note->own)) {
             crossing[v + 1] += (double)bytes;

@@ -176,8 +176,8 @@ add_store(cg_attempt *a, cg_port_kind kind, int v, int instruction, const cg_acc
     port.slot = CG_SLOT_MAPPED;
     if (a->p->vertices[v].flags & CG_IS_FETCHED && !a->p->notes[v].patch)
         cg_add_port(a, port, bytes, box);
-    a->draft->resident |= kind == CG_PORT_STORE && a->draft->traits[instruction].level > 0 &&
-                          a->draft->chained == 0;
+    a->draft->resident |=
+        kind == CG_PORT_STORE && a->draft->traits[instruction].level > 0 && a->draft->chained == 0;
 }
 
 /* `access` gives the root's own positions. */

@@ -29,8 +29,7 @@ mark_stored(cg_planner *p)
             p->notes[u].reachable |= note->reachable;
             continue;
         }
-        note->stored |=
-            note->required || note->reachable || note->patch || cg_stores_itself(p, v);
+        note->stored |= note->required || note->reachable || note->patch || cg_stores_itself(p, v);
         note->stored &= note->absorbed_by == CG_NOBODY;
         if (note->patch)
             p->notes[cg_base_of(vertex)].stored |= p->notes[cg_base_of(vertex)].home != CG_NOBODY;

@@ -33,9 +33,9 @@ def test_layouts(dtype):
 
 
 def test_more_shapes_and_strides_than_are_remembered():
-    host = np.arange(6000.0)
+    host = np.arange(10_000.0)
     x = cg.asarray(host)
-    keys = [slice(n) for n in range(2, 1500)] + [slice(0, 2 * n, n) for n in range(1, 1500)]
+    keys = [slice(n) for n in range(2, 2500)] + [slice(0, 2 * n, n) for n in range(1, 2500)]
     for key in keys:
         assert np.array_equal((x[key] + 1.0).get(), host[key] + 1.0)
 

@@ -165,3 +165,71 @@ def test_a_bad_index_in_its_input():
     x, index = cg.asarray(sample(400, "complex128")), cg.arange(257).cumsum()
     with pytest.raises(IndexError):
         cg.fft.irfft(x[index]).get()
+
+
+def split_step(xp, psi, potential, kinetic):
+    for _ in range(4):
+        psi = psi * xp.exp(-0.1j * (potential + abs(psi) ** 2))
+        psi = xp.fft.ifftn(kinetic * xp.fft.fftn(psi))
+    return psi
+
+
+def convolved(xp, psi, potential, kinetic):
+    return xp.fft.irfft2(xp.fft.rfft2(potential) * kinetic[:, :65])
+
+
+def with_its_spectrum(xp, psi, potential, kinetic):
+    spectrum = xp.fft.fft(psi, axis=0)
+    return spectrum, abs(spectrum), abs(xp.fft.ifft(spectrum * kinetic, axis=0)) + potential
+
+
+def with_an_old_spectrum(xp, psi, potential, kinetic):
+    spectrum = xp.fft.fft(psi, axis=0)
+    return xp.fft.ifft(spectrum * kinetic, axis=0) + spectrum
+
+
+def with_a_shifted_spectrum(xp, psi, potential, kinetic):
+    return xp.fft.ifft(xp.fft.fft(psi, axis=0)[::-1] * kinetic, axis=0)
+
+
+def side_by_side(xp, psi, potential, kinetic):
+    return xp.fft.fft(psi, axis=0), xp.fft.ifft(psi * kinetic, axis=0)
+
+
+def along_another_axis(xp, psi, potential, kinetic):
+    cube = psi.reshape(64, 128, 1) * xp.ones(16)
+    return xp.fft.fft(xp.fft.fft(cube.reshape(64, -1), axis=0).reshape(-1, 64, 16), axis=1)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+@pytest.mark.parametrize(
+    ("program", "launches"),
+    [
+        (split_step, 9),
+        (convolved, 3),
+        (with_its_spectrum, 1),
+        (with_an_old_spectrum, 2),
+        (with_a_shifted_spectrum, 2),
+        (side_by_side, 2),
+        (along_another_axis, 2),
+    ],
+)
+def test_transforms_along_the_same_lines_share_a_kernel(program, launches, dtype):
+    psi = sample((64, 128), dtype) / 8
+    host = psi, psi.real[::-1].copy(), np.exp(1j * psi.imag)
+    inputs = [cg.asarray(x) for x in host]
+    with cg.fusion(True), counting() as moved:
+        fused = program(cg, *inputs)
+        cg.synchronize()
+    assert moved["launches"] == launches
+    assert_same(fused, program(np, *host), atol=3000 * np.finfo(dtype).eps)
+    with cg.fusion(False):
+        alone = program(cg, *inputs)
+    for got, want in zip(fused, alone, strict=True):
+        assert np.array_equal(got.get(), want.get())
+
+
+def test_a_bad_index_between_two_transforms():
+    x, index = cg.asarray(sample(400, "complex128")), cg.arange(256).cumsum()
+    with pytest.raises(IndexError):
+        cg.fft.ifft(cg.fft.fft(x[:256]) * x[index]).get()

@@ -219,6 +219,14 @@ RULES = [
          ") continue; const bool once = true;"),
         ("running-fold-is-stored-last", "passes",
          "last->axes[axis].low = turns - 1;", "last->axes[axis].high = 1;"),
+        ("chain-keeps-to-its-lines", DIRECT, "next->run == first->run &&", ""),
+        ("chain-goes-on-from-its-last-results", DIRECT,
+         "|| draft->traits[item].level != draft->chained", ""),
+    ),
+    *_rules(
+        "schedule/instructions.c",
+        ("chain-has-only-its-last-results", "spectra",
+         "if (draft->chained > 0 && operand->level > 0", "if (false && operand->level > 0"),
     ),
     *_rules(
         "schedule/emit.c",

@@ -374,6 +374,41 @@ def indexed(s):
     return [s.pick(forms)]
 
 
+def _between_transforms(s):
+    """Spell work on the spectrum `p`, which may also read an earlier one, `q`."""
+    a, axis = s.field(), s.axis()
+    forms = [
+        f"p = p * xp.exp(1j * {a})",
+        f"p = p / (2 + abs({s.at(a, {axis: ':1'})})) + k",
+        f"p *= {s.formula()} * 0.125",
+        "p = 0.5 * (p + q)",
+        "p = p / (1 + abs(q))",
+        "q = p.conj() * 0.5",
+        f"p = 0.5 * (p + xp.roll(p, 1, {axis}))",
+        f"p = p - {s.at('p', {axis: 'i:i + 1'})}",
+        "p = p / (1 + abs(p).max())",
+        f"p = p + {a}[xp.arange(len({a})) // 2]",
+        f"{s.at('p', {axis: s.pick(['0', '5:', '::2'])})} = k",
+        f"kept[-2:] = [{s.pick(['p', 'p.imag', 'abs(p)', 'p + q', f'{a} * 2'])}, q]",
+        s.give(a, s.mix(a, "xp.tanh(p.imag)")),
+    ]
+    return s.random.choices(forms, k=s.pick([0, 1, 1, 2, 3]))
+
+
+def spectra(s):
+    """Transform there and back, mostly along the same axes, with work in between."""
+    a, b = s.two()
+    s.exact = False
+    axes = s.pick([(-2, -1), (-2, -1), (-1,), (-2,)])
+    lines = [f"q = p = {s.pick([a, f'{a} + 1j * {b}', f'{a} + 1j * {b}'])} + {s.pick(['0j', 0])}"]
+    for turn in range(s.pick([1, 2, 2, 3, 4])):
+        name = "ifftn" if turn % 2 != s.chance(0.15) else "fftn"
+        along = axes if s.chance(0.85) else (s.axis(),)
+        lines.append(f"p = xp.fft.{name}(p, axes={along}, norm='ortho')")
+        lines += [*["q = p"] * s.chance(0.3), *_between_transforms(s)]
+    return [*lines, s.give(a, f"xp.tanh({s.pick(['p.real', 'abs(p)', 'p.real + q.imag'])})")]
+
+
 PRODUCTS = (product_and_transpose, product_into_a_field)
 STENCILS = (
     *(stencil, stencil, stencil, stencil, rolled_stencil, rolled_stencil),

@@ -96,7 +96,7 @@ class Host:
     def trim(self):
         """Give back the cached memory, so that what is freed next is reused next."""
 
-    def tune(self, small_bytes=None, wide=False):
+    def tune(self, small_bytes=None, wide=False, transforms=False):
         """Make small arrays meet the rules for large ones, or the kernels for huge ones."""
 
     def ordered(self):
@@ -161,12 +161,15 @@ class Device(Host):
     def trim(self):
         cg.get_default_memory_pool().free_all_blocks()
 
-    def tune(self, small_bytes=None, wide=False):
+    def tune(self, small_bytes=None, wide=False, transforms=False):
         core = cg._core
         if small_bytes is not None:
             self._undo.callback(core._set_small_bytes, core._set_small_bytes(small_bytes))
         if wide:
             self._undo.callback(core._set_wide_threshold, core._set_wide_threshold(0))
+        if transforms:
+            self._undo.callback(core._set_large_transforms, core._set_large_transforms(2))
+            self._undo.callback(core._set_most_recorded_points, core._set_most_recorded_points(0))
 
     def ordered(self):
         return cg.deterministic()

@@ -177,6 +177,7 @@ FAMILIES = {
     "vectors": Family(("int32",), _weights(7), length=24, flat=True, **PLAIN),
     "boxes": Family(("int32", "int32", "float64"), _weights(8), length=12, tuned=1, **PLAIN),
     "passes": Family(**LOOP, opening=steady.few_turns, length=9, small_bytes=(0, 0, 64, 1024)),
+    "spectra": Family(**LOOP, opening=steady.transforms, length=0, small_bytes=(0, 1024, 4096)),
     "steady": Family(**LOOP, opening=steady.many_turns, length=0, small_bytes=(0, 4096, 65536)),
     "stencils": Family(
         **LOOP, opening=steady.time_steps, length=0, tuned=1, small_bytes=(0, 0, 64, 256, 2048)

@@ -131,6 +131,14 @@ def few_turns(b):
     return _loop(b, _shape(b), passes.ALL, b.pick([1, 2, 2, 3]), b.pick([1, 1, 2, 3]))
 
 
+def transforms(b):
+    """Floats, of lengths that the kernel for large transforms takes."""
+    b.add("tune(transforms=True)")
+    b.dtypes[0] = b.pick(["float32", "float64"])
+    shape = b.pick([(64, 64), (64, 64), (64, 128), (64, 19), (9, 256), (6, 64, 64)])
+    _loop(b, shape, (passes.spectra,) * 40 + passes.ALL, b.pick([1, 1, 2]), b.pick([1, 2, 3, 30]))
+
+
 def many_turns(b):
     _loop(b, _shape(b), passes.ALL, b.pick([1, 2, 3, 4]), b.pick([12, 12, 40, 130, 400, 700]))
 
