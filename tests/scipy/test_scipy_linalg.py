@@ -70,6 +70,12 @@ def test_lu(shape):
         check("lu", a, **options)
 
 
+@pytest.mark.parametrize("shape", [(3, 0), (0, 3), (2, 3, 0), (0, 3, 2)], ids=str)
+@pytest.mark.parametrize("options", [{}, {"permute_l": True}, {"p_indices": True}], ids=str)
+def test_lu_of_nothing(shape, options):
+    check("lu", np.ones(shape), **options)
+
+
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
 def test_solving_with_factors(dtype):
     a, b = regular((7, 7), dtype)[::-1], sample((7, 4), dtype)

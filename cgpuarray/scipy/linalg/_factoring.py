@@ -105,9 +105,11 @@ def lu(
     upper, rows = row_major(triu(factors[..., :k, :])), permutation(pivots, m, False)
     if permute_l:
         return take_along_axis(lower, rows[..., None], -2), upper
+    if a.size == 0:  # SciPy's P is then empty too, though it does not fit L.
+        rows = rows[..., :0]
     if p_indices:
         return rows.astype("int32"), lower, upper
-    return (rows[..., None] == arange(m)).astype(real_dtype(dtype)), lower, upper
+    return (rows[..., None] == arange(rows.shape[-1])).astype(real_dtype(dtype)), lower, upper
 
 
 def cholesky(
