@@ -6,6 +6,10 @@
  * tiles, each thread has its next lines brought into the cache. */
 #include "kernels/linalg/small.cuh"
 
+#define CG_SUMMAND CG_NUM
+#define CG_PLUS ADD
+#include "kernels/portable/warp_sum.cuh"
+
 enum { CG_TURNS_AHEAD = 3, CG_SECTOR = 32 };
 
 CG_FN void
@@ -14,23 +18,6 @@ cg_prefetch_line(cg_matrix line, int length)
     CG_EACH(i, length)
         if (i * sizeof(CG_STORED) % CG_SECTOR == 0 || line.column != 1)
             cg_prefetch(line.data + i * line.column);
-}
-
-/* For the first thread of the warp. */
-CG_FN CG_NUM
-cg_warp_sum(CG_NUM x)
-{
-    CG_EACH(step, 5) {
-        union {
-            CG_NUM number;
-            cg_u32 words[sizeof(CG_NUM) / 4];
-        } other = {x};
-
-        CG_EACH(word, (int)sizeof(CG_NUM) / 4)
-            other.words[word] = cg_shuffle_down(other.words[word], 1 << step);
-        x = ADD(x, other.number);
-    }
-    return x;
 }
 
 CG_KERNEL(cg_small_outer_sum, cg_small_plan, CG_THREADS)

@@ -9,6 +9,10 @@
 #include "kernels/scalar/approximation.cuh"
 #include "kernels/scalar/common.cuh"
 
+#define CG_SUMMAND cg_f64
+#define CG_PLUS(a, b) ((a) + (b))
+#include "kernels/portable/warp_sum.cuh"
+
 typedef struct cg_params {
     const cg_f64 *a, *b;
     cg_f64 *triangles; /* In C order. */
@@ -22,20 +26,6 @@ typedef union cg_double_words {
 } cg_double_words;
 
 enum { CG_BIAS = 1023, CG_EXPONENT_AT = 20 };
-
-/* Every thread of the warp gets the same bits. */
-CG_FN cg_f64
-cg_warp_total(cg_f64 value)
-{
-    CG_EACH(step, 5) {
-        cg_double_words other = {value};
-
-        CG_EACH(word, 2)
-            other.words[word] = cg_shuffle(other.words[word], cg_thread() % CG_WARP ^ 1 << step);
-        value += other.real;
-    }
-    return value;
-}
 
 /* That of the warp's largest element, within a range in which 2^e and 2^-e are both normal. */
 CG_FN int
@@ -98,7 +88,7 @@ CG_KERNEL(cg_tall_triangles, cg_params, CG_WARP)
 
                 CG_EACH(i, CG_ROWS)
                     product = cg_multiply_add_f64(x[j][i], x[k][i], product);
-                product = cg_warp_total(product);
+                product = cg_warp_sum(product);
                 own = lane == k ? product : own;
                 /* A remainder whose square could underflow is below rounding, and is dropped. */
                 if (k == j)
