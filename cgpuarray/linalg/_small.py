@@ -10,12 +10,10 @@ from .._core import ndarray
 from ._precision import factoring_dtype
 from ._stacks import raise_if_any
 
-MOST_ROWS = 8  # The core's CG_SMALL_ROWS.
-
 
 def is_small(a: ndarray) -> bool:
     """Whether the kernel takes these square matrices."""
-    return a.shape[-1] <= MOST_ROWS and a.size > 0
+    return a.shape[-1] <= _core._SMALL_ROWS and a.size > 0
 
 
 def factor_small(routine: str, dtype: np.dtype[Any], *stacks: ndarray) -> tuple[ndarray, ndarray]:

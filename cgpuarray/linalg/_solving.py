@@ -15,7 +15,7 @@ from .._routines.creation.ranges import arange
 from .._routines.manipulation.shapes import moveaxis
 from .._routines.math import ufuncs as uf
 from ._precision import factoring_dtype
-from ._small import MOST_ROWS, factor_small, is_small
+from ._small import factor_small, is_small
 from ._stacks import (
     Parts,
     blank,
@@ -74,7 +74,7 @@ def _solve(a: ndarray, b: ndarray, dtype: np.dtype[Any]) -> ndarray:
         a = _core.broadcast_to(a, (*stack, n, n))
     if a.size == 0 or k == 0:
         return blank(a, dtype, n, k)
-    if is_small(a) and (k <= MOST_ROWS or not stack):
+    if is_small(a) and (k <= _core._SMALL_ROWS or not stack):
         return factor_small("solve", dtype, a, b)[0]
     parts = eliminate(factoring_dtype(dtype), a, b)
     return checked(parts.b, parts.info, a, "Singular matrix")

@@ -242,5 +242,7 @@ cg_py_init_numerics(PyObject *module)
 {
     cg_hooks.host_factor = host_factor;
     cg_hooks.host_fft = host_fft;
+    if (PyModule_AddIntConstant(module, "_SMALL_ROWS", CG_SMALL_ROWS) < 0)
+        return -1;
     return PyModule_AddFunctions(module, functions);
 }
