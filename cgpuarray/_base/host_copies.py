@@ -4,9 +4,8 @@ A write to one could never reach the device, so it is read-only.
 """
 
 import sys
-import weakref
 from types import FrameType
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -35,9 +34,14 @@ def _is_owner(caller: FrameType | None) -> bool:
     return caller is not None and name.startswith(_OWNERS)
 
 
-def stand_in(host: HostArray, x: ndarray) -> HostArray | None:
-    """What NumPy, SciPy or pandas gets for `host`, a new copy of `x`. None is the usual thing."""
+def stand_in(host: HostArray, x: ndarray) -> HostArray | Literal[False] | None:
+    """What NumPy, SciPy or pandas gets for `host`, a new copy of `x`.
+
+    None is the usual thing, and False says that the calling module never gets another.
+    """
     caller = sys._getframe(1)
+    if not caller.f_globals["__name__"].startswith(("numpy.", "scipy._", *_OWNERS)):
+        return False
     if _is_owner(caller):
         return host
     if caller.f_code is not as_strided.__code__ or not x.size:
@@ -48,18 +52,6 @@ def stand_in(host: HostArray, x: ndarray) -> HostArray | None:
     host = _core._bytes_from(whole).get()
     host.flags.writeable = False
     return np.ndarray(x.shape, x.dtype, host, offset, x.strides)
-
-
-def origin(a: Any) -> ndarray | None:
-    """The device array for whose memory `a` stands in, if it does."""
-    while isinstance(a, np.ndarray):
-        for reference in weakref.getweakrefs(a):
-            callback: Any = getattr(reference, "__callback__", None)
-            if getattr(callback, "__name__", None) == "_forget_origin":  # See array/host.c.
-                found: ndarray | None = callback.__self__()
-                return found
-        a = a.base
-    return None
 
 
 def array_interface(x: ndarray) -> dict[str, Any]:

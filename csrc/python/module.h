@@ -40,6 +40,7 @@
     X(cast)            \
     X(asarray)         \
     X(host)            \
+    X(host_copies)     \
     X(device)          \
     X(stream)          \
     X(current)         \

@@ -134,6 +134,16 @@ def test_consumers_of_bytes():
     assert file.getvalue() == a.tobytes()
 
 
+@pytest.mark.parametrize("size", [0, 5, 1 << 22])
+def test_a_copy_keeps_its_allocator_and_knows_its_origin(size):
+    x = cg.zeros(size)
+    host = np.asarray(x)
+    name = np._core.multiarray.get_handler_name
+    assert name(host.base) == name(x.get())
+    assert np.may_share_memory(host[::2], x) == (size > 0)
+    assert not np.may_share_memory(host.copy(), x)
+
+
 def test_a_copy_in_place_of_a_view_leaves_nothing_behind():
     x = cg.zeros(3)
     host, origin = np.asarray(x[1:]), weakref.ref(x)

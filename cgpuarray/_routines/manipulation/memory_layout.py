@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from ... import _core
-from ..._base import host_copies
 from ..._base.arguments import ArrayLike, DTypeLike
 from ..._core import ndarray
 
@@ -54,7 +53,7 @@ def may_share_memory(a: ArrayLike, b: ArrayLike, /, max_work: int = 0) -> bool:
     """
     if isinstance(a, ndarray) != isinstance(b, ndarray):
         host, x = (b, a) if isinstance(a, ndarray) else (a, b)
-        return _overlap(np.may_share_memory, host_copies.origin(host), x, max_work)
+        return _overlap(np.may_share_memory, _core._origin(host), x, max_work)
     return _overlap(np.may_share_memory, a, b, max_work)
 
 

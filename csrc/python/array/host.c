@@ -4,6 +4,7 @@
 #include "array/view.h"
 #include "ops/host.h"
 #include "python/args.h"
+#include "python/array/host_copies.h"
 #include "python/dtype.h"
 #include "python/hooks.h"
 
@@ -238,68 +239,6 @@ array_tobytes(CG_PY_PARAMETERS)
     return bytes;
 }
 
-/* Whether the Python code that is running belongs to a package that the hook `stand_in` knows. */
-static bool
-is_in_library(void)
-{
-    static PyObject *key;
-    PyObject *globals = PyEval_GetGlobals();
-
-    if (key == NULL)
-        key = PyUnicode_InternFromString("__name__");
-
-    PyObject *module = globals && key ? PyDict_GetItem(globals, key) : NULL;
-    const char *name = module && PyUnicode_Check(module) ? PyUnicode_AsUTF8(module) : NULL;
-    if (name == NULL) {
-        PyErr_Clear();
-        return false;
-    }
-    return strncmp(name, "numpy.", 6) == 0 || strncmp(name, "scipy.", 6) == 0 ||
-           strncmp(name, "pandas.", 7) == 0;
-}
-
-static PyObject *
-forget_origin(PyObject *origin CG_PY_UNUSED, PyObject *reference)
-{
-    Py_DECREF(reference);
-    Py_RETURN_NONE;
-}
-
-/* Ties a weak reference to `whole` to `host`, which has no field for it. The callback of a weak
- * reference to `host` holds it, and frees that reference when `host` dies. */
-static int
-note_origin(PyArrayObject *host, PyObject *whole)
-{
-    static PyMethodDef forget = {"_forget_origin", forget_origin, METH_O, NULL};
-    PyObject *origin = PyWeakref_NewRef(whole, NULL);
-    PyObject *callback = origin ? PyCFunction_New(&forget, origin) : NULL;
-    const PyObject *reference = callback ? PyWeakref_NewRef((PyObject *)host, callback) : NULL;
-
-    Py_XDECREF(callback);
-    Py_XDECREF(origin);
-    return reference ? 0 : -1;
-}
-
-/* What NumPy gets in place of a view, for the new copy `host`: see cgpuarray/_base/host_copies.py.
- */
-static PyObject *
-stand_in(PyArrayObject *host, PyObject *self)
-{
-    PyObject *whole = ((cg_ndarray *)self)->base;
-
-    if (is_in_library()) {
-        PyObject *special = cg_py_hook_stand_in((PyObject *)host, self);
-
-        if (special != Py_None)
-            return special;
-        Py_DECREF(special);
-    }
-    if (note_origin(host, whole ? whole : self) < 0)
-        return NULL;
-    PyArray_CLEARFLAGS(host, NPY_ARRAY_WRITEABLE);
-    return PyArray_View(host, NULL, NULL); /* A view's flag cannot be turned back on. */
-}
-
 static PyObject *
 array_to_numpy(CG_PY_PARAMETERS)
 {
@@ -328,7 +267,7 @@ array_to_numpy(CG_PY_PARAMETERS)
     }
     /* Here NumPy would have given a view. */
     if (result != NULL && copy == CG_COPY_IF_NEEDED && !cg_py_is_scalar(self))
-        Py_SETREF(result, stand_in((PyArrayObject *)result, self));
+        Py_SETREF(result, cg_py_stand_in((PyArrayObject *)result, self));
     return result;
 }
 

@@ -7,6 +7,9 @@
 /* NumPy tries both protocols before __array__, and only that one learns `dtype` and `copy`, so
  * NumPy is refused them. If it goes unrecognized, np.array(x) copies twice, and is still right. */
 
+/* Every `numpy.asarray` meets both errors, so their texts are made once. */
+static PyObject *refusal, *interface_name;
+
 static PyObject *
 read_only_copy(PyObject *self)
 {
@@ -28,7 +31,7 @@ get_buffer(PyObject *self, Py_buffer *view, int flags)
         PyErr_SetString(PyExc_BufferError, "the host cannot write to a device array's memory; fill "
                                            "a NumPy array, and upload that with x.set()");
     else if (flags == PyBUF_FULL_RO && cg_py_numpy_asks())
-        PyErr_SetString(PyExc_BufferError, "give NumPy a device array's x.get() or x.tobytes()");
+        PyErr_SetObject(PyExc_BufferError, refusal);
     else
         host = read_only_copy(self);
 
@@ -52,8 +55,10 @@ const PyType_Slot cg_py_buffer_slots[] = {
 static PyObject *
 get_interface(PyObject *self, void *closure CG_PY_UNUSED)
 {
-    if (cg_py_numpy_asks() || cg_py_layout(self)->dtype == CG_BFLOAT16)
-        return PyErr_Format(PyExc_AttributeError, "__array_interface__");
+    if (cg_py_numpy_asks() || cg_py_layout(self)->dtype == CG_BFLOAT16) {
+        PyErr_SetObject(PyExc_AttributeError, interface_name);
+        return NULL;
+    }
     return cg_py_hook_array_interface(self);
 }
 
@@ -65,5 +70,9 @@ static PyGetSetDef properties[] = {
 int
 cg_py_init_buffer(PyObject *module CG_PY_UNUSED)
 {
+    refusal = PyUnicode_FromString("give NumPy a device array's x.get() or x.tobytes()");
+    interface_name = refusal ? PyUnicode_FromString("__array_interface__") : NULL;
+    if (interface_name == NULL)
+        return -1;
     return cg_py_add_properties(cg_py_array_type, properties);
 }
