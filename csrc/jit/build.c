@@ -65,7 +65,6 @@ typedef struct cg_batch_job {
     cg_kernel *kernel; /* Owned, with its entry, until it is filed. */
     const cg_kernel *filed;
     cg_text source, message;
-    cg_digest name;
     cg_status status;
     bool loads, compiles; /* What it may do. */
     bool missed;          /* The disk cache. */
@@ -80,8 +79,10 @@ load_or_compile(job *it, int place)
     cg_device *device = kernel->device;
     cg_text image = {0};
     cg_status status = CG_OK;
+    cg_digest name;
 
-    it->missed = !cg_disk_read(&it->name, &image) ||
+    CG_TRY(name_image(device, &it->source, &name));
+    it->missed = !cg_disk_read(&name, &image) ||
                  (it->loads && device->backend->load(device, it->source.data, &image, kernel->entry,
                                                      &kernel->module, &kernel->function) != CG_OK);
     if (it->missed)
@@ -97,7 +98,7 @@ load_or_compile(job *it, int place)
             status = device->backend->load(device, it->source.data, &image, kernel->entry,
                                            &kernel->module, &kernel->function);
         if (status == CG_OK)
-            cg_disk_write(&it->name, &image);
+            cg_disk_write(&name, &image);
     }
     cg_text_free(&image);
     return status;
@@ -227,8 +228,6 @@ run_jobs(cg_batch *batch, bool keeps_gil)
 {
     cg_status status = CG_OK;
 
-    for (int i = 0; i < batch->count; i++)
-        CG_TRY(name_image(batch->device, &batch->jobs[i].source, &batch->jobs[i].name));
     qsort(batch->jobs, (size_t)batch->count, sizeof(job), heaviest_first);
 
     const bool traced = cg_tracing;
