@@ -1,5 +1,6 @@
 """What libraries on the host get of a device array: its values, and never a write that is lost."""
 
+import gc
 import hashlib
 import io
 import sys
@@ -142,6 +143,20 @@ def test_a_copy_keeps_its_allocator_and_knows_its_origin(size):
     assert name(host.base) == name(x.get())
     assert np.may_share_memory(host[::2], x) == (size > 0)
     assert not np.may_share_memory(host.copy(), x)
+
+
+def test_a_refused_buffer_keeps_no_array_alive():
+    def refuse():
+        x = cg.zeros(3)
+        for _ in range(3):
+            np.asarray(x)
+            with pytest.raises(BufferError, match="give NumPy"):
+                np.frombuffer(x)
+        return weakref.ref(x)
+
+    x = refuse()
+    gc.collect()
+    assert x() is None
 
 
 def test_a_copy_in_place_of_a_view_leaves_nothing_behind():

@@ -7,8 +7,21 @@
 /* NumPy tries both protocols before __array__, and only that one learns `dtype` and `copy`, so
  * NumPy is refused them. If it goes unrecognized, np.array(x) copies twice, and is still right. */
 
-/* Every `numpy.asarray` meets both errors, so their texts are made once. */
-static PyObject *refusal, *interface_name;
+#define NO_BUFFER "give NumPy a device array's x.get() or x.tobytes()"
+
+/* `numpy.asarray` asks for a buffer and then for the interface, and swallows both errors. Making
+ * them would cost more than all its other work, so the same two serve every time. An error that
+ * reaches a program must be new, or its traceback would stay alive. */
+static struct {
+    PyObject *no_buffer, *no_interface;
+    uintptr_t latest, swallower; /* Places in NumPy that asked for a buffer. */
+} refusals;
+
+static void
+raise_again(PyObject *error)
+{
+    PyErr_Restore(Py_NewRef(Py_TYPE(error)), Py_NewRef(error), NULL);
+}
 
 static PyObject *
 read_only_copy(PyObject *self)
@@ -30,10 +43,12 @@ get_buffer(PyObject *self, Py_buffer *view, int flags)
     if (flags & PyBUF_WRITABLE)
         PyErr_SetString(PyExc_BufferError, "the host cannot write to a device array's memory; fill "
                                            "a NumPy array, and upload that with x.set()");
-    else if (flags == PyBUF_FULL_RO && cg_py_numpy_asks())
-        PyErr_SetObject(PyExc_BufferError, refusal);
-    else
+    else if (flags != PyBUF_FULL_RO || (refusals.latest = cg_py_numpy_asks()) == 0)
         host = read_only_copy(self);
+    else if (refusals.latest == refusals.swallower)
+        raise_again(refusals.no_buffer);
+    else
+        PyErr_SetString(PyExc_BufferError, NO_BUFFER);
 
     const int result = host ? PyObject_GetBuffer(host, view, flags) : -1;
     Py_XDECREF(host);
@@ -55,10 +70,13 @@ const PyType_Slot cg_py_buffer_slots[] = {
 static PyObject *
 get_interface(PyObject *self, void *closure CG_PY_UNUSED)
 {
-    if (cg_py_numpy_asks() || cg_py_layout(self)->dtype == CG_BFLOAT16) {
-        PyErr_SetObject(PyExc_AttributeError, interface_name);
+    if (cg_py_numpy_asks()) {
+        refusals.swallower = refusals.latest;
+        raise_again(refusals.no_interface);
         return NULL;
     }
+    if (cg_py_layout(self)->dtype == CG_BFLOAT16)
+        return PyErr_Format(PyExc_AttributeError, "__array_interface__");
     return cg_py_hook_array_interface(self);
 }
 
@@ -70,9 +88,13 @@ static PyGetSetDef properties[] = {
 int
 cg_py_init_buffer(PyObject *module CG_PY_UNUSED)
 {
-    refusal = PyUnicode_FromString("give NumPy a device array's x.get() or x.tobytes()");
-    interface_name = refusal ? PyUnicode_FromString("__array_interface__") : NULL;
-    if (interface_name == NULL)
+    refusals.no_buffer = PyObject_CallFunction(PyExc_BufferError, "s", NO_BUFFER);
+    if (refusals.no_buffer == NULL)
+        return -1;
+    /* One that has a name already is not given the array too, as its `obj`. */
+    refusals.no_interface = PyObject_CallFunction(PyExc_AttributeError, "s", "__array_interface__");
+    if (refusals.no_interface == NULL ||
+        PyObject_SetAttrString(refusals.no_interface, "name", Py_None) < 0)
         return -1;
     return cg_py_add_properties(cg_py_array_type, properties);
 }

@@ -90,7 +90,7 @@ is_on_stack(const call_path *path, const char *base)
 }
 
 /* Unwinding takes half as long as a small download, so the latest paths from NumPy are kept. */
-__attribute__((noinline)) bool
+__attribute__((noinline)) uintptr_t
 cg_py_numpy_asks(void)
 {
     static call_path known[KNOWN_PATHS];
@@ -99,14 +99,15 @@ cg_py_numpy_asks(void)
 
     for (int i = 0; i < KNOWN_PATHS; i++)
         if (is_on_stack(&known[i], base))
-            return true;
+            return known[i].addresses[known[i].count - 1];
 
     call_path path = {.base = base};
     if (unwind != NULL)
         unwind(add_frame, &path);
-    if (path.reaches_numpy)
-        known[found++ % KNOWN_PATHS] = path;
-    return path.reaches_numpy;
+    if (!path.reaches_numpy)
+        return 0;
+    known[found++ % KNOWN_PATHS] = path;
+    return path.addresses[path.count - 1];
 }
 
 bool

@@ -6,9 +6,11 @@
 #include "python/module.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
-/* For a slot of a type to call directly: whether NumPy's core is what asked CPython for it. */
-bool cg_py_numpy_asks(void);
+/* For a slot of a type to call directly: the place in NumPy's core that asked CPython for it, or
+ * 0 if something else did. */
+uintptr_t cg_py_numpy_asks(void);
 
 /* Whether only CPython and this module lie between here and the Python code that is running. */
 bool cg_py_interpreter_calls(void);
