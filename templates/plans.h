@@ -124,7 +124,7 @@ typedef struct cg_fourier_factors {
 typedef struct cg_fourier_plan {
     long long lines;
     cg_divisor length, columns;
-    long long shift; /* A block takes 2^shift lines. */
+    long long shift; /* For CG_FOURIER_SHORT: a block takes 2^shift lines. */
     long long folds; /* For CG_FOURIER_TWISTED: the columns of the matrix. */
     cg_fourier_factors factors[CG_MOST_CHAINED];
     double step; /* A quarter turn, over the length. */

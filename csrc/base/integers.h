@@ -2,6 +2,7 @@
 #ifndef CG_BASE_INTEGERS_H
 #define CG_BASE_INTEGERS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 static inline int64_t
@@ -40,6 +41,12 @@ static inline int
 cg_ceil_log2(int64_t a)
 {
     return a <= 1 ? 0 : 64 - __builtin_clzll((uint64_t)a - 1);
+}
+
+static inline bool
+cg_is_power_of_two(int64_t n)
+{
+    return (n & (n - 1)) == 0;
 }
 
 #endif

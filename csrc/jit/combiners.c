@@ -96,25 +96,6 @@ cg_put_scan(cg_writer *w)
 }
 
 void
-cg_put_fourier(cg_writer *w)
-{
-    const cg_variant *variant = w->variant;
-    const cg_reducer_recipe *how = &variant->own;
-
-    if (variant->template == CG_TEMPLATE_FOURIER_SHORT)
-        PUT("#define CG_RADICES %d\n", variant->transform.points);
-    else
-        PUT("#define CG_POINTS %d\n#define CG_ROUTE %d\n#define CG_LINES %d\n"
-            "#define CG_CHAINED %d\n",
-            variant->transform.points, variant->transform.route, variant->transform.lines,
-            cg_count_chained(w));
-    PUT("typedef cg_%s cg_part;\n", cg_suffix(cg_real_dtype(how->item)));
-    PUT("typedef cg_%s cg_item;\ntypedef cg_%s cg_result;\n", cg_suffix(how->item),
-        cg_suffix(how->result));
-    PUT("#define cg_finish(item) (item)%s\n", how->result == how->item ? "" : ".re");
-}
-
-void
 cg_put_scatter(cg_writer *w)
 {
     const cg_reducer_recipe *how = &w->variant->own;

@@ -59,7 +59,9 @@ void cg_put_conclude(cg_writer *w);
 /* The phases of templates/reduce/reduce_resident.cu. */
 void cg_put_phases(cg_writer *w);
 
-/* levels.c: for templates/fourier/fourier_large.cu. */
+/* transforms.c: for templates/fourier/. */
+
+void cg_put_fourier(cg_writer *w);
 
 /* cg_gather and cg_compute_level. */
 void cg_put_levels(cg_writer *w);
@@ -70,9 +72,6 @@ cg_is_early_gather(const cg_instruction *it)
 {
     return it->action == CG_DO_GATHER && it->phase == 0;
 }
-
-/* The transforms among its instructions. */
-int cg_count_chained(const cg_writer *w);
 
 /* stages.c: for templates/map/stencil.cu. */
 
@@ -87,7 +86,6 @@ void cg_put_reducer(cg_writer *w, int number);
 void cg_put_siblings(cg_writer *w, int level);
 
 void cg_put_scan(cg_writer *w);
-void cg_put_fourier(cg_writer *w);
 void cg_put_scatter(cg_writer *w);
 
 /* The dtype of the items of a scatter, whose last instruction sends them. */

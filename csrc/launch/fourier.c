@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/integers.h"
+#include "jit/radices.h"
 #include "launch/fused.h"
 
 enum {
@@ -10,8 +11,9 @@ enum {
     /* For fourier_large.cu, in complex items. */
     FEWEST_POINTS = 64,
     MOST_POINTS = 4096, /* Of a block. */
+    MOST_CRAMMED_POINTS = 5376, /* For other lengths, which are not folded. */
     MOST_FOLDED_POINTS = 1 << 27,
-    FEWEST_FOR_A_BLOCK = 1024,
+    FEWEST_THREADS = 64,
     SECTOR_BYTES = 32,   /* A block takes at least so much of each row of its columns. */
     WIDEST_BYTES = 256,  /* Of a block's columns. */
     MOST_TRANSPOSED = 8, /* Columns that are stored as rows, of which a warp must write sectors. */
@@ -55,12 +57,16 @@ cg_fourier_takes(const cg_reduction *transform)
     const int64_t n = points_of(transform);
     int64_t rest;
 
-    if (transform->route == CG_FOURIER_SHORT) {
-        find_radices(n, &rest);
+    find_radices(n, &rest);
+    if (transform->route == CG_FOURIER_SHORT)
         return rest == 1 && n <= CG_LONGEST_FOURIER;
-    }
-    if (n < FEWEST_POINTS || (n & (n - 1)) != 0)
+    if (rest != 1 || n < FEWEST_POINTS)
         return false;
+    if (!cg_is_power_of_two(n))
+        return transform->route == CG_FOURIER_ROWS
+                   ? n <= MOST_POINTS
+                   : transform->route == CG_FOURIER_COLUMNS && transform->run >= CG_FOURIER_HELD &&
+                         n * SECTOR_BYTES / cg_itemsize(transform->item) <= MOST_CRAMMED_POINTS;
     if (transform->route == CG_FOURIER_FROM_REAL || transform->route == CG_FOURIER_TO_REAL)
         return n <= MOST_POINTS && transform->run == 1 &&
                transform->length % 2 == (transform->route == CG_FOURIER_TO_REAL);
@@ -74,7 +80,7 @@ cg_fourier_folds(const cg_reduction *transform)
     const int most = cg_ceil_log2(MOST_POINTS * cg_itemsize(transform->item) / SECTOR_BYTES);
     int passes = 2;
 
-    if (bits <= (runs_across(transform) ? most : cg_ceil_log2(MOST_POINTS)))
+    if (!cg_is_power_of_two(points_of(transform)) || bits <= (runs_across(transform) ? most : cg_ceil_log2(MOST_POINTS)))
         return 1;
     while (passes * most < bits)
         passes++;
@@ -89,19 +95,31 @@ factors_of(const cg_reduction *transform)
                                     (transform->route == CG_FOURIER_FROM_REAL ? 2 : 1)};
 }
 
-/* Gives the threads of a block, and its lines in *shift. */
+static int64_t
+lines_of_a_block(const cg_reduction *transform, int team)
+{
+    const int64_t n = points_of(transform);
+    const int itemsize = cg_itemsize(transform->item);
+    const int64_t widest = transform->run > 1 ? WIDEST_BYTES / itemsize : MOST_TRANSPOSED;
+    int64_t lines = SECTOR_BYTES / itemsize;
+
+    if (!runs_across(transform))
+        return cg_max(1, (cg_is_power_of_two(n) ? FEWEST_THREADS : CG_THREADS) / team);
+    while (2 * lines <= widest && 2 * lines * team <= CG_THREADS)
+        lines *= 2;
+    return lines;
+}
+
+/* Gives the threads of a block, and its lines in *taken. */
 static int64_t
 shape_large(const cg_program *program, const cg_reduction *transform, cg_variant *variant,
-            int *shift)
+            int64_t *taken)
 {
     const int64_t n = points_of(transform);
     const cg_traffic traffic = cg_traffic_of(program, variant);
-    const int itemsize = cg_itemsize(transform->item);
-    const int64_t widest = transform->run > 1 ? WIDEST_BYTES / itemsize : MOST_TRANSPOSED;
-    const int64_t lines = runs_across(transform) ? cg_min(MOST_POINTS / n, widest)
-                                                 : cg_max(1, FEWEST_FOR_A_BLOCK / n);
+    const int team = cg_radices_of((int)n).team;
+    const int64_t lines = *taken = lines_of_a_block(transform, team);
 
-    *shift = cg_ceil_log2(lines);
     variant->template = CG_TEMPLATE_FOURIER_LARGE;
     variant->lanes = transform->route == CG_FOURIER_FROM_REAL ? 2 : 1;
     variant->chunks = CG_FOURIER_HELD;
@@ -112,25 +130,26 @@ shape_large(const cg_program *program, const cg_reduction *transform, cg_variant
     variant->transform.points = (uint16_t)n;
     variant->transform.route = (uint8_t)transform->route;
     variant->transform.lines = (uint16_t)lines;
-    return n * lines / CG_FOURIER_HELD;
+    return cg_ceil_div(team * lines, 32) * 32;
 }
 
 /* Likewise. */
 static int64_t
-shape_short(const cg_device *device, int64_t n, int64_t lines, cg_variant *variant, int *shift)
+shape_short(const cg_device *device, int64_t n, int64_t lines, cg_variant *variant, int64_t *taken)
 {
     const int64_t enough = (int64_t)device->processors * BLOCKS_TO_A_PROCESSOR;
     int64_t rest;
 
     /* Few lines to a block end soonest, but a block should fill two warps. */
-    while (1 << *shift < lines && n << (*shift + 1) <= CG_LONGEST_FOURIER &&
-           (n << *shift < 64 || lines >> *shift > enough))
-        ++*shift;
+    *taken = 1;
+    while (*taken < lines && 2 * n * *taken <= CG_LONGEST_FOURIER &&
+           (n * *taken < 64 || lines / *taken > enough))
+        *taken *= 2;
     variant->template = CG_TEMPLATE_FOURIER_SHORT;
-    variant->chunks = n << *shift > CG_THREADS ? CG_LONGEST_FOURIER / CG_THREADS : 1;
+    variant->chunks = n * *taken > CG_THREADS ? CG_LONGEST_FOURIER / CG_THREADS : 1;
     variant->transform.points = (uint16_t)find_radices(n, &rest);
     /* The host pays for each thread that meets a barrier. */
-    return cg_min(device->is_host ? 32 : CG_THREADS, cg_ceil_div(n << *shift, 32) * 32);
+    return cg_min(device->is_host ? 32 : CG_THREADS, cg_ceil_div(n * *taken, 32) * 32);
 }
 
 cg_status
@@ -139,24 +158,24 @@ cg_prepare_fourier(cg_launch *launch, cg_program *program, const cg_reduction *t
     const int64_t n = transform->length, lines = cg_shape_size(program->ndim, program->shape) / n;
     const int64_t whole = transform->route == CG_FOURIER_TWISTED ? n * transform->folds : n;
     cg_variant variant = {.lanes = 1, .own = cg_reducer_recipe_of(transform)};
-    int shift = 0;
+    int64_t taken;
 
     cg_settle_axes(program, 0, false, &variant);
     variant.wide = cg_is_wide(program);
 
     const int64_t threads = transform->route == CG_FOURIER_SHORT
-                                ? shape_short(launch->device, n, lines, &variant, &shift)
-                                : shape_large(program, transform, &variant, &shift);
+                                ? shape_short(launch->device, n, lines, &variant, &taken)
+                                : shape_large(program, transform, &variant, &taken);
     cg_fourier_plan plan = {
         .lines = lines,
         .length = cg_divisor_of(n, variant.wide),
         .columns = cg_divisor_of(transform->run, variant.wide),
-        .shift = shift,
+        .shift = cg_ceil_log2(taken),
         .folds = transform->folds,
         .factors = {factors_of(transform)},
         .step = M_PI / (double)(2 * whole),
     };
-    const cg_grid grid = {(uint32_t)cg_ceil_div(lines, 1 << shift), (uint32_t)threads};
+    const cg_grid grid = {(uint32_t)cg_ceil_div(lines, taken), (uint32_t)threads};
 
     for (int r = 0, chained = 0; r < program->reduction_count; r++)
         if (cg_is_chainable(program->reductions[r]))

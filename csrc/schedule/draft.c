@@ -138,7 +138,8 @@ chain_may_take(const cg_planner *p, const cg_draft *draft, int v)
 
     const cg_reduction *first = reduction_of(p, draft->roots[0]), *next = reduction_of(p, v);
     return draft->chained < CG_MOST_CHAINED && next->length == first->length &&
-           next->run == first->run && next->item == first->item && next->route == first->route;
+           next->run == first->run && next->item == first->item && next->route == first->route &&
+           (cg_is_power_of_two(next->length) || next->reducer != first->reducer);
 }
 
 bool

@@ -1,19 +1,21 @@
-/* Fourier transforms of large arrays, whose lines have CG_POINTS complex items, a power of two. It
- * is Stockham's method again, but each thread keeps 16 items in its registers, and shared memory
- * only passes them on between stages. A block takes CG_LINES lines.
+/* Fourier transforms of large arrays, whose lines have CG_POINTS complex items. It is Stockham's
+ * method again, but each thread keeps up to 16 items in its registers, and shared memory only passes
+ * them on between stages. A block takes CG_LINES lines, and CG_TEAM threads share one.
  *
- * The thread at `spot` of its line has the items spot + q * TEAM, before and after each stage.
- * CG_ROUTE is a cg_fourier_route.
+ * CG_STAGES0(X) lists X(the radix before, the radix, the product of all before). In a stage, the
+ * thread at `spot` of its line takes the butterflies spot + m * CG_TEAM that exist. For a power of
+ * two all do, and its items are spot + q * CG_TEAM in every stage. CG_ROUTE is a cg_fourier_route.
  *
  * A *chain* has CG_CHAINED transforms along the same lines. Before, between and after them comes a
- * *level* of the expression, which is given the last one's results, and may store. */
+ * *level* of the expression, which is given the last one's results, and may store. The second has
+ * CG_STAGES1, and so begins with the items that the first ends with. */
 #include "templates/fourier/fourier.cuh"
 
 enum {
     HELD = CG_FOURIER_HELD,
-    TEAM = CG_POINTS / HELD,
+    TEAM = CG_TEAM,
     THREADS = TEAM * CG_LINES,
-    FIRST_RADIX = CG_POINTS > 256 ? CG_POINTS / 256 : CG_POINTS / 16, /* The others are 16. */
+    WARPS = (THREADS + 31) / 32,
     ROOM = CG_POINTS + TEAM, /* For a line, with its padding. */
     BANKS = 16,              /* For such words. */
     /* Whether neighbouring threads take neighbouring lines. */
@@ -32,9 +34,9 @@ typedef union board {
 } board;
 
 #ifdef __CUDACC__
-#define CG_BOUNDS THREADS, 4096 / sizeof(cg_part) / THREADS
+#define CG_BOUNDS WARPS * 32, WARPS > 128 / sizeof(cg_part) ? 1 : 128 / sizeof(cg_part) / WARPS
 #else
-#define CG_BOUNDS THREADS
+#define CG_BOUNDS WARPS * 32
 #endif
 
 #define ROOT(j, n) root_of_unity(j, n, (cg_part)(1.57079632679489661923 / (n)))
@@ -57,48 +59,79 @@ turned(cg_item x, int j)
     return j < 8 ? x : pair(x.im, -x.re);
 }
 
-/* The transforms of v[m], v[m + gap] and so on, for each m below the gap. */
-CG_FN void
-butterflies(int radix, cg_item *v)
+/* x exp(-2 pi i j / n), for constants. */
+CG_FN cg_item
+rotated(cg_item x, int j, int n)
 {
-    const int gap = HELD / radix;
+    const int parts = 32 * j / n;
 
-    CG_EACH(level, 4) {
-        const int span = gap << level;
-        cg_item from[HELD];
+    if (parts * n != 32 * j)
+        return times(x, ROOT(j, n));
+    return turned(parts < 16 ? x : pair(-x.re, -x.im), parts % 16);
+}
 
-        if (span >= HELD)
-            break;
-        CG_EACH(q, HELD)
-            from[q] = v[q];
-        CG_EACH(q, HELD / 2) {
-            const int k = q / gap % (1 << level), to = 2 * q - q % span;
-            const cg_item odd = turned(from[q + HELD / 2], k * 16 >> level);
+/* The butterflies of a thread. The r-th item of its m-th is v[m + r * gap]. */
+CG_FN int
+gap_of(int radix)
+{
+    return (CG_POINTS / radix + TEAM - 1) / TEAM;
+}
 
-            v[to] = plus(from[q], odd);
-            v[to + span] = minus(from[q], odd);
-        }
+CG_FN bool
+has_butterfly(int radix, int spot, int m)
+{
+    return (THREADS % 32 == 0 && CG_POINTS / radix % TEAM == 0) ||
+           spot + m * TEAM < CG_POINTS / radix;
+}
+
+/* The transform of v[0], v[gap] and so on, as one or two rounds of small ones. */
+CG_FN void
+composite_butterfly(int radix, cg_item *v, int gap)
+{
+    const int second = radix % 4 == 0 && radix > 8   ? 4
+                       : radix % 2 == 0 && radix > 4 ? 2
+                       : radix % 3 == 0 && radix > 3 ? 3
+                                                     : 1;
+    const int first = radix / second;
+    cg_item between[HELD], items[LARGEST_BUTTERFLY];
+
+    CG_EACH(i, second) {
+        CG_EACH(r, first)
+            items[r] = v[(i + r * second) * gap];
+        butterfly(first, items, between + i * first, 1);
+    }
+    CG_EACH(k, first) {
+        CG_EACH(r, second)
+            items[r] = rotated(between[r * first + k], r * k, radix);
+        if (second > 1)
+            butterfly(second, items, v + k * gap, first * gap);
+        else
+            v[k * gap] = items[0];
     }
 }
 
-/* Multiplies v[q] by one^q, where `four` is its fourth power, and by *first if there is one. */
+/* Multiplies v[r * gap] by one^r, where `four` is its fourth power, and by *first if there is one.
+ */
 CG_FN void
-twiddle(cg_item *v, cg_item one, cg_item four, const cg_item *first)
+twiddle(int radix, cg_item *v, int gap, cg_item one, cg_item four, const cg_item *first)
 {
     const cg_item two = times(one, one), eight = times(four, four);
     const cg_item ones[] = {one, two, times(one, two)}, fours[] = {four, eight, times(four, eight)};
 
-    CG_EACH(a, 4) {
+    CG_EACH(a, (radix + 3) / 4) {
         const bool is_one = a == 0 && first == 0;
         const cg_item base = is_one       ? one
                              : first == 0 ? fours[a - 1]
                              : a == 0     ? *first
                                           : times(*first, fours[a - 1]);
+        cg_item *const group = v + 4 * a * gap;
 
         if (!is_one)
-            v[4 * a] = times(v[4 * a], base);
+            group[0] = times(group[0], base);
         CG_EACH(b, 3)
-            v[4 * a + b + 1] = times(v[4 * a + b + 1], is_one ? ones[b] : times(base, ones[b]));
+            if (4 * a + b + 1 < radix)
+                group[(b + 1) * gap] =
+                    times(group[(b + 1) * gap], is_one ? ones[b] : times(base, ones[b]));
     }
 }
 
@@ -112,49 +145,57 @@ place_of(cg_u32 i, int radix, int done, int pitch)
 /* Each output of the butterflies is written as a row. Its padding keeps readers on different banks.
  */
 CG_FN void
-pass_on(board *shared, int line, int spot, int radix, int done, cg_item *v)
+pass_on(board *shared, int line, int spot, int radix, int done, int next, cg_item *v)
 {
-    const int step = ACROSS ? CG_LINES : 1, gap = HELD / radix;
-    const int at_once = BANKS / step < TEAM ? BANKS / step : TEAM;
-    const int padding = done >= at_once ? 0 : done * radix > at_once ? done : at_once / radix;
-    const int pitch = CG_POINTS / radix + (padding * radix <= TEAM ? padding : TEAM / radix);
+    const int step = ACROSS ? CG_LINES : 1, gap = gap_of(radix), next_gap = gap_of(next);
+    const int at_once = step >= BANKS ? 1 : BANKS / step < TEAM ? BANKS / step : TEAM;
+    const int count = CG_POINTS / radix, shift = done * radix > at_once ? done : at_once / radix;
+    const int padding = (shift + count * (at_once - 1)) % at_once;
+    const int pitch = count + (padding * radix <= TEAM ? padding : TEAM / radix);
     cg_u64 *const words = shared->words + (ACROSS ? line : line * ROOM);
-    cg_u64 *const mine = words + place_of((cg_u32)spot, radix, done, pitch) * step;
-    item_words items[HELD];
+    item_words given[HELD], taken[HELD] = {{{0}}};
 
     CG_EACH(q, HELD)
-        items[q].item = v[q];
+        given[q].item = v[q];
     CG_EACH(w, (int)(sizeof(cg_item) / sizeof(cg_u64))) {
         if (w > 0 || done > 1 || CG_ROUTE == CG_FOURIER_TO_REAL || CG_CHAINED > 1)
             cg_barrier();
-        CG_EACH(q, HELD)
-            words[(q / gap * pitch + q % gap * TEAM + spot) * step] = items[q].words[w];
+        CG_EACH(m, gap)
+            if (has_butterfly(radix, spot, m))
+                CG_EACH(r, radix)
+                    words[(r * pitch + m * TEAM + spot) * step] = given[m + r * gap].words[w];
         cg_barrier();
-        CG_EACH(q, HELD)
-            items[q].words[w] = mine[place_of((cg_u32)(q * TEAM), radix, done, pitch) * step];
+        CG_EACH(m, next_gap) {
+            const int first = place_of((cg_u32)(spot + m * TEAM), radix, done, pitch);
+
+            if (has_butterfly(next, spot, m))
+                CG_EACH(r, next)
+                    taken[m + r * next_gap].words[w] = words[(first + r * (count / next)) * step];
+        }
     }
     CG_EACH(q, HELD)
-        v[q] = items[q].item;
+        v[q] = taken[q].item;
 }
 
+/* Joins transforms of length `done` into ones `radix` times as long. */
 CG_FN void
-transform(board *shared, int line, int spot, cg_item *v)
+stage(board *shared, int line, int spot, int before, int radix, int done, cg_item *v)
 {
-    butterflies(FIRST_RADIX, v);
-    CG_UNROLL
-    for (int done = FIRST_RADIX; done < CG_POINTS; done *= HELD) {
-        const int j = spot & (done - 1);
+    const int gap = gap_of(radix);
 
-        if (done == FIRST_RADIX)
-            pass_on(shared, line, spot, FIRST_RADIX, 1, v);
-        else
-            pass_on(shared, line, spot, HELD, done / HELD, v);
+    if (done > 1)
+        pass_on(shared, line, spot, before, done / before, radix, v);
+    CG_EACH(m, gap) {
+        const int j = (int)((cg_u32)(spot + m * TEAM % done) % (cg_u32)done);
+
         /* A product with 1 would turn an infinity into a NaN. */
         if (j != 0)
-            twiddle(v, ROOT(j, done * HELD), ROOT(j, done * HELD / 4), 0);
-        butterflies(HELD, v);
+            twiddle(radix, v + m, gap, ROOT(j, done * radix), ROOT(4 * j, done * radix), 0);
+        composite_butterfly(radix, v + m, gap);
     }
 }
+
+#define STAGE(before, radix, done) stage(&shared, own, spot, before, radix, done, v);
 
 /* A real line is transformed as half as many complex items. This passes between the two spectra,
  * in either direction, for the items k and CG_POINTS - k. It doubles them. */
@@ -233,23 +274,32 @@ compute(const cg_params *p, int level, piece *it, cg_item last)
 CG_FN void
 take_items(const cg_params *p, int level, cg_index start, int spot, cg_item *v)
 {
+    const int radix = level % 2 == 0 ? CG_FIRST_RADIX : CG_LAST_RADIX, gap = gap_of(radix);
+    const int end = (gap * radix + CG_CHUNKS - 1) / CG_CHUNKS * CG_CHUNKS;
+
     CG_NO_UNROLL
-    for (int first = 0; first < HELD; first += CG_CHUNKS) {
+    for (int first = 0; first < end; first += CG_CHUNKS) {
         piece pieces[CG_CHUNKS];
         cg_item taken[CG_CHUNKS];
+        bool exists[CG_CHUNKS];
 
         CG_EACH(chunk, CG_CHUNKS) {
-            const int item = spot + (first + chunk) * TEAM;
-            const bool is_image = CG_ROUTE == CG_FOURIER_TO_REAL && first + chunk >= HELD / 2;
+            const int q = first + chunk, m = (int)((cg_u32)q % (cg_u32)gap);
+            const int item = gap * radix * TEAM == CG_POINTS
+                                 ? spot + q * TEAM
+                                 : spot + m * TEAM + q / gap * (CG_POINTS / radix);
+            const bool is_image = CG_ROUTE == CG_FOURIER_TO_REAL && q >= HELD / 2;
 
-            load(p, start, is_image ? CG_POINTS / 2 * 3 - item : item, &pieces[chunk]);
+            exists[chunk] = (end == gap * radix || q < gap * radix) && has_butterfly(radix, spot, m);
+            load(p, start, !exists[chunk] ? 0 : is_image ? CG_POINTS / 2 * 3 - item : item,
+                 &pieces[chunk]);
         }
         CG_EACH(chunk, CG_CHUNKS)
             gather(p, &pieces[chunk]);
         CG_EACH(chunk, CG_CHUNKS)
-            taken[chunk] = compute(p, level, &pieces[chunk], v[chunk]);
-        CG_EACH(q, HELD)
-            v[q] = q < HELD - CG_CHUNKS ? v[q + CG_CHUNKS] : taken[q - HELD + CG_CHUNKS];
+            taken[chunk] = exists[chunk] ? compute(p, level, &pieces[chunk], v[chunk]) : pair(0, 0);
+        CG_EACH(q, end)
+            v[q] = q < end - CG_CHUNKS ? v[q + CG_CHUNKS] : taken[q - end + CG_CHUNKS];
     }
 }
 
@@ -309,7 +359,7 @@ twist(const cg_fourier_plan *plan, cg_index line, int spot, cg_item *v)
     const cg_item first = root_of_unity(column * spot, n, step);
 
     if (column != 0)
-        twiddle(v, root_of_unity(column * TEAM, n, step), root_of_unity(4 * column * TEAM, n, step),
+        twiddle(HELD, v, 1, root_of_unity(column * TEAM, n, step), root_of_unity(4 * column * TEAM, n, step),
                 &first);
 }
 
@@ -317,8 +367,11 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
 {
     CG_SHARED board shared;
     const cg_fourier_plan *plan = &p->plan;
-    const int own = (int)(ACROSS ? cg_thread() % CG_LINES : cg_thread() / TEAM);
-    const int spot = (int)(ACROSS ? cg_thread() / CG_LINES : cg_thread() % TEAM);
+    /* Those that only fill up the last warp have no butterfly. */
+    const bool is_idle = THREADS % 32 != 0 && cg_thread() >= THREADS;
+    const int own = (int)(is_idle ? 0 : ACROSS ? cg_thread() % CG_LINES : cg_thread() / TEAM);
+    const int spot =
+        (int)(is_idle ? CG_POINTS : ACROSS ? cg_thread() / CG_LINES : cg_thread() % TEAM);
     const cg_index wanted = (cg_index)cg_block() * CG_LINES + own;
     const cg_index line = wanted < (cg_index)plan->lines ? wanted : (cg_index)plan->lines - 1;
     const cg_index start =
@@ -331,10 +384,10 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
         take_half_spectrum(p, start, spot, images, v);
     else
         take_items(p, 0, start, spot, v);
-    transform(&shared, own, spot, v);
+    CG_STAGES0(STAGE)
 #if CG_CHAINED > 1
     take_items(p, 1, start, spot, v);
-    transform(&shared, own, spot, v);
+    CG_STAGES1(STAGE)
 #endif
     if (CG_ROUTE == CG_FOURIER_TWISTED)
         twist(plan, line, spot, v);

@@ -4,66 +4,9 @@
  * If cg_result is real, only the first half of each line is read, and the rest is its image. */
 #include "templates/fourier/fourier.cuh"
 
-enum { ROOM = CG_THREADS * CG_CHUNKS, LARGEST_RADIX = 7 };
+enum { ROOM = CG_THREADS * CG_CHUNKS };
 
 #define TO_REAL (sizeof(cg_result) == sizeof(cg_part))
-
-/* The cosine and sine of j / radix of a turn, as constants. */
-CG_FN cg_item
-corner(int radix, int j)
-{
-    const int k = 2 * j < radix ? j : radix - j;
-    const double c = radix == 3   ? -0.5
-                     : radix == 5 ? (k == 1 ? 0.30901699437494742410 : -0.80901699437494742410)
-                     : k == 1     ? 0.62348980185873353053
-                     : k == 2     ? -0.22252093395631440429
-                                  : -0.90096886790241912624;
-    const double s = radix == 3   ? 0.86602540378443864676
-                     : radix == 5 ? (k == 1 ? 0.95105651629515357212 : 0.58778525229247312917)
-                     : k == 1     ? 0.78183148246802980871
-                     : k == 2     ? 0.97492791218182360702
-                                  : 0.43388373911755812048;
-
-    return pair((cg_part)c, (cg_part)(k == j ? s : -s));
-}
-
-/* The transform of the items in `v`, to to[0], to[span] and so on. */
-CG_FN void
-butterfly(int radix, const cg_item *v, cg_item *to, int span)
-{
-    if (radix == 2) {
-        to[0] = plus(v[0], v[1]);
-        to[span] = minus(v[0], v[1]);
-    } else if (radix == 4) {
-        const cg_item a = plus(v[0], v[2]), b = minus(v[0], v[2]), c = plus(v[1], v[3]);
-        const cg_item d = pair(v[1].im - v[3].im, v[3].re - v[1].re);
-
-        to[0] = plus(a, c);
-        to[span] = plus(b, d);
-        to[2 * span] = minus(a, c);
-        to[3 * span] = minus(b, d);
-    } else {
-        cg_item total = v[0];
-
-        CG_UNROLL
-        for (int k = 1; 2 * k < radix; k++) {
-            cg_item even = v[0], odd = pair(0, 0);
-
-            total = plus(total, plus(v[k], v[radix - k]));
-            CG_UNROLL
-            for (int r = 1; 2 * r < radix; r++) {
-                const cg_item w = corner(radix, r * k % radix);
-                const cg_item sum = plus(v[r], v[radix - r]), gap = minus(v[r], v[radix - r]);
-
-                even = plus(even, pair(w.re * sum.re, w.re * sum.im));
-                odd = plus(odd, pair(w.im * gap.im, -w.im * gap.re));
-            }
-            to[k * span] = plus(even, odd);
-            to[(radix - k) * span] = minus(even, odd);
-        }
-        to[0] = total;
-    }
-}
 
 /* Joins transforms of length `done` into ones `radix` times as long. Then `rest` is left to do. */
 CG_FN void
@@ -75,7 +18,7 @@ stage(int radix, const cg_item *from, cg_item *to, const cg_item *roots, int don
     CG_NO_UNROLL
     for (int i = (int)cg_thread(); i < count; i += (int)cg_threads()) {
         const int within = (int)((cg_u32)i % (cg_u32)span), turn = (within >> shift) * rest;
-        cg_item v[LARGEST_RADIX];
+        cg_item v[LARGEST_BUTTERFLY];
 
         CG_UNROLL
         for (int r = 0; r < radix; r++) {

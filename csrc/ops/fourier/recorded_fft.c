@@ -175,7 +175,7 @@ record_short(cg_array *x, const cg_fft_options *options, const itinerary *trip)
     return halves && trip->count == 1 ? resize(x, last, trip->order, half) : CG_OK;
 }
 
-/* Powers of two. */
+/* Long lines. */
 
 /* Gives each pass its route, if each has one. */
 static bool
@@ -190,7 +190,8 @@ find_routes(const cg_layout *x, const cg_fft_options *options, itinerary *trip)
     for (int k = 0; k < trip->count; k++) {
         cg_reduction *pass = &trip->passes[k];
         const bool to_real = pass->result != pass->item;
-        const bool from_real = options->kind == CG_FFT_FROM_REAL && k == 0;
+        const bool from_real = options->kind == CG_FFT_FROM_REAL && k == 0 &&
+                               (!options->whole || cg_is_power_of_two(pass->length));
 
         pass->run = run_of(x->ndim, shape, trip->order, trip->axes[k]);
         pass->route = to_real         ? CG_FOURIER_TO_REAL
@@ -198,6 +199,9 @@ find_routes(const cg_layout *x, const cg_fft_options *options, itinerary *trip)
                       : pass->run > 1 ? CG_FOURIER_COLUMNS
                                       : CG_FOURIER_ROWS;
         if ((to_real && options->odd) || !cg_fourier_takes(pass))
+            return false;
+        /* The library takes one axis in one pass too, and needs no kernel for each length. */
+        if (trip->count == 1 && !cg_is_power_of_two(pass->length - to_real))
             return false;
         if (pass->route == CG_FOURIER_ROWS && cg_fourier_folds(pass) > 1 &&
             pass->length * cg_itemsize(pass->item) <= LONGEST_LIBRARY_ROW &&
@@ -247,7 +251,9 @@ record_large(cg_array *x, const cg_fft_options *options, const itinerary *trip)
     cg_layout_copy(&given, &x->layout);
     for (int k = 0; k < trip->count; k++)
         CG_TRY(along_any(x, trip->axes[k], trip->order, trip->passes[k]));
-    return options->whole ? complete(x, options, trip, &given) : CG_OK;
+    return options->whole && trip->passes[0].route == CG_FOURIER_FROM_REAL
+               ? complete(x, options, trip, &given)
+               : CG_OK;
 }
 
 cg_status

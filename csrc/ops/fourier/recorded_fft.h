@@ -7,7 +7,7 @@
 /* The size up to which transforms of short lines are recorded. Tests change this, */
 extern int64_t cg_most_recorded_points;
 
-/* and this: whether those of powers of two are recorded nowhere (0), on a GPU (1), or everywhere.
+/* and this: whether those of long lines are recorded nowhere (0), on a GPU (1), or everywhere.
  */
 extern int64_t cg_large_transforms;
 

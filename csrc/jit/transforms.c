@@ -1,9 +1,11 @@
-/* Writes the work before, between and after the transforms of templates/fourier/fourier_large.cu.
- */
+/* Writes what the templates for Fourier transforms need: their stages, and the levels of the
+ * expression around them. */
+#include "base/integers.h"
+#include "jit/radices.h"
 #include "jit/writer.h"
 
-int
-cg_count_chained(const cg_writer *w)
+static int
+count_chained(const cg_writer *w)
 {
     int count = 0;
 
@@ -60,7 +62,7 @@ put_early_gathers(cg_writer *w)
 void
 cg_put_levels(cg_writer *w)
 {
-    const int chained = cg_count_chained(w);
+    const int chained = count_chained(w);
 
     put_early_gathers(w);
     PUT("CG_FN void\ncg_compute_level(int level, const cg_expr *e, const cg_inputs *in, cg_%s "
@@ -70,4 +72,53 @@ cg_put_levels(cg_writer *w)
     for (int level = 0; level <= chained; level++)
         put_level(w, level, chained > 0);
     PUT("}\n");
+}
+
+static void
+put_stages(cg_writer *w, int number, const cg_radices *plan, bool falling)
+{
+    int radix = 1;
+
+    PUT("#define CG_STAGES%d(X)", number);
+    for (int s = 0, done = 1; s < plan->count; s++, done *= radix) {
+        const int before = radix;
+
+        radix = plan->radices[falling ? plan->count - 1 - s : s];
+        PUT(" X(%d, %d, %d)", before, radix, done);
+    }
+    PUT("\n");
+    if (number == 0)
+        PUT("#define CG_FIRST_RADIX %d\n#define CG_LAST_RADIX %d\n",
+            plan->radices[falling ? plan->count - 1 : 0], radix);
+}
+
+/* An inverse takes its stages in the opposite order, unless that makes no difference to a chain. */
+static void
+put_large(cg_writer *w)
+{
+    const int points = w->variant->transform.points;
+    const bool turns = !cg_is_power_of_two(points);
+    const bool inverse = w->variant->transform.reducer == CG_REDUCE_INVERSE_FOURIER;
+    const cg_radices plan = cg_radices_of(points);
+
+    PUT("#define CG_POINTS %d\n#define CG_ROUTE %d\n#define CG_LINES %d\n", points,
+        w->variant->transform.route, w->variant->transform.lines);
+    PUT("#define CG_TEAM %d\n#define CG_CHAINED %d\n", plan.team, count_chained(w));
+    put_stages(w, 0, &plan, turns && inverse);
+    put_stages(w, 1, &plan, turns && !inverse);
+}
+
+void
+cg_put_fourier(cg_writer *w)
+{
+    const cg_reducer_recipe *how = &w->variant->own;
+
+    if (w->variant->template == CG_TEMPLATE_FOURIER_SHORT)
+        PUT("#define CG_RADICES %d\n", w->variant->transform.points);
+    else
+        put_large(w);
+    PUT("typedef cg_%s cg_part;\n", cg_suffix(cg_real_dtype(how->item)));
+    PUT("typedef cg_%s cg_item;\ntypedef cg_%s cg_result;\n", cg_suffix(how->item),
+        cg_suffix(how->result));
+    PUT("#define cg_finish(item) (item)%s\n", how->result == how->item ? "" : ".re");
 }
