@@ -3,18 +3,23 @@
 #include "base/integers.h"
 #include "templates/plans.h"
 
-/* Each stage keeps the whole team busy, however few threads its radix needs. */
+/* Each stage holds the whole team for as long as its busiest thread takes. The roots of a butterfly
+ * cost as much as two items. */
 static int
-cost_of(const cg_radices *plan)
+cost_of(int points, const cg_radices *plan)
 {
-    return plan->team * plan->count;
+    int64_t work = 0;
+
+    for (int s = 0; s < plan->count; s++)
+        work += cg_ceil_div(points / plan->radices[s], plan->team) * (plan->radices[s] + 2);
+    return plan->team * (int)work;
 }
 
 /* Tries each way to go on from `begun`, with radices up to `most`. They fall, as yet. */
 static void
 search(int points, int rest, int most, cg_radices begun, cg_radices *best)
 {
-    if (rest == 1 && (best->count == 0 || cost_of(&begun) < cost_of(best)))
+    if (rest == 1 && (best->count == 0 || cost_of(points, &begun) < cost_of(points, best)))
         *best = begun;
     for (int radix = most; radix > 1 && begun.count < CG_MOST_RADICES; radix--) {
         cg_radices longer = begun;

@@ -10,7 +10,7 @@ enum {
 
     /* For fourier_large.cu, in complex items. */
     FEWEST_POINTS = 64,
-    MOST_POINTS = 4096, /* Of a block. */
+    MOST_POINTS = 4096,         /* Of a block. */
     MOST_CRAMMED_POINTS = 5376, /* For other lengths, which are not folded. */
     MOST_FOLDED_POINTS = 1 << 27,
     FEWEST_THREADS = 64,
@@ -80,7 +80,8 @@ cg_fourier_folds(const cg_reduction *transform)
     const int most = cg_ceil_log2(MOST_POINTS * cg_itemsize(transform->item) / SECTOR_BYTES);
     int passes = 2;
 
-    if (!cg_is_power_of_two(points_of(transform)) || bits <= (runs_across(transform) ? most : cg_ceil_log2(MOST_POINTS)))
+    if (!cg_is_power_of_two(points_of(transform)) ||
+        bits <= (runs_across(transform) ? most : cg_ceil_log2(MOST_POINTS)))
         return 1;
     while (passes * most < bits)
         passes++;

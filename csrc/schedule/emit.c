@@ -332,12 +332,13 @@ is_worth_storing(const cg_attempt *a, int v)
     if (note->worth == 0) {
         const cg_cone cone = cg_cone_of(p, v);
         /* A chain of transforms has no arithmetic to spare. */
-        const int passes = a->draft->chained > 0 || cg_starts_chain(p, a->root) ? 1 : 2;
-        const bool slow = cone.work > passes * CG_WORK_PER_BYTE * cg_itemsize(p->vertices[v].dtype);
+        const bool busy = a->draft->chained > 0 || cg_starts_chain(p, a->root);
+        const bool slow =
+            cone.work > (busy ? 1 : 2) * CG_WORK_PER_BYTE * cg_itemsize(p->vertices[v].dtype);
         /* A store and a load cost two arrays. The bound lies clear of that, or a border would tip a
          * formula one way and its operands the other, and those would all be stored. */
         const bool wide = 10 * cone.input_bytes >= 24 * p->vertices[v].bytes;
-        const bool worth = note->expansion     ? slow && cone.input_bytes > 0
+        const bool worth = note->expansion     ? slow && (busy || cone.input_bytes > 0)
                            : cg_is_small(p, v) ? cone.work > CG_LOAD_WORK && note->depth > 0
                                                : slow || cone.nodes > 2 * CG_FEW_NODES || wide;
 

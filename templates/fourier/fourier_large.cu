@@ -1,6 +1,6 @@
 /* Fourier transforms of large arrays, whose lines have CG_POINTS complex items. It is Stockham's
- * method again, but each thread keeps up to 16 items in its registers, and shared memory only passes
- * them on between stages. A block takes CG_LINES lines, and CG_TEAM threads share one.
+ * method again, but each thread keeps up to 16 items in its registers, and shared memory only
+ * passes them on between stages. A block takes CG_LINES lines, and CG_TEAM threads share one.
  *
  * CG_STAGES0(X) lists X(the radix before, the radix, the product of all before). In a stage, the
  * thread at `spot` of its line takes the butterflies spot + m * CG_TEAM that exist. For a power of
@@ -189,8 +189,12 @@ stage(board *shared, int line, int spot, int before, int radix, int done, cg_ite
         const int j = (int)((cg_u32)(spot + m * TEAM % done) % (cg_u32)done);
 
         /* A product with 1 would turn an infinity into a NaN. */
-        if (j != 0)
-            twiddle(radix, v + m, gap, ROOT(j, done * radix), ROOT(4 * j, done * radix), 0);
+        if (j != 0) {
+            const cg_item one = ROOT(j, done * radix), two = times(one, one);
+
+            twiddle(radix, v + m, gap, one, radix > 6 ? ROOT(4 * j, done * radix) : times(two, two),
+                    0);
+        }
         composite_butterfly(radix, v + m, gap);
     }
 }
@@ -290,8 +294,12 @@ take_items(const cg_params *p, int level, cg_index start, int spot, cg_item *v)
                                  : spot + m * TEAM + q / gap * (CG_POINTS / radix);
             const bool is_image = CG_ROUTE == CG_FOURIER_TO_REAL && q >= HELD / 2;
 
-            exists[chunk] = (end == gap * radix || q < gap * radix) && has_butterfly(radix, spot, m);
-            load(p, start, !exists[chunk] ? 0 : is_image ? CG_POINTS / 2 * 3 - item : item,
+            exists[chunk] =
+                (end == gap * radix || q < gap * radix) && has_butterfly(radix, spot, m);
+            load(p, start,
+                 !exists[chunk] ? 0
+                 : is_image     ? CG_POINTS / 2 * 3 - item
+                                : item,
                  &pieces[chunk]);
         }
         CG_EACH(chunk, CG_CHUNKS)
@@ -359,8 +367,8 @@ twist(const cg_fourier_plan *plan, cg_index line, int spot, cg_item *v)
     const cg_item first = root_of_unity(column * spot, n, step);
 
     if (column != 0)
-        twiddle(HELD, v, 1, root_of_unity(column * TEAM, n, step), root_of_unity(4 * column * TEAM, n, step),
-                &first);
+        twiddle(HELD, v, 1, root_of_unity(column * TEAM, n, step),
+                root_of_unity(4 * column * TEAM, n, step), &first);
 }
 
 CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
@@ -370,8 +378,9 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
     /* Those that only fill up the last warp have no butterfly. */
     const bool is_idle = THREADS % 32 != 0 && cg_thread() >= THREADS;
     const int own = (int)(is_idle ? 0 : ACROSS ? cg_thread() % CG_LINES : cg_thread() / TEAM);
-    const int spot =
-        (int)(is_idle ? CG_POINTS : ACROSS ? cg_thread() / CG_LINES : cg_thread() % TEAM);
+    const int spot = (int)(is_idle  ? CG_POINTS
+                           : ACROSS ? cg_thread() / CG_LINES
+                                    : cg_thread() % TEAM);
     const cg_index wanted = (cg_index)cg_block() * CG_LINES + own;
     const cg_index line = wanted < (cg_index)plan->lines ? wanted : (cg_index)plan->lines - 1;
     const cg_index start =

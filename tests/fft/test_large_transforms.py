@@ -1,4 +1,4 @@
-"""Transforms of powers of two by our own kernel, which by default only a GPU uses."""
+"""Transforms of long lines by our own kernel, which by default only a GPU uses."""
 
 import numpy as np
 import pytest
@@ -66,6 +66,51 @@ def test_several_axes(name, shape, dtype):
     check(name, sample(shape, dtype), len(shape) if name.endswith("n") else 2)
 
 
+@pytest.mark.parametrize(
+    ("shape", "dtype"),
+    [
+        ((100, 96), "D"),
+        ((1500, 75), "D"),
+        ((90, 1080), "F"),
+        ((343, 243), "F"),
+        ((2688, 70), "D"),
+        ((1344, 64), "F"),
+        ((81, 4050), "D"),
+    ],
+)
+def test_lengths_with_odd_factors(shape, dtype):
+    check("fft2", sample(shape, dtype), 2)
+    check("ifft2", sample(shape, dtype), 2)
+
+
+def test_real_input_with_odd_factors():
+    check("fft2", sample((100, 96), "d"), 2)
+    check("fft2", sample((100, 128), "f"), 2)
+    check("rfft2", sample((100, 128), "f"), 2)
+    check("irfft2", sample((100, 65), "D"), 2)
+
+
+@pytest.mark.parametrize(("second", "launches"), [("ifft2", 3), ("fft2", 4)])
+def test_a_chain_with_odd_factors(second, launches):
+    def program(xp, x):
+        return abs(getattr(xp.fft, second)(xp.fft.fft2(x) * x))
+
+    host = sample((120, 75), "complex128") / 100
+    x = cg.asarray(host)
+    with cg.fusion(True), counting() as moved:
+        fused = program(cg, x).get()
+    assert moved["launches"] == launches
+    np.testing.assert_allclose(fused, program(np, host), atol=1e-11)
+    with cg.fusion(False):
+        assert np.array_equal(fused, program(cg, x).get())
+
+
+def test_two_transforms_one_way_with_odd_factors():
+    host = sample((120, 75), "complex128")
+    got = cg.fft.fft2(cg.fft.fft2(host), axes=(1, 0))
+    np.testing.assert_allclose(got.get(), np.fft.fft2(np.fft.fft2(host)), atol=1e-8)
+
+
 @pytest.mark.parametrize(("shape", "dtype"), [((3, 2**13), "D"), ((2**16,), "F"), ((2**15,), "D")])
 def test_long_lines_take_two_passes(shape, dtype):
     check("fft", sample(shape, dtype), 2)
@@ -91,6 +136,9 @@ def test_padding_and_cropping():
     [
         ("fft", (3, 768), {}),
         ("fft", (3, 64), {}),
+        ("fft2", (66, 64), {}),
+        ("fft2", (2700, 64), {}),
+        ("fft2", (64, 4200), {}),
         ("fft", (17, 8192), {}),
         ("fft", (256, 3), {"axis": 0}),
         ("rfft", (3, 513), {}),

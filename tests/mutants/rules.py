@@ -220,6 +220,7 @@ RULES = [
         ("running-fold-is-stored-last", "passes",
          "last->axes[axis].low = turns - 1;", "last->axes[axis].high = 1;"),
         ("chain-keeps-to-its-lines", DIRECT, "next->run == first->run &&", ""),
+        ("odd-chain-turns-back", DIRECT, "|| next->reducer != first->reducer", "|| true"),
         ("chain-goes-on-from-its-last-results", DIRECT,
          "|| draft->traits[item].level != draft->chained", ""),
     ),

@@ -135,7 +135,7 @@ def transforms(b):
     """Floats, of lengths that the kernel for large transforms takes."""
     b.add("tune(transforms=True)")
     b.dtypes[0] = b.pick(["float32", "float64"])
-    shape = b.pick([(64, 64), (64, 64), (64, 128), (64, 19), (9, 256), (6, 64, 64)])
+    shape = b.pick([(64, 64), (64, 64), (64, 128), (72, 100), (64, 19), (9, 256), (6, 64, 64)])
     _loop(b, shape, (passes.spectra,) * 40 + passes.ALL, b.pick([1, 1, 2]), b.pick([1, 2, 3, 30]))
 
 
