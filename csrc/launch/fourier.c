@@ -10,8 +10,8 @@ enum {
 
     /* For fourier_large.cu, in complex items. */
     FEWEST_POINTS = 64,
-    MOST_POINTS = 4096,         /* Of a block. */
-    MOST_CRAMMED_POINTS = 5376, /* For other lengths, which are not folded. */
+    MOST_POINTS = 4096,        /* Of a block. */
+    LONGEST_ODD_COLUMN = 2688, /* It is not folded, and two fill a block's shared memory. */
     MOST_FOLDED_POINTS = 1 << 27,
     FEWEST_THREADS = 64,
     SECTOR_BYTES = 32,   /* A block takes at least so much of each row of its columns. */
@@ -62,11 +62,12 @@ cg_fourier_takes(const cg_reduction *transform)
         return rest == 1 && n <= CG_LONGEST_FOURIER;
     if (rest != 1 || n < FEWEST_POINTS)
         return false;
+    /* In single precision the library is as fast. */
     if (!cg_is_power_of_two(n))
-        return transform->route == CG_FOURIER_ROWS
-                   ? n <= MOST_POINTS
-                   : transform->route == CG_FOURIER_COLUMNS && transform->run >= CG_FOURIER_HELD &&
-                         n * SECTOR_BYTES / cg_itemsize(transform->item) <= MOST_CRAMMED_POINTS;
+        return transform->item == CG_COMPLEX128 && cg_is_chainable(transform) &&
+               (runs_across(transform)
+                    ? transform->run >= CG_FOURIER_HELD && n <= LONGEST_ODD_COLUMN
+                    : n <= MOST_POINTS);
     if (transform->route == CG_FOURIER_FROM_REAL || transform->route == CG_FOURIER_TO_REAL)
         return n <= MOST_POINTS && transform->run == 1 &&
                transform->length % 2 == (transform->route == CG_FOURIER_TO_REAL);

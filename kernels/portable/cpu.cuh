@@ -100,6 +100,7 @@ cg_ballot(_Bool flag)
 
 #define cg_warp_barrier() ((void)cg_exchange(0))
 #define cg_prefetch(at) ((void)(at))
+#define cg_forget(number) ((void)(number))
 #define cg_fence() __atomic_thread_fence(__ATOMIC_SEQ_CST)
 #define cg_atomic_add_u32(at, x) __atomic_fetch_add((cg_u32 *)(at), (cg_u32)(x), __ATOMIC_SEQ_CST)
 #define cg_mulhi_u32(a, b) ((cg_u32)((cg_u64)(cg_u32)(a) * (cg_u32)(b) >> 32))

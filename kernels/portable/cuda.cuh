@@ -50,6 +50,7 @@
 #define cg_ballot(flag) __ballot_sync(CG_WHOLE_WARP, (flag) != 0)
 
 #define cg_prefetch(at) asm volatile("prefetch.global.L2 [%0];" ::"l"(at))
+#define cg_forget(number) asm volatile("" : "+r"(number))
 #define cg_fence() __threadfence()
 #define cg_atomic_add_u32(at, x) atomicAdd((cg_u32 *)(at), (cg_u32)(x))
 #define cg_mulhi_u32(a, b) __umulhi(a, b)

@@ -47,6 +47,7 @@ typedef struct CG_ALIGNED(16) cg_c128 {
  *   cg_shuffle(word, lane), cg_shuffle_down(word, by), cg_shuffle_up(word, by), cg_ballot(flag)
  *                                on cg_u32; every thread of the warp must reach them
  *   cg_prefetch(at)              starts to bring global memory into the cache
+ *   cg_forget(number)            makes the compiler compute again what follows from an int
  *   cg_fence()                   orders this thread's memory accesses for the whole device
  *   cg_atomic_add_u32(at, x)     returns the old value
  *   cg_mulhi_u32(a, b), cg_mulhi_u64(a, b)

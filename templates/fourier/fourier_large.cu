@@ -33,8 +33,11 @@ typedef union board {
     cg_item images[ACROSS ? 1 : CG_POINTS / 2 * CG_LINES];
 } board;
 
+/* The warps for which a multiprocessor has registers. Other lengths leave some of those unused. */
+enum { MOST_WARPS = sizeof(cg_part) == 4 ? 32 : (CG_POINTS & (CG_POINTS - 1)) == 0 ? 16 : 20 };
+
 #ifdef __CUDACC__
-#define CG_BOUNDS WARPS * 32, WARPS > 128 / sizeof(cg_part) ? 1 : 128 / sizeof(cg_part) / WARPS
+#define CG_BOUNDS WARPS * 32, MOST_WARPS / WARPS
 #else
 #define CG_BOUNDS WARPS * 32
 #endif
@@ -377,10 +380,8 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
     const cg_fourier_plan *plan = &p->plan;
     /* Those that only fill up the last warp have no butterfly. */
     const bool is_idle = THREADS % 32 != 0 && cg_thread() >= THREADS;
-    const int own = (int)(is_idle ? 0 : ACROSS ? cg_thread() % CG_LINES : cg_thread() / TEAM);
-    const int spot = (int)(is_idle  ? CG_POINTS
-                           : ACROSS ? cg_thread() / CG_LINES
-                                    : cg_thread() % TEAM);
+    int own = (int)(is_idle ? 0 : ACROSS ? cg_thread() % CG_LINES : cg_thread() / TEAM);
+    int spot = (int)(is_idle ? CG_POINTS : ACROSS ? cg_thread() / CG_LINES : cg_thread() % TEAM);
     const cg_index wanted = (cg_index)cg_block() * CG_LINES + own;
     const cg_index line = wanted < (cg_index)plan->lines ? wanted : (cg_index)plan->lines - 1;
     const cg_index start =
@@ -396,7 +397,11 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
     CG_STAGES0(STAGE)
 #if CG_CHAINED > 1
     take_items(p, 1, start, spot, v);
+    /* What both transforms could share would not fit in the registers. */
+    cg_forget(own);
+    cg_forget(spot);
     CG_STAGES1(STAGE)
+    cg_forget(spot);
 #endif
     if (CG_ROUTE == CG_FOURIER_TWISTED)
         twist(plan, line, spot, v);

@@ -67,26 +67,18 @@ def test_several_axes(name, shape, dtype):
 
 
 @pytest.mark.parametrize(
-    ("shape", "dtype"),
-    [
-        ((100, 96), "D"),
-        ((1500, 75), "D"),
-        ((90, 1080), "F"),
-        ((343, 243), "F"),
-        ((2688, 70), "D"),
-        ((1344, 64), "F"),
-        ((81, 4050), "D"),
-    ],
+    "shape", [(100, 96), (1500, 75), (90, 1080), (343, 243), (2688, 70), (81, 4050)], ids=str
 )
-def test_lengths_with_odd_factors(shape, dtype):
-    check("fft2", sample(shape, dtype), 2)
-    check("ifft2", sample(shape, dtype), 2)
+def test_lengths_with_odd_factors(shape):
+    check("fft2", sample(shape, "D"), 2)
+    check("ifft2", sample(shape, "D"), 2)
 
 
 def test_real_input_with_odd_factors():
     check("fft2", sample((100, 96), "d"), 2)
-    check("fft2", sample((100, 128), "f"), 2)
-    check("rfft2", sample((100, 128), "f"), 2)
+    check("fft2", sample((100, 96), "f"), 0)
+    check("fft2", sample((100, 128), "d"), 2)
+    check("rfft2", sample((100, 128), "d"), 2)
     check("irfft2", sample((100, 65), "D"), 2)
 
 

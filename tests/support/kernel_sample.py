@@ -200,7 +200,7 @@ def large_transforms():
     cg.evaluate(cg.fft.irfft2(cg.fft.rfft2(stored((3, 64, 128)))))
     cg.evaluate(cg.fft.irfft(cg.fft.rfft(stored((3, 1024), "float64"))))
     cg.evaluate(abs(cg.fft.ifft2(cg.fft.fft2(stored((64, 128), "float64")) / 3)))
-    cg.evaluate(cg.fft.ifft2(cg.fft.fft2(stored((70, 90))) * 2))
+    cg.evaluate(cg.fft.ifft2(cg.fft.fft2(stored((70, 90), "float64")) * 2))
     cg.evaluate(cg.fft.fft(stored(2**13, "complex128")))
     cg.evaluate(cg.fft.fft(stored((2048, 17), "complex64"), axis=0))
     cg._core._set_large_transforms(where)
