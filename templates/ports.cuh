@@ -5,7 +5,6 @@
  *   cg_index               a signed integer that holds every position and byte offset
  *   CG_LANES, CG_CHUNKS    a thread takes CG_CHUNKS groups of CG_LANES elements at a time
  *   CG_VECTORS             0 if whole groups are never worth moving at once
- *   CG_ONLY_VECTORS        1 if all groups are known to be whole and aligned
  *   CG_AXES, CG_LANE_AXIS  the number of axes, and the one that lanes run along
  *   CG_ONE_INNER_AXIS      whether the second group of axes has only one
  *   CG_INSTRUCTIONS        the length of the expression

@@ -229,8 +229,7 @@ put_kernel(cg_writer *w)
     PUT("typedef cg_i%d cg_index;\ntypedef cg_u%d cg_unsigned_index;\n", variant->wide ? 64 : 32,
         variant->wide ? 64 : 32);
     PUT("#define CG_LANES %d\n#define CG_CHUNKS %d\n#define CG_VECTORS %d\n", variant->lanes,
-        variant->chunks, variant->vectors != CG_VECTORS_NEVER);
-    PUT("#define CG_ONLY_VECTORS %d\n", variant->vectors == CG_VECTORS_ALWAYS);
+        variant->chunks, variant->vectors);
     PUT("#define CG_AXES %d\n#define CG_LANE_AXIS %d\n", variant->ndim, variant->lane_axis);
     PUT("#define CG_ONE_INNER_AXIS %d\n", variant->outer == variant->ndim - 1);
     PUT("#define CG_INSTRUCTIONS %d\n", w->recipe->instruction_count);
@@ -261,7 +260,6 @@ put_kernel(cg_writer *w)
     }
     if (variant->template == CG_TEMPLATE_REDUCE_ROWS ||
         variant->template == CG_TEMPLATE_REDUCE_COLUMNS) {
-        PUT("#define CG_UNSPLIT %d\n", variant->unsplit);
         cg_put_siblings(w, 0);
         cg_put_conclude(w);
     } else if (variant->template == CG_TEMPLATE_MAP_BUNDLED) {

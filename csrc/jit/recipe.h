@@ -53,14 +53,11 @@ typedef struct cg_reducer_recipe {
 
 cg_reducer_recipe cg_reducer_recipe_of(const cg_reduction *reduction);
 
-/* When a kernel moves whole groups. cg_pack turns ALWAYS into NEVER if they are not aligned. */
-typedef enum cg_vectors { CG_VECTORS_NEVER, CG_VECTORS_IF_ALIGNED, CG_VECTORS_ALWAYS } cg_vectors;
-
 typedef struct cg_variant {
     uint8_t template;
-    uint8_t lanes, chunks;            /* See templates/ports.cuh. */
-    uint8_t vectors : 7, unsplit : 1; /* A cg_vectors; each result is known to have one block. */
-    uint8_t wide;                     /* Indices have 64 bits. */
+    uint8_t lanes, chunks; /* See templates/ports.cuh. */
+    uint8_t vectors;
+    uint8_t wide; /* Indices have 64 bits. */
     uint8_t ndim; /* The first `outer` axes are one group, and the rest the other. */
     uint8_t outer;
     uint8_t lane_axis; /* The last of its group. */

@@ -323,8 +323,6 @@ cg_pack(cg_launch *launch, const cg_program *program, const cg_variant *variant,
         CG_TRY(pack_reduction(&k, program->reductions[r], &cg_recipe_reducers(recipe)[r]));
     pack_scalars(&k);
     *vectors = k.vectors;
-    if (variant->vectors == CG_VECTORS_ALWAYS && !k.vectors)
-        recipe->variant.vectors = CG_VECTORS_NEVER;
 
     launch->recipe = recipe;
     launch->grid = grid;

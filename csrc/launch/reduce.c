@@ -3,10 +3,7 @@
 #include "launch/fused.h"
 #include "launch/grouping.h"
 
-enum {
-    LARGE_GRID = 4,    /* Blocks for each multiprocessor. */
-    COMMON_LENGTH = 7, /* Of an expression that a program may well reduce at many sizes. */
-};
+enum { LARGE_GRID = 4 }; /* Blocks for each multiprocessor. */
 
 static int
 choose_chunks(const cg_program *program, const cg_traffic *traffic, int lanes)
@@ -85,13 +82,6 @@ cg_prepare_reduce(cg_launch *launch, cg_program *program, const cg_reduction *le
     /* A lone lane counts as a vector, since that path has no branch between its loads. */
     variant.vectors = grouping.columns ? grouping.lanes > 1 && !traffic.scattered
                                        : grouping.lanes > 1 || !resident;
-    /* Paths that this launch does not take would be a third of the time to compile. They stay
-     * in the kernels that are likely to meet other sizes. */
-    if (program->instruction_count > COMMON_LENGTH && (variant.ndim > 1 || resident)) {
-        if (variant.vectors && (grouping.columns ? results : length) % grouping.lanes == 0)
-            variant.vectors = CG_VECTORS_ALWAYS;
-        variant.unsplit = grouping.splits == 1;
-    }
     variant.wide = cg_is_wide(program);
 
     cg_reduce_plan plan = {

@@ -1,6 +1,5 @@
 /* What the reductions that loop over their items share: merging across blocks. The generated source
- * supplies the accumulator of siblings.cuh, and cg_conclude, which turns one into cg_results.
- * With CG_UNSPLIT, plan.splits is known to be 1. */
+ * supplies the accumulator of siblings.cuh, and cg_conclude, which turns one into cg_results. */
 typedef cg_p0_acc cg_acc;
 
 typedef struct cg_params {

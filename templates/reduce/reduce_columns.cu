@@ -17,10 +17,10 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
     const cg_index results = (cg_index)plan->results;
 
     /* Without vectors, lanes lie a block's width apart, so that a warp still reads one run. */
-    const bool adjacent = CG_ONLY_VECTORS || (CG_VECTORS && e->vectors);
+    const bool adjacent = CG_VECTORS && e->vectors;
     const cg_index gap = adjacent ? 1 : width;
     const cg_index column = tile * width * CG_LANES + (adjacent ? x * CG_LANES : x);
-    const bool vectors = CG_ONLY_VECTORS || (adjacent && column + CG_LANES <= results);
+    const bool vectors = adjacent && column + CG_LANES <= results;
     const cg_index begin = split * (cg_index)plan->span, left = (cg_index)plan->length - begin;
     const cg_index end =
         column >= results ? 0 : begin + (left < plan->span ? left : (cg_index)plan->span);
@@ -28,7 +28,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
     cg_index count = 0;
 
 #define CG_COLUMN(lane) (column + (lane)*gap)
-#define CG_IS_LIVE(lane) (CG_COLUMN(CG_ONLY_VECTORS ? 0 : lane) < results)
+#define CG_IS_LIVE(lane) (CG_COLUMN(lane) < results)
 
     CG_EACH(lane, CG_LANES)
         acc[lane] = cg_p0_start(e);
@@ -71,8 +71,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
 
     /* The second turn is the last block's, over the splits. */
     CG_NO_UNROLL
-    for (bool done = CG_UNSPLIT || plan->splits == 1; !CG_ONE_BY_ONE && (height > 1 || !done);
-         done = true) {
+    for (bool done = plan->splits == 1; !CG_ONE_BY_ONE && (height > 1 || !done); done = true) {
         /* A loop compiles sooner, but costs registers that a lone reduction would miss. */
         if (sizeof(cg_acc) <= CG_LONE_ACC_BYTES) {
             CG_EACH(lane, CG_LANES)
@@ -100,7 +99,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
                     e, acc[lane],
                     *cg_partial(plan, other, CG_IS_LIVE(lane) ? CG_COLUMN(lane) : column));
     }
-    if (y != 0 || column >= results)
+    if (y != 0)
         return;
 
     cg_results out;

@@ -58,7 +58,7 @@ typedef struct cg_share {
 CG_FN bool
 cg_has_vectors(const cg_expr *e, cg_share share)
 {
-    return CG_ONLY_VECTORS || (CG_VECTORS && e->vectors && share.end % CG_LANES == 0);
+    return CG_VECTORS && e->vectors && share.end % CG_LANES == 0;
 }
 
 CG_FN cg_place

@@ -38,7 +38,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
     CG_NO_UNROLL
     for (cg_index first = begin + member * CG_LANES; first < end; first += hop * CG_CHUNKS) {
         const bool whole = end % CG_LANES == 0 || first + hop * CG_CHUNKS <= end;
-        const bool vectors = CG_ONLY_VECTORS || (CG_VECTORS && e->vectors && whole);
+        const bool vectors = CG_VECTORS && e->vectors && whole;
         cg_inputs in[CG_CHUNKS];
 
         /* What lies past the end repeats the first, so that no branch lies between the loads. */
@@ -75,7 +75,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
             CG_NO_UNROLL
             for (int lane = 0; lane < CG_LANES; lane++) {
                 cg_compute(e, &in[chunk], &out, 0);
-                if (CG_ONLY_VECTORS || i + lane < end)
+                if (i + lane < end)
                     acc[0] = cg_p0_add(e, acc[0], &out, 0, i + lane, count);
                 cg_rotate_ports(&in[chunk], &out);
                 CG_ROTATE(cg_acc, acc)
@@ -85,7 +85,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
                 cg_compute(e, &in[chunk], &out, lane);
                 /* With narrow items, testing each lane would cost as much as taking it. */
 #define CG_TAKE(lane) acc[lane] = cg_p0_add(e, acc[lane], &out, lane, i + (lane), count)
-            if (CG_ONLY_VECTORS || (CG_LANES > 4 && i + CG_LANES <= end)) {
+            if (CG_LANES > 4 && i + CG_LANES <= end) {
                 CG_EACH(lane, CG_LANES)
                     CG_TAKE(lane);
             } else {
@@ -111,7 +111,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
 
     /* The second turn is the last block's, over the splits. */
     CG_NO_UNROLL
-    for (bool done = CG_UNSPLIT || plan->splits == 1;; done = true) {
+    for (bool done = plan->splits == 1;; done = true) {
         total = cg_p0_merge_threads(e, total, 1, team);
         if (done)
             break;
