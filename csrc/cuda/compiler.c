@@ -13,8 +13,8 @@
 
 enum {
     MOST_TARGETS = 128,
-    /* Starting a process takes as long as waiting for NVRTC to parse two or three other sources. */
-    MOST_COMPILING_HERE = 3,
+    /* Starting a process takes as long as waiting for NVRTC to parse two other sources. */
+    MOST_COMPILING_HERE = 2,
 };
 
 static struct {

@@ -68,10 +68,7 @@ run_on(int file, const char *const *options, int count)
     enum { FIRST_OPTION = 7 };
     const char *words[FIRST_OPTION + CG_MOST_NVRTC_OPTIONS + 1] = {
         setting.python, "-I", "-S", "-c", script, setting.library, setting.version};
-    /* Large pages for its heap save a third of what the process costs. */
-    char *const variables[] = {"GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=33554432"
-                               ":glibc.malloc.mmap_threshold=33554432",
-                               setting.search_path.data, NULL};
+    char *const variables[] = {setting.search_path.data, NULL};
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     pid_t child;
