@@ -321,6 +321,11 @@ look_at_growth(cg_stream *stream, bool early)
     if (cut || backlog->doublings == MOST_DOUBLINGS)
         backlog->since_plan = cut ? made.left : (CG_FIRST_LOOK << MOST_DOUBLINGS) / 2;
     backlog->doublings = cut ? 0 : (int)cg_min(backlog->doublings + early, MOST_DOUBLINGS);
+    /* What was not worth starting until it had to be will likely go on so. */
+    if (cut && made.nodes >= CG_LONGEST_WINDOW) {
+        backlog->doublings = MOST_DOUBLINGS;
+        backlog->since_plan += (CG_FIRST_LOOK << MOST_DOUBLINGS) - CG_LONGEST_WINDOW;
+    }
     backlog->continues |= cut;
     return status == CG_ERR_MEMORY && made.nodes < UNBEARABLE_NODES ? CG_OK : status;
 }
