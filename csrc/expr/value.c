@@ -337,6 +337,9 @@ cg_value_release(cg_value *value)
 static inline void
 drop_name(cg_value *value)
 {
+    /* An old one has left the cache, and may be about to go. */
+    for (int k = 0; value->node != NULL && k < CG_MAX_ARITY; k++)
+        __builtin_prefetch(&value->node->args[k]);
     value->name = NULL;
     leave_stream(value);
     if (value->buffer != NULL)
