@@ -260,6 +260,7 @@ put_kernel(cg_writer *w)
     }
     if (variant->template == CG_TEMPLATE_REDUCE_ROWS ||
         variant->template == CG_TEMPLATE_REDUCE_COLUMNS) {
+        PUT("#define CG_ONLY_VECTORS %d\n", variant->only_vectors);
         cg_put_siblings(w, 0);
         cg_put_conclude(w);
     } else if (variant->template == CG_TEMPLATE_MAP_BUNDLED) {

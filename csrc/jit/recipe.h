@@ -55,9 +55,9 @@ cg_reducer_recipe cg_reducer_recipe_of(const cg_reduction *reduction);
 
 typedef struct cg_variant {
     uint8_t template;
-    uint8_t lanes, chunks; /* See templates/ports.cuh. */
-    uint8_t vectors;
-    uint8_t wide; /* Indices have 64 bits. */
+    uint8_t lanes, chunks;                 /* See templates/ports.cuh. */
+    uint8_t vectors : 7, only_vectors : 1; /* cg_pack clears the second if they are not aligned. */
+    uint8_t wide;                          /* Indices have 64 bits. */
     uint8_t ndim; /* The first `outer` axes are one group, and the rest the other. */
     uint8_t outer;
     uint8_t lane_axis; /* The last of its group. */

@@ -323,6 +323,7 @@ cg_pack(cg_launch *launch, const cg_program *program, const cg_variant *variant,
         CG_TRY(pack_reduction(&k, program->reductions[r], &cg_recipe_reducers(recipe)[r]));
     pack_scalars(&k);
     *vectors = k.vectors;
+    recipe->variant.only_vectors &= k.vectors;
 
     launch->recipe = recipe;
     launch->grid = grid;

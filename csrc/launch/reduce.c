@@ -3,7 +3,11 @@
 #include "launch/fused.h"
 #include "launch/grouping.h"
 
-enum { LARGE_GRID = 4 }; /* Blocks for each multiprocessor. */
+enum {
+    LARGE_GRID = 4,    /* Blocks for each multiprocessor. */
+    FEW_THREADS = 512, /* For each multiprocessor. */
+    COMMON_LENGTH = 7, /* Of an expression that a program may well reduce at many sizes. */
+};
 
 static int
 choose_chunks(const cg_program *program, const cg_traffic *traffic, int lanes)
@@ -82,6 +86,14 @@ cg_prepare_reduce(cg_launch *launch, cg_program *program, const cg_reduction *le
     /* A lone lane counts as a vector, since that path has no branch between its loads. */
     variant.vectors = grouping.columns ? grouping.lanes > 1 && !traffic.scattered
                                        : grouping.lanes > 1 || !resident;
+    /* The path for single elements is a fifth of the time to compile. It stays in the kernels that
+     * are likely to meet other sizes, and in those that fill the device: without it they take
+     * other numbers of registers, and some then run in uneven waves. */
+    variant.only_vectors = variant.vectors && !resident && variant.ndim > 1 &&
+                           program->instruction_count > COMMON_LENGTH &&
+                           grouping.tiles * grouping.splits * grouping.threads <=
+                               (int64_t)launch->device->processors * FEW_THREADS &&
+                           (grouping.columns ? results : length) % grouping.lanes == 0;
     variant.wide = cg_is_wide(program);
 
     cg_reduce_plan plan = {

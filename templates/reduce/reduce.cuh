@@ -1,11 +1,25 @@
 /* What the reductions that loop over their items share: merging across blocks. The generated source
- * supplies the accumulator of siblings.cuh, and cg_conclude, which turns one into cg_results. */
+ * supplies the accumulator of siblings.cuh, and cg_conclude, which turns one into cg_results.
+ * With CG_ONLY_VECTORS, all groups of lanes are known to be whole and aligned. */
 typedef cg_p0_acc cg_acc;
 
 typedef struct cg_params {
     cg_reduce_plan plan;
     cg_expr e;
 } cg_params;
+
+/* With CG_ONLY_VECTORS this takes the place of the single loads, and never runs. The branch around
+ * it keeps a thread's loads together; without one the compiler moves each down to its first use. */
+CG_FN void
+cg_load_nothing(cg_place at, cg_inputs *in)
+{
+    const cg_inputs blank = {0};
+
+    *in = blank;
+    CG_EACH(lane, CG_LANES)
+        in->at[lane] = cg_beside(at, lane);
+    cg_fence();
+}
 
 CG_FN cg_acc *
 cg_partial(const cg_reduce_plan *plan, cg_index split, cg_index result)

@@ -41,6 +41,9 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
         if (vectors) {
             CG_EACH(chunk, CG_CHUNKS)
                 cg_load_lanes(e, cg_locate(e, column, CG_ITEM(chunk)), &in[chunk]);
+        } else if (CG_ONLY_VECTORS) {
+            CG_EACH(chunk, CG_CHUNKS)
+                cg_load_nothing(cg_locate(e, column, CG_ITEM(chunk)), &in[chunk]);
         } else {
             CG_EACH(chunk, CG_CHUNKS)
                 CG_EACH(lane, CG_LANES)
@@ -62,7 +65,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
             }
             if (vectors)
                 cg_store_lanes(e, cg_locate(e, column, i), &out);
-            else
+            else if (!CG_ONLY_VECTORS)
                 CG_EACH(lane, CG_LANES)
                     if (CG_IS_LIVE(lane))
                         cg_store_lane(e, cg_locate(e, CG_COLUMN(lane), i), &out, lane);
@@ -108,7 +111,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_THREADS)
             cg_conclude(e, cg_locate(e, CG_COLUMN(lane), 0), &acc[lane], &out, lane);
     if (vectors)
         cg_store_results(e, cg_locate(e, column, 0), &out);
-    else
+    else if (!CG_ONLY_VECTORS)
         CG_EACH(lane, CG_LANES)
             if (CG_IS_LIVE(lane))
                 cg_store_result(e, cg_locate(e, CG_COLUMN(lane), 0), &out, lane);

@@ -14,7 +14,7 @@
 #endif
 
 /* Whether neighbours that are no vector share one address. With many loads that takes registers. */
-#define CG_RUNS (CG_ONE_INNER_AXIS && CG_INSTRUCTIONS <= 24)
+#define CG_RUNS (CG_ONE_INNER_AXIS && CG_INSTRUCTIONS <= 24 && !CG_ONLY_VECTORS)
 
 CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
 {
@@ -46,6 +46,9 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
         if (vectors) {
             CG_EACH(chunk, CG_CHUNKS)
                 cg_load_lanes(e, cg_locate(e, row, CG_ITEM(first + chunk * hop)), &in[chunk]);
+        } else if (CG_ONLY_VECTORS) {
+            CG_EACH(chunk, CG_CHUNKS)
+                cg_load_nothing(cg_locate(e, row, CG_ITEM(first + chunk * hop)), &in[chunk]);
         } else if (CG_RUNS) {
             CG_EACH(chunk, CG_CHUNKS)
                 if (first + chunk * hop < end)
@@ -85,7 +88,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
                 cg_compute(e, &in[chunk], &out, lane);
                 /* With narrow items, testing each lane would cost as much as taking it. */
 #define CG_TAKE(lane) acc[lane] = cg_p0_add(e, acc[lane], &out, lane, i + (lane), count)
-            if (CG_LANES > 4 && i + CG_LANES <= end) {
+            if (CG_ONLY_VECTORS || (CG_LANES > 4 && i + CG_LANES <= end)) {
                 CG_EACH(lane, CG_LANES)
                     CG_TAKE(lane);
             } else {
@@ -98,7 +101,7 @@ CG_KERNEL(CG_KERNEL_NAME, cg_params, CG_BOUNDS)
                 cg_store_lanes(e, cg_locate(e, row, i), &out);
             else if (CG_RUNS)
                 cg_store_run(e, cg_locate(e, row, i), end - i, &out);
-            else
+            else if (!CG_ONLY_VECTORS)
                 CG_EACH(lane, CG_LANES)
                     if (i + lane < end)
                         cg_store_lane(e, cg_locate(e, row, i + lane), &out, lane);

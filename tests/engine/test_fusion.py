@@ -238,6 +238,23 @@ def test_changing_scalars_and_sizes_compile_nothing():
     assert moved["compiles"] == 0
 
 
+@pytest.mark.parametrize("shape", [(12, 40), (2, 9000), (3000, 12)])
+@pytest.mark.parametrize(
+    "columns", [np.s_[4:], np.s_[4:-1], np.s_[1:-3]], ids=["whole", "ragged", "unaligned"]
+)
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_long_reduction_is_right_with_only_the_paths_that_its_shape_takes(shape, columns, axis):
+    host = np.random.default_rng(0).integers(-3, 4, (2, *shape)).astype("float32")
+
+    def scenario(xp):
+        a, b = xp.asarray(host)[..., columns]
+        kept = (a * b + 1) * (a - b) - b * 2
+        return kept.sum(axis), kept, kept - kept.max(axis, keepdims=True)
+
+    for got, want in zip(scenario(cg), scenario(np), strict=True):
+        np.testing.assert_array_equal(cg.asnumpy(got), want, strict=True)
+
+
 @pytest.mark.parametrize("size", [100, LARGE])
 def test_state_carried_round_a_loop_settles_on_a_few_kernels(size):
     x = y = cg.asarray(sample(size))
