@@ -21,8 +21,9 @@
 enum {
     MOST_ORDERED = 2 * CG_THREAD_POOL_MOST, /* They compile in a moment, so Ctrl-C is answered. */
     /* NVRTC parses one source at a time, for 10 ms or more, and takes them in order of arrival. So
-     * the heaviest job comes first, and each of those that start together has this lead. */
+     * the heaviest job comes first, and each of the first few has this lead over the rest. */
     LEAD_NS = 1000 * 1000,
+    LEADERS = 2,
 };
 
 static cg_list ordered = {&ordered, &ordered};
@@ -90,7 +91,7 @@ load_or_compile(job *it, int place)
     if (it->missed && it->compiles) {
         cg_text_free(&image);
         if (place > 0 && place < cg_thread_pool_size())
-            nanosleep(&(struct timespec){.tv_nsec = (long)place * LEAD_NS}, NULL);
+            nanosleep(&(struct timespec){.tv_nsec = (long)cg_min(place, LEADERS) * LEAD_NS}, NULL);
         status = device->backend->compile(device, it->source.data, &image);
         if (status == CG_OK && image.failed)
             status = cg_fail_host_memory();
