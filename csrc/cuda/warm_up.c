@@ -4,10 +4,13 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
 #include "base/hooks.h"
 #include "cuda/compiler.h"
 #include "cuda/driver.h"
+
+enum { PAGE_BYTES = 4096, COMPILER_HEAP_BYTES = 24 << 20 };
 
 typedef struct opening {
     int ordinal;
@@ -28,6 +31,21 @@ make_context(void *job)
     return NULL;
 }
 
+/* A compile would spend a fifteenth of its time on faults for memory that glibc takes from the
+ * system and gives back. Once it has freed a mapped block, it keeps one of that size in its heap.
+ */
+static void
+grow_heap(void)
+{
+    for (int turn = 0; turn < 2; turn++) {
+        volatile char *block = malloc(COMPILER_HEAP_BYTES);
+
+        for (int at = 0; block != NULL && at < (turn ? COMPILER_HEAP_BYTES : 1); at += PAGE_BYTES)
+            block[at] = 0;
+        free((char *)block);
+    }
+}
+
 cg_status
 cg_cuda_warm_up(int ordinal)
 {
@@ -41,6 +59,8 @@ cg_cuda_warm_up(int ordinal)
         return CG_OK;
 
     const cg_status status = cg_nvrtc_require();
+    if (status == CG_OK && !job.is_over)
+        grow_heap();
     if (status == CG_OK && !job.is_over)
         cg_nvrtc_compile(&device, "__global__ void nothing() {}", &image);
     cg_text_free(&image);
