@@ -8,6 +8,7 @@ _Thread_local bool cg_py_declined;
 
 static PyObject *verdicts; /* A module's file, or else its name -> whether it is the user's */
 static PyObject *file_key, *name_key;
+static PyObject *latest_user; /* The key that was last found to be the user's, or NULL. */
 
 bool
 cg_py_is_user(PyObject *globals)
@@ -22,8 +23,13 @@ cg_py_is_user(PyObject *globals)
     }
     if (key == NULL || !PyUnicode_CheckExact(key))
         return false;
-    if ((verdict = PyDict_GetItem(verdicts, key)) != NULL)
+    if (key == latest_user)
+        return true;
+    if ((verdict = PyDict_GetItem(verdicts, key)) != NULL) {
+        if (verdict == Py_True)
+            Py_XSETREF(latest_user, Py_NewRef(key));
         return verdict == Py_True;
+    }
 
     Py_INCREF(key);
     verdict = PyObject_CallOneArg(cg_py_runner.is_user, globals);
@@ -118,6 +124,7 @@ place_from(PyObject *module CG_PY_UNUSED, PyObject *size)
         return NULL;
     cg_py_runner.large = cg_max(large, 1);
     PyDict_Clear(verdicts);
+    Py_CLEAR(latest_user);
     Py_RETURN_NONE;
 }
 
