@@ -20,6 +20,7 @@ import cgpuarray as cg
 
 SEEDS = {"exact": 8, "inexact": 6, "aliasing": 12, "calls": 6, "loops": 6}
 SEEDS |= {"streams": 25, "vectors": 100, "boxes": 12, "passes": 12, "steady": 5, "stencils": 5}
+SEEDS |= {"spectra": 12}
 
 
 def sources(statements):
