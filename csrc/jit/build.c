@@ -176,6 +176,7 @@ file_kernel(job *it)
                                   : cg_fail(it->status, "%s", it->message.data);
 
     /* It may be on order, or another thread may have built it meanwhile. */
+    const bool is_loaded = fresh->function != NULL;
     cg_kernel *filed;
     CG_TRY(cg_kernel_file(fresh, &filed));
     if (filed == fresh) {
@@ -183,8 +184,9 @@ file_kernel(job *it)
     } else if (filed->function == NULL) {
         filed->module = fresh->module;
         filed->function = fresh->function;
+        fresh->function = NULL;
     }
-    if (fresh->function != NULL) {
+    if (is_loaded) {
         cg_list_remove(&filed->order);
         cg_text_free(&filed->source);
     } else if (cg_list_empty(&filed->order)) {
@@ -348,6 +350,9 @@ cg_batch_free(cg_batch *batch)
     for (int i = 0; i < batch->count; i++) {
         job *it = &batch->jobs[i];
 
+        /* A GPU keeps a second copy, since unloading would wait for all its work. */
+        if (it->kernel != NULL && it->kernel->function != NULL && batch->device->is_host)
+            batch->device->backend->unload(batch->device, it->kernel->module);
         if (it->kernel != NULL)
             free(it->kernel->entry);
         free(it->kernel);

@@ -164,7 +164,7 @@ RULES = [
     *_rules(
         "schedule/planner.h",
         ("real-transform-keeps-its-own-positions", DIRECT,
-         "return p->vertices[v].kind == CG_NODE_SCAN &&", "return false &&"),
+         "cg_positions_of(p, &p->vertices[v]) != p->notes[v].size", "false"),
     ),
     *_rules(
         "ops/reduce.c",
