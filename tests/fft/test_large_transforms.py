@@ -98,9 +98,15 @@ def test_a_chain_with_odd_factors(second, launches):
 
 
 def test_two_transforms_one_way_with_odd_factors():
+    def twice(xp, x):
+        return xp.fft.fft2(xp.fft.fft2(x), axes=(1, 0))
+
     host = sample((120, 75), "complex128")
-    got = cg.fft.fft2(cg.fft.fft2(host), axes=(1, 0))
-    np.testing.assert_allclose(got.get(), np.fft.fft2(np.fft.fft2(host)), atol=1e-8)
+    with cg.fusion(True):
+        fused = twice(cg, host).get()
+    np.testing.assert_allclose(fused, twice(np, host), atol=1e-8)
+    with cg.fusion(False):
+        assert np.array_equal(fused, twice(cg, host).get())
 
 
 @pytest.mark.parametrize(("shape", "dtype"), [((3, 2**13), "D"), ((2**16,), "F"), ((2**15,), "D")])
