@@ -315,8 +315,10 @@ look_at_growth(cg_stream *stream, bool early)
     cg_backlog *backlog = &stream->backlog;
     progress made = {0};
 
+    /* Few nodes may have brought the look about, if they are much work. */
+    const int least = (int)cg_min(CG_FIRST_LOOK / 4, backlog->since_look / 2 + 1);
     backlog->since_look = 0;
-    const cg_status status = serve(&request, early ? CG_FIRST_LOOK / 4 : CG_LONGEST_WINDOW, &made);
+    const cg_status status = serve(&request, early ? least : CG_LONGEST_WINDOW, &made);
     const bool cut = status == CG_OK && made.left < made.nodes;
     if (cut || backlog->doublings == MOST_DOUBLINGS)
         backlog->since_plan = cut ? made.left : (CG_FIRST_LOOK << MOST_DOUBLINGS) / 2;

@@ -114,7 +114,8 @@ def test_an_integer_matmul_never_stores_its_products(exported):
     assert pool.total_bytes() - start < 64 * host.nbytes
 
 
-def test_a_loop_over_all_pairs_starts_early_and_moves_no_more():
+@pytest.mark.parametrize("turns", [8, 30])
+def test_a_loop_over_all_pairs_starts_early_and_moves_no_more(turns):
     def attract(xp, x, turns):
         for _ in range(turns):
             gaps = x[:, None] - x
@@ -124,7 +125,7 @@ def test_a_loop_over_all_pairs_starts_early_and_moves_no_more():
     with small_bytes(1024):
         x = cg.asarray(np.linspace(0, 1, 300))
         with cg.profile() as cost:
-            got = attract(cg, x, 30)  # These are too few nodes to start by their number.
+            got = attract(cg, x, turns)  # These are too few nodes to start by their number.
     assert any(why.startswith("enough work") for why in cost.total.reasons)
     assert cost.total.bytes_moved < 8 * 300 * 300
-    np.testing.assert_allclose(got.get(), attract(np, x.get(), 30), rtol=1e-12)
+    np.testing.assert_allclose(got.get(), attract(np, x.get(), turns), rtol=1e-12)
