@@ -4,7 +4,7 @@
 
 #include "base/conv.h"
 #include "base/rnn.h"
-#include "base/spares.h"
+#include "base/slabs.h"
 
 cg_holdings cg_held;
 
@@ -316,7 +316,7 @@ cg_injection_watch(cg_device *device)
         real = device->backend;
         device->backend = failing_backend();
         watched = device;
-        cg_most_spares = 0;
+        cg_slabs_are_disabled = true;
     }
     return watched == device ? CG_OK
                              : cg_fail(CG_ERR_VALUE, "%s is watched already", watched->label);

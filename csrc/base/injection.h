@@ -35,7 +35,7 @@ typedef struct cg_holdings {
 
 extern cg_holdings cg_held;
 
-/* Starts to count, for good, and keeps no spare blocks. Only one device can be watched. */
+/* Starts to count, for good, and uses no slabs. Only one device can be watched. */
 cg_status cg_injection_watch(cg_device *device);
 
 /* Lets `passes` calls of this kind succeed and fails the next, or if `lasting` all that follow. */

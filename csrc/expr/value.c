@@ -3,9 +3,14 @@
 #include <string.h>
 
 #include "array/space.h"
-#include "base/spares.h"
+#include "base/slabs.h"
 
-static cg_spares spare_values, spare_nodes, spare_storages;
+#define NODE_BYTES(ndim) \
+    (sizeof(cg_node) + (2 + CG_MAX_ARITY) * (size_t)(ndim) * sizeof(int64_t) + sizeof(cg_detail))
+
+static cg_slabs values = CG_SLABS(values, sizeof(cg_value));
+static cg_slabs nodes = CG_SLABS(nodes, NODE_BYTES(CG_USUAL_DIMS));
+static cg_slabs storages = CG_SLABS(storages, sizeof(cg_storage));
 
 static uint64_t last_serial;
 
@@ -41,7 +46,7 @@ leave_stream(cg_value *value)
 static inline cg_value *
 value_new(cg_device *device, cg_dtype dtype, int64_t bytes)
 {
-    cg_value *value = cg_spare_take(&spare_values, sizeof *value);
+    cg_value *value = cg_slab_take(&values);
 
     if (value == NULL)
         return NULL;
@@ -66,29 +71,21 @@ value_new(cg_device *device, cg_dtype dtype, int64_t bytes)
     return value;
 }
 
-/* Nodes of the usual ranks have one size, and are reused. */
 static inline cg_node *
 node_new(int ndim)
 {
-    const int room = ndim > CG_USUAL_DIMS ? ndim : CG_USUAL_DIMS;
-    const size_t bytes =
-        sizeof(cg_node) + (2 + CG_MAX_ARITY) * (size_t)room * sizeof(int64_t) + sizeof(cg_detail);
-    cg_node *node = room > CG_USUAL_DIMS ? malloc(bytes) : cg_spare_take(&spare_nodes, bytes);
+    cg_node *node =
+        ndim > CG_USUAL_DIMS ? cg_slab_take_apart(NODE_BYTES(ndim)) : cg_slab_take(&nodes);
 
-    if (node == NULL)
-        return NULL;
-    node->room = room;
-    node->ndim = node->rank = ndim;
+    if (node != NULL)
+        node->ndim = node->rank = ndim;
     return node;
 }
 
-static void
+static inline void
 node_free(cg_node *node)
 {
-    if (node->room > CG_USUAL_DIMS)
-        free(node);
-    else
-        cg_spare_give(&spare_nodes, node);
+    cg_slab_give(&nodes, node);
 }
 
 /* Adds the operands that nothing else holds to `dead`. */
@@ -121,7 +118,7 @@ bury(cg_list *dead)
             set_orphan(value, false);
             cg_buffer_release(value->buffer);
         }
-        cg_spare_give(&spare_values, value);
+        cg_slab_give(&values, value);
     }
 }
 
@@ -366,7 +363,7 @@ give_name(cg_value *value, cg_storage *storage, cg_stream *stream)
 static inline cg_storage *
 storage_new(cg_value *value, cg_stream *stream)
 {
-    cg_storage *storage = cg_spare_take(&spare_storages, sizeof *storage);
+    cg_storage *storage = cg_slab_take(&storages);
 
     if (storage == NULL) {
         cg_value_release(value);
@@ -408,7 +405,8 @@ cg_storage_from_pattern(const cg_pattern *pattern, const cg_given *givens, cg_st
     cg_value *value = node ? value_new(stream->device, pattern->dtype, pattern->bytes) : NULL;
 
     if (value == NULL) {
-        free(node);
+        if (node != NULL)
+            node_free(node);
         return NULL;
     }
     value->node = node;
@@ -474,7 +472,7 @@ cg_storage_release(cg_storage *storage)
     if (storage == NULL || --storage->refs > 0)
         return;
     drop_name(storage->value);
-    cg_spare_give(&spare_storages, storage);
+    cg_slab_give(&storages, storage);
 }
 
 bool

@@ -58,7 +58,6 @@ typedef struct cg_node {
     cg_op op;
     int count;
     int ndim, rank;
-    int room;        /* The axes that it was allocated for. */
     cg_filler *fill; /* If its kind is opaque. */
     int64_t written; /* Bytes, by an update and those just below it: see expr/overwrite.h. */
     cg_arg args[CG_MAX_ARITY];

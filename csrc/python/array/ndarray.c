@@ -4,6 +4,7 @@
 #include <structmember.h>
 
 #include "array/view.h"
+#include "base/slabs.h"
 #include "ops/create.h"
 #include "python/args.h"
 #include "python/array/convert.h"
@@ -14,19 +15,24 @@
 PyTypeObject *cg_py_array_type;
 
 /* An ndarray is too large for Python's fast allocator, and most live for one expression. */
-static cg_ndarray *spares[64];
-static size_t spare_count;
+static cg_slabs arrays = CG_SLABS(arrays, sizeof(cg_ndarray));
+
+static inline PyObject *
+allocate(PyTypeObject *type)
+{
+    if (type->tp_dealloc != cg_py_array_dealloc)
+        return type->tp_alloc(type, 0);
+
+    PyObject *self = cg_slab_take(&arrays);
+    return self != NULL ? PyObject_Init(self, type) : PyErr_NoMemory();
+}
 
 /* Steals the reference to `storage`. */
 static inline cg_ndarray *
 array_new(PyTypeObject *type, cg_storage *storage, const cg_layout *layout)
 {
-    cg_ndarray *self;
+    cg_ndarray *self = (cg_ndarray *)allocate(type);
 
-    if (type == cg_py_array_type && spare_count > 0)
-        self = (cg_ndarray *)PyObject_Init((PyObject *)spares[--spare_count], type);
-    else
-        self = (cg_ndarray *)type->tp_alloc(type, 0);
     if (self == NULL) {
         cg_storage_release(storage);
         return NULL;
@@ -55,8 +61,8 @@ cg_py_array_dealloc(PyObject *array)
         free(each);
     }
     Py_XDECREF(self->base);
-    if (cg_py_is_plain_array(array) && spare_count < sizeof spares / sizeof *spares)
-        spares[spare_count++] = self;
+    if (cg_py_is_plain_array(array))
+        cg_slab_give(&arrays, self);
     else
         type->tp_free(self);
     Py_DECREF(type);

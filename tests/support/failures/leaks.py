@@ -19,8 +19,6 @@ class Meter:
     def __init__(self):
         _core._watch()
         x = cg.empty(1)
-        spares_used_up = [x + 1 for _ in range(1000)]
-        del spares_used_up
         modules = [module for name, module in sys.modules.items() if name.startswith("cgpuarray")]
         lasting = [None, True, False, NotImplemented, Ellipsis, (), x.device, np.ndarray]
         lasting += [*map(np.dtype, DTYPES), MemoryError, RuntimeError, TypeError, ValueError]
