@@ -398,3 +398,48 @@ def test_values_stay_on_the_device():
     with counting() as moved:
         (a @ a.T + a).tocsc()[::2].sum(0)
     assert moved["bytes_downloaded"] < 200
+
+
+@pytest.mark.parametrize("name", CLASSES[:6])
+@pytest.mark.parametrize("copy", [False, True])
+def test_a_write_to_shared_values_is_seen(name, copy):
+    def scenario(sp, xp):
+        a = getattr(sp, name)(xp.asarray(thinned((6, 7))))
+        same, reshaped = type(a)(a, copy=copy), a.reshape(3, 14, copy=copy)
+        before = a.T @ xp.ones(6), reshaped @ xp.ones(14)
+        reshaped.data[0], same.data[1] = 50, 70
+        return a, same, reshaped, before, a.T @ xp.ones(6), reshaped @ xp.ones(14)
+
+    compare(scenario)
+
+
+@pytest.mark.parametrize("widths", [(2, 7), (3, 3), (7, 1), (5, 6)])
+def test_a_product_of_short_diagonals_stores_only_those_that_meet(widths):
+    def scenario(sp, xp):
+        left, right = (xp.arange(1.0, 3 * n + 1).reshape(3, n) for n in widths)
+        c = sp.dia_array((left, [1, -2, 4]), (4, 5)) @ sp.dia_array((right, [-1, 2, -4]), (5, 6))
+        return c, c.offsets.tolist(), c.nnz
+
+    compare(scenario)
+
+
+@pytest.mark.parametrize("name", ["dok_array", "dok_matrix"])
+def test_keys_take_scalars_and_come_from_an_iterable(name):
+    def scenario(sp, xp):
+        a = getattr(sp, name).fromkeys([(0, 2), (1, 0)], 3)
+        with pytest.raises(NotImplementedError):
+            1 - a
+        return a, a + 2, 1.5 + a, 0 - a
+
+    compare(scenario)
+
+
+def test_only_a_matrix_of_keys_has_the_operators_of_a_dict():
+    def scenario(sp, xp):
+        with pytest.raises(TypeError):
+            reversed(sp.dok_array((2, 2)))
+        a = sp.dok_matrix(xp.eye(2))
+        a |= {(0, 1): 5.0}
+        return a, a | {(1, 0): 2.0}, list(reversed(a))
+
+    compare(scenario)

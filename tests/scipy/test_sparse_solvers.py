@@ -240,6 +240,10 @@ def test_svds(wide):
     assert_near(s, dense.svdvals(a.toarray())[2::-1])
     assert_near(u * s, a @ vh.get().conj().T)
     assert_near(u.T.conj() @ u, np.eye(3, dtype=complex))
+    started = linalg.svds(a, 3, v0=np.ones(a.shape[0]), solver="propack")
+    assert_near(started[1], s.get())
+    with pytest.raises(TypeError):
+        linalg.svds(a, 3, tol="0")
 
 
 @pytest.mark.parametrize("largest", [False, True])

@@ -105,7 +105,8 @@ class Arithmetic(Stored):
         return self._add(other, lambda a, b: a ^ b if a.dtype == b.dtype == bool else a - b)
 
     def __rsub__(self, other: Any) -> Any:
-        return -(self + other) if is_scalar(other) else self._add(other, lambda a, b: b - a)
+        result = self._add(other, lambda a, b: b - a)
+        return -result if is_scalar(other) else result
 
     def __neg__(self) -> Self:
         if self.dtype.kind == "b":

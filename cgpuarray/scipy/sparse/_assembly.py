@@ -158,9 +158,16 @@ class _Keys(_Assembled):
         raise AttributeError(f"a {type(self).__name__} has no data; use values() or tocsr()")
 
     def __add__(self, other: Any) -> Any:
-        if isinstance(other, _Keys):
-            return self._raised(self._host + other._host)
+        if isinstance(other, _Keys) or is_scalar(other):
+            return self._raised(self._host + _lowered(other))
         return super().__add__(other)
+
+    __radd__ = __add__
+
+    @classmethod
+    def fromkeys(cls, iterable: Any, value: Any = 1, /) -> Self:
+        """Make the least one that has `value` at each of some coordinates."""
+        return cls(cls((1, 1))._host.fromkeys(map(_lowered, iterable), on_host(value)))
 
     def get(self, key: Any = None, default: Any = 0.0, *, stream: Any = None) -> Any:  # type: ignore[override]
         """The value that is stored at `key`, or `default`. With no key, a copy as SciPy's class."""
@@ -169,8 +176,8 @@ class _Keys(_Assembled):
 
 _SHARED = "__getitem__ __setitem__ __imul__ __itruediv__ __neg__ copy setdiag"
 _OF_LISTS = "__iadd__ __isub__ getrow getrowview reshape"
-_OF_KEYS = """__contains__ __delitem__ __len__ clear items keys pop popitem setdefault update
-values"""
+_OF_KEYS = """__contains__ __delitem__ __ior__ __len__ __or__ __reversed__ __ror__ clear items keys
+pop popitem setdefault update values"""
 
 for _class, _names in ((_Assembled, _SHARED), (_Lists, _OF_LISTS), (_Keys, _OF_KEYS)):
     for _name in _names.split():

@@ -173,15 +173,21 @@ class _Diagonals(Constructed, Arithmetic):
         if not isinstance(other, _Diagonals):
             return super()._matrix_product(other)
         shape = self._shape[0], other._shape[1]
-        sums = {a + b for a in self._offsets for b in other._offsets}
-        offsets = tuple(sorted(k for k in sums if -shape[0] < k < shape[1]))
+        inner, width = (min(x._table()[0].shape[1], x._shape[1]) for x in (self, other))
+        meeting = {
+            (a, b)
+            for a in self._offsets
+            for b in other._offsets
+            if max(0, b, a + b) < min(width, inner + b, shape[0] + a + b)
+        }
+        offsets = tuple(sorted({a + b for a, b in meeting}))
         left, right = self._on(self._offsets), other._on(other._offsets)
-        data = blank(left, (len(offsets), shape[1]), np.promote_types(left.dtype, right.dtype))
+        data = blank(left, (len(offsets), width), np.promote_types(left.dtype, right.dtype))
         places = {k: d for d, k in enumerate(offsets)}
         for b, factors in zip(other._offsets, right, strict=True):
-            start, stop = max(b, 0), min(shape[1], self._shape[1] + b)
-            pairs = [(d, places[a + b]) for d, a in enumerate(self._offsets) if a + b in places]
-            if pairs and start < stop:
+            start, stop = max(b, 0), min(width, inner + b)
+            pairs = [(d, places[a + b]) for d, a in enumerate(self._offsets) if (a, b) in meeting]
+            if pairs:
                 source, target = (_uploaded(x, data.device) for x in zip(*pairs, strict=True))
                 data[target, start:stop] += left[source, start - b : stop - b] * factors[start:stop]
         return self._like(data, offsets, shape)

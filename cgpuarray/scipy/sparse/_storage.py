@@ -168,9 +168,11 @@ class Stored:
         major, minor = pattern.rows(), pattern.indices
         return (minor, major, data) if self._flipped else (major, minor, data)
 
-    def _of_triplets(self, shape: tuple[int, ...], i: ndarray, j: ndarray, data: ndarray) -> Any:
+    def _of_triplets(
+        self, shape: tuple[int, ...], i: ndarray, j: ndarray, data: ndarray, *, share: bool = False
+    ) -> Any:
         pattern = Pattern(grid_of(shape), j, rows=i)
-        return self._made(Entries(pattern, data), False, len(shape) == 1)
+        return self._made(Entries(pattern, data), False, len(shape) == 1, share)
 
     def _of_dense(self, x: ndarray) -> Any:
         matrix = x[None] if x.ndim == 1 else x
@@ -403,7 +405,7 @@ class Stored:
         return self.transpose()
 
     def reshape(self, *shape: Any, order: str = "C", copy: bool = False) -> Any:
-        """Give the elements another shape, as coordinates."""
+        """Give the elements another shape, as coordinates over the same values unless `copy`."""
         lengths, (m, n) = list(integer_tuple(shape[0] if len(shape) == 1 else shape)), self._grid
         if unknown := [axis for axis, length in enumerate(lengths) if length < 0]:
             if len(unknown) > 1:
@@ -421,7 +423,7 @@ class Stored:
             i, j = divmod(i.astype(INT64) * n + j, columns)
         else:
             j, i = divmod(j.astype(INT64) * m + i, rows)
-        return self._of_triplets(new, i, j, data)
+        return self._of_triplets(new, i, j, data, share=not copy)
 
     def resize(self, *shape: Any) -> None:
         """Change the shape in place, and drop the entries that lie outside it."""

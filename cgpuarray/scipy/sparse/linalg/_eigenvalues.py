@@ -199,7 +199,7 @@ def _check_svds(A: LinearOperator, k: Any, ncv: Any, tol: Any, which: Any, solve
         raise ValueError(f"`k` must be an integer satisfying `0 < k < min(A.shape)`, not {k}")
     if ncv is not None and (int(ncv) != ncv or not k < ncv < min(A.shape)):
         raise ValueError(f"`ncv` must be an integer satisfying `k < ncv < min(A.shape)`, not {ncv}")
-    if not 0 <= float(tol) < np.inf:
+    if not 0 <= tol < np.inf:
         raise ValueError(f"`tol` must be a non-negative floating point value, not {tol}")
     if which not in ("LM", "SM"):
         raise ValueError(f"`which` must be in ('LM', 'SM'), not {which!r}")
@@ -241,6 +241,8 @@ def svds(
     is_tall, n, dtype = A.shape[0] >= A.shape[1], min(A.shape), solving_dtype(A.dtype or float)
     there, back = products(A)[:: 1 if is_tall else -1]
     rng = rng if random_state is None else generator_for(rng, random_state)
+    if solver.lower() == "propack" and v0 is not None and A.shape[0] > n:
+        v0 = back(_start_vector(v0, A.shape[0], dtype, rng, A))  # PROPACK starts from the left.
     start = _start_vector(v0, n, dtype, rng, A)
     if k == n:
         near = _core.asarray(np.eye(n, dtype=dtype), device=start.device)
