@@ -75,3 +75,15 @@ def test_squareform(n):
 def test_errors(call, message):
     with pytest.raises(ValueError, match=message):
         call(cg.ones((2, 2)))
+
+
+def test_a_function_as_the_metric():
+    def metric(u, v, scale):
+        return scale * (u ^ v).sum() + u[0]
+
+    x = np.arange(15).reshape(5, 3)
+    for points in (x, x[:1], x[:0]):
+        check("cdist", points, x[::-2], metric=metric, scale=0.5)
+        check("cdist", x, points, metric=lambda u, v: 2)
+        check("pdist", points, metric=metric, scale=2)
+    check("pdist", x * 1j, metric=lambda u, v: abs(u - v).max())

@@ -158,3 +158,21 @@ def test_design_matrix(extrapolate):
     assert interpolate.BSpline.design_matrix(4.0, t, 2).shape == (1, 7)
     with pytest.raises(ValueError, match="Out of bounds"):
         interpolate.BSpline.design_matrix(x, t, 2)
+
+
+@pytest.mark.parametrize("k", [1, 2, 3])
+def test_a_knot_in_a_periodic_spline(k):
+    def scenario(m):
+        f = m.BSpline(*m.make_interp_spline(X, Y, k, bc_type="periodic").tck, "periodic")
+        finer = [f.insert_knot(x, 2) for x in (X[0] + 0.01, X[4] + 0.01, X[-1] - 0.01)]
+        return tuple(part for g in finer for part in (g.t, g.c, g(AT)))
+
+    check(scenario)
+
+
+@pytest.mark.parametrize("m", [scipy.interpolate, interpolate])
+def test_bad_periodic_splines(m):
+    with pytest.raises(ValueError, match="Not enough internal knots"):
+        m.BSpline(np.arange(9.0), np.ones(5), 3, "periodic").insert_knot(3.5)
+    with pytest.raises(ValueError, match="First and last points"):
+        m.make_interp_spline(X, X, t=np.arange(15.0), bc_type="periodic")

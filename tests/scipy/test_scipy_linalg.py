@@ -8,7 +8,7 @@ import scipy.linalg
 from helpers import assert_same, sample
 
 import cgpuarray as cg
-from cgpuarray.scipy import linalg
+from cgpuarray.scipy import linalg, sparse
 
 
 def check(name, *args, tolerance=1e-10, **options):
@@ -217,6 +217,8 @@ def test_special_matrices(call):
         (lambda a: linalg.lu_solve((a, [0, 9, 2]), a).get(), IndexError, "9"),
         (lambda a: linalg.expm(a[1:]), linalg.LinAlgError, "square"),
         (lambda a: linalg.solve_banded((2, 1), a, a), ValueError, "rows"),
+        (lambda a: linalg.svd(a, lapack_driver=1), TypeError, "string"),
+        (lambda a: linalg.eigh(sparse.csr_array(a)), ValueError, "toarray"),
     ],
 )
 def test_errors(call, error, message):

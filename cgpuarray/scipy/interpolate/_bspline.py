@@ -54,6 +54,18 @@ def basis(t: ndarray, k: int, x: ndarray, nu: int = 0) -> tuple[ndarray, list[nd
     return first, values
 
 
+def _repeat_ends(t: ndarray, c: ndarray, k: int, piece: int) -> None:
+    """Copy to the far end what a new knot in one `piece` of a periodic spline has changed."""
+    n = len(c)
+    period = t[n] - t[k]
+    if n - 2 * k - 1 <= piece < k:
+        raise ValueError(f"Not enough internal knots for a periodic spline of degree {k}.")
+    if piece < k:
+        t[n + 1 :], c[n - k :] = t[k + 1 : 2 * k + 1] + period, c[:k]
+    elif piece >= n - 2 * k:
+        t[:k], c[:k] = t[n - k : n] - period, c[n - k :]
+
+
 class BSpline(Versioned):
     """A sum of B-splines.
 
@@ -226,8 +238,6 @@ class BSpline(Versioned):
     def insert_knot(self, x: ArrayLike, m: int = 1) -> Self:
         """Make the same spline with `m` more knots at `x`, by Boehm's method."""
         t, c, k, x = self.t, self.c[: self._count()], self.k, reals("x", x).reshape(1)
-        if self.extrapolate == "periodic":
-            raise NotImplementedError("inserting a knot into a periodic spline is not supported")
         if m <= 0:
             raise ValueError(f"`m` must be positive, got m = {m}.")
         require({"Cannot insert a knot outside the spline.": (t[k] <= x) & (x <= t[-k - 1])})
@@ -236,5 +246,8 @@ class BSpline(Versioned):
             share = where(x >= high, 1, where(x <= low, 0, (x - low) / (high - low)))
             share = widened(share, c.ndim - 1)
             c = share * concatenate([c, c[-1:]]) + (1 - share) * concatenate([c[:1], c])
-            t = sort(concatenate([t, x]))
-        return self._with(t, c, k, self.extrapolate)
+            edges, t = t[k : len(t) - k], sort(concatenate([t, x]))
+            if self.extrapolate == "periodic":
+                _repeat_ends(t, c, k, int(interval(edges, x)[0]))
+        c = concatenate([c, self.c[self._count() :]])
+        return self.construct_fast(t, c, k, self.extrapolate, self.axis)

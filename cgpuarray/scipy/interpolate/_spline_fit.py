@@ -126,15 +126,15 @@ def make_interp_spline(
         needs["First and last points do not match while periodic case expected"] = isclose(
             y[0], y[-1], atol=1e-15
         )
-    if t is not None:
+    if t is not None and not periodic:
         t = reals("t", t).copy()
-        if periodic:
-            raise NotImplementedError("For periodic case t is constructed automatically")
         if k == 0 or t.ndim != 1 or len(t) < len(x) + k + 1:
             raise ValueError(f"Knots of shape {t.shape} do not suit {len(x)} points and k={k}")
         needs["Expect t to be a 1-D sorted array_like."] = t[1:] >= t[:-1]
         needs["Out of bounds: x lies outside the knots."] = (x[0] >= t[k]) & (x[-1] <= t[-k - 1])
     require(needs)
+    if t is not None and periodic:
+        raise NotImplementedError("For periodic case t is constructed automatically")
 
     if k <= 1 and t is None:
         if left or right:

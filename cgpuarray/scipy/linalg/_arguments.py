@@ -20,6 +20,8 @@ def lapack_dtype(*arrays: ndarray) -> np.dtype[Any]:
 
 def stack(a: ArrayLike, square: bool = False) -> ndarray:
     """`a` as a stack of matrices. A number is a matrix of one element."""
+    if not isinstance(a, ndarray) and hasattr(a, "tocsr"):
+        raise ValueError("a dense matrix is needed; call toarray(), or use sparse.linalg")
     a = asarray(a)
     a = a.reshape(1, 1) if a.ndim < 2 and a.size == 1 else a
     if a.ndim < 2:

@@ -114,6 +114,8 @@ def svd(
     lapack_driver: str = "gesdd",
 ) -> Any:
     """Give U, the descending singular values, and Vh; or without `compute_uv` the values alone."""
+    if not isinstance(lapack_driver, str):
+        raise TypeError(f"lapack_driver must be a string, not {lapack_driver!r}")
     _check_choice("lapack_driver", lapack_driver, ("gesdd", "gesvd"))
     a = stack(a)
     require_finite(check_finite, a)

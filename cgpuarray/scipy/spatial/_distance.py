@@ -1,6 +1,7 @@
 """Matrices of distances, square and condensed."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from ... import _core
@@ -19,18 +20,31 @@ def _points(name: str, given: ArrayLike) -> ndarray:
     x = asarray(given)
     if x.ndim != 2:
         raise ValueError(f"{name} must be a 2-dimensional array, but has the shape {x.shape}")
+    return x
+
+
+def _doubles(x: ndarray) -> ndarray:
     if x.dtype.kind == "c":
-        raise ValueError(f"Unsupported dtype {x.dtype} of {name}")
+        raise ValueError(f"Unsupported dtype {x.dtype}: the points must be real")
     return asarray(x, float).view()
 
 
-def _measure(pairs: Pairs, metric: Any, out: ndarray | None, options: dict[str, Any]) -> ndarray:
-    if callable(metric):
-        if getattr(metric, "__module__", None) != "scipy.spatial.distance":
-            raise NotImplementedError("a function of your own as the metric is not supported")
-        metric = metric.__name__
+def _by_function(pairs: Pairs, metric: Callable[..., Any], options: dict[str, Any]) -> ndarray:
+    """Call `metric` once for each pair of rows, which keep their dtype."""
+    m, n, others, end = len(pairs.a), len(pairs.b), list(pairs.b), 0
+    shape = m * (m - 1) // 2 if pairs.condensed else (m, n)
+    result = _core.empty_like(pairs.a, float, "C", shape=shape)
+    for i, u in enumerate(pairs.a):
+        row = [metric(u, v, **options) for v in others[(i + 1) * pairs.condensed :]]
+        start, end = end, end + len(row)
+        result.reshape(-1)[start:end] = asarray(row, float, device=u.device).reshape(len(row))
+    return result
+
+
+def _by_name(pairs: Pairs, metric: Any, options: dict[str, Any]) -> ndarray:
     if not isinstance(metric, str):
-        raise TypeError(f"metric must be a string, not {metric!r}")
+        raise TypeError(f"metric must be a string or a function, not {metric!r}")
+    pairs = pairs.map(_doubles)
     name = NAMES.get(metric.lower())
     if name is None:
         raise ValueError(f"Unknown Distance Metric: {metric}")
@@ -41,7 +55,13 @@ def _measure(pairs: Pairs, metric: Any, out: ndarray | None, options: dict[str, 
         if (weights < 0).any():
             raise ValueError("Input weights should be all non-negative")
         pairs = pairs._replace(weights=weights)
-    result = asarray(METRICS[name](pairs, **options), order="C")
+    return asarray(METRICS[name](pairs, **options), order="C")
+
+
+def _measure(pairs: Pairs, metric: Any, out: ndarray | None, options: dict[str, Any]) -> ndarray:
+    if callable(metric) and getattr(metric, "__module__", None) == "scipy.spatial.distance":
+        metric = metric.__name__
+    result = (_by_function if callable(metric) else _by_name)(pairs, metric, options)
     if out is None:
         return result
     check_out(out, result.shape)
@@ -54,7 +74,7 @@ def _measure(pairs: Pairs, metric: Any, out: ndarray | None, options: dict[str, 
 def cdist(
     XA: ArrayLike,
     XB: ArrayLike,
-    metric: str = "euclidean",
+    metric: str | Callable[..., Any] = "euclidean",
     *,
     out: ndarray | None = None,
     **kwargs: Any,
@@ -62,6 +82,7 @@ def cdist(
     """Give the distance from each row of `XA` to each row of `XB`.
 
     `metric` is any of SciPy's or its name, and `kwargs` are its options: `w`, `p`, `V` or `VI`.
+    Any other function is called for each pair of rows, as device arrays, which is far slower.
     """
     a, b = _points("XA", XA), _points("XB", XB)
     if a.shape[1] != b.shape[1]:
@@ -72,7 +93,11 @@ def cdist(
 
 
 def pdist(
-    X: ArrayLike, metric: str = "euclidean", *, out: ndarray | None = None, **kwargs: Any
+    X: ArrayLike,
+    metric: str | Callable[..., Any] = "euclidean",
+    *,
+    out: ndarray | None = None,
+    **kwargs: Any,
 ) -> ndarray:
     """Give the distance from each row of `X` to each later row, as a vector. See `cdist`."""
     x = _points("X", X)
