@@ -43,6 +43,8 @@ def factorial(n: ArrayLike, exact: bool = False, extend: str = "zero") -> Any:
         raise ValueError("Incompatible options: `exact=True` and `extend='complex'`")
     if exact and isinstance(n, int | np.integer):
         return math.factorial(n) if n >= 0 else 0
+    if exact and isinstance(n, float | np.floating) and not (n > 0 and n != 1):
+        return int(n >= 0) if n == n else np.float64(n)  # The floats that SciPy lets through.
     x = asarray(n)
     if x.dtype.kind == "b":
         raise ValueError("Unsupported data type for `n` in factorial: bool")
@@ -55,7 +57,10 @@ def factorial(n: ArrayLike, exact: bool = False, extend: str = "zero") -> Any:
     if exact and x.max() > _LAST_INT64_FACTORIAL:
         return np.vectorize(lambda k: factorial(k, True), [object])(x.get())
     value = _rows["gamma"](x.astype("complex128" if x.dtype.kind == "c" else "float64") + 1)
-    value = where(x < 0, 0, value) if extend == "zero" else where(x == -1, math.nan, value)
+    if extend == "zero":
+        value = where(x < 0, 0, value)
+    elif x.dtype.kind != "c":
+        value = where(x == -1, math.nan, value)
     return _core._as_scalar(value.astype("int64") if exact else value)
 
 

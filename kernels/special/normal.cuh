@@ -12,7 +12,7 @@ CG_UNARY(erfinv)
 
 CG_UNARY(erfcinv)
 {
-    return CG_CUDA_LIBM(erfcinv)(x);
+    return -(0 - CG_CUDA_LIBM(erfcinv)(x)); /* At 1 it is -0, as in SciPy. */
 }
 
 CG_UNARY(ndtri)

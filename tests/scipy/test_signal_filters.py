@@ -256,3 +256,9 @@ def test_tiles_keep_signals_apart():
     with wide_indices():
         y = in_tiles(x, cg.ones((1, 100)), "valid")
     assert_like(y[::2], np.full((2, 2901), 100.0), 1e-14)
+
+
+@pytest.mark.parametrize("module", [scipy.signal, signal])
+def test_axes_that_are_not_integers(module):
+    with pytest.raises(ValueError, match="iterable of integers"):
+        module.fftconvolve([1], [2], axes=[0.0])

@@ -277,12 +277,23 @@ def compare(name, *args, rtol=1e-13, **keywords):
     assert_same(got, getattr(scipys, name)(*args, **keywords), rtol)
 
 
+def test_erfcinv_gives_scipys_sign_of_zero():
+    assert np.signbit(special.erfcinv(cg.ones(1)).get()) == np.signbit(scipys.erfcinv(1.0))
+
+
 def test_factorial():
     n = np.array([-2, 0, 1, 5, 20])
     compare("factorial", n, rtol=0)
     compare("factorial", n, exact=True, rtol=0)
     compare("factorial", np.array([-0.5, 2.5, 171, np.nan]))
     compare("factorial", np.array([-1, -0.5, 2.5]), extend="complex")
+    poles = np.array([-1 + 0j, -2])
+    assert_same(
+        special.factorial(poles, extend="complex").imag,
+        scipys.factorial(poles, extend="complex").imag,
+    )
+    for number in (np.nan, -2.5, 0.0, 1.0):
+        assert repr(special.factorial(number, True)) == repr(scipys.factorial(number, True))
     assert special.factorial(30, exact=True) == factorial(30)
     assert special.factorial(cg.asarray([25, -1]), exact=True).tolist() == [factorial(25), 0]
     for keywords in ({"exact": True}, {"extend": "none"}):

@@ -42,7 +42,8 @@ def one_axis(x: ndarray, n: int | None, axis: int) -> tuple[Lengths, tuple[int, 
     return (n,), (axis,)
 
 
-def _integers(name: str, given: Any) -> tuple[int, ...]:
+def integers(name: str, given: Any) -> tuple[int, ...]:
+    """One integer or several, as a tuple. Anything else raises ValueError."""
     try:
         return integer_tuple(given)
     except TypeError:
@@ -51,8 +52,8 @@ def _integers(name: str, given: Any) -> tuple[int, ...]:
 
 def many_axes(x: ndarray, s: Any, axes: Any) -> tuple[Lengths, tuple[int, ...]]:
     """The lengths and the non-negative axes of a transform."""
-    s = None if s is None else _integers("shape", s)
-    return _resolve(x.shape, s, None if axes is None else _integers("axes", axes))
+    s = None if s is None else integers("shape", s)
+    return _resolve(x.shape, s, None if axes is None else integers("axes", axes))
 
 
 @functools.lru_cache(maxsize=256)

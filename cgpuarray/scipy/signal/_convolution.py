@@ -18,11 +18,12 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from ... import _core
-from ..._base.arguments import ArrayLike, integer_tuple, is_exact, on_host
+from ..._base.arguments import ArrayLike, is_exact, on_host
 from ..._core import asarray, ndarray
 from ..._routines.creation.ranges import arange
 from ..._routines.math import convolve_windows
 from ..._routines.math import ufuncs as uf
+from ..fft._arguments import integers
 from ..ndimage import _deferred, _plans
 from ..ndimage import _footprint_kernel as footprints
 from ..ndimage import _line_kernel as lines
@@ -176,7 +177,7 @@ def fftconvolve(in1: ArrayLike, in2: ArrayLike, mode: str = "full", axes: Any = 
         return x * kernel
     if x.ndim == kernel.ndim and not (x.size and kernel.size):
         return _plans.fresh(x, FLOAT64, (0,))
-    if axes is not None and not (axes := normalize_axis_tuple(integer_tuple(axes), x.ndim)):
+    if axes is not None and not (axes := normalize_axis_tuple(integers("axes", axes), x.ndim)):
         raise ValueError("when provided, axes cannot be empty")
     chosen = range(min(x.ndim, kernel.ndim))
     axes = tuple(
