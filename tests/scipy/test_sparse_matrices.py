@@ -443,3 +443,10 @@ def test_only_a_matrix_of_keys_has_the_operators_of_a_dict():
         return a, a | {(1, 0): 2.0}, list(reversed(a))
 
     compare(scenario)
+
+
+@pytest.mark.parametrize("name", CLASSES[:6])
+def test_explicit_places_and_totals_into_out(name):
+    compare_on(name, "int(a.argmax(explicit=True)), int(a.argmin(explicit=True))")
+    out = "out=(a.sum(0)[:, :1] * 0 if sp.isspmatrix(a) else xp.zeros(()))"
+    compare_on(name, f"a.sum({out}), a.mean({out})")

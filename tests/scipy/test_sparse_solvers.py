@@ -380,3 +380,17 @@ def test_norms():
         want = np.asarray(theirs.norm(a, order, axis))
         want = want.astype(a.indptr.dtype) if order == 0 and BEFORE_1_18 else want
         assert_near(linalg.norm(sparse.csr_matrix(a), order, axis), want)
+
+
+def test_svds_of_a_subclass_that_keeps_a_numpy_array():
+    class Kept(linalg.LinearOperator):
+        A = sample((7, 5), "float64")
+
+        def _matvec(self, x):
+            return cg.asarray(self.A) @ x
+
+        def _rmatvec(self, x):
+            return cg.asarray(self.A).T @ x
+
+    found = linalg.svds(Kept("float64", (7, 5)), 2, return_singular_vectors=False)
+    assert_near(found, dense.svdvals(Kept.A)[1::-1])

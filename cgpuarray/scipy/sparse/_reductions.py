@@ -33,6 +33,11 @@ class Sums(Stored):
     def _along(self, axis: int, result: ndarray) -> ndarray:
         return result if self._is_array else result[None] if axis == 0 else result[:, None]
 
+    def _deliver(self, result: ndarray, out: Any) -> ndarray:
+        """The `out` of a matrix has two axes, even for one number."""
+        lacks_axes = out is not None and not self._is_array and result.ndim == 0
+        return deliver(result.reshape(1, 1) if lacks_axes else result, out, "unsafe")
+
     def _totals(self, axis: int, entries: Entries) -> ndarray:
         """The sums of entries that lie as ours do."""
         (pattern, data), over_minor = entries, (axis == 1) != self._flipped
@@ -54,11 +59,11 @@ class Sums(Stored):
         if dtype is not None and not _core.can_cast(self.dtype, dtype, "same_kind"):
             pattern, data = self._entries().summed()
         if axis is None:
-            return deliver(data.sum(dtype=dtype), out, "unsafe")
+            return self._deliver(data.sum(dtype=dtype), out)
         if dtype is None:
             dtype = {"b": INT64, "i": INT64, "u": np.uint64}.get(self.dtype.kind, self.dtype)
         totals = self._totals(axis, Entries(pattern, asarray(data, dtype)))
-        return deliver(self._along(axis, totals), out, "unsafe")
+        return self._deliver(self._along(axis, totals), out)
 
     def mean(self, axis: Any = None, dtype: DTypeLike = None, out: Any = None) -> ndarray:
         """Average the elements, zeros included: all of them, or along an axis."""
@@ -66,7 +71,7 @@ class Sums(Stored):
         count = math.prod(self.shape) if chosen is None else self.shape[chosen]
         work = self.dtype if self.dtype.kind in "fc" else np.dtype(np.float64)
         mean = self.sum(axis, work if dtype is None else np.promote_types(work, dtype))
-        return deliver(asarray(mean / float(count), dtype), out, "unsafe")
+        return self._deliver(asarray(mean / float(count), dtype), out)
 
     def _count(self, axis: int, entries: Entries, counted: ndarray) -> ndarray:
         counts = self._totals(axis, Entries(entries.pattern, counted.astype(INT64)))
@@ -81,7 +86,10 @@ class Sums(Stored):
 
 
 class Extremes(Sums):
-    """With `explicit`, these pass over the zeros that are not stored."""
+    """With `explicit`, these pass over the zeros that are not stored.
+
+    With no axis, a place then counts only the stored values, as in SciPy.
+    """
 
     def _lines(self, axis: Any, out: Any) -> tuple[int | None, Entries]:
         if out is not None:
@@ -122,9 +130,11 @@ class Extremes(Sums):
 
     def _place(self, fold: ufunc, axis: Any, out: Any, explicit: bool) -> ndarray:
         axis, entries = self._lines(axis, out)
-        if axis is None:
-            if explicit and entries.data.size == 0:
+        if axis is None and explicit:
+            if (data := self._canonical(False).data).size == 0:
                 raise ValueError("with explicit=True, there must be a stored value")
+            return data.argmax() if fold is uf.maximum else data.argmin()
+        if axis is None:
             i, j, data = self._triplets()
             size, flat = math.prod(self.shape), i.astype(INT64) * self.shape[-1] + j
             entries = self._of_triplets((1, size), blank(i, i.size), flat, data)._canonical(False)

@@ -95,7 +95,8 @@ def _start_vector(v0: Any, n: int, dtype: Any, rng: Any, A: LinearOperator) -> n
         if not (v0 := vector_of(v0, n, "v0")).any():
             raise ArpackError("the starting vector is zero")
         return asarray(v0, dtype)
-    with getattr(getattr(A, "A", None), "device", None) or _core.empty(0).device:
+    matrix = getattr(A, "A", None)  # A user's subclass may keep anything under this name.
+    with (matrix if isinstance(matrix, ndarray | Stored) else _core.empty(0)).device:
         return asarray(generator_for(0 if rng is None else rng, None).uniform(-1, 1, n), dtype)
 
 
