@@ -35,8 +35,9 @@ class Sums(Stored):
 
     def _deliver(self, result: ndarray, out: Any) -> ndarray:
         """The `out` of a matrix has two axes, even for one number."""
-        lacks_axes = out is not None and not self._is_array and result.ndim == 0
-        return deliver(result.reshape(1, 1) if lacks_axes else result, out, "unsafe")
+        if out is None or self._is_array or result.ndim:
+            return deliver(result, out, "unsafe")
+        return deliver(result.reshape(1, 1), out, "unsafe")[0, 0]
 
     def _totals(self, axis: int, entries: Entries) -> ndarray:
         """The sums of entries that lie as ours do."""
