@@ -39,12 +39,10 @@ hash_of(const cg_graph *graph)
     uint64_t hash = 0;
 
     for (const cg_vertex *v = graph->vertices; v < graph->vertices + graph->count; v++)
-        hash = cg_hash_word(
-            hash,
-            (uint64_t)v->bytes * 31 + (uint64_t)v->edges[0].offset * 1021 +
-                (uint64_t)v->edges[1].offset * 65521 +
-                ((uint64_t)(v->op + v->flags * 256 + (unsigned)v->edges[0].from * 4093) << 32));
-    return hash;
+        hash = hash * 33 + (uint64_t)v->bytes * 31 + (uint64_t)v->edges[0].offset * 1021 +
+               (uint64_t)v->edges[1].offset * 65521 +
+               ((uint64_t)(v->op + v->flags * 256 + (unsigned)v->edges[0].from * 4093) << 32);
+    return cg_hash_word(hash >> 32, hash);
 }
 
 static void

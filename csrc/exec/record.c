@@ -16,15 +16,19 @@ enum { LARGE_EXPANSION = 128 }; /* In multiples of cg_small_bytes. */
 
 static _Thread_local enum { UNSET, ON, OFF } fusion;
 
+static __attribute__((noinline)) bool
+read_setting(void)
+{
+    const char *setting = getenv("CGPUARRAY_FUSION");
+
+    cg_fusion_enable(setting == NULL || strcmp(setting, "0") != 0);
+    return fusion == ON;
+}
+
 bool
 cg_fusion_enabled(void)
 {
-    if (fusion == UNSET) {
-        const char *setting = getenv("CGPUARRAY_FUSION");
-
-        fusion = setting != NULL && strcmp(setting, "0") == 0 ? OFF : ON;
-    }
-    return fusion == ON;
+    return fusion == ON || (fusion == UNSET && read_setting());
 }
 
 void
@@ -186,8 +190,7 @@ cg_fuse_repeat(const cg_pattern *pattern, const cg_given *givens)
         device = it->storage->device;
     }
     if (device == NULL || CG_TRACING || pattern->bytes >= LARGE_EXPANSION * cg_small_bytes ||
-        (fusion != ON && !cg_fusion_enabled()) || cg_stream_on(device, &stream) != CG_OK ||
-        cg_work_is_due(stream))
+        !cg_fusion_enabled() || cg_stream_on(device, &stream) != CG_OK || cg_work_is_due(stream))
         return NULL;
     stream->backlog.since_plan++;
     stream->backlog.since_look++;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "base/integers.h"
 #include "exec/fuse.h"
 #include "launch/launch.h"
 
@@ -21,11 +22,14 @@ static cg_window window;
 
 static struct {
     int room, number_room;
-    int count; /* In window.values, in the order in which they were met. */
-    uint64_t stamp;
-    void *block;      /* Holds every table but the numbers. */
-    cg_value **spare; /* For sorting. */
+    int count;              /* In window.values, in the order in which they were met. */
+    int pending, words;     /* How many of those are pending, and the numbers of their nodes. */
+    uint64_t stamp, newest; /* The second is their greatest serial number. */
+    void *block;            /* Holds every table but the numbers. */
+    cg_value **sorted;
     int *equals;      /* A hash table of vertices, plus one. */
+    uint32_t *hashes; /* Of each vertex in that. */
+    int *reads;       /* Of each vertex: how many of its references are accounted for. */
 } tables;
 
 static void *
@@ -41,7 +45,7 @@ resize(int room)
 {
     const size_t slots = (size_t)room + CG_FIXED_SLOTS, each = (size_t)room;
     const size_t scalar_bytes = each * 2 * CG_MAX_ARITY * sizeof(uint64_t);
-    char *next = malloc(each * (2 * sizeof(cg_value *) + sizeof(cg_vertex) + 2 * sizeof(int)) +
+    char *next = malloc(each * (2 * sizeof(cg_value *) + sizeof(cg_vertex) + 4 * sizeof(int)) +
                         slots * (sizeof(cg_buffer *) + sizeof(uint64_t)) + scalar_bytes);
 
     if (next == NULL)
@@ -52,12 +56,14 @@ resize(int room)
     tables.block = next;
     tables.room = room;
     window.values = carve(&next, each * sizeof(cg_value *));
-    tables.spare = carve(&next, each * sizeof(cg_value *));
+    tables.sorted = carve(&next, each * sizeof(cg_value *));
     window.graph.vertices = carve(&next, each * sizeof(cg_vertex));
     window.scalars = carve(&next, scalar_bytes);
     window.buffers = (cg_buffer **)carve(&next, slots * sizeof(cg_buffer *)) + CG_FIXED_SLOTS;
     window.addresses = (uint64_t *)carve(&next, slots * sizeof(uint64_t)) + CG_FIXED_SLOTS;
     tables.equals = carve(&next, 2 * each * sizeof(int));
+    tables.hashes = carve(&next, each * sizeof(uint32_t));
+    tables.reads = carve(&next, each * sizeof(int));
     return CG_OK;
 }
 
@@ -78,6 +84,7 @@ meet(cg_value *value)
     if (tables.count == tables.room)
         CG_TRY(resize(tables.room > 0 ? 2 * tables.room : FIRST_ROOM));
     value->seen = tables.stamp;
+    value->vertex = -1;
     window.values[tables.count++] = value;
     return CG_OK;
 }
@@ -87,10 +94,14 @@ static cg_status
 meet_operands(int from)
 {
     for (int i = from; i < tables.count; i++) {
-        const cg_node *node = window.values[i]->node;
+        const cg_value *value = window.values[i];
+        const cg_node *node = value->node;
 
         if (node == NULL)
             continue;
+        tables.pending++;
+        tables.words += cg_node_words(node);
+        tables.newest = value->serial > tables.newest ? value->serial : tables.newest;
         for (const cg_arg *arg = node->args, *end = arg + node->count; arg < end; arg++)
             if (arg->value != NULL)
                 CG_TRY(meet(arg->value));
@@ -173,69 +184,34 @@ compare_serials(const void *a, const void *b)
     return (*(cg_value *const *)a)->serial < (*(cg_value *const *)b)->serial ? -1 : 1;
 }
 
-/* Moves the pending values to `sorted`, by their serial numbers, and gives their count. Those lie
- * close together but for a few old ones, so most have a place of their own in a table. */
-static int
+/* Lists the pending values in `sorted`, by their serial numbers. Those lie close together but for a
+ * few old ones, so most have a place of their own in a table. */
+static void
 sort_pending(cg_value **sorted)
 {
     cg_value **const values = window.values;
     const int all = tables.count, span = 2 * all;
-    int *const places = tables.equals;
-    uint64_t newest = 0;
-    int count = 0;
+    const uint64_t newest = tables.newest;
+    int *const places = tables.equals, count = 0, oldest = -1;
 
-    for (int i = 0; i < all; i++) {
-        values[i]->vertex = -1;
-        if (values[i]->serial > newest && values[i]->node != NULL)
-            newest = values[i]->serial;
-    }
     memset(places, 0, (size_t)span * sizeof(int));
     for (int i = 0; i < all; i++) {
+        const uint64_t age = newest - values[i]->serial;
+
         if (values[i]->node == NULL)
             continue;
-        if (newest - values[i]->serial < (uint64_t)span)
-            places[newest - values[i]->serial] = i + 1;
-        else
+        if (age < (uint64_t)span) {
+            places[age] = i + 1;
+            oldest = (int)cg_max(oldest, (int)age);
+        } else {
             sorted[count++] = values[i];
+        }
     }
     if (count > 1)
         qsort(sorted, (size_t)count, sizeof(cg_value *), compare_serials);
-    for (int age = span - 1; age >= 0; age--)
+    for (int age = oldest; age >= 0; age--)
         if (places[age] != 0)
             sorted[count++] = values[places[age] - 1];
-    return count;
-}
-
-/* Puts the stored values first, in the order of their first readers, which is the same in every
- * turn of a loop. */
-static void
-arrange(void)
-{
-    cg_value **const pending = tables.spare;
-    const int count = sort_pending(pending);
-    int stored = 0;
-
-    for (int i = 0; i < count && stored + count < tables.count; i++) {
-        const cg_node *node = pending[i]->node;
-
-        for (const cg_arg *arg = node->args, *end = arg + node->count; arg < end; arg++)
-            if (arg->value != NULL && arg->value->node == NULL && arg->value->vertex < 0)
-                window.values[arg->value->vertex = stored++] = arg->value;
-    }
-    memcpy(window.values + stored, pending, (size_t)count * sizeof(cg_value *));
-    window.first = stored;
-}
-
-static uint64_t
-hash_node(const cg_node *node)
-{
-    uint64_t hash = node->op;
-
-    for (const cg_arg *arg = node->args, *end = arg + node->count; arg < end; arg++)
-        hash = hash * 65599 + (arg->kind == CG_ARG_SCALAR
-                                   ? arg->bits.words[0]
-                                   : (uintptr_t)arg->value + ((uint64_t)arg->offset << 20));
-    return cg_hash_word(hash >> 32, hash);
 }
 
 static bool
@@ -267,103 +243,32 @@ is_mergeable(const cg_value *value)
            (node->kind == CG_NODE_MAP && node->op != CG_OP_COPY);
 }
 
-/* Equal values share the computing. A twin that has a name stays, as a copy. */
-static void
-merge_equals(void)
+/* An earlier vertex with the same elements as `v`, or NULL. Then `v` is noted for later ones. */
+static inline cg_value *
+find_equal(int v, uint32_t hash, int bits)
 {
-    int size = 4, kept = window.first;
+    int slot = (int)(hash >> (32 - bits));
 
-    while (size < tables.count - window.first)
-        size *= 2;
-    size *= 2;
-    memset(tables.equals, 0, (size_t)size * sizeof(int));
-    for (int i = window.first; i < tables.count; i++) {
-        cg_value *value = window.values[i];
-
-        if (is_mergeable(value)) {
-            int slot = (int)(hash_node(value->node) & (uint64_t)(size - 1));
-
-            while (tables.equals[slot] != 0 &&
-                   !are_equal(window.values[tables.equals[slot] - 1], value))
-                slot = (slot + 1) & (size - 1);
-            if (tables.equals[slot] == 0) {
-                tables.equals[slot] = kept + 1;
-            } else if (value->checker == NULL) {
-                cg_value_merge(window.values[tables.equals[slot] - 1], cg_value_retain(value));
-                const bool dies = value->refs == 1;
-                cg_value_release(value);
-                if (dies)
-                    continue;
-            }
-        }
-        window.values[kept++] = value;
-    }
-    tables.count = kept;
+    for (int other; (other = tables.equals[slot] - 1) >= 0; slot = (slot + 1) & ((1 << bits) - 1))
+        if (tables.hashes[other] == hash && are_equal(window.values[other], window.values[v]))
+            return window.values[other];
+    tables.equals[slot] = v + 1;
+    tables.hashes[v] = hash;
+    return NULL;
 }
 
-static void
-describe_stored(const cg_value *value, cg_vertex *vertex)
+/* Equal values share the computing. Gives whether the twin stays, as a copy: it may have a name. */
+static bool
+merge(cg_value *value, cg_value *twin)
 {
-    const cg_buffer *buffer = value->buffer;
+    cg_value_merge(value, cg_value_retain(twin));
 
-    vertex->dtype = CG_UINT8;
-    vertex->flags &= CG_IS_NAMED;
-    vertex->misalignment = (uint8_t)((uintptr_t)buffer->data & 15);
-    if (buffer->references > 1 || buffer->exposed || buffer->block == NULL)
-        vertex->flags |= CG_IS_HELD;
+    const bool stays = twin->refs > 1;
+    cg_value_release(twin);
+    return stays;
 }
 
-/* Gives the end of its numbers. */
-static int
-describe_pending(const cg_value *value, cg_vertex *vertex, int numbers)
-{
-    const cg_node *node = value->node;
-    const int count = node->count, words = cg_node_words(node);
-    int *const reads = tables.equals;
-
-    vertex->kind = (uint8_t)node->kind;
-    vertex->dtype = (uint8_t)value->dtype;
-    vertex->count = (uint8_t)count;
-    vertex->ndim = (uint8_t)node->ndim;
-    vertex->rank = (uint8_t)node->rank;
-    vertex->op = (uint16_t)node->op;
-    vertex->numbers = numbers;
-    memcpy(window.graph.numbers + numbers, node->numbers, (size_t)words * sizeof(int64_t));
-    for (int k = 0; k < count; k++) {
-        const cg_arg *arg = &node->args[k];
-        cg_edge edge = {.usage = arg->usage, .offset = arg->offset};
-
-        if (arg->value != NULL) {
-            reads[edge.from = arg->value->vertex]++;
-        } else if (arg->kind == CG_ARG_SCALAR) {
-            edge.from = window.scalar_count;
-            memcpy(&window.scalars[edge.from], &arg->bits, sizeof arg->bits);
-            window.scalar_count += 1 + (arg->dtype == CG_COMPLEX128);
-        }
-        vertex->edges[k] = edge;
-    }
-    if (value->exposed)
-        vertex->misalignment = window.graph.vertices[cg_base_of(vertex)].misalignment;
-    return numbers + words;
-}
-
-static cg_status
-make_room_for_numbers(void)
-{
-    int words = 0;
-
-    /* A node that becomes a copy has three. */
-    for (int i = 0; i < tables.count; i++)
-        words += window.values[i]->node != NULL ? cg_node_words(window.values[i]->node) + 3 : 0;
-    if (words <= tables.number_room && window.graph.numbers != NULL)
-        return CG_OK;
-    free(window.graph.numbers);
-    tables.number_room = 2 * words + FIRST_ROOM * WORDS_EACH;
-    window.graph.numbers = malloc((size_t)tables.number_room * sizeof(int64_t));
-    return window.graph.numbers != NULL ? CG_OK : cg_fail_host_memory();
-}
-
-static uint32_t
+static inline uint32_t
 flags_of(const cg_value *value, const cg_request *request)
 {
     uint32_t flags = value->history | (value->name != NULL ? CG_IS_NAMED | CG_WAS_VARIABLE : 0) |
@@ -377,31 +282,131 @@ flags_of(const cg_value *value, const cg_request *request)
 }
 
 static void
+describe_stored(cg_value *value, int v)
+{
+    const cg_buffer *buffer = value->buffer;
+    const bool held = buffer->references > 1 || buffer->exposed || buffer->block == NULL;
+
+    window.values[value->vertex = v] = value;
+    window.graph.vertices[v] =
+        (cg_vertex){.dtype = CG_UINT8,
+                    .misalignment = (uint8_t)((uintptr_t)buffer->data & 15),
+                    .flags = (value->name != NULL ? CG_IS_NAMED : 0) | (held ? CG_IS_HELD : 0),
+                    .bytes = value->bytes};
+    tables.reads[v] = (value->name != NULL) + (value->checker != NULL);
+    value->history &= ~(uint32_t)CG_IS_DEMANDED;
+}
+
+/* How much of each table is filled. */
+typedef struct cursor {
+    int stored, pending, numbers, scalars;
+} cursor;
+
+/* The stored values get their places as their first readers come, in an order that is the same in
+ * every turn of a loop. Gives a hash of the operation and its operands. */
+static inline uint32_t
+describe_operands(const cg_node *node, cg_vertex *vertex, cursor *at)
+{
+    uint64_t hash = node->op;
+
+    memset(vertex->edges, 0, sizeof vertex->edges);
+    for (int k = 0, count = node->count; k < count; k++) {
+        const cg_arg *arg = &node->args[k];
+        cg_value *operand = arg->value;
+        uint64_t word = (uint64_t)arg->offset;
+        int from = 0;
+
+        if (operand != NULL) {
+            if (operand->vertex < 0)
+                describe_stored(operand, at->stored++);
+            from = operand->vertex;
+            word = (word << 16) + (uint64_t)from;
+            tables.reads[from]++;
+        } else if (arg->kind == CG_ARG_SCALAR) {
+            from = at->scalars;
+            word = arg->bits.words[0];
+            memcpy(&window.scalars[from], &arg->bits, sizeof arg->bits);
+            at->scalars += 1 + (arg->dtype == CG_COMPLEX128);
+        }
+        vertex->edges[k] = (cg_edge){.from = from, .usage = arg->usage, .offset = arg->offset};
+        hash = hash * 65599 + word;
+    }
+    return (uint32_t)(cg_hash_word(hash >> 32, hash) >> 32);
+}
+
+static inline void
+describe_pending(cg_value *value, const cg_request *request, cursor *at)
+{
+    const cg_node *node = value->node;
+    const int words = cg_node_words(node), v = value->vertex = at->pending++;
+    cg_vertex *vertex = &window.graph.vertices[v];
+
+    vertex->kind = (uint8_t)node->kind;
+    vertex->dtype = (uint8_t)value->dtype;
+    vertex->count = (uint8_t)node->count;
+    vertex->ndim = (uint8_t)node->ndim;
+    vertex->rank = (uint8_t)node->rank;
+    vertex->misalignment =
+        value->exposed ? window.graph.vertices[cg_base_of(vertex)].misalignment : 0;
+    vertex->op = (uint16_t)node->op;
+    vertex->flags = flags_of(value, request);
+    vertex->numbers = at->numbers;
+    vertex->bytes = value->bytes;
+    value->history &= ~(uint32_t)CG_IS_DEMANDED;
+    tables.reads[v] = (value->name != NULL) + (value->checker != NULL);
+    memcpy(window.graph.numbers + at->numbers, node->numbers, (size_t)words * sizeof(int64_t));
+    at->numbers += words;
+}
+
+static cg_status
+make_room_for_numbers(void)
+{
+    /* A node that becomes a copy has three. */
+    const int words = tables.words + 3 * tables.pending;
+
+    if (words <= tables.number_room && window.graph.numbers != NULL)
+        return CG_OK;
+    free(window.graph.numbers);
+    tables.number_room = 2 * words + FIRST_ROOM * WORDS_EACH;
+    window.graph.numbers = malloc((size_t)tables.number_room * sizeof(int64_t));
+    return window.graph.numbers != NULL ? CG_OK : cg_fail_host_memory();
+}
+
+/* Writes the graph, with the stored values first, and merges equal values on the way. */
+static void
 describe(const cg_request *request)
 {
     cg_vertex *const vertices = window.graph.vertices;
-    const int count = window.graph.count = tables.count, first = window.first;
-    int *const reads = tables.equals, numbers = 0;
+    const int pending = tables.pending;
+    cursor at = {.pending = window.first = tables.count - pending};
+    int bits = 1;
 
-    window.scalar_count = 0;
-    memset(vertices, 0, (size_t)count * sizeof *vertices);
-    for (int v = 0; v < count; v++) {
-        cg_value *value = window.values[v];
+    sort_pending(tables.sorted);
+    while (1 << bits < 2 * pending)
+        bits++;
+    memset(tables.equals, 0, sizeof(int) << bits);
+    for (int i = 0; i < pending;) {
+        cg_value *value = window.values[at.pending] = tables.sorted[i];
+        const int scalars = at.scalars;
+        const uint32_t hash = describe_operands(value->node, &vertices[at.pending], &at);
+        cg_value *equal = is_mergeable(value) ? find_equal(at.pending, hash, bits) : NULL;
 
-        /* Its readers in the graph bring this up to 0, unless something else holds it. */
-        reads[v] = (value->name != NULL) + (value->checker != NULL) - (int)value->refs;
-        value->vertex = v;
-        vertices[v].bytes = value->bytes;
-        vertices[v].flags = flags_of(value, request);
-        value->history &= ~(uint32_t)CG_IS_DEMANDED;
-        if (v < first)
-            describe_stored(value, &vertices[v]);
-        else
-            numbers = describe_pending(value, &vertices[v], numbers);
+        if (equal == NULL || value->checker != NULL) {
+            describe_pending(value, request, &at);
+            i++;
+            continue;
+        }
+        at.scalars = scalars;
+        for (int k = 0; k < value->node->count; k++)
+            if (value->node->args[k].value != NULL)
+                tables.reads[vertices[at.pending].edges[k].from]--;
+        i += !merge(equal, value);
     }
-    window.graph.number_count = numbers;
-    for (int v = 0; v < count; v++)
-        if (reads[v] < 0)
+    window.graph.count = tables.count = at.pending;
+    window.graph.number_count = at.numbers;
+    window.scalar_count = at.scalars;
+    for (int v = 0; v < at.pending; v++)
+        if (tables.reads[v] < window.values[v]->refs)
             vertices[v].flags |= CG_IS_HELD;
     if (request->mapped != NULL && request->values[0]->node != NULL)
         vertices[request->values[0]->vertex].flags |= CG_IS_FETCHED;
@@ -416,7 +421,8 @@ cg_window_gather(const cg_request *request, cg_window **gathered)
     *gathered = NULL;
     if (tables.room > KEPT_ROOM)
         cg_window_forget();
-    tables.count = 0;
+    tables.count = tables.pending = tables.words = 0;
+    tables.newest = 0;
     tables.stamp = cg_stamp();
     CG_TRY(meet_request(request, &demanded));
     if (tables.count == 0)
@@ -424,9 +430,6 @@ cg_window_gather(const cg_request *request, cg_window **gathered)
     CG_TRY(make_room_for_numbers());
     for (int i = 0; i < demanded; i++)
         window.values[i]->history |= CG_IS_DEMANDED;
-    arrange();
-    if (tables.count - window.first > 1)
-        merge_equals();
     describe(request);
     window.graph.terms = (cg_terms){.device = stream->device,
                                     .small_bytes = cg_small_bytes,

@@ -65,8 +65,6 @@ value_new(cg_device *device, cg_dtype dtype, int64_t bytes)
     value->seen = 0;
     value->origin = 0;
     cg_list_init(&value->readers);
-    cg_list_init(&value->link);
-    cg_list_init(&value->check);
     cg_lineage_init(&value->lineage);
     return value;
 }
@@ -88,31 +86,35 @@ node_free(cg_node *node)
     cg_slab_give(&nodes, node);
 }
 
-/* Adds the operands that nothing else holds to `dead`. */
-static inline void
-drop_args(cg_node *node, cg_list *dead)
+/* Puts the operands that nothing else holds on the stack `dead`, and gives its new top. */
+static inline cg_value *
+drop_args(cg_node *node, cg_value *dead)
 {
-    for (int k = 0; k < node->count; k++) {
-        cg_value *operand = node->args[k].value;
+    for (cg_arg *arg = node->args, *end = arg + node->count; arg < end; arg++) {
+        cg_value *operand = arg->value;
 
         if (operand == NULL)
             continue;
-        cg_list_remove(&node->args[k].link);
-        if (--operand->refs == 0)
-            cg_list_append(dead, &operand->link);
+        if (--operand->refs > 0) {
+            cg_list_remove(&arg->link);
+        } else {
+            operand->next_dead = dead;
+            dead = operand;
+        }
     }
+    return dead;
 }
 
 static void
-bury(cg_list *dead)
+bury(cg_value *dead)
 {
-    while (!cg_list_empty(dead)) {
-        cg_value *value = CG_LIST_ITEM(dead->prev, cg_value, link);
+    while (dead != NULL) {
+        cg_value *value = dead;
 
-        cg_list_remove(&value->link);
+        dead = value->next_dead;
         cg_lineage_drop(&value->lineage);
         if (value->node != NULL) {
-            drop_args(value->node, dead);
+            dead = drop_args(value->node, dead);
             node_free(value->node);
         } else {
             set_orphan(value, false);
@@ -266,15 +268,14 @@ cg_value_wrap(cg_buffer *buffer, cg_value **value)
 void
 cg_value_fill(cg_value *value, cg_buffer *buffer)
 {
-    cg_list dead = {&dead, &dead};
-
     leave_stream(value);
-    drop_args(value->node, &dead);
+
+    cg_value *dead = drop_args(value->node, NULL);
     node_free(value->node);
     value->buffer = buffer;
     value->node = NULL;
     set_orphan(value, value->name == NULL);
-    bury(&dead);
+    bury(dead);
 }
 
 void
@@ -282,10 +283,10 @@ cg_value_become_copy(cg_value *value, cg_value *source, int64_t offset)
 {
     const int itemsize = cg_itemsize(value->dtype);
     cg_node *node = value->node;
-    cg_list dead = {&dead, &dead};
 
     cg_value_retain(source);
-    drop_args(node, &dead);
+
+    cg_value *dead = drop_args(node, NULL);
     node->kind = CG_NODE_MAP;
     node->op = CG_OP_COPY;
     node->count = 1;
@@ -299,7 +300,7 @@ cg_value_become_copy(cg_value *value, cg_value *source, int64_t offset)
                              .offset = offset};
     attach(&node->args[0], source);
     source->refs--;
-    bury(&dead);
+    bury(dead);
 }
 
 void
@@ -325,18 +326,13 @@ cg_value_release(cg_value *value)
 {
     if (value == NULL || --value->refs > 0)
         return;
-
-    cg_list dead = {&dead, &dead};
-    cg_list_append(&dead, &value->link);
-    bury(&dead);
+    value->next_dead = NULL;
+    bury(value);
 }
 
 static inline void
 drop_name(cg_value *value)
 {
-    /* An old one has left the cache, and may be about to go. */
-    for (int k = 0; value->node != NULL && k < CG_MAX_ARITY; k++)
-        __builtin_prefetch(&value->node->args[k]);
     value->name = NULL;
     leave_stream(value);
     if (value->buffer != NULL)
@@ -352,8 +348,9 @@ give_name(cg_value *value, cg_storage *storage, cg_stream *stream)
 {
     storage->value = value;
     value->name = storage;
-    set_orphan(value, false);
-    if (value->node != NULL) {
+    if (value->node == NULL) {
+        set_orphan(value, false);
+    } else {
         cg_stream_retain(stream);
         value->stream = stream;
         cg_list_append(&stream->pending, &value->link);

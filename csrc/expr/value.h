@@ -86,33 +86,38 @@ cg_node_words(const cg_node *node)
     return node->ndim * (2 + node->count) + cg_detail_words(node->kind);
 }
 
+/* What a walk of the graph needs comes first, to span few cache lines. */
 struct cg_value {
     int64_t refs;
-    int64_t bytes;
-    cg_dtype dtype;
-    cg_device *device;
-    cg_buffer *buffer;
     cg_node *node;
+    uint64_t serial; /* It rises in the order of recording. */
+    int64_t bytes;
     cg_storage *name;
-    cg_list readers;   /* Of cg_arg, oldest first. */
-    cg_stream *stream; /* Owned while it is named and pending, and so in that stream's list. */
-    cg_list link;      /* In that list. */
-    cg_lineage lineage;
-    uint64_t serial;   /* It rises in the order of recording. */
-    uint64_t likeness; /* See expr/likeness.h. 0 until somebody asks. */
-    uint32_t revision; /* It rises when code that does not fuse writes to its buffer. */
+    cg_dtype dtype;
     bool orphan;       /* It is counted in cg_orphan_bytes. */
     bool is_untouched; /* It is the result of `empty`, and nothing has read or written it. */
     bool was_variable; /* Its name outlasted the operation that first read it. */
     bool exposed;      /* It is a write to memory that foreign code can see, and is under way. */
 
-    /* Kept by csrc/exec/. */
-    cg_list check;      /* In a stream's `unchecked`. */
-    cg_stream *checker; /* That stream, owned; or NULL. */
-    uint32_t history;   /* The flags that earlier plans gave it. */
+    /* These six are kept by csrc/exec/. */
     uint64_t seen;      /* The stamp of the last walk that met it, */
     int vertex;         /* and its place in that walk's graph. */
+    uint32_t history;   /* The flags that earlier plans gave it. */
+    cg_stream *checker; /* The stream that is to check it, owned; or NULL. */
+    cg_list check;      /* In that stream's `unchecked`. */
     int origin;         /* The site that recorded it, if a profile was running; or 0. */
+
+    uint32_t revision; /* It rises when code that does not fuse writes to its buffer. */
+    uint64_t likeness; /* See expr/likeness.h. 0 until somebody asks. */
+    cg_buffer *buffer;
+    cg_stream *stream; /* Owned while it is named and pending, and so in that stream's list. */
+    cg_device *device;
+    cg_list readers; /* Of cg_arg, oldest first. */
+    union {
+        cg_list link;        /* In its stream's list. */
+        cg_value *next_dead; /* While it is being freed. */
+    };
+    cg_lineage lineage;
 };
 
 /* Of *orphans*: stored values that have no name, so that only expressions keep them alive. */

@@ -301,26 +301,25 @@ is_constant(const cg_call *call)
     return call->op == CG_OP_COPY && call->inputs[0].kind == CG_ARG_SCALAR;
 }
 
-static cg_status
-record_known(const cg_loop *loop, cg_op op, const cg_operand *operands, cg_array *result)
+cg_status
+cg_apply_looked_up(const cg_call_key *key, const cg_known_call *known, const cg_operand *operands,
+                   cg_array *result)
 {
-    cg_call call;
-
-    CG_TRY(take_operands(&call, op, operands, loop, false));
-    take_strides(&call, operands, result->layout.ndim, result->layout.shape);
-    return cg_fuse_record(&call, result);
-}
-
-static cg_status
-record_and_remember(cg_op op, const cg_operand *operands, cg_array *result)
-{
+    const cg_op op = key->op;
     prepared p;
 
+    result->storage = NULL;
+    if (known != NULL) {
+        cg_known_layout(known, &result->layout);
+        CG_TRY(take_operands(&p.call, op, operands, &known->loop, false));
+        take_strides(&p.call, operands, result->layout.ndim, result->layout.shape);
+        return cg_fuse_record(&p.call, result);
+    }
     CG_TRY(prepare(&p, op, operands, &defaults, NULL));
     CG_TRY(record(&p, op, operands, &defaults, result));
     if (cg_storage_is_pending(result->storage) && !is_constant(&p.call) &&
         !cg_takes_exponent(op, p.call.dtype))
-        cg_remember_call(op, operands, &p.loop, result);
+        cg_remember_call(key, &p.loop, result);
     return CG_OK;
 }
 
@@ -352,10 +351,21 @@ cg_apply(cg_op op, const cg_operand *operands, const cg_ufunc_options *options, 
     if (options != NULL)
         return record_with_options(op, operands, options, result);
 
-    const cg_loop *loop = cg_repeat_call(op, operands, result);
-    return loop == NULL              ? record_and_remember(op, operands, result)
-           : result->storage == NULL ? record_known(loop, op, operands, result)
-                                     : CG_OK;
+    const int arity = cg_ops[op].arity;
+    cg_call_key key = {.op = op};
+    for (int k = 0; k < arity; k++) {
+        /* NOLINTNEXTLINE(clang-analyzer-*): there are as many as the arity. */
+        if (operands[k].array != NULL)
+            cg_key_add_array(&key, k, cg_layout_tag(&operands[k].array->layout));
+        else
+            cg_key_add_scalar(&key, k, &operands[k].scalar);
+    }
+
+    const cg_known_call *known = cg_find_call(&key);
+    if (known == NULL || (result->storage = cg_repeat_call(known, arity, operands)) == NULL)
+        return cg_apply_looked_up(&key, known, operands, result);
+    cg_known_layout(known, &result->layout);
+    return CG_OK;
 }
 
 static cg_status

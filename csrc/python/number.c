@@ -21,11 +21,11 @@ cg_py_integer_scalar(PyObject *object, cg_scalar *scalar)
 int
 cg_py_python_scalar(PyObject *object, cg_scalar *scalar)
 {
-    if (PyFloat_CheckExact(object))
-        *scalar = cg_scalar_float(PyFloat_AS_DOUBLE(object));
-    else if (PyLong_CheckExact(object))
+    if (cg_py_common_scalar(object, scalar))
+        return 1;
+    if (PyLong_CheckExact(object))
         return cg_py_integer_scalar(object, scalar);
-    else if (PyBool_Check(object))
+    if (PyBool_Check(object))
         *scalar = (cg_scalar){.type = {CG_BOOL, false}, .held = 'i', .i = object == Py_True};
     else if (PyComplex_CheckExact(object))
         *scalar = (cg_scalar){.type = {CG_COMPLEX128, true},

@@ -40,6 +40,37 @@ def test_more_shapes_and_strides_than_are_remembered():
         assert np.array_equal((x[key] + 1.0).get(), host[key] + 1.0)
 
 
+def test_an_old_array_is_not_taken_for_a_new_one():
+    x = cg.arange(10_000.0)
+    old = [x[:n] for n in range(2, 40)]
+    for _ in range(2):
+        for view in old:
+            assert_same(view * 2.0, np.arange(float(len(view))) * 2)
+        assert all((x[:n] * 2.0).shape == (n,) for n in range(40, 10_000))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda x: setattr(x, "shape", (3, 2)),
+        lambda x: x.resize(6, refcheck=False),
+        lambda x: x.resize(4, 3, refcheck=False),
+    ],
+    ids=["shape", "same size", "larger"],
+)
+@pytest.mark.filterwarnings("ignore:Setting the shape:DeprecationWarning")
+def test_a_layout_that_changes_in_place(change):
+    def scenario(xp):
+        start = xp.arange(6.0).reshape(2, 3)
+        x = [start + 1.0 for _ in range(2)][-1]
+        before = x + 1.0
+        change(x)
+        return before, x + 1.0
+
+    for got, want in zip(scenario(cg), scenario(np), strict=True):
+        assert_same(got, want)
+
+
 def test_the_kinds_of_scalars():
     scalars = [2, 2.0, 2j, True, np.float64(2), np.float32(2), np.int64(2), np.int8(2)]
     for dtype in 2 * ["int8", "uint8", "bool", "float16", "float32", "int32"]:

@@ -42,14 +42,24 @@ RULES = [
          "if (input->kind == CG_ARG_VALUE || input->kind == CG_ARG_INDEX) {", "if (false) {"),
     ),
     *_rules(
-        "ops/call_cache.c",
+        "array/tag.c",
         ("known-call-has-equal-lengths", DIRECT,
          "differs |= (a->shape[0] ^ b->shape[0]) | (a->shape[1] ^ b->shape[1]);", ""),
         ("known-call-has-equal-strides", DIRECT,
          "differs |= (a->strides[0] ^ b->strides[0]) | (a->strides[1] ^ b->strides[1]);", ""),
-        ("known-power-has-an-equal-exponent", DIRECT,
-         "if (op == CG_OP_POWER && memcmp(", "if (false && memcmp("),
-        ("known-call-has-equally-weak-scalars", DIRECT, "it->scalar.type.weak << 7 |", ""),
+        ("old-tags-are-not-given-again", DIRECT, "first_tag += ENTRIES;", ""),
+    ),
+    *_rules(
+        "array/tag.h",
+        ("known-call-has-equally-weak-scalars", DIRECT, "| scalar->type.weak;", ";"),
+    ),
+    *_rules(
+        "ops/call_cache.h",
+        ("known-power-has-an-equal-exponent", DIRECT, "key->tags[2] = scalar->u;", ""),
+    ),
+    *_rules(
+        "python/array/ndarray.h",
+        ("changed-layout-loses-its-tag", DIRECT, "((cg_ndarray *)array)->tag = CG_NO_TAG;", ""),
     ),
     *_rules(
         "exec/claim.c",
@@ -80,7 +90,7 @@ RULES = [
         ("equal-values-have-equal-strides", "passes",
          "return memcmp(a->numbers, b->numbers,", "return true || memcmp(a->numbers, b->numbers,"),
         ("reader-outside-the-window-holds", "vectors",
-         "if (reads[v] < 0)", "if (false)"),
+         "if (tables.reads[v] < window.values[v]->refs)", "if (false)"),
         ("named-memory-is-not-taken-over", "vectors",
          "vertex->flags &= CG_IS_NAMED;", "vertex->flags = 0;"),
     ),

@@ -16,7 +16,7 @@ get_shape(PyObject *self, void *closure CG_PY_UNUSED)
 static int
 set_shape(PyObject *self, PyObject *value, void *closure CG_PY_UNUSED)
 {
-    cg_layout *layout = &((cg_ndarray *)self)->array.layout;
+    const cg_layout *layout = cg_py_layout(self);
     cg_py_shape shape;
 
     if (value == NULL || cg_py_is_scalar(self)) {
@@ -28,7 +28,7 @@ set_shape(PyObject *self, PyObject *value, void *closure CG_PY_UNUSED)
         cg_py_check(cg_shape_complete(shape.ndim, shape.lengths, cg_layout_size(layout),
                                       layout->dtype)) < 0)
         return -1;
-    if (cg_view_reshape(layout, shape.ndim, shape.lengths, false))
+    if (cg_view_reshape(cg_py_changing_layout(self), shape.ndim, shape.lengths, false))
         return 0;
     PyErr_Format(PyExc_AttributeError,
                  "Incompatible shape for in-place modification: %R; reshape() makes a copy", value);

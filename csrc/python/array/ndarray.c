@@ -27,9 +27,8 @@ allocate(PyTypeObject *type)
     return self != NULL ? PyObject_Init(self, type) : PyErr_NoMemory();
 }
 
-/* Steals the reference to `storage`. */
-static inline cg_ndarray *
-array_new(PyTypeObject *type, cg_storage *storage, const cg_layout *layout)
+cg_ndarray *
+cg_py_array_new(PyTypeObject *type, cg_storage *storage)
 {
     cg_ndarray *self = (cg_ndarray *)allocate(type);
 
@@ -39,10 +38,20 @@ array_new(PyTypeObject *type, cg_storage *storage, const cg_layout *layout)
     }
     self->base = self->weak_references = NULL;
     self->retired = NULL;
+    self->tag = CG_NO_TAG;
     self->writeable = true;
     self->scalar = false;
     self->array.storage = storage;
-    cg_layout_copy(&self->array.layout, layout);
+    return self;
+}
+
+static inline cg_ndarray *
+array_new(PyTypeObject *type, cg_storage *storage, const cg_layout *layout)
+{
+    cg_ndarray *self = cg_py_array_new(type, storage);
+
+    if (self != NULL)
+        cg_layout_copy(&self->array.layout, layout);
     return self;
 }
 

@@ -4,6 +4,7 @@
 
 #include "python/module.h"
 
+#include "array/tag.h"
 #include "expr/array.h"
 
 /* A storage that `resize` has replaced. */
@@ -17,6 +18,7 @@ typedef struct cg_ndarray {
     PyObject *base; /* The array that this is a view of, which is no view itself; or NULL. */
     PyObject *weak_references;
     cg_py_retired *retired;
+    cg_tag tag; /* Of its layout, or CG_NO_TAG until somebody asks. */
     bool writeable;
     bool scalar; /* It stands for one of NumPy's scalars: 0-d, no view, and never written. */
     cg_array array;
@@ -62,6 +64,24 @@ cg_py_layout(PyObject *array)
     return &((cg_ndarray *)array)->array.layout;
 }
 
+/* The same, for a change. No Python code may run until that is made. */
+static inline cg_layout *
+cg_py_changing_layout(PyObject *array)
+{
+    ((cg_ndarray *)array)->tag = CG_NO_TAG;
+    return &((cg_ndarray *)array)->array.layout;
+}
+
+static inline cg_tag
+cg_py_tag(PyObject *array)
+{
+    cg_ndarray *self = (cg_ndarray *)array;
+
+    if (self->tag == CG_NO_TAG)
+        self->tag = cg_layout_tag(&self->array.layout);
+    return self->tag;
+}
+
 /* Fills in a local view, which nothing else can change and which is good while `array` lives.
  * This is what to hand to the core, since that may release the GIL. Its layout also fits whatever
  * storage `array` has later. Returns `local`. */
@@ -72,6 +92,10 @@ cg_py_borrow(PyObject *array, cg_array *local)
     cg_layout_copy(&local->layout, cg_py_layout(array));
     return local;
 }
+
+/* An array whose layout the caller goes on to set. Steals the reference to `storage`. For the type
+ * ndarray itself, it runs no Python code unless it fails. */
+cg_ndarray *cg_py_array_new(PyTypeObject *type, cg_storage *storage);
 
 /* Steals *array, which a function that returned `status` has filled in; or raises its error. */
 PyObject *cg_py_wrap(cg_status status, const cg_array *array);

@@ -73,7 +73,7 @@ reallocate(cg_ndarray *self, const cg_layout *layout)
     }
     if (adopt(self, to.storage) < 0)
         return NULL;
-    cg_layout_copy(&self->array.layout, layout);
+    cg_layout_copy(cg_py_changing_layout((PyObject *)self), layout);
     Py_RETURN_NONE;
 }
 
@@ -82,7 +82,8 @@ array_resize(CG_PY_PARAMETERS)
 {
     static const cg_py_signature signature = {"resize", 0, 0, {"refcheck"}};
     cg_ndarray *array = (cg_ndarray *)self;
-    cg_layout *now = &array->array.layout, layout;
+    const cg_layout *now = cg_py_layout(self);
+    cg_layout layout;
     bool refcheck = true;
     cg_py_shape shape;
     PyObject *given;
@@ -102,7 +103,7 @@ array_resize(CG_PY_PARAMETERS)
         return PyErr_Format(PyExc_ValueError, "resize only works on single-segment arrays");
     if (cg_layout_size(&layout) == cg_layout_size(now)) {
         layout.offset = now->offset;
-        cg_layout_copy(now, &layout);
+        cg_layout_copy(cg_py_changing_layout(self), &layout);
         Py_RETURN_NONE;
     }
     if (array->base != NULL)

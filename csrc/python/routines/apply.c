@@ -153,50 +153,65 @@ apply_trapping(cg_op op, PyObject *const *inputs, const cg_ufunc_options *option
     return failed ? NULL : Py_NewRef(out);
 }
 
-/* Takes the commonest operands as they lie, which is sound only while the GIL is held. */
-static inline bool
-take_in_place(PyObject *input, cg_operand *operand)
+/* The core may release the GIL here, so it gets layouts that nothing else can change. */
+static PyObject *
+apply_looked_up(const cg_call_key *key, const cg_known_call *known, PyObject *const *inputs)
 {
-    operand->array = cg_py_is_plain_array(input) ? &((cg_ndarray *)input)->array : NULL;
-    if (operand->array != NULL)
-        return true;
-    operand->scalar.type.weak = true;
-    if (PyFloat_CheckExact(input)) {
-        operand->scalar.type.dtype = CG_FLOAT64;
-        operand->scalar.held = 'f';
-        operand->scalar.re = PyFloat_AS_DOUBLE(input);
-        return true;
-    }
+    operand_list list;
+    cg_array array;
 
-    int overflow = !PyLong_CheckExact(input);
-    operand->scalar.type.dtype = CG_INT64;
-    operand->scalar.held = 'i';
-    operand->scalar.i = overflow ? 0 : PyLong_AsLongLongAndOverflow(input, &overflow);
-    return overflow == 0;
+    if (convert_operands(key->op, inputs, &list) < 0)
+        return NULL;
+    return cg_py_wrap_result(cg_apply_looked_up(key, known, list.operands, &array), &array);
 }
 
-static inline bool
-repeats(cg_op op, PyObject *const *inputs, cg_array *result)
+/* The commonest operands are taken as they lie, which is sound while the GIL is held. */
+CG_UNROLLED PyObject *
+apply_plainly(cg_op op, int arity, PyObject *const *inputs)
 {
     cg_operand operands[CG_MAX_ARITY];
+    cg_call_key key = {.op = op};
 
-    for (int k = 0, arity = cg_ops[op].arity; k < arity; k++)
-        if (!take_in_place(inputs[k], &operands[k]))
-            return false;
-    return cg_repeat_call(op, operands, result) != NULL && result->storage != NULL;
+    CG_EACH_OPERAND(k, arity)
+    {
+        if (cg_py_is_plain_array(inputs[k])) {
+            operands[k].array = &((cg_ndarray *)inputs[k])->array;
+            cg_key_add_array(&key, k, cg_py_tag(inputs[k]));
+        } else if (cg_py_common_scalar(inputs[k], &operands[k].scalar)) {
+            operands[k].array = NULL;
+            cg_key_add_scalar(&key, k, &operands[k].scalar);
+        } else {
+            return apply(op, inputs, NULL, NULL);
+        }
+    }
+
+    const cg_known_call *known = cg_find_call(&key);
+    cg_storage *storage = known != NULL ? cg_repeat_call(known, arity, operands) : NULL;
+    if (storage == NULL)
+        return apply_looked_up(&key, known, inputs);
+
+    cg_ndarray *result = cg_py_array_new(cg_py_array_type, storage);
+    if (result != NULL) {
+        cg_known_layout(known, &result->array.layout);
+        result->tag = known->tag;
+        if (known->ndim == 0)
+            cg_py_make_scalar((PyObject *)result);
+    }
+    return (PyObject *)result;
 }
 
 PyObject *
 cg_py_apply(cg_op op, PyObject *const *inputs, const cg_ufunc_options *options, PyObject *out)
 {
-    const int trapping = cg_py_is_trapping();
-    cg_array array;
+    const int trapping = cg_py_is_trapping(), arity = cg_ops[op].arity;
 
     if (trapping != 0)
         return trapping < 0 ? NULL : apply_trapping(op, inputs, options, out);
-    return options == NULL && out == NULL && repeats(op, inputs, &array)
-               ? cg_py_wrap_result(CG_OK, &array)
-               : apply(op, inputs, options, out);
+    if (options != NULL || out != NULL)
+        return apply(op, inputs, options, out);
+    return arity == 2   ? apply_plainly(op, 2, inputs)
+           : arity == 1 ? apply_plainly(op, 1, inputs)
+                        : apply_plainly(op, CG_MAX_ARITY, inputs);
 }
 
 /* Both results are recorded, and both destinations checked, before either is written: an `out` may
