@@ -126,18 +126,27 @@ finish_operation(void)
     watch.in_operation = watch.is_starting = cg_py_promising = false;
 }
 
-static int
-before_instruction(PyFrameObject *frame)
+static inline bool
+is_over(void)
 {
-    const cg_bytecode *instruction = cg_py_bytecode(watch.listing, frame);
+    return watch.is_ending || watch.instructions > MOST_INSTRUCTIONS ||
+           watch.small_operations > MOST_SMALL_OPERATIONS;
+}
 
+static inline bool
+is_move(const cg_bytecode *instruction)
+{
+    return instruction->rule == CG_BYTECODE_SKIP || instruction->rule == CG_BYTECODE_MOVE;
+}
+
+static int
+before_instruction(PyFrameObject *frame, const cg_bytecode *instruction)
+{
     if (watch.in_operation)
         finish_operation();
-    if (watch.is_ending || ++watch.instructions > MOST_INSTRUCTIONS ||
-        watch.small_operations > MOST_SMALL_OPERATIONS)
+    if (is_over())
         return end();
-
-    if (instruction->rule == CG_BYTECODE_SKIP || instruction->rule == CG_BYTECODE_MOVE)
+    if (is_move(instruction))
         return instruction->rule == CG_BYTECODE_SKIP;
 
     const cg_verdict verdict = cg_py_screen(frame, instruction, watch.stack + instruction->first);
@@ -175,8 +184,6 @@ before_return(PyFrameObject *frame)
 static int
 on_event(PyFrameObject *frame, int event)
 {
-    if (frame == watch.frame && event == PyTrace_OPCODE)
-        return before_instruction(frame);
     if (frame == watch.frame)
         return event == PyTrace_RETURN && !watch.in_operation ? before_return(frame) : end();
     if (!watch.in_operation)
@@ -196,19 +203,34 @@ on_event(PyFrameObject *frame, int event)
 }
 
 /* The collector would run finalizers where they are not followed: in here, or in an operation. */
-static int
-hear(PyFrameObject *frame, int event)
+static __attribute__((noinline)) int
+attend(PyFrameObject *frame, int event, const cg_bytecode *instruction)
 {
     static bool has_paused_collector;
 
     has_paused_collector |= PyGC_Disable();
 
-    const int result = on_event(frame, event);
+    const int result =
+        instruction != NULL ? before_instruction(frame, instruction) : on_event(frame, event);
     if (has_paused_collector && !cg_py_promising) {
         has_paused_collector = false;
         PyGC_Enable();
     }
     return result;
+}
+
+static int
+hear(PyFrameObject *frame, int event)
+{
+    if (frame != watch.frame || event != PyTrace_OPCODE)
+        return attend(frame, event, NULL);
+
+    /* Most instructions are moves between operations, for which nothing is to be done. */
+    const cg_bytecode *instruction = cg_py_bytecode(watch.listing, frame);
+    watch.instructions++;
+    return is_move(instruction) && !watch.in_operation && !is_over()
+               ? instruction->rule == CG_BYTECODE_SKIP
+               : attend(frame, event, instruction);
 }
 
 static bool
