@@ -53,6 +53,8 @@ def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: SupportsInde
     -----
     Weights are added in no fixed order, except under `deterministic`.
     """
+    if (totals := _core._tally_at_once(x, weights, minlength)) is not None:
+        return totals
     numbers = asarray(x if type(x) is ndarray and x.dtype.kind == "i" else integers(x))
     length = operator.index(minlength)
     if numbers.ndim != 1:

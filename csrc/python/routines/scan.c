@@ -129,26 +129,7 @@ correlate(PyObject *self CG_PY_UNUSED, PyObject *args)
     return cg_py_wrap(cg_correlate(&signal, &taps, lead, results, &array), &array);
 }
 
-static PyObject *
-lies_below(PyObject *self CG_PY_UNUSED, PyObject *args)
-{
-    long long end;
-    PyObject *given;
-    cg_input input;
-    cg_array array;
-
-    if (!PyArg_ParseTuple(args, "O!L", cg_py_array_type, &given, &end))
-        return NULL;
-
-    const cg_layout *layout = &cg_py_borrow(given, &array)->layout;
-    cg_input_array(&input, &array, layout->dtype, layout->ndim, layout->shape);
-    return PyBool_FromLong(
-        end > 0 && cg_input_lies_within(&input, (cg_positions){layout->ndim, layout->shape, NULL},
-                                        0, end - 1));
-}
-
 static PyMethodDef functions[] = {
-    {"_lies_below", lies_below, METH_VARARGS, "Whether integers are known to be in range(end)."},
     {"_correlate", correlate, METH_VARARGS, "Partial sums of the sliding products of vectors."},
     CG_PY_FAST("_accumulate", accumulate, "The running fold of a ufunc along one axis."),
     CG_PY_FAST("_reduceat", reduceat, "The folds of a ufunc over segments of one axis."),

@@ -156,6 +156,21 @@ def test_errors(scenario):
     compare_errors(scenario, VALUES)
 
 
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float16", "float32", "float64"])
+@pytest.mark.parametrize("fixed", [False, True])
+def test_bincount_weighs_numbers_in_range_by_construction_in_double(dtype, fixed):
+    host = np.random.default_rng(0).integers(0, 100, (2, 5000))
+    weights = host[1].astype(dtype)
+    labels, given = cg.asarray(host[0]) % 3, cg.asarray(weights)
+    with cg.deterministic(fixed):
+        got = cg.bincount(labels[::-2], given[::2], 4)
+    assert_same(got, np.bincount(host[0, ::-2] % 3, weights[::2], 4))
+    with pytest.raises(ValueError, match="weights have shape"):
+        cg.bincount(labels, given[:1], 4)
+    with pytest.raises(TypeError, match="must be real"):
+        cg.bincount(labels, given * 1j, 4)
+
+
 def test_bincount_of_numbers_in_range_by_construction_does_not_wait():
     host = np.random.default_rng(0).random((500, 6))
     labels = cg.asarray(host).argmin(axis=1)

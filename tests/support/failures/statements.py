@@ -117,6 +117,7 @@ GROUPS = {
         "cg.maximum.at(v, i, w[:7])",
         "cg.add.at(small, i, 1)",
         "r = cg.bincount(many)",
+        "r = cg.bincount(many % 5, big[:3000], 5)",
     ],
     "ordering": [
         "r = cg.sort(a)",
