@@ -92,7 +92,7 @@ RULES = [
         ("reader-outside-the-window-holds", "vectors",
          "if (tables.reads[v] < window.values[v]->refs)", "if (false)"),
         ("named-memory-is-not-taken-over", "vectors",
-         "vertex->flags &= CG_IS_NAMED;", "vertex->flags = 0;"),
+         ".flags = (value->name != NULL ? CG_IS_NAMED : 0) |", ".flags ="),
     ),
     *_rules(
         "exec/evaluate.c",
