@@ -6,6 +6,24 @@
 
 #include "array/scalar.h"
 
+/* Reads exactly an int of one digit, as lengths and indices mostly are. */
+static inline bool
+cg_py_small_int(PyObject *object, int64_t *number)
+{
+    const PyLongObject *integer = (PyLongObject *)object;
+
+#if PY_VERSION_HEX >= 0x030C0000
+    if (!PyLong_CheckExact(object) || !PyUnstable_Long_IsCompact(integer))
+        return false;
+    *number = PyUnstable_Long_CompactValue(integer);
+#else
+    if (!PyLong_CheckExact(object) || (size_t)(Py_SIZE(object) + 1) > 2)
+        return false;
+    *number = Py_SIZE(object) * (int64_t)integer->ob_digit[0];
+#endif
+    return true;
+}
+
 /* Fills in *scalar for exactly a float, or an int that an int64 holds. Never raises. */
 static inline bool
 cg_py_common_scalar(PyObject *object, cg_scalar *scalar)

@@ -9,13 +9,9 @@ typedef enum selection {
     ADVANCED,
 } selection;
 
-/* For VIEW and ELEMENT, fills in `selected` as a local view of `self`. */
-static selection
-select_basic(PyObject *self, PyObject *key, cg_array *selected)
+static __attribute__((noinline)) selection
+select_by_any(PyObject *self, PyObject *const *items, Py_ssize_t count, cg_array *selected)
 {
-    const bool is_tuple = PyTuple_Check(key);
-    PyObject *const *items = is_tuple ? ((PyTupleObject *)key)->ob_item : &key;
-    const Py_ssize_t count = is_tuple ? PyTuple_GET_SIZE(key) : 1;
     cg_py_key_counts found = {0};
     cg_layout *to = &selected->layout;
     cg_array whole;
@@ -51,6 +47,82 @@ select_basic(PyObject *self, PyObject *key, cg_array *selected)
     if (cg_layout_size(to) == 0)
         to->offset = from->offset; /* Any other might lie outside the storage. */
     return to->ndim == 0 && found.ellipses == 0 ? ELEMENT : VIEW;
+}
+
+/* Leaves *place alone for None. */
+static inline bool
+read_end(PyObject *end, int64_t length, int64_t *place)
+{
+    int64_t given;
+
+    if (end == Py_None || !cg_py_small_int(end, &given))
+        return end == Py_None;
+    *place = given < 0 ? cg_max(0, given + length) : cg_min(given, length);
+    return true;
+}
+
+/* The same in one pass that runs no Python code, for small ints, slices of those with no step,
+ * None and an ellipsis. Gives FAILED, with no error, for any other key or an empty selection. */
+static inline selection
+select_by_plain(const cg_layout *from, PyObject *const *items, Py_ssize_t count, cg_layout *to)
+{
+    const int most = from->ndim;
+    int64_t offset = from->offset, index;
+    int axis = 0, ndim = 0;
+    bool has_ellipsis = false, is_empty = false;
+
+    if (count + most > CG_MAX_DIMS)
+        return FAILED;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        const PySliceObject *slice = (PySliceObject *)items[i];
+
+        if (PySlice_Check(items[i]) && axis < most) {
+            int64_t start = 0, stop = from->shape[axis];
+
+            if (slice->step != Py_None || !read_end(slice->start, stop, &start) ||
+                !read_end(slice->stop, stop, &stop) || stop <= start)
+                return FAILED;
+            offset += start * from->strides[axis];
+            to->shape[ndim] = stop - start;
+            to->strides[ndim++] = from->strides[axis++];
+        } else if (cg_py_small_int(items[i], &index) && axis < most) {
+            index += index < 0 ? from->shape[axis] : 0;
+            if (index < 0 || index >= from->shape[axis])
+                return FAILED;
+            offset += index * from->strides[axis++];
+        } else if (items[i] == Py_None) {
+            to->shape[ndim] = 1;
+            to->strides[ndim++] = 0;
+        } else if (items[i] == Py_Ellipsis && !has_ellipsis) {
+            int end = most;
+
+            for (Py_ssize_t j = i + 1; j < count; j++)
+                end -= items[j] != Py_None;
+            for (has_ellipsis = true; axis < end; to->strides[ndim++] = from->strides[axis++])
+                is_empty |= (to->shape[ndim] = from->shape[axis]) == 0;
+        } else {
+            return FAILED;
+        }
+    }
+    for (; axis < most; to->strides[ndim++] = from->strides[axis++])
+        is_empty |= (to->shape[ndim] = from->shape[axis]) == 0;
+    to->dtype = from->dtype;
+    to->ndim = ndim;
+    to->offset = offset;
+    return is_empty ? FAILED : ndim == 0 && !has_ellipsis ? ELEMENT : VIEW;
+}
+
+/* For VIEW and ELEMENT, fills in `selected` as a local view of `self`. */
+static selection
+select_basic(PyObject *self, PyObject *key, cg_array *selected)
+{
+    const bool is_tuple = PyTuple_Check(key);
+    PyObject *const *items = is_tuple ? ((PyTupleObject *)key)->ob_item : &key;
+    const Py_ssize_t count = is_tuple ? PyTuple_GET_SIZE(key) : 1;
+    const selection found = select_by_plain(cg_py_layout(self), items, count, &selected->layout);
+
+    selected->storage = ((cg_ndarray *)self)->array.storage;
+    return found != FAILED ? found : select_by_any(self, items, count, selected);
 }
 
 static PyObject *array_subscript(PyObject *self, PyObject *key);

@@ -70,20 +70,6 @@ cg_py_add_dimension(cg_layout *to, int64_t length, int64_t stride)
     to->strides[to->ndim++] = stride;
 }
 
-/* Reads an end of a slice, unless it is neither None nor an int that a long holds. */
-static inline bool
-cg_py_plain_bound(PyObject *bound, int64_t length, Py_ssize_t *place)
-{
-    int overflow;
-
-    if (!PyLong_CheckExact(bound))
-        return bound == Py_None;
-
-    const long given = PyLong_AsLongAndOverflow(bound, &overflow);
-    *place = given < 0 ? cg_max(0, given + length) : cg_min(given, length);
-    return overflow == 0;
-}
-
 static inline int
 cg_py_apply_integer(PyObject *item, const cg_layout *from, int axis, cg_layout *to)
 {
@@ -104,18 +90,13 @@ cg_py_apply_integer(PyObject *item, const cg_layout *from, int axis, cg_layout *
 static inline int
 cg_py_apply_slice(PyObject *item, const cg_layout *from, int axis, cg_layout *to)
 {
-    const PySliceObject *slice = (PySliceObject *)item;
-    /* NOLINTNEXTLINE(clang-analyzer-*): the caller has counted the axes. */
-    const int64_t whole = from->shape[axis];
-    Py_ssize_t start = 0, stop = whole, step = 1, length;
+    Py_ssize_t start, stop, step;
 
-    if (slice->step == Py_None && cg_py_plain_bound(slice->start, whole, &start) &&
-        cg_py_plain_bound(slice->stop, whole, &stop))
-        length = cg_max(0, stop - start);
-    else if (PySlice_Unpack(item, &start, &stop, &step) == 0)
-        length = PySlice_AdjustIndices(whole, &start, &stop, step);
-    else
+    if (PySlice_Unpack(item, &start, &stop, &step) < 0)
         return -1;
+
+    /* NOLINTNEXTLINE(clang-analyzer-*): the caller has counted the axes. */
+    const Py_ssize_t length = PySlice_AdjustIndices(from->shape[axis], &start, &stop, step);
     /* A step that is never taken may be great enough to overflow the stride. */
     if (length == 0 || (length == 1 && cg_magnitude(step) > UINT16_MAX))
         step = 1;
