@@ -333,6 +333,9 @@ cg_value_release(cg_value *value)
 static inline void
 drop_name(cg_value *value)
 {
+    /* An old one has left the cache, and is about to go. */
+    for (int k = 0; value->refs == 1 && value->node != NULL && k < CG_MAX_ARITY; k++)
+        __builtin_prefetch((char *)value->node + (ptrdiff_t)k * sizeof(cg_arg));
     value->name = NULL;
     leave_stream(value);
     if (value->buffer != NULL)

@@ -286,6 +286,24 @@ def test_a_long_loop_leaves_memory_flat():
     assert late[1:] == early[1:]
 
 
+def test_the_host_memory_of_deleted_arrays_serves_for_other_things():
+    done = run_python("""
+        import resource, numpy as np, cgpuarray as cg
+        def peak():
+            return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # KiB
+        x = cg.asarray(np.ones(100))
+        cg.asnumpy(x + 1)
+        start = peak()
+        pending = [x + k for k in range(100_000)]
+        taken = peak() - start
+        del pending
+        others = [b"x" * (1000 + k % 2) for k in range(taken)]
+        print(taken, peak() - start)
+    """)
+    taken, in_all = map(int, done.stdout.split())
+    assert in_all < 1.3 * taken
+
+
 def test_small_results_do_not_keep_large_inputs_alive():
     cg.synchronize()
     start, host = in_use(), np.ones(4 * MIB, "float32")
