@@ -11,7 +11,7 @@
 #include "exec/run.h"
 #include "runtime/trace.h"
 
-enum { LEAST_EXPANSION = 8, EXPANSION_NODES = 120 };
+enum { LEAST_EXPANSION = 8, EXPANSION_NODES = 150 };
 enum { LARGE_EXPANSION = 128 }; /* In multiples of cg_small_bytes. */
 
 static _Thread_local enum { UNSET, ON, OFF } fusion;
@@ -115,7 +115,7 @@ count_expansion(const cg_call *call, const cg_value *value, cg_backlog *backlog)
     for (int k = 0; k < call->count; k++)
         bytes += storage_of(&call->inputs[k]) ? storage_of(&call->inputs[k])->bytes : 0;
     if (bytes > 0 && value->bytes / LEAST_EXPANSION > bytes)
-        backlog->since_plan += backlog->continues ? EXPANSION_NODES / 2 : EXPANSION_NODES;
+        backlog->since_plan += EXPANSION_NODES;
 }
 
 cg_status
