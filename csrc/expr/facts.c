@@ -165,7 +165,7 @@ facts_of(interval x, cg_dtype dtype)
     x = cast(x, dtype);
     if (!cg_is_integer(dtype) || x.high > INT64_MAX)
         return CG_NO_FACTS;
-    return (cg_facts){0, dtype, (int64_t)x.low, (int64_t)x.high, false};
+    return (cg_facts){0, dtype, (int64_t)x.low, (int64_t)x.high, false, 0};
 }
 
 /* Whether it is `arange`, or distinct integers moved by one number. In int64 that joins none. */
@@ -187,6 +187,60 @@ gives_distinct(const cg_call *call, cg_positions at)
     return stride != 0 && (stride | first->offset) % 8 == 0 &&
            first->storage->value->lineage.facts.are_distinct &&
            !cg_storage_is_exposed(first->storage);
+}
+
+/* The step of a storage, or 0. */
+static int64_t
+step_of(const cg_storage *storage, int64_t offset, int64_t *first)
+{
+    const cg_facts *facts = &storage->value->lineage.facts;
+    const int64_t step = facts->step;
+
+    if (step == 0 || offset % 8 != 0 || cg_storage_is_exposed(storage) ||
+        facts->high - facts->low != cg_magnitude(step) * (storage->bytes / 8 - 1))
+        return 0;
+    *first = (step > 0 ? facts->low : facts->high) + offset / 8 * step;
+    return step;
+}
+
+static bool
+is_modest(wide number)
+{
+    return number >= -INT32_MAX && number <= INT32_MAX;
+}
+
+/* Notes `arange`, and what a number does to it. */
+static void
+find_step(const cg_call *call, const interval *operands, cg_positions at, cg_facts *facts)
+{
+    const bool binary =
+        call->op == CG_OP_ADD || call->op == CG_OP_SUBTRACT || call->op == CG_OP_MULTIPLY;
+    const int k = binary && call->inputs[0].kind == CG_ARG_SCALAR;
+    const cg_input *input = &call->inputs[k];
+
+    if (at.ndim != 1 || call->dtype != CG_INT64 || input->dtype != CG_INT64 ||
+        input->as != CG_INT64 ||
+        (binary ? call->inputs[1 - k].kind != CG_ARG_SCALAR : call->op != CG_OP_COPY))
+        return;
+
+    const int64_t stride = input->strides[axis_at(at, 0)], count = at.shape[axis_at(at, 0)];
+    const wide number = binary ? operands[1 - k].low : 0;
+    int64_t given = input->offset;
+    wide step = input->kind == CG_ARG_INDEX ? stride : 0;
+    if (input->kind == CG_ARG_VALUE && stride % 8 == 0)
+        step = (wide)step_of(input->storage, input->offset, &given) * (stride / 8);
+    if (step == 0 || count < 2 || !is_modest(step) || !is_modest(given) || !is_modest(number))
+        return;
+
+    const bool subtracts = call->op == CG_OP_SUBTRACT, multiplies = call->op == CG_OP_MULTIPLY;
+    const wide factor = multiplies ? number : subtracts && k == 1 ? -1 : 1;
+    const wide first = factor * given + (multiplies ? 0 : subtracts && k == 0 ? -number : number);
+    const wide last = first + factor * step * (count - 1);
+    if (is_modest(first) && is_modest(last) && is_modest(factor * step)) {
+        facts->low = (int64_t)least(first, last);
+        facts->high = (int64_t)most(first, last);
+        facts->step = (int32_t)(factor * step);
+    }
 }
 
 /* For either argument held fixed, no two values of the other give the same result. */
@@ -244,6 +298,7 @@ cg_facts_of_call(const cg_call *call, const cg_reduction *reduction, cg_position
         identity = mix(identity, (uint64_t)at.shape[axis_at(at, d)]);
     facts.identity = identity;
     facts.are_distinct = gives_distinct(call, at);
+    find_step(call, operands, at, &facts);
     return facts;
 }
 
@@ -292,6 +347,17 @@ cg_array_has_distinct_indices(const cg_array *array)
            !cg_storage_is_exposed(array->storage);
 }
 
+int64_t
+cg_array_step(const cg_array *array, int64_t length, int64_t *first)
+{
+    const cg_facts *facts = &array->storage->value->lineage.facts;
+
+    return array->layout.dtype == CG_INT64 && cg_layout_is_aligned(&array->layout) &&
+                   facts->low >= 0 && facts->high < length
+               ? step_of(array->storage, array->layout.offset, first)
+               : 0;
+}
+
 void
 cg_array_note_subset(const cg_array *array, const cg_array *from)
 {
@@ -307,7 +373,8 @@ cg_array_note_contents(const cg_array *array, const void *host)
 {
     const cg_dtype dtype = array->layout.dtype;
     const int64_t size = cg_layout_size(&array->layout);
-    int64_t low = INT64_MAX, high = INT64_MIN;
+    int64_t low = INT64_MAX, high = INT64_MIN, before = 0;
+    wide step = 0;
 
     if ((dtype != CG_INT64 && dtype != CG_INT32) || size == 0 || size > MOST_INSPECTED)
         return;
@@ -323,6 +390,10 @@ cg_array_note_contents(const cg_array *array, const void *host)
         }
         low = cg_min(low, number);
         high = cg_max(high, number);
+        step = i == 1 || step == (wide)number - before ? (wide)number - before : 0;
+        before = number;
     }
     cg_array_note_range(array, low, high);
+    if (dtype == CG_INT64 && size > 1 && is_modest(low) && is_modest(high) && is_modest(step))
+        array->storage->value->lineage.facts.step = (int32_t)step;
 }

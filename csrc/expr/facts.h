@@ -1,5 +1,5 @@
-/* What the host knows of a value's elements without reading them. It spares checks, and nothing
- * else: no kernel relies on it to stay within its memory. Callers hold the GIL. */
+/* What the host knows of a value's elements without reading them. It spares checks and gathers:
+ * no kernel relies on it to stay within its memory. Callers hold the GIL. */
 #ifndef CG_EXPR_FACTS_H
 #define CG_EXPR_FACTS_H
 
@@ -15,6 +15,7 @@ typedef struct cg_facts {
     cg_dtype dtype; /* As elements of this, all lie from `low` to `high`; or CG_NO_DTYPE. */
     int64_t low, high;
     bool are_distinct; /* As those elements, no two are equal. */
+    int32_t step; /* Unless 0, they are int64, and go in such steps from one end to the other. */
 } cg_facts;
 
 #define CG_NO_FACTS ((cg_facts){.dtype = CG_NO_DTYPE})
@@ -49,6 +50,10 @@ void cg_array_note_positions(const cg_array *array, int64_t high);
 
 /* Whether it is a vector of indices that are known to differ, and none of which is negative. */
 bool cg_array_has_distinct_indices(const cg_array *array);
+
+/* If its integers are known to go in equal steps through its storage, and to lie from 0 to
+ * `length` - 1: gives that step, and sets *first to its first element. Otherwise 0. */
+int64_t cg_array_step(const cg_array *array, int64_t length, int64_t *first);
 
 /* Like cg_array_note_range, for one whose elements were all picked from `from`. */
 void cg_array_note_subset(const cg_array *array, const cg_array *from);

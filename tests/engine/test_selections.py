@@ -5,7 +5,7 @@ import threading
 import numpy as np
 import pytest
 from changes import CHANGES
-from helpers import assert_same, compare, compare_errors, counting
+from helpers import assert_same, compare, compare_errors, counting, small_bytes
 
 import cgpuarray as cg
 
@@ -236,3 +236,15 @@ def test_many_selections_are_picked_without_a_plan_for_each():
         cg.evaluate(total)
     assert moved["plans"] <= 3
     assert_same(total, sum(VALUES[VALUES > level % 9].sum() for level in range(37)))
+
+
+def test_a_sparse_copy_joins_the_pass_that_makes_its_target():
+    host = np.arange(4000.0)
+    x, mask = cg.asarray(host), cg.asarray(host % 500 == 0)
+    assert x[mask].size == 8  # The count is remembered.
+    with small_bytes(64), counting() as moved:
+        y = x * 2
+        y[mask] = x[mask]
+        cg.evaluate(y)
+    assert moved["launches"] == 1
+    assert_same(y, np.where(host % 500 == 0, host, host * 2))

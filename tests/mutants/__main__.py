@@ -24,6 +24,7 @@ TESTS = {
             f"engine/test_{x}.py"
             for x in (
                 "selections",
+                "stepped_indices",
                 "known_elements",
                 "shared_passes",
                 "launch_queue",

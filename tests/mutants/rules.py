@@ -150,6 +150,14 @@ RULES = [
          "&& facts->low >= 0 &&", "&&"),
         ("distinct-indices-are-not-broadcast", INDEXING,
          "return stride != 0 &&", "return"),
+        ("steps-are-not-negative", DIRECT,
+         "facts->low >= 0 && facts->high < length", "facts->high < length"),
+        ("steps-stay-on-their-axis", DIRECT, "&& facts->high < length", ""),
+    ),
+    *_rules(
+        "ops/indexing/selection.c",
+        ("steps-go-along-one-axis", DIRECT,
+         "cg_is_power_of_two(axes) ? axes : 0", "axes"),
     ),
     *_rules(
         "expr/overwrite.c",

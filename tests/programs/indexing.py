@@ -12,6 +12,11 @@ def _indices(b, extent, near):
     """Spell integers that fit an axis, often computed from the very array that they index."""
     if b.chance(0.25):
         return str([b.random.randrange(-extent, extent) for _ in range(b.pick([1, 3]))])
+    if b.chance(0.15):
+        first, step = b.random.randrange(extent), b.pick([1, 1, 2, -1, -3])
+        count = b.random.randint(1, len(range(first, extent if step > 0 else -1, step)))
+        listed = str([first + step * n for n in range(count)])
+        return b.pick([listed, f"xp.array({listed})", f"({first} + xp.arange({count}) * {step})"])
     name = near if b.chance(0.4) else b.array(has_elements)
     source = b.fit(name, b.scope[name].shape[-b.pick([1, 1, 2]) :])
     if b.value(source).ndim == 0:

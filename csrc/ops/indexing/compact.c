@@ -348,12 +348,18 @@ cg_status
 cg_assign_picked(const cg_array *to, const cg_array *mask, const cg_array *picked, bool *done)
 {
     const cg_layout *given = &picked->layout;
+    const cg_node *node = picked->storage->value->node;
+    /* A plain copy adds next to nothing to a pass that is due anyway. */
+    const bool rides = node != NULL && node->kind == CG_NODE_PICK &&
+                       to->storage->value->node != NULL &&
+                       to->storage->value->node->kind != CG_NODE_SCATTER;
     cg_array full;
 
     *done = false;
     if (given->dtype != picked->storage->value->dtype || given->strides[0] < 0 ||
         !cg_array_is_whole(picked) ||
-        cg_layout_size(&mask->layout) > cg_max(cg_small_bytes, SPARSE * given->shape[0]))
+        (!rides &&
+         cg_layout_size(&mask->layout) > cg_max(cg_small_bytes, SPARSE * given->shape[0])))
         return CG_OK;
     CG_TRY(
         cg_layout_dense(&full.layout, given->dtype, mask->layout.ndim, mask->layout.shape, NULL));

@@ -185,13 +185,67 @@ read_at(const cg_array *source, const cg_array *offsets, cg_array *result)
     return record_in(&call, layout->ndim, layout->shape, result);
 }
 
+/* Adds what an index does to the `strides` and *offset of a view, if it goes in equal steps along
+ * one axis. Gives that axis as a bit, or else 0. */
+static uint32_t
+add_steps(const cg_selection *selection, const cg_axis_index *index, int64_t *strides,
+          int64_t *offset)
+{
+    const cg_layout *layout = &index->array.layout;
+    int64_t first;
+    uint32_t axes = 0;
+
+    if (index->array.storage->device != selection->rest.storage->device)
+        return 0;
+
+    const int64_t step = cg_array_step(&index->array, index->length, &first);
+    if (step == 0)
+        return 0;
+    for (int d = 0, axis = selection->ndim - layout->ndim; d < layout->ndim; d++, axis++) {
+        if (layout->shape[d] > 1 && layout->strides[d] != 0) {
+            axes |= 1u << axis;
+            strides[axis] += layout->strides[d] / 8 * step * index->stride;
+        }
+    }
+    *offset += first * index->stride;
+    return cg_is_power_of_two(axes) ? axes : 0;
+}
+
+bool
+cg_selection_as_view(const cg_selection *selection, cg_array *view)
+{
+    const cg_layout *rest = &selection->rest.layout;
+    int64_t strides[CG_MAX_DIMS] = {0}, offset = rest->offset;
+
+    if (selection->count == 0 || cg_layout_size(rest) == 0 ||
+        cg_shape_size(selection->ndim, selection->shape) == 0)
+        return false;
+    for (int k = 0; k < selection->count; k++)
+        if (add_steps(selection, &selection->indices[k], strides, &offset) == 0)
+            return false;
+    for (int d = 0; d < selection->ndim; d++)
+        if (strides[d] == 0 && selection->shape[d] > 1)
+            return false;
+    cg_borrow(view, &selection->rest);
+    view->layout.offset = offset;
+    view->layout.ndim = interleave(selection, rest->shape, selection->shape, view->layout.shape);
+    interleave(selection, rest->strides, strides, view->layout.strides);
+    return true;
+}
+
 cg_status
 cg_gather(const cg_selection *selection, cg_array *result)
 {
     const cg_dtype dtype = dtype_for(selection->rest.storage->bytes);
-    cg_array offsets;
+    cg_array offsets, view;
 
     result->storage = NULL;
+    if (cg_selection_as_view(selection, &view)) {
+        cg_layout dense;
+
+        CG_TRY(cg_selection_layout(selection, &dense));
+        return cg_copy(&(cg_operand){.array = &view}, &dense, result);
+    }
     offsets.layout.ndim = 0;
     CG_TRY(sum_offsets(selection, 1, dtype, &offsets));
     CG_TRY(spread(selection, 1, 0, dtype, &offsets));

@@ -38,6 +38,10 @@ cg_status cg_checked_places(cg_indexer indexer, const cg_axis_index *index, int 
 /* The dense layout of the selected elements. */
 cg_status cg_selection_layout(const cg_selection *selection, cg_layout *layout);
 
+/* A local view of them, if each index is known to go in equal steps along one axis, as `[2, 1, 0]`
+ * and `arange(n) + 1` do. That fuses as a slice does, where a gather needs its source stored. */
+bool cg_selection_as_view(const cg_selection *selection, cg_array *view);
+
 /* A copy of the selected elements. */
 cg_status cg_gather(const cg_selection *selection, cg_array *result);
 

@@ -163,6 +163,12 @@ set_selected(PyObject *x, cg_py_key *key, cg_py_operand *value)
         return masked > 0 ? 0 : -1;
     trim(value, selection->ndim + selection->rest.layout.ndim);
 
+    int64_t strides[CG_MAX_DIMS];
+    if (cg_selection_as_view(selection, &target) &&
+        (value->owner == NULL || cg_broadcast_strides(&value->array.layout, target.layout.ndim,
+                                                      target.layout.shape, strides)))
+        return cg_py_check(cg_assign(&target, &value->operand, NULL));
+
     const bool contested =
         !selection->unique &&
         varies(value, selection->ndim, selection->rest.layout.ndim - selection->place);
