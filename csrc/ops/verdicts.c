@@ -79,6 +79,9 @@ cg_make_room_for_check(cg_checks *checks)
 {
     const cg_milestone *milestone;
 
+    /* Where the pages turn shows in the kernels. So each turn of a loop that waits starts alike. */
+    if (checks->open == 0)
+        checks->next = 0;
     if (checks->next % CG_PAGE_SLOTS == CG_PAGE_SLOTS / 2) {
         const uint64_t earlier = ~cg_page_bits(checks->next);
 
