@@ -118,6 +118,35 @@ looks_final(const cg_planner *p, int v, bool heir)
 }
 
 static bool
+comes_of(cg_planner *p, int v, int source)
+{
+    p->notes[source].stamp = ++p->stamp;
+    for (int later = p->first; later <= v; later++)
+        CG_EACH_OPERAND(u, &p->vertices[later])
+    if (p->notes[u].stamp == p->stamp)
+        p->notes[later].stamp = p->stamp;
+    return p->notes[v].stamp == p->stamp;
+}
+
+/* A test for convergence compares the new state with the old, which still has its name then. */
+static bool
+is_compared_with_its_source(cg_planner *p, int v)
+{
+    for (int i = 0; i < p->notes[v].reader_count; i++) {
+        const cg_vertex *reader = &p->vertices[p->notes[v].readers[i]];
+
+        if (reader->kind != CG_NODE_MAP ||
+            (reader->op != CG_OP_SUBTRACT && reader->op != CG_OP_EQUAL &&
+             reader->op != CG_OP_NOT_EQUAL))
+            continue;
+        CG_EACH_OPERAND(u, reader)
+        if (u < p->first && p->vertices[u].bytes == p->vertices[v].bytes && comes_of(p, v, u))
+            return true;
+    }
+    return false;
+}
+
+static bool
 has_reader_left_pending(const cg_planner *p, int v)
 {
     for (int i = 0; i < p->notes[v].reader_count; i++)
@@ -170,8 +199,8 @@ decide_on_demand(cg_planner *p, int v, bool heir, bool behind)
         /* State that was rebound before the read has no name, and is known by its readers. */
         note->required = heir || (has(p, v, CG_WAS_PASSED) && note->orphan_bytes > 0 && !named &&
                                   has_reader_left_pending(p, v));
-        note->welcome =
-            named && (cg_is_small(p, v) || has(p, v, CG_IS_EXPECTED) || is_dear(p, v, 5));
+        note->welcome = named && (cg_is_small(p, v) || has(p, v, CG_IS_EXPECTED) ||
+                                  is_dear(p, v, 5) || is_compared_with_its_source(p, v));
     } else if (named) {
         /* One that was itself passed over adds nothing to a chain, and may never be read. */
         const bool grows = note->own && !has(p, v, CG_WAS_PASSED);
