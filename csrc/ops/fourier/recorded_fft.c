@@ -14,6 +14,7 @@ enum {
     SHORTEST_LONE_ROW = 2048,
     LONGEST_LIBRARY_ROW = 128 << 10,
     FEW_POINTS = 1 << 17, /* Up to which calling it costs more. */
+    LONGEST_WHOLE_ROW = 2048,
     MOST_FOLDINGS = 2,
 };
 
@@ -177,6 +178,18 @@ record_short(cg_array *x, const cg_fft_options *options, const itinerary *trip)
 
 /* Long lines. */
 
+/* Whether a whole spectrum of real input is made from its half. That has less traffic, but a mirror
+ * image stands in the way of chains, which gain more on images in double precision that fit the
+ * cache. */
+static bool
+takes_half(const itinerary *trip)
+{
+    const cg_reduction *first = &trip->passes[0];
+
+    return cg_is_power_of_two(first->length) &&
+           (trip->count != 2 || first->item != CG_COMPLEX128 || first->length > LONGEST_WHOLE_ROW);
+}
+
 /* Gives each pass its route, if each has one. */
 static bool
 find_routes(const cg_layout *x, const cg_fft_options *options, itinerary *trip)
@@ -190,8 +203,8 @@ find_routes(const cg_layout *x, const cg_fft_options *options, itinerary *trip)
     for (int k = 0; k < trip->count; k++) {
         cg_reduction *pass = &trip->passes[k];
         const bool to_real = pass->result != pass->item;
-        const bool from_real = options->kind == CG_FFT_FROM_REAL && k == 0 &&
-                               (!options->whole || cg_is_power_of_two(pass->length));
+        const bool from_real =
+            options->kind == CG_FFT_FROM_REAL && k == 0 && (!options->whole || takes_half(trip));
 
         pass->run = run_of(x->ndim, shape, trip->order, trip->axes[k]);
         pass->route = to_real         ? CG_FOURIER_TO_REAL
