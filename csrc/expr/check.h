@@ -18,6 +18,7 @@ enum { CG_PAGE_SLOTS = CG_CHECK_SLOTS / 2, CG_PROOF_SETS = 256, CG_PROOF_WAYS = 
 typedef struct cg_check {
     enum { CG_CHECK_TAKEN, CG_CHECK_RECORDED, CG_CHECK_LAUNCHED } stage;
     int slot, site;
+    int repeats; /* How often an equal one has been asked for since its launch. */
     int64_t ticket;
     cg_rule rule;
     uint64_t key;      /* Of the rule and the elements; or 0 if it is not worth remembering. */

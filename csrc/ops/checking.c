@@ -5,6 +5,8 @@
 #include "ops/inputs.h"
 #include "ops/verdicts.h"
 
+enum { PATIENCE = 16 };
+
 /* What is to be checked, as far as the host can tell before it records anything. */
 typedef struct inquiry {
     cg_rule rule;
@@ -29,14 +31,17 @@ inquire(const cg_array *x, cg_rule rule, uint64_t seed, int64_t low, int64_t hig
 }
 
 /* Gives the open check that has the same key, or NULL. A loop that repeats a check and never waits
- * would keep it open for good, and guard each of its writes; so this tries to close it. */
+ * would keep it open for good, and guard each of its writes; so this tries to close it. Not at
+ * once, or the device's pace would decide which writes have guards, and each run would need new
+ * kernels. */
 static cg_status
 find_equal(cg_checks *checks, inquiry *about, cg_check **check)
 {
     const cg_milestone *milestone;
 
     *check = about->key != 0 ? cg_checks_find(checks, about->key) : NULL;
-    if (*check == NULL || (*check)->stage != CG_CHECK_LAUNCHED)
+    if (*check == NULL || (*check)->stage != CG_CHECK_LAUNCHED ||
+        (!cg_epoch_is_over((*check)->stream, (*check)->epoch) && ++(*check)->repeats < PATIENCE))
         return CG_OK;
     CG_TRY(cg_checks_close(checks));
     *check = cg_checks_find(checks, about->key);
