@@ -14,7 +14,8 @@ enum {
     MOST_UNROLLED = 3000,  /* Instructions, for all of a thread's cells. */
     LEAST_TRAFFIC = 20,    /* Of a step, in multiples of cg_terms.small_bytes. */
     SLOWNESS_AT_THE_SEAM = 4,
-    TILED_WORK_PER_BYTE = 9, /* A tile's cells spend nothing on positions and addresses. */
+    TILED_WORK_PER_BYTE = 9,
+    ADDRESS_WORK = 20, /* The most that a step spends on positions, which a tile's cells do not. */
 };
 
 /* What the stages take, for one cell. */
@@ -206,8 +207,10 @@ weigh(cg_planner *p, cg_tiling *tiling, bool exact)
         const double before = need.work;
 
         add_stage_demand(tiling, s, &need);
-        alone +=
-            fmax((double)tiling->stages[s].bytes / cells, (need.work - before) / CG_WORK_PER_BYTE);
+
+        const double work = need.work - before;
+        alone += fmax((double)tiling->stages[s].bytes / cells,
+                      (work + fmin(work / 2, ADDRESS_WORK)) / TILED_WORK_PER_BYTE);
     }
     if (need.farthest > CG_FARTHEST_SHIFT || !fits_a_kernel(p, tiling))
         return INFINITY;
