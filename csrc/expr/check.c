@@ -158,22 +158,27 @@ proof_set(uint64_t key)
     return (key >> 32) % CG_PROOF_SETS;
 }
 
-bool
-cg_checks_have_proved(const cg_checks *checks, uint64_t key)
+/* Puts `key` first in its set, in place of the one at `way`. */
+static void
+put_first(uint64_t *set, int way, uint64_t key)
 {
-    for (int way = 0; way < CG_PROOF_WAYS; way++)
-        if (checks->proofs[proof_set(key)][way] == key)
-            return true;
-    return false;
+    memmove(set + 1, set, (size_t)way * sizeof *set);
+    set[0] = key;
 }
 
-static void
-remember_proof(cg_checks *checks, uint64_t key)
+/* A proof that is in use must stay: without it the same statements need other kernels. */
+bool
+cg_checks_have_proved(cg_checks *checks, uint64_t key)
 {
     uint64_t *set = checks->proofs[proof_set(key)];
 
-    memmove(set + 1, set, (CG_PROOF_WAYS - 1) * sizeof *set);
-    set[0] = key;
+    for (int way = 0; way < CG_PROOF_WAYS; way++) {
+        if (set[way] == key) {
+            put_first(set, way, key);
+            return true;
+        }
+    }
+    return false;
 }
 
 cg_check *
@@ -249,7 +254,7 @@ cg_checks_close(cg_checks *checks)
         }
         passed |= cg_check_bit(check);
         if (check->key != 0)
-            remember_proof(checks, check->key);
+            put_first(checks->proofs[proof_set(check->key)], CG_PROOF_WAYS - 1, check->key);
     }
     if (passed != 0)
         vacate(checks, passed, NULL);

@@ -13,7 +13,7 @@
 #include "expr/fault.h"
 #include "runtime/milestone.h"
 
-enum { CG_PAGE_SLOTS = CG_CHECK_SLOTS / 2, CG_PROOF_SETS = 256, CG_PROOF_WAYS = 4 };
+enum { CG_PAGE_SLOTS = CG_CHECK_SLOTS / 2, CG_PROOF_SETS = 1024, CG_PROOF_WAYS = 8 };
 
 typedef struct cg_check {
     enum { CG_CHECK_TAKEN, CG_CHECK_RECORDED, CG_CHECK_LAUNCHED } stage;
@@ -83,7 +83,7 @@ cg_status cg_check_fail(cg_check *check);
 void cg_check_abandon(cg_check *check);
 
 /* Whether a check with this key has passed. */
-bool cg_checks_have_proved(const cg_checks *checks, uint64_t key);
+bool cg_checks_have_proved(cg_checks *checks, uint64_t key);
 
 /* The open check with this key that has been recorded, or NULL. */
 cg_check *cg_checks_find(cg_checks *checks, uint64_t key);

@@ -18,7 +18,7 @@ typedef struct inquiry {
 static inquiry
 inquire(const cg_array *x, cg_rule rule, uint64_t seed, int64_t low, int64_t high)
 {
-    const cg_checks *checks = cg_checks_by_device[cg_device_index(x->storage->device)];
+    cg_checks *checks = cg_checks_by_device[cg_device_index(x->storage->device)];
     const cg_positions at = {x->layout.ndim, x->layout.shape, NULL};
     cg_input input;
 

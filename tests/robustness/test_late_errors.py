@@ -459,6 +459,25 @@ def test_a_loop_of_new_checks_waits_for_nothing_and_keeps_its_kernels():
     assert more_waits == waits == 0
 
 
+def test_a_function_that_is_called_again_needs_no_new_plans():
+    """It checks the same indices each time, and as many new ones, between waits."""
+    known = [opaque(0, k % 3) for k in range(50)]
+
+    def call():
+        x, total = table(), cg.zeros(2)
+        for turn, index in enumerate(known):
+            total += x[index]
+            total += x[opaque(1, 2)]
+            if turn % 5 == 4:
+                total.get()
+
+    plans = []
+    for _ in range(12):
+        call()
+        plans.append(cg.stats()["plans"])
+    assert plans[-1] == plans[1]
+
+
 def test_a_gather_checks_in_its_own_kernel_and_its_read_waits_once():
     x, i, j = table(), opaque(0, 1), cg.arange(2)
     assert counted(lambda: x[i].get())[::2] == counted(lambda: x[j].get())[::2]
