@@ -259,6 +259,24 @@ def tridiagonal_sweeps(xp, right, diagonal):
     return [right, diagonal]
 
 
+@costs(GRID, launches=10, passes=20.1)
+def relaxation_with_a_test(xp, field):
+    for _ in range(10):
+        relaxed = field.copy()
+        relaxed[1:-1] = (field[2:] + field[:-2]) / 2
+        if abs(relaxed - field).max() < 1e-9:
+            break
+        field = relaxed
+    return [field]
+
+
+@costs((3, *GRID), launches=1, passes=2, waits=0)
+def channels_by_list(xp, image):
+    image = image * 2
+    image[[1, 2]] -= 1
+    return [image[[2, 1, 0]] + 1]
+
+
 # The passes are shared only by a matrix that is large for the device.
 @costs((1024, 1024), (1024,), (1024,), launches=20, passes=11, waits=0)
 def sinkhorn(xp, kernel, marginal, v):
