@@ -147,7 +147,7 @@ RULES = [
     *_rules(
         "expr/facts.c",
         ("distinct-indices-are-not-negative", INDEXING,
-         "&& facts->low >= 0 &&", "&&"),
+         "layout->dtype && facts->low >= 0 &&", "layout->dtype &&"),
         ("distinct-indices-are-not-broadcast", INDEXING,
          "return stride != 0 &&", "return"),
         ("steps-are-not-negative", DIRECT,

@@ -29,7 +29,7 @@ def stencil(xp, a):
         (lambda xp, a: (a * a).sum(), ["cg_reduce_rows_multiply_sum_f32"]),
         (lambda xp, a: a.argmax(0), ["cg_reduce_columns_argmax_i64"]),
         (lambda xp, a: abs(a).cumsum(), ["cg_scan_tiles_absolute_sum_f32"]),
-        (lambda xp, a: a[0][[3, 1]], ["cg_map_gather_f32"]),
+        (lambda xp, a: a[0][[3, 1, 2]], ["cg_map_gather_f32"]),
         (
             lambda xp, a: xp.floor(abs(-a) * a + 1) / 2,
             ["cg_map_negative_absolute_multiply_add_etc_f32"],
