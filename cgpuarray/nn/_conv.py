@@ -198,7 +198,8 @@ def _run(
         call = shortcut = None
     if shortcut is not None:
         result = empty_image(shortcut[1], given[0], None, shortcut[2])
-        _check_ending(result, bias, out)
+        if bias is not None or out is not None:
+            _check_ending(result, bias, out)
         tensors = [result] * 3
         tensors[job.places[0]], tensors[job.places[1]] = given
         try:

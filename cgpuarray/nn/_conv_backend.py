@@ -54,6 +54,7 @@ def _native_time(geometry: Geometry, written: int, dtype: np.dtype[np.floating])
     gathered = _padded(blocks, _PROCESSORS) * tile_n * _padded(k, 16) / splits
     device = gathered * (4e-8 * tile_m + 2.5e-6) * (3 if dtype.itemsize == 8 else 1)
     device *= 1.15 if phases > 1 else 1  # Each phase stores every other element.
+    device *= 1.1 if splits > 1 else 1  # The parts are stored, and then summed.
     return phases * max(device, _CALL + _SUM_OF_PARTS * (splits > 1))
 
 

@@ -1,5 +1,6 @@
 """Checks and layouts that the network operations share."""
 
+import functools
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -56,12 +57,17 @@ def is_channels_last(x: ndarray) -> bool:
     return x.shape[1] > 1 and bool(moving) and 0 < abs(x.strides[1]) < min(moving)
 
 
+@functools.cache
+def _channels_second(ndim: int) -> tuple[int, ...]:
+    return 0, -1, *range(1, ndim - 1)
+
+
 def empty_image(shape: Sequence[int], like: ndarray, dtype: Any, channels_last: bool) -> ndarray:
     """A new (N, C, *spatial) array on the device of `like`."""
     if not channels_last:
         return _core.empty_like(like, dtype, "C", False, shape)
     stored = _core.empty_like(like, dtype, "C", False, (shape[0], *shape[2:], shape[1]))
-    return stored.transpose(0, -1, *range(1, len(shape) - 1))
+    return stored.transpose(_channels_second(len(shape)))
 
 
 def packed(a: ndarray, channels_last: bool) -> ndarray:
@@ -70,7 +76,7 @@ def packed(a: ndarray, channels_last: bool) -> ndarray:
     if _core.asarray(stored, None, "C") is stored and _core._whereabouts(a)[0] == 16:
         return a
     copy = stored.copy()
-    return copy.transpose(0, -1, *range(1, a.ndim - 1)) if channels_last else copy
+    return copy.transpose(_channels_second(a.ndim)) if channels_last else copy
 
 
 def laid_out_like(result: ndarray, x: ndarray) -> ndarray:
