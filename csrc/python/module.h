@@ -25,55 +25,17 @@
 
 /* The files that add to the module, in the order in which they do. To add one, list it here and
  * define `int cg_py_init_NAME(PyObject *module)`. */
-#define CG_PY_PARTS(X)                                                                        \
-    X(hooks)                                                                                  \
-    X(services)                                                                               \
-    X(sites)                                                                                  \
-    X(args)                                                                                   \
-    X(dtype)                                                                                  \
-    X(ndarray)                                                                                \
-    X(traps)                                                                                  \
-    X(scalar)                                                                                 \
-    X(attributes)                                                                             \
-    X(advanced)                                                                               \
-    X(reshape)                                                                                \
-    X(cast)                                                                                   \
-    X(asarray)                                                                                \
-    X(host)                                                                                   \
-    X(host_copies)                                                                            \
-    X(device)                                                                                 \
-    X(stream)                                                                                 \
-    X(current)                                                                                \
-    X(event)                                                                                  \
-    X(faults)                                                                                 \
-    X(memory)                                                                                 \
-    X(transfer)                                                                               \
-    X(placement)                                                                              \
-    X(create)                                                                                 \
-    X(resize)                                                                                 \
-    X(random)                                                                                 \
-    X(ufunc)                                                                                  \
-    X(dispatch)                                                                               \
-    X(override)                                                                               \
-    X(callers)                                                                                \
-    X(buffer)                                                                                 \
-    X(user)                                                                                   \
-    X(placed)                                                                                 \
-    X(uploads)                                                                                \
-    X(placed_keys)                                                                            \
-    X(results)                                                                                \
-    X(watch)                                                                                  \
-    X(twins)                                                                                  \
-    X(compiled)                                                                               \
-    X(placed_slots)                                                                           \
-    X(routers)                                                                                \
-    X(redirect)                                                                               \
-    X(reduce)                                                                                 \
-    X(scan)                                                                                   \
-    X(tally)                                                                                  \
-    X(launch)                                                                                 \
-    X(neighbours) X(conv) X(rnn) X(functions) X(order) X(exchange) X(dlpack) X(raw_arguments) \
-        X(raw_kernel) X(user_map) X(numerics) X(trace) X(forecast) X(injection) X(runtime)
+/* clang-format off */
+#define CG_PY_PARTS(X) \
+    X(hooks) X(services) X(sites) X(args) X(dtype) X(ndarray) X(traps) X(scalar) X(attributes) \
+    X(advanced) X(reshape) X(cast) X(asarray) X(host) X(host_copies) X(device) X(stream) \
+    X(current) X(event) X(faults) X(memory) X(transfer) X(placement) X(create) X(resize) \
+    X(random) X(ufunc) X(dispatch) X(override) X(callers) X(buffer) X(user) X(placed) X(uploads) \
+    X(placed_keys) X(results) X(watch) X(twins) X(compiled) X(placed_slots) X(routers) \
+    X(redirect) X(reduce) X(scan) X(tally) X(launch) X(neighbours) X(conv) X(rnn) X(functions) \
+    X(order) X(exchange) X(dlpack) X(raw_arguments) X(raw_kernel) X(user_map) X(numerics) \
+    X(trace) X(forecast) X(injection) X(runtime)
+/* clang-format on */
 
 #define CG_PY_AS_INIT(name) int cg_py_init_##name(PyObject *module);
 CG_PY_PARTS(CG_PY_AS_INIT)

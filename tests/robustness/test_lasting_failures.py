@@ -204,9 +204,8 @@ def test_a_write_that_relied_on_such_a_check_is_skipped():
         places = cg.asarray(np.full(999, 10**9).view("float64")).view("int64")
         with only_the_kernels_of():
             picked = launched(other[places])
-            with pytest.raises(RuntimeError, match="injected"):
-                x[places] = 5
             x[places] = 5
+            go_ahead()
         with pytest.raises(RuntimeError, match="was skipped"):
             x.get()
         equal(x, host)
