@@ -289,16 +289,17 @@ def test_a_long_loop_leaves_memory_flat():
 def test_the_host_memory_of_deleted_arrays_serves_for_other_things():
     done = run_python("""
         import resource, numpy as np, cgpuarray as cg
-        def peak():
-            return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # KiB
+        def resident():  # In KiB.
+            with open("/proc/self/statm") as file:
+                return int(file.read().split()[1]) * resource.getpagesize() // 1024
         x = cg.asarray(np.ones(100))
         cg.asnumpy(x + 1)
-        start = peak()
+        start = resident()
         pending = [x + k for k in range(100_000)]
-        taken = peak() - start
+        taken = resident() - start
         del pending
         others = [b"x" * (1000 + k % 2) for k in range(taken)]
-        print(taken, peak() - start)
+        print(taken, resident() - start)
     """)
     taken, in_all = map(int, done.stdout.split())
     assert in_all < 1.3 * taken
