@@ -115,7 +115,9 @@ try_request(cg_request *request, int least_nodes, progress *made)
     for (int i = 0; i < memo->plan->leftover_count; i++)
         window->values[memo->plan->leftovers[i].vertex]->history |= memo->plan->leftovers[i].flags;
     if (request->occasion == CG_ON_GROWTH && memo->plan->cut != 0) {
-        made->left = window->graph.count - memo->plan->cut;
+        /* A cut that launches nothing leaves the window as long, and is no reason to look again. */
+        if (memo->plan->step_count > 0)
+            made->left = window->graph.count - memo->plan->cut;
         backlog->oldest = window->values[memo->plan->cut - 1]->serial + 1;
     }
     if (memo->plan->step_count == 0)

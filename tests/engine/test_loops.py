@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import assert_same, run_python, sample, small_bytes
+from helpers import assert_same, counting, run_python, sample, small_bytes
 
 import cgpuarray as cg
 
@@ -129,3 +129,22 @@ def test_a_loop_over_all_pairs_starts_early_and_moves_no_more(turns):
     assert any(why.startswith("enough work") for why in cost.total.reasons)
     assert cost.total.bytes_moved < 8 * 300 * 300
     np.testing.assert_allclose(got.get(), attract(np, x.get(), turns), rtol=1e-12)
+
+
+def test_a_cut_that_launches_nothing_is_not_planned_again_at_each_statement():
+    """All the large values come of one short axis, so a cut may have none to store."""
+
+    def series(axis):
+        total = plane = axis[:, None] * 1j + axis
+        for count in range(1, 22):
+            inner = plane
+            for k in range(count):
+                inner = inner * (k - plane) * 0.01 + axis[k]
+            total = total * plane + inner
+        return total
+
+    host = np.linspace(0, 1, 64)
+    with small_bytes(1024), counting() as moved:
+        got = series(cg.asarray(host))
+    assert moved["plans"] <= 10
+    assert_same(got, series(host), rtol=1e-12)
