@@ -360,8 +360,10 @@ def test_a_handler_of_warnings_sees_no_promise_and_loses_no_write():
 def test_ctrl_c_loses_no_result():
     source = """
         import signal, numpy as np
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         x, counts = np.ones((100_000, 2)), np.zeros(2)
+        str(counts)  # NumPy turns an interrupt of its first into a RuntimeError.
         def count():
             global counts
             for _ in range(3):
@@ -377,6 +379,31 @@ def test_ctrl_c_loses_no_result():
         print(counts[0] > 0, counts % 2)
     """
     assert printed_by(source) == ["True [0. 0.]"]
+
+
+def test_ctrl_c_in_a_question_to_the_package_is_not_lost():
+    source = """
+        import signal, warnings, numpy as np
+        from cgpuarray import _core
+        from cgpuarray._tools.runner import listening
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        asked = []
+        def listens():
+            asked.append(True)
+            if len(asked) == 1:
+                raise KeyboardInterrupt
+            return False
+        try:
+            _core._watch_errors(listens, listening.variable_of_numpy(), vars(warnings))
+            warnings.simplefilter("ignore", BytesWarning)
+            for _ in range(3):
+                np.ones(100_000)
+        except KeyboardInterrupt:
+            print("interrupted")
+        np.ones(100_000)
+        print(len(asked))
+    """
+    assert printed_by(source) == ["interrupted", "2"]
 
 
 def test_a_loops_test_fetches_only_what_it_reads():

@@ -10,6 +10,16 @@ static PyObject *verdicts; /* A module's file, or else its name -> whether it is
 static PyObject *file_key, *name_key;
 static PyObject *latest_user; /* The key that was last found to be the user's, or NULL. */
 
+/* For a call of the package whose error nothing can raise here. */
+static void
+report_failure(PyObject *function)
+{
+    if (PyErr_ExceptionMatches(PyExc_KeyboardInterrupt))
+        cg_py_postpone_error();
+    else
+        PyErr_WriteUnraisable(function);
+}
+
 bool
 cg_py_is_user(PyObject *globals)
 {
@@ -35,7 +45,7 @@ cg_py_is_user(PyObject *globals)
     verdict = PyObject_CallOneArg(cg_py_runner.is_user, globals);
     const bool found = verdict == Py_True;
     if (verdict == NULL || PyDict_SetItem(verdicts, key, verdict) < 0)
-        PyErr_WriteUnraisable(cg_py_runner.is_user);
+        report_failure(cg_py_runner.is_user);
     Py_XDECREF(verdict);
     Py_DECREF(key);
     return found;
@@ -67,9 +77,11 @@ is_listening(void)
     if (state != last_state || filter != last_filter) {
         PyObject *found = PyObject_CallNoArgs(listens);
 
-        if (found == NULL)
-            PyErr_WriteUnraisable(listens);
         answer = found != Py_False;
+        if (found == NULL) {
+            report_failure(listens);
+            Py_CLEAR(state); /* So that it is asked again. */
+        }
         Py_XDECREF(found);
     }
     Py_XSETREF(last_state, state);
